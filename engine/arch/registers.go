@@ -1,0 +1,60 @@
+package arch
+
+import "debug/elf"
+
+// Reg is a register's number in DWARF.
+type Reg uint16
+
+// Register describes one register.
+type Register struct {
+	Name      string
+	Number    Reg
+	Size      int
+	Float     bool // A floating-point or vector register.
+	Preserved bool // The calling convention keeps it across a call.
+
+	set    elf.NType
+	offset int
+}
+
+// RegisterSet is a block of registers as the kernel lays it out, for ptrace and in cores alike.
+// The general registers have the type NT_PRSTATUS, and are that note's pr_reg alone.
+type RegisterSet struct {
+	Type elf.NType
+	Data []byte
+}
+
+// Registers are a stopped thread's registers, decoded when asked for.
+type Registers struct {
+	Arch *Arch
+	Sets []RegisterSet
+}
+
+// Set gives the raw set of a type, or nil.
+func (r Registers) Set(kind elf.NType) []byte {
+	for _, set := range r.Sets {
+		if set.Type == kind {
+			return set.Data
+		}
+	}
+	return nil
+}
+
+// Bytes gives a register's contents in the target's byte order, or nil where they were not recorded.
+func (r Registers) Bytes(number Reg) []byte {
+	register := r.Arch.Register(number)
+	if register == nil {
+		return nil
+	}
+	set := r.Set(register.set)
+	if len(set) < register.offset+register.Size {
+		return nil
+	}
+	return set[register.offset:][:register.Size]
+}
+
+// Word gives the value of an integer register.
+func (r Registers) Word(number Reg) (value uint64, known bool) {
+	contents := r.Bytes(number)
+	return r.Arch.Uint(contents), contents != nil
+}

@@ -1,0 +1,88 @@
+// Package cache keeps what is costly to derive from debug files, under $XDG_CACHE_HOME/cairn.
+// It is disposable: an entry that is missing, damaged or cannot be written only costs time.
+// Nothing from a target's memory may go into it.
+package cache
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// Limit is the most that the cache holds, in bytes. The entries used longest ago go first.
+const Limit = 2 << 30
+
+// layout changes with the encoding of any entry, so that other releases' entries are never read.
+const layout = "1-"
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func pathOf(key string) (string, bool) {
+	root, err := os.UserCacheDir()
+	return filepath.Join(root, "cairn", layout+key), err == nil && key != ""
+}
+
+// checksum covers the key too, so that one entry cannot pass for another.
+func checksum(key string, parts ...[]byte) uint32 {
+	sum := crc32.Checksum([]byte(key), castagnoli)
+	for _, part := range parts {
+		sum = crc32.Update(sum, castagnoli, part)
+	}
+	return sum
+}
+
+// Load gives an entry, or nil.
+func Load(key string) []byte {
+	path, usable := pathOf(key)
+	if !usable {
+		return nil
+	}
+	data, err := os.ReadFile(path)
+	if err != nil || len(data) < crc32.Size || binary.LittleEndian.Uint32(data) != checksum(key, data[crc32.Size:]) {
+		return nil
+	}
+	_ = os.Chtimes(path, time.Time{}, time.Now())
+	return data[crc32.Size:]
+}
+
+// Store replaces an entry with the parts, joined. Other readers see the old entry or the new, never a mix.
+func Store(key string, parts ...[]byte) {
+	path, usable := pathOf(key)
+	folder := filepath.Dir(path)
+	if !usable || os.MkdirAll(folder, 0o700) != nil {
+		return
+	}
+	file, err := os.CreateTemp(folder, "new-")
+	if err != nil {
+		return
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(binary.LittleEndian.AppendUint32(nil, checksum(key, parts...)))
+	for i := 0; i < len(parts) && err == nil; i++ {
+		_, err = file.Write(parts[i])
+	}
+	if file.Close() == nil && err == nil && os.Rename(file.Name(), path) == nil {
+		trim(folder, Limit)
+	}
+}
+
+// trim removes the oldest files, those left by a killed writer among them, until the rest fit.
+func trim(folder string, limit int64) {
+	entries, _ := os.ReadDir(folder)
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, file := range files {
+		if limit -= file.Size(); limit < 0 {
+			_ = os.Remove(filepath.Join(folder, file.Name()))
+		}
+	}
+}

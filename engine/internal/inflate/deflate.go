@@ -1,0 +1,77 @@
+package inflate
+
+import (
+	"bytes"
+	"encoding/binary"
+	"io"
+	"sort"
+
+	"github.com/klauspost/compress/flate"
+
+	"cairn/engine/internal/binread"
+	"cairn/engine/internal/cache"
+)
+
+// deflateSource restarts a zlib stream at the ends of its blocks.
+type deflateSource struct {
+	data     []byte
+	key      string
+	spacing  int64
+	restarts []flate.InflateCheckpoint
+	cached   int // So many restarts are in the cache.
+}
+
+func newDeflate(data []byte, size uint64, key string) *deflateSource {
+	const zlibHeader, mostRestarts = 2, 512
+	d := &deflateSource{data: data[min(zlibHeader, len(data)):], spacing: max(256<<10, int64(size/mostRestarts))}
+	d.restarts = []flate.InflateCheckpoint{{}}
+	if size > small {
+		d.key = key
+		d.load()
+	}
+	return d
+}
+
+func (d *deflateSource) before(offset uint64) flate.InflateCheckpoint {
+	return d.restarts[sort.Search(len(d.restarts), func(i int) bool { return uint64(d.restarts[i].UncompressedOffset) > offset })-1]
+}
+
+func (d *deflateSource) restartBefore(offset uint64) uint64 {
+	return uint64(d.before(offset).UncompressedOffset)
+}
+
+func (d *deflateSource) decoderAt(offset uint64) (io.Reader, error) {
+	restart := d.before(offset)
+	rest := bytes.NewBuffer(d.data[min(restart.CompressedOffset, int64(len(d.data))):])
+	return flate.NewReaderOpts(rest, flate.WithResumeFrom(restart), flate.WithEobCallback(d.note)), nil
+}
+
+func (d *deflateSource) note(restart flate.InflateCheckpoint) {
+	if !restart.Final && restart.UncompressedOffset >= d.restarts[len(d.restarts)-1].UncompressedOffset+d.spacing {
+		restart.Window = bytes.Clone(restart.Window)
+		d.restarts = append(d.restarts, restart)
+	}
+}
+
+func (d *deflateSource) load() {
+	for c := binread.New(cache.Load(d.key), binread.Format{}); c.More(); {
+		restart := flate.InflateCheckpoint{UncompressedOffset: int64(c.ULEB()), CompressedOffset: int64(c.ULEB()), BitOffset: c.U8(), Window: c.CountedULEB()}
+		if c.Err() == nil {
+			d.restarts = append(d.restarts, restart)
+		}
+	}
+	d.cached = len(d.restarts)
+}
+
+func (d *deflateSource) close() {
+	if d.key == "" || len(d.restarts) == d.cached {
+		return
+	}
+	var parts [][]byte
+	for _, restart := range d.restarts[1:] {
+		header := binary.AppendUvarint(nil, uint64(restart.UncompressedOffset))
+		header = append(binary.AppendUvarint(header, uint64(restart.CompressedOffset)), restart.BitOffset)
+		parts = append(parts, binary.AppendUvarint(header, uint64(len(restart.Window))), restart.Window)
+	}
+	cache.Store(d.key, parts...)
+}

@@ -1,0 +1,102 @@
+// Package mapfile maps files read-only, and turns the fault that follows when one shrinks into an error.
+package mapfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime/debug"
+
+	"golang.org/x/sys/unix"
+)
+
+// ErrChanged reports that a mapped file was cut or rewritten while it was open.
+var ErrChanged = errors.New("a file changed on disk while it was open; open the target again")
+
+// File is a mapped file.
+type File struct {
+	Path string
+	Data []byte
+	Info fs.FileInfo // As it was when mapped.
+}
+
+// OpenRegular opens a regular file for reading. A FIFO or a device is never opened, since opening one can block or act.
+func OpenRegular(path string) (*os.File, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: fmt.Errorf("it is %s, not a file", kindOf(info.Mode()))}
+	}
+	return os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+}
+
+func kindOf(mode fs.FileMode) string {
+	switch {
+	case mode.IsDir():
+		return "a folder"
+	case mode&fs.ModeNamedPipe != 0:
+		return "a pipe"
+	case mode&fs.ModeSocket != 0:
+		return "a socket"
+	}
+	return "a device"
+}
+
+// Open maps the regular file at path.
+func Open(path string) (*File, error) {
+	file, err := OpenRegular(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return Map(file)
+}
+
+// Map maps an open file, which the caller may then close.
+func Map(file *os.File) (*File, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	mapped := &File{Path: file.Name(), Info: info}
+	if info.Size() > 0 {
+		mapped.Data, err = unix.Mmap(int(file.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_PRIVATE)
+		if err != nil {
+			return nil, &fs.PathError{Op: "map", Path: file.Name(), Err: err}
+		}
+	}
+	return mapped, nil
+}
+
+// Changed reports whether the mapped file itself was written to. One that was replaced or removed still holds what was mapped.
+func (f *File) Changed() bool {
+	now, err := os.Stat(f.Path)
+	return err == nil && os.SameFile(f.Info, now) && (now.Size() != f.Info.Size() || !now.ModTime().Equal(f.Info.ModTime()))
+}
+
+// Close unmaps the file. Nothing may use Data afterwards.
+func (f *File) Close() error {
+	if f.Data == nil {
+		return nil
+	}
+	return unix.Munmap(f.Data)
+}
+
+// Guard runs work that reads mapped files, and gives ErrChanged if one faults. Any other panic goes on.
+// Each goroutine that reads a mapping needs a Guard of its own.
+func Guard(work func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		switch fault := recover().(type) {
+		case nil:
+		case interface{ Addr() uintptr }:
+			err = ErrChanged
+		default:
+			panic(fault)
+		}
+	}()
+	return work()
+}

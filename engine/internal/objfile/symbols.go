@@ -1,0 +1,146 @@
+package objfile
+
+import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"iter"
+	"slices"
+	"sort"
+	"sync"
+
+	"cairn/engine/internal/binread"
+)
+
+// Symbol is a defined function or object.
+type Symbol struct {
+	Name  string // Mangled, and without its version.
+	Addr  Addr   // Of a thread-local: its offset in the module's block.
+	Size  uint64
+	Type  elf.SymType
+	Local bool
+}
+
+// Symbols is a file's symbol table: .symtab, or else .dynsym.
+type Symbols struct {
+	file           *File
+	entries, names []byte
+	byAddress      func() []extent
+}
+
+// rawSymbol is a symbol whose name has not been copied.
+type rawSymbol struct {
+	name    uint32
+	info    uint8
+	section elf.SectionIndex
+	addr    Addr
+	size    uint64
+}
+
+type extent struct {
+	start, reach Addr // reach is the furthest end of this symbol and those before it.
+	index        int
+}
+
+// Symbols gives the file's symbol table, which may be empty.
+func (f *File) Symbols() *Symbols { return f.symbols() }
+
+func (f *File) readSymbols() *Symbols {
+	s := &Symbols{file: f}
+	s.byAddress = sync.OnceValue(s.sortByAddress)
+	if table := cmp.Or(f.Section(".symtab"), f.Section(".dynsym")); table != nil && int(table.Link) < len(f.Sections()) {
+		s.entries, _ = table.Bytes() // An unreadable table is an empty one.
+		s.names, _ = f.Sections()[table.Link].Bytes()
+	}
+	return s
+}
+
+func (s *Symbols) entrySize() int { return 8 + 2*s.file.Arch.WordSize }
+
+// Len counts the table's entries.
+func (s *Symbols) Len() int { return len(s.entries) / s.entrySize() }
+
+func (s *Symbols) raw(index int) (r rawSymbol, defined bool) {
+	c := binread.New(s.entries[index*s.entrySize():], s.file.Arch.Format)
+	r.name = c.U32()
+	if c.WordSize == 4 {
+		r.addr, r.size = Addr(c.Word()), c.Word()
+	}
+	r.info, _, r.section = c.U8(), c.U8(), elf.SectionIndex(c.U16())
+	if c.WordSize == 8 {
+		r.addr, r.size = Addr(c.Word()), c.Word()
+	}
+	kind := elf.ST_TYPE(r.info)
+	if kind == elf.STT_FUNC && s.file.Arch.Machine == elf.EM_ARM {
+		r.addr &^= 1 // The bit that marks Thumb code.
+	}
+	return r, r.section != elf.SHN_UNDEF && r.section != elf.SHN_ABS && kind != elf.STT_SECTION && kind != elf.STT_FILE && int(r.name) < len(s.names)
+}
+
+func (s *Symbols) symbol(r rawSymbol) Symbol {
+	name, _, _ := bytes.Cut(s.names[r.name:], []byte{0})
+	name, _, _ = bytes.Cut(name, []byte{'@'})
+	return Symbol{string(name), r.addr, r.size, elf.ST_TYPE(r.info), elf.ST_BIND(r.info) == elf.STB_LOCAL}
+}
+
+func (s *Symbols) sortByAddress() []extent {
+	extents := make([]extent, 0, s.Len())
+	for i := range s.Len() {
+		// A function with no size, as in hand-written assembly, still names its first byte.
+		if r, defined := s.raw(i); defined && elf.ST_TYPE(r.info) != elf.STT_TLS && (r.size > 0 || elf.ST_TYPE(r.info) == elf.STT_FUNC) {
+			extents = append(extents, extent{r.addr, r.addr + Addr(max(r.size, 1)), i})
+		}
+	}
+	slices.SortFunc(extents, func(a, b extent) int { return cmp.Compare(a.start, b.start) })
+	for i := 1; i < len(extents); i++ {
+		extents[i].reach = max(extents[i].reach, extents[i-1].reach)
+	}
+	return extents
+}
+
+// At finds the symbol that covers addr: the innermost, and of its aliases the one that people write.
+func (s *Symbols) At(addr Addr) (best Symbol, found bool) {
+	extents := s.byAddress()
+	i := sort.Search(len(extents), func(i int) bool { return extents[i].start > addr }) - 1
+	for ; i >= 0 && extents[i].reach > addr && (!found || extents[i].start == best.Addr); i-- {
+		if r, _ := s.raw(extents[i].index); uint64(addr-r.addr) < max(r.size, 1) {
+			if symbol := s.symbol(r); !found || plainer(symbol, best) {
+				best, found = symbol, true
+			}
+		}
+	}
+	return best, found
+}
+
+// plainer orders aliases: exported before local, then "read" before "__libc_read".
+func plainer(a, b Symbol) bool {
+	if a.Local != b.Local {
+		return b.Local
+	}
+	return cmp.Or(cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name)) < 0
+}
+
+// WithPrefix yields the symbols whose mangled names begin with prefix.
+func (s *Symbols) WithPrefix(prefix string) iter.Seq[Symbol] {
+	return func(yield func(Symbol) bool) {
+		want := []byte(prefix)
+		for i, size := 0, s.entrySize(); i+size <= len(s.entries); i += size {
+			if name := s.file.Arch.Uint(s.entries[i : i+4]); name < uint64(len(s.names)) && bytes.HasPrefix(s.names[name:], want) {
+				if r, defined := s.raw(i / size); defined && !yield(s.symbol(r)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Named yields the symbols with a mangled name. Only local ones can be several.
+func (s *Symbols) Named(name string) iter.Seq[Symbol] {
+	return func(yield func(Symbol) bool) {
+		for symbol := range s.WithPrefix(name) {
+			if symbol.Name == name && !yield(symbol) {
+				return
+			}
+		}
+	}
+}
