@@ -15,12 +15,19 @@ type Arch struct {
 	Name       string // As GOARCH has it.
 	Machine    elf.Machine
 	PC, SP, FP Reg
+	Return     Reg        // Where a call leaves the return address: PC itself where that is on the stack.
 	Registers  []Register // In the order that people read them.
 	X87        bool       // long double is the 80-bit format of the x87.
+	CFAOffset  int64      // How far the CFA lies above the caller's SP.
+	CodeMask   uint64     // The bits of a return address that are neither a signature nor a mode.
+
+	Trampolines []Trampoline
+	UContext    int64 // The offset of the struct sigcontext in a ucontext_t.
+	floatState  int   // The offset in that of the pointer to the floating-point state; 0 where it lies in place.
 }
 
 // All lists the supported architectures.
-var All = []*Arch{AMD64}
+var All = []*Arch{AMD64, I386, ARM64, ARM, S390X}
 
 // ForELF finds the architecture that an ELF header describes.
 func ForELF(machine elf.Machine, class elf.Class, data elf.Data) (*Arch, error) {

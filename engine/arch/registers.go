@@ -1,6 +1,17 @@
 package arch
 
-import "debug/elf"
+import (
+	"debug/elf"
+	"strconv"
+)
+
+// Register sets beyond those of debug/elf.
+const (
+	SetFXSave     elf.NType = 0x46e62b7f // NT_PRXFPREG
+	SetVFP        elf.NType = 0x400      // NT_ARM_VFP
+	SetARMTLS     elf.NType = 0x401      // NT_ARM_TLS
+	SetSignatures elf.NType = 0x406      // NT_ARM_PAC_MASK
+)
 
 // Reg is a register's number in DWARF.
 type Reg uint16
@@ -13,8 +24,22 @@ type Register struct {
 	Float     bool // A floating-point or vector register.
 	Preserved bool // The calling convention keeps it across a call.
 
-	set    elf.NType
-	offset int
+	set     elf.NType
+	offset  int
+	context int // Its offset in a signal's saved context.
+}
+
+// bank describes count registers that follow first in name, number and place, stride bytes apart.
+// Those from index keptFrom up to keptTo are preserved.
+func bank(first Register, count, stride, keptFrom, keptTo int) []Register {
+	registers := make([]Register, count)
+	for i := range registers {
+		r := first
+		r.Name, r.Number, r.Preserved = first.Name+strconv.Itoa(i), first.Number+Reg(i), keptFrom <= i && i < keptTo
+		r.offset, r.context = first.offset+i*stride, first.context+i*stride
+		registers[i] = r
+	}
+	return registers
 }
 
 // RegisterSet is a block of registers as the kernel lays it out, for ptrace and in cores alike.

@@ -1,0 +1,42 @@
+package arch
+
+import (
+	"debug/elf"
+	"slices"
+
+	"cairn/engine/internal/binread"
+)
+
+// ARM64 is little-endian AArch64.
+var ARM64 = &Arch{
+	Format:  binread.Format{WordSize: 8},
+	Name:    "arm64",
+	Machine: elf.EM_AARCH64,
+	PC:      32, SP: 31, FP: 29, Return: 30,
+	Registers: arm64Registers(),
+	CodeMask:  1<<48 - 1, // Where the core has no note to say more.
+	Trampolines: []Trampoline{
+		{arm64Sigreturn, 0, 304},
+		{arm64Sigreturn, 4, 304},
+	},
+	UContext: 176,
+}
+
+const arm64Sigreturn = "\x68\x11\x80\xd2\x01\x00\x00\xd4" // mov x8, #139; svc #0
+
+// arm64Registers follows AADWARF64 for numbers, and user_pt_regs, user_fpsimd_state and sigcontext for places.
+// Of v8 to v15, only the low halves are preserved.
+func arm64Registers() []Register {
+	general := func(name string, number Reg, preserved bool) Register {
+		return Register{Name: name, Number: number, Size: 8, Preserved: preserved, set: elf.NT_PRSTATUS, offset: 8 * int(number), context: 8 + 8*int(number)}
+	}
+	return slices.Concat(
+		[]Register{general("pc", 32, false), general("sp", 31, true)},
+		bank(general("x", 0, false), 31, 8, 19, 30),
+		[]Register{
+			general("cpsr", 33, false),
+			{Name: "tpidr", Number: 36, Size: 8, Preserved: true, set: SetARMTLS, context: notInContext},
+		},
+		bank(Register{Name: "v", Number: 64, Size: 16, Float: true, set: elf.NT_FPREGSET, context: 304}, 32, 16, 8, 16),
+	)
+}

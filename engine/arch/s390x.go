@@ -1,0 +1,43 @@
+package arch
+
+import (
+	"debug/elf"
+	"slices"
+
+	"cairn/engine/internal/binread"
+)
+
+// S390X is 64-bit IBM Z.
+var S390X = &Arch{
+	Format:  binread.Format{WordSize: 8, BigEndian: true},
+	Name:    "s390x",
+	Machine: elf.EM_S390,
+	PC:      65, SP: 15, FP: 11, Return: 14,
+	Registers: s390xRegisters(),
+	CFAOffset: 160,
+	CodeMask:  1<<64 - 1,
+	Trampolines: []Trampoline{
+		{"\x0a\x77", 0, 176}, // svc sigreturn
+		{"\x0a\xad", 0, 336}, // svc rt_sigreturn
+	},
+	UContext: 40,
+}
+
+// s390xRegisters follows the ELF ABI supplement for numbers, and s390_regs and _sigregs for places.
+func s390xRegisters() []Register {
+	general := func(name string, number Reg, offset, size int) Register {
+		return Register{Name: name, Number: number, Size: size, set: elf.NT_PRSTATUS, offset: offset, context: offset}
+	}
+	integers := bank(general("r", 0, 16, 8), 16, 8, 6, 16)
+	integers[14].Preserved = false
+	floats := bank(Register{Name: "f", Size: 8, Float: true, set: elf.NT_FPREGSET, offset: 8, context: 216}, 16, 8, 8, 16)
+	for i, f := range []int{0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15} {
+		floats[f].Number = Reg(16 + i)
+	}
+	return slices.Concat(
+		[]Register{general("pswa", 65, 8, 8), general("pswm", 64, 0, 8)},
+		integers,
+		bank(general("a", 48, 144, 4), 16, 4, 0, 2),
+		floats,
+	)
+}

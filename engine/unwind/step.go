@@ -1,0 +1,223 @@
+package unwind
+
+import (
+	"fmt"
+	"math/bits"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/expr"
+)
+
+// maxSwitches bounds the signal frames and changes of stack in one walk. Between them SP only rises, so every walk ends.
+const maxSwitches = 1<<16 - 1
+
+// Step moves to the caller's frame. It gives [ErrOutermost] itself at the true end of the stack;
+// any other error says why the walk can go no further. After an error the cursor is where it was.
+func (c *Cursor) Step() error {
+	switch p := c.plan; {
+	case p == nil:
+		_, _, err := c.origin()
+		return err
+	case p.step != nil:
+		return c.apply(p.step)
+	case p.context != notSignal:
+		return c.leaveSignalFrame()
+	}
+	t, err := c.guess()
+	if err != nil {
+		return err
+	}
+	return c.apply(t)
+}
+
+// Apply steps by a state of the caller's choosing, such as one kept from [Procedure.States].
+func (c *Cursor) Apply(state State) error { return c.apply(c.space.compile(state, ByCFI)) }
+
+func (c *Cursor) leaveSignalFrame() error {
+	caller := *c
+	caller.foundBy = BySignalContext
+	if caller.stopIn(c.SignalContext()); caller.plan == nil {
+		_, _, err := caller.origin()
+		return fmt.Errorf("the context that the signal saved is lost: %w", err)
+	}
+	if err := caller.switchStack(caller.sp); err != nil {
+		return err
+	}
+	*c = caller
+	return nil
+}
+
+// caller is where a step leads.
+type caller struct {
+	cfa, sp          arch.Addr
+	pcPlace, spPlace place
+	plan             *plan
+}
+
+// try works out where a step leads, and whether that can be a frame.
+func (c *Cursor) try(t *step, to *caller) (err error) {
+	if t.pc.Kind == Undefined {
+		return ErrOutermost
+	}
+	if to.cfa, err = c.cfa(t); err != nil {
+		return fmt.Errorf("the frame's address is unknown: %w", err)
+	}
+	var pc, sp uint64
+	if to.pcPlace, pc, err = c.recover(&t.pc, to.cfa); err != nil {
+		return fmt.Errorf("the return address is lost: %w", err)
+	}
+	if to.spPlace, sp, err = c.recover(&t.sp, to.cfa); err != nil {
+		return fmt.Errorf("the caller's stack pointer is lost: %w", err)
+	}
+	to.sp = arch.Addr(sp)
+	if !t.interrupted {
+		pc &= c.codeMask()
+	}
+	if pc == 0 && !t.interrupted {
+		return c.zeroReturn(to.pcPlace)
+	}
+	if to.plan = c.space.planAt(arch.PC{Addr: arch.Addr(pc), Return: !t.interrupted}); !to.plan.code && !t.interrupted {
+		return fail(ErrBadFrame, "the return address %v is not in any code, so the stack may be overwritten", arch.Addr(pc))
+	}
+	return nil
+}
+
+func (c *Cursor) codeMask() uint64 { return c.space.arch.CodeMask }
+
+// zeroReturn judges a return address of zero, which ends some stacks by convention, and others by a stray memset.
+func (c *Cursor) zeroReturn(from place) error {
+	if from.kind != inMemory || c.isEntryPoint() {
+		return ErrOutermost
+	}
+	return fail(ErrBadFrame, "the return address at %v is zero, so the stack may be overwritten", arch.Addr(from.word))
+}
+
+// isEntryPoint reports whether the frame's function is one in which threads begin.
+func (c *Cursor) isEntryPoint() bool {
+	symbol, _ := c.space.symbolAt(c.pc.Within())
+	switch symbol.Name {
+	case "_start", "_start_c", "_dl_start_user", "clone", "__clone", "clone3", "__clone3", "thread_start", "__start_context", "__startcontext",
+		"runtime.goexit", "runtime.goexit.abi0", "runtime.mstart", "runtime.mstart.abi0", "runtime.rt0_go", "runtime.rt0_go.abi0":
+		return true
+	}
+	return false
+}
+
+func (c *Cursor) apply(t *step) error {
+	var to caller
+	if err := c.try(t, &to); err != nil {
+		return err
+	}
+	if to.sp <= c.sp {
+		if err := c.allowDescent(t, &to); err != nil {
+			return err
+		}
+	}
+	callee := c
+	if t.chained {
+		unchanged := *c
+		callee = &unchanged
+	}
+	lost := c.lost&^t.restored | t.lost
+	for i := range t.rules {
+		rule := &t.rules[i]
+		if rule.Kind == At && rule.Base == CFA {
+			c.put(rule.slot, place{inMemory, uint64(to.cfa.Add(rule.Offset))})
+		} else if found, err := callee.locate(rule, to.cfa); err == nil {
+			c.put(rule.slot, found)
+		} else {
+			lost |= 1 << rule.slot
+		}
+	}
+	c.put(pcSlot, to.pcPlace)
+	c.put(spSlot, to.spPlace)
+	c.valid, c.lost = c.valid&c.space.slots.preserved|t.restored, lost
+	c.foundBy, c.stopped, c.disturbed = t.method, false, c.disturbed || t.untracked
+	c.moveTo(to.plan, to.sp)
+	return nil
+}
+
+// allowDescent judges a step after which SP is no higher.
+func (c *Cursor) allowDescent(t *step, to *caller) error {
+	switch {
+	case to.sp == c.sp && to.plan.pc.Addr != c.pc.Addr && (!c.pc.Return || to.pcPlace.kind != inMemory):
+		// A function that has no frame, and its return address in a register.
+	case t.interrupted || !c.sameMapping(c.sp, to.sp):
+	case to.sp == c.sp:
+		return fail(ErrBadFrame, "the frame at %v is its own caller, so the stack may be overwritten", c.sp)
+	default:
+		return fail(ErrBadFrame, "the caller's frame at %v would lie below this one, so the stack may be overwritten", to.sp)
+	}
+	return c.switchStack(to.sp)
+}
+
+func (c *Cursor) sameMapping(a, b arch.Addr) bool {
+	if c.space.mapper == nil {
+		return true
+	}
+	mapping, found := c.space.mapper.FindMapping(b)
+	return !found || mapping.Start <= a && a < mapping.End
+}
+
+// switchStack counts a move to sp, and finds circles by Brent's method.
+func (c *Cursor) switchStack(sp arch.Addr) error {
+	mark := sp ^ c.pc.Addr<<1
+	if mark == c.landmark || c.switches == maxSwitches {
+		return fail(ErrBadFrame, "the frames go in a circle through %v, so the stack may be overwritten", sp)
+	}
+	if c.switches++; bits.OnesCount16(c.switches) == 1 {
+		c.landmark = mark
+	}
+	return nil
+}
+
+func (c *Cursor) cfa(t *step) (arch.Addr, error) {
+	if t.cfa.Kind == Is && t.cfa.base == spSlot {
+		return c.sp.Add(t.cfa.Offset), nil
+	}
+	_, cfa, err := c.recover(&t.cfa, 0)
+	return arch.Addr(cfa), err
+}
+
+// recover gives the place and the value that a rule names.
+func (c *Cursor) recover(rule *slotRule, cfa arch.Addr) (found place, value uint64, err error) {
+	if found, err = c.locate(rule, cfa); err == nil {
+		value, err = c.load(found)
+	}
+	return found, value, err
+}
+
+// locate gives the place that a rule names.
+func (c *Cursor) locate(rule *slotRule, cfa arch.Addr) (place, error) {
+	kind, base := computed, uint64(cfa)
+	if rule.Kind == At || rule.Kind == AtExpression {
+		kind = inMemory
+	}
+	switch {
+	case rule.Kind == AtExpression || rule.Kind == IsExpression:
+		value, err := expr.Address(rule.Code, c.space.arch, expressionFrame{new(*c)}, base)
+		return place{kind, value}, err
+	case rule.Kind != At && rule.Kind != Is:
+		return place{}, fail(ErrBadInfo, "the unwind information has no rule for it")
+	case rule.Base != CFA:
+		// Hand-written code keeps values in registers that it knows its callees to spare.
+		from, err := c.placeOf(rule.Base, rule.base, rule.Base != c.space.arch.Return)
+		if err != nil || rule.Kind == Is && rule.Offset == 0 {
+			return from, err
+		}
+		if base, err = c.load(from); err != nil {
+			return place{}, err
+		}
+	}
+	return place{kind, (base + uint64(rule.Offset)) & (1<<(8*c.space.arch.WordSize) - 1)}, nil
+}
+
+// expressionFrame is a frame as DWARF expressions see it.
+type expressionFrame struct{ *Cursor }
+
+func (f expressionFrame) ReadMemory(addr arch.Addr, into []byte) error {
+	if err := f.space.target.ReadMemory(addr, into); err != nil {
+		return unreadable(err)
+	}
+	return nil
+}
