@@ -39,7 +39,7 @@ func amd64Registers() []Register {
 			general("r8", 8, 9, 0, false), general("r9", 9, 8, 1, false), general("r10", 10, 7, 2, false),
 			general("r11", 11, 6, 3, false), general("r12", 12, 3, 4, true), general("r13", 13, 2, 5, true),
 			general("r14", 14, 1, 6, true), general("r15", 15, 0, 7, true), general("eflags", 49, 18, 17, false),
-			general("fs_base", 58, 21, notInContext, true), general("gs_base", 59, 22, notInContext, true),
+			perThread(general("fs_base", 58, 21, notInContext, true)), perThread(general("gs_base", 59, 22, notInContext, true)),
 		},
 		bank(Register{Name: "xmm", Number: 17, Size: 16, Float: true, set: elf.NT_FPREGSET, offset: 160, context: 160}, 16, 16, 0, 0),
 		bank(Register{Name: "st", Number: 33, Size: 10, Float: true, set: elf.NT_FPREGSET, offset: 32, context: 32}, 8, 16, 0, 0),

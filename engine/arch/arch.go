@@ -49,6 +49,14 @@ func (a *Arch) Register(number Reg) *Register {
 	return nil
 }
 
+// FromEncoding gives the integer register that instructions name by a number.
+func (a *Arch) FromEncoding(number int) Reg {
+	if amd64 := [...]Reg{0, 2, 1, 3, 7, 6, 4, 5}; a.Machine == elf.EM_X86_64 && uint(number) < uint(len(amd64)) {
+		return amd64[number]
+	}
+	return Reg(number)
+}
+
 // RegisterNamed describes the register with a lower-case name, or is nil.
 func (a *Arch) RegisterNamed(name string) *Register {
 	for i := range a.Registers {

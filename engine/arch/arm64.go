@@ -35,7 +35,7 @@ func arm64Registers() []Register {
 		bank(general("x", 0, false), 31, 8, 19, 30),
 		[]Register{
 			general("cpsr", 33, false),
-			{Name: "tpidr", Number: 36, Size: 8, Preserved: true, set: SetARMTLS, context: notInContext},
+			perThread(Register{Name: "tpidr", Number: 36, Size: 8, set: SetARMTLS, context: notInContext}),
 		},
 		bank(Register{Name: "v", Number: 64, Size: 16, Float: true, set: elf.NT_FPREGSET, context: 304}, 32, 16, 8, 16),
 	)

@@ -39,7 +39,7 @@ func i386Registers() []Register {
 			general("eip", 8, 12, 14, false), general("esp", 4, 15, 7, true), general("ebp", 5, 5, 6, true),
 			general("eax", 0, 6, 11, false), general("ebx", 3, 0, 8, true), general("ecx", 1, 1, 10, false),
 			general("edx", 2, 2, 9, false), general("esi", 6, 3, 5, true), general("edi", 7, 4, 4, true),
-			general("eflags", 9, 14, 16, false), general("gs", 45, 10, 0, true),
+			general("eflags", 9, 14, 16, false), perThread(general("gs", 45, 10, 0, true)),
 		},
 		bank(Register{Name: "xmm", Number: 21, Size: 16, Float: true, set: SetFXSave, offset: 160, context: 272}, 8, 16, 0, 0),
 		bank(Register{Name: "st", Number: 11, Size: 10, Float: true, set: elf.NT_FPREGSET, offset: 28, context: 28}, 8, 10, 0, 0),

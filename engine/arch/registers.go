@@ -23,6 +23,7 @@ type Register struct {
 	Size      int
 	Float     bool // A floating-point or vector register.
 	Preserved bool // The calling convention keeps it across a call.
+	PerThread bool // No function changes it: a thread pointer.
 
 	set     elf.NType
 	offset  int
@@ -40,6 +41,11 @@ func bank(first Register, count, stride, keptFrom, keptTo int) []Register {
 		registers[i] = r
 	}
 	return registers
+}
+
+func perThread(r Register) Register {
+	r.Preserved, r.PerThread = true, true
+	return r
 }
 
 // RegisterSet is a block of registers as the kernel lays it out, for ptrace and in cores alike.
@@ -82,4 +88,13 @@ func (r Registers) Bytes(number Reg) []byte {
 func (r Registers) Word(number Reg) (value uint64, known bool) {
 	contents := r.Bytes(number)
 	return r.Arch.Uint(contents), contents != nil
+}
+
+// CodeMask gives the bits of a return address that are neither a signature nor a mode, by the kernel's word where it is recorded.
+func (r Registers) CodeMask() uint64 {
+	if masks := r.Set(SetSignatures); len(masks) >= 16 {
+		const tag = 0xff << 56
+		return ^(r.Arch.Uint(masks[8:16]) | tag)
+	}
+	return r.Arch.CodeMask
 }

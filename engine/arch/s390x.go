@@ -34,10 +34,12 @@ func s390xRegisters() []Register {
 	for i, f := range []int{0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15} {
 		floats[f].Number = Reg(16 + i)
 	}
+	access := bank(general("a", 48, 144, 4), 16, 4, 0, 0)
+	access[0], access[1] = perThread(access[0]), perThread(access[1])
 	return slices.Concat(
 		[]Register{general("pswa", 65, 8, 8), general("pswm", 64, 0, 8)},
 		integers,
-		bank(general("a", 48, 144, 4), 16, 4, 0, 2),
+		access,
 		floats,
 	)
 }

@@ -1,6 +1,8 @@
 package unwind
 
 import (
+	"errors"
+
 	"cairn/engine/arch"
 )
 
@@ -13,12 +15,13 @@ type Thread interface {
 
 // Cursor stands on one frame of a stack. It is a plain value: a copy steps on its own.
 type Cursor struct {
-	space   *AddressSpace
-	thread  Thread
-	context arch.Addr // The signal context that unmoved registers are in; 0 while they are in the thread.
-	plan    *plan     // Nil where PC or SP is unknown.
-	pc      arch.PC
-	sp      arch.Addr
+	space    *AddressSpace
+	thread   Thread
+	context  arch.Addr // The signal context that unmoved registers are in; 0 while they are in the thread.
+	plan     *plan     // Nil where PC or SP is unknown.
+	pc       arch.PC
+	sp       arch.Addr
+	codeMask uint64 // The bits of a return address that are no signature.
 
 	stack      []byte // The memory viewed last, which starts at stackStart.
 	stackStart arch.Addr
@@ -37,7 +40,10 @@ type Cursor struct {
 
 // Start gives a cursor on a thread's innermost frame. If the thread lacks a PC or SP, Step says so.
 func (s *AddressSpace) Start(thread Thread) Cursor {
-	c := Cursor{space: s, thread: thread}
+	c := Cursor{space: s, thread: thread, codeMask: s.arch.CodeMask}
+	if registers, whole := thread.(arch.Registers); whole {
+		c.codeMask = registers.CodeMask()
+	}
 	c.stopIn(0)
 	return c
 }
@@ -45,7 +51,7 @@ func (s *AddressSpace) Start(thread Thread) Cursor {
 // StartAtSignal gives a cursor on the frame that a signal interrupted. ucontext is the address of the
 // ucontext_t that its handler received.
 func (s *AddressSpace) StartAtSignal(ucontext arch.Addr) Cursor {
-	c := Cursor{space: s, thread: arch.Registers{Arch: s.arch}, foundBy: BySignalContext}
+	c := Cursor{space: s, thread: arch.Registers{Arch: s.arch}, codeMask: s.arch.CodeMask, foundBy: BySignalContext}
 	c.stopIn(ucontext.Add(s.arch.UContext))
 	return c
 }
@@ -114,7 +120,9 @@ func (c *Cursor) Name() (name string, offset uint64, err error) {
 // CFA gives the canonical frame address: the caller's stack pointer at the call, plus the architecture's CFAOffset.
 func (c *Cursor) CFA() (arch.Addr, error) {
 	if c.plan != nil && c.plan.step != nil {
-		return c.cfa(c.plan.step)
+		if cfa, err := c.cfa(c.plan.step); !errors.Is(err, ErrLost) {
+			return cfa, err
+		}
 	}
 	caller := *c
 	if err := caller.Step(); err != nil {

@@ -1,15 +1,214 @@
 package unwind
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+	"sync"
 
-// guess finds a step for a frame that has no unwind information.
-func (c *Cursor) guess() (*step, error) {
-	if !c.plan.code {
-		t := c.space.compile(EntryState(c.space.arch), ByCodeAnalysis)
-		return t, c.try(t, new(caller))
+	"cairn/engine/arch"
+	"cairn/engine/internal/codeflow"
+)
+
+// guesses are the steps worth trying from an address that has no unwind information, the best first.
+type guesses struct {
+	candidates []candidate
+	readable   bool     // The code is at hand.
+	returns    bool     // A path from here does.
+	verdicts   sync.Map // Of return addresses.
+}
+
+type candidate struct {
+	*step
+	firm bool // It follows from the code, where others only assume a convention.
+}
+
+// verdict is whether a return address can belong to a frame at some PC.
+type verdict struct {
+	possible bool
+	step     *step // If the call before it leads to that PC: the step that follows from the path there.
+	sameName bool  // That call is of the very function.
+}
+
+func (s *AddressSpace) code() codeflow.Code { return codeflow.Code{Arch: s.arch, Memory: s.target} }
+
+// analysed compiles a state that was read from the code.
+func (s *AddressSpace) analysed(state State) *step {
+	if state.CFA.Base == s.arch.FP {
+		return s.compile(state, ByFramePointer)
 	}
-	if c.isEntryPoint() {
+	return s.compile(state, ByCodeAnalysis)
+}
+
+func (s *AddressSpace) makeGuesses(p *plan, hint *step) *guesses {
+	code, g := s.code(), &guesses{}
+	add := func(firm bool, states ...State) {
+		for _, state := range states {
+			g.candidates = append(g.candidates, candidate{s.analysed(state), firm})
+		}
+	}
+	if hint != nil {
+		g.candidates = append(g.candidates, candidate{hint, true})
+	}
+	if !p.code { // A call or a jump went astray, and nothing has run since.
+		add(true, EntryState(s.arch))
+		return g
+	}
+	if g.readable = code.Readable(p.pc.Within()); !code.Analysable() {
+		if !p.pc.Return {
+			add(false, s.forgetting(EntryState(s.arch)))
+		}
+		return g
+	}
+	// A cold part is entered with its function's frame in place.
+	if symbol, found := s.symbolAt(p.pc.Within()); found && !strings.Contains(symbol.Name, ".cold") && !p.generated {
+		if state, reach := code.FromEntry(symbol.Start, p.pc); reach == codeflow.Reached {
+			add(true, state)
+		}
+	}
+	returning, jumps := code.ToExits(p.pc)
+	g.returns = len(returning) > 0
+	if add(true, returning...); !p.generated { // An interpreter jumps from each bytecode to the next.
+		add(false, jumps...)
+	}
+	add(false, s.frameRecordAt(s.arch.FP, 0))
+	return g
+}
+
+// forgetting makes the preserved registers unknown that a state has no rule for.
+func (s *AddressSpace) forgetting(state State) State {
+	for _, r := range s.arch.Registers {
+		if _, found := state.Rule(r.Number); !found && r.Preserved && !r.PerThread && r.Number != s.arch.SP {
+			state.Set(Rule{Reg: r.Number, Kind: Undefined})
+		}
+	}
+	return state
+}
+
+// frameRecordAt is the state of a frame that keeps its caller's frame pointer at base+offset, and the return address behind it.
+func (s *AddressSpace) frameRecordAt(base arch.Reg, offset int64) State {
+	word := int64(s.arch.WordSize)
+	state := State{CFA: Rule{Kind: Is, Base: base, Offset: offset + 2*word}, Return: s.arch.Return}
+	state.Save(s.arch.FP, -2*word)
+	state.Save(s.arch.Return, -word)
+	return s.forgetting(state)
+}
+
+// guess finds a step for a frame that has no unwind information, or none that can be used.
+func (c *Cursor) guess() (*step, error) {
+	if c.pc.Return && c.space.isEntryPoint(c.pc) {
 		return nil, ErrOutermost
 	}
-	return nil, cmp.Or(c.plan.missing, fail(ErrNoInfo, "no unwind information covers %v", c.pc.Addr))
+	g := c.plan.guesses()
+	for _, candidate := range g.candidates {
+		if t := c.check(g, candidate); t != nil {
+			return t, nil
+		}
+	}
+	switch {
+	case !c.plan.code:
+		return nil, fail(ErrBadFrame, "%v is not in any code and no call led there, so the stack may be overwritten", c.pc.Addr)
+	case !g.readable:
+		return nil, fail(ErrNoInfo, "the code at %v and its unwind information are missing", c.pc.Addr)
+	}
+	if t := c.scan(g); t != nil {
+		return t, nil
+	}
+	// The ABIs mark a thread's first frame by a frame pointer of zero.
+	if fp, err := c.Register(c.space.arch.FP); err == nil && fp == 0 && !g.returns && c.space.code().Analysable() {
+		return nil, ErrOutermost
+	}
+	return nil, cmp.Or(c.plan.missing, fail(ErrNoInfo, "no unwind information covers %v, and the stack holds no likely caller", c.pc.Addr))
+}
+
+// check gives a candidate's step, or a better one to the same caller, if that caller is credible.
+func (c *Cursor) check(g *guesses, candidate candidate) *step {
+	var to caller
+	if c.try(candidate.step, &to) != nil || !c.climbs(&to) {
+		return nil
+	}
+	switch v := c.judge(g, to.plan); {
+	case !v.possible:
+		return nil
+	case candidate.method == ByCFI || !c.plan.code:
+		return candidate.step
+	case c.leadsTo(v.step, &to):
+		return v.step
+	case candidate.firm:
+		return candidate.step
+	case v.step != nil && c.try(v.step, new(caller)) == nil:
+		return nil
+	}
+	return c.placeCaller(candidate.step, &to)
+}
+
+// climbs reports whether a guessed caller lies higher on the same stack.
+func (c *Cursor) climbs(to *caller) bool {
+	return c.isLeaf(to) || to.sp > c.sp && c.sameMapping(c.sp, to.sp) && to.sp%arch.Addr(c.space.arch.WordSize) == 0
+}
+
+// leadsTo reports whether a step, which may be nil, takes the return address from the same place as another did.
+func (c *Cursor) leadsTo(t *step, other *caller) bool {
+	var to caller
+	return t != nil && c.try(t, &to) == nil && to.pcPlace == other.pcPlace
+}
+
+// judge tells whether this frame can have been called from the return address that from stands at.
+func (c *Cursor) judge(g *guesses, from *plan) verdict {
+	if known, found := g.verdicts.Load(from.pc); found {
+		return known.(verdict)
+	}
+	s, code := c.space, c.space.code()
+	target, called := code.CallBefore(from.pc.Addr)
+	v := verdict{possible: called}
+	switch {
+	case from.context != notSignal || s.isEntryPoint(from.pc) && !called, from.generated, !code.Readable(from.pc.Within()):
+		v.possible = true // Kernels, thread libraries and interpreters push return addresses by hand.
+	case target == 0 || !c.plan.code || !g.readable || c.plan.generated:
+	case code.Analysable():
+		state, reach := code.FromEntry(target, c.pc)
+		if v.possible = reach != codeflow.Unreachable; reach == codeflow.Reached {
+			v.step = s.analysed(state)
+		}
+	default:
+		own, named := s.symbolAt(c.pc.Within())
+		callers, _ := s.symbolAt(from.pc.Within())
+		v.sameName = named && own.Start == target
+		v.possible = v.sameName || !named || own != callers // Else it is left from a call that this function made.
+	}
+	g.verdicts.Store(from.pc, v)
+	return v
+}
+
+// placeCaller corrects the caller's SP after a step by a frame record on arm64, where records lie
+// at the bottom of a frame. The caller's own record and unwind information tell where its frame begins.
+func (c *Cursor) placeCaller(t *step, to *caller) *step {
+	a, next := c.space.arch, to.plan.step
+	own, _ := t.state.Rule(a.FP)
+	if a != arch.ARM64 || next == nil || next.cfa.base != spSlot || own.Kind != At || own.Base != CFA {
+		return t
+	}
+	callers, _ := next.state.Rule(a.FP)
+	fp, err := c.wordAt(to.cfa.Add(own.Offset))
+	sp := arch.Addr(fp).Add(-callers.Offset - next.cfa.Offset)
+	if err != nil || callers.Kind != At || sp < to.sp {
+		return t
+	}
+	state := t.state
+	state.Set(Rule{Reg: a.SP, Kind: Is, Base: CFA, Offset: int64(sp - to.cfa)})
+	return c.space.compile(state, t.method)
+}
+
+// isEntryPoint reports whether pc is in a function in which threads or contexts begin.
+func (s *AddressSpace) isEntryPoint(pc arch.PC) bool {
+	for _, addr := range [...]arch.Addr{pc.Within(), pc.Addr} {
+		symbol, _ := s.symbolAt(addr)
+		switch strings.TrimSuffix(symbol.Name, ".abi0") {
+		case "__start_context", "__startcontext": // makecontext makes its first instruction a return address.
+			return true
+		case "_start", "_dl_start_user", "clone", "__clone", "clone3", "__clone3", "thread_start",
+			"runtime.goexit", "runtime.mstart", "runtime.rt0_go", "runtime.clone":
+			return addr == pc.Within()
+		}
+	}
+	return false
 }

@@ -8,6 +8,7 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/binread"
 	"cairn/engine/internal/cfi"
+	"cairn/engine/internal/exidx"
 	"cairn/engine/internal/objfile"
 )
 
@@ -111,8 +112,28 @@ func (m *Image) FindProcedure(addr arch.Addr) (*Procedure, error) {
 			}, nil
 		}
 	}
-	if damage != nil {
+	procedure, err := m.findInARMIndex(addr)
+	if damage = cmp.Or(damage, err); procedure == nil && damage != nil {
 		return nil, &failure{ErrBadInfo, damage}
 	}
-	return nil, nil
+	return procedure, nil
+}
+
+func (m *Image) findInARMIndex(addr arch.Addr) (*Procedure, error) {
+	file := m.binary
+	if file == nil || file.Arch != arch.ARM || file.Segment(elf.PT_ARM_EXIDX) == nil {
+		return nil, nil
+	}
+	segment := file.Segment(elf.PT_ARM_EXIDX)
+	entry, err := exidx.Table{
+		Data: file.Present(segment.Offset, segment.FileSize), Addr: m.bias.ToProcess(segment.Addr),
+		Loaded: func(addr arch.Addr) []byte { return file.Loaded(m.bias.ToFile(addr)) },
+	}.Find(addr)
+	if entry == nil || addr >= entry.Row.End {
+		return nil, err
+	}
+	return &Procedure{
+		Start: entry.Row.Start, End: entry.Row.End, States: States(entry.Row), bodyOnly: true,
+		LSDA: entry.LSDA, Personality: entry.Personality, GlobalPointer: m.globals(),
+	}, nil
 }

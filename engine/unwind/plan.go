@@ -2,17 +2,20 @@ package unwind
 
 import (
 	"slices"
+	"sync"
 
 	"cairn/engine/arch"
 )
 
 // plan is all that is known about stepping from one address, whatever the registers hold. It never changes.
 type plan struct {
-	pc      arch.PC
-	code    bool  // The address is in code.
-	context int64 // In a known signal trampoline, the distance from SP to the saved context; else notSignal.
-	step    *step // By unwind information; nil where there is none.
-	missing error // Why there is none.
+	pc        arch.PC
+	code      bool // The address is in code.
+	generated bool
+	context   int64 // In a known signal trampoline, the distance from SP to the saved context; else notSignal.
+	step      *step // By unwind information; nil where there is none.
+	missing   error // Why there is none, if it is damaged.
+	guesses   func() *guesses
 }
 
 const notSignal = -1
@@ -37,27 +40,24 @@ type slotRule struct {
 }
 
 func (s *AddressSpace) makePlan(pc arch.PC) *plan {
-	p := &plan{pc: pc, context: s.trampolineAt(pc.Addr)}
+	p := &plan{pc: pc, context: s.trampolineAt(pc.Addr), code: true}
 	if p.context != notSignal {
-		p.code = true
 		return p
 	}
+	var state State
+	var hint *step
 	procedure, err := s.find(pc.Within())
-	if p.code = procedure != nil || s.mayBeCode(pc.Within()); procedure == nil {
-		p.missing = err
-		return p
-	}
-	state, err := procedure.StateAt(pc.Within())
-	if p.missing = err; err == nil {
-		method := ByCFI
-		switch {
-		case procedure.Signal:
-			method = BySignalContext
-		case procedure.Runtime:
-			method = ByRuntime
+	if procedure != nil && procedure.States != nil {
+		if state, err = procedure.StateAt(pc.Within()); err == nil {
+			p.step = s.compile(state, procedure.method())
 		}
-		p.step = s.compile(state, method)
+		if procedure.bodyOnly && !pc.Return { // The frame may stand in a prologue.
+			hint, p.step = p.step, nil
+		}
 	}
+	mapping := s.mappingAt(pc.Within())
+	p.code, p.generated, p.missing = procedure != nil || mapping.Executable, mapping.Generated, err
+	p.guesses = sync.OnceValue(func() *guesses { return s.makeGuesses(p, hint) })
 	return p
 }
 

@@ -21,6 +21,17 @@ type Procedure struct {
 	States iter.Seq2[State, error]
 
 	indirectLSDA, indirectPersonality bool
+	bodyOnly                          bool // Its one state does not hold in the prologue or epilogue.
+}
+
+func (p *Procedure) method() Method {
+	switch {
+	case p.Signal:
+		return BySignalContext
+	case p.Runtime:
+		return ByRuntime
+	}
+	return ByCFI
 }
 
 type (

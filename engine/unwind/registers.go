@@ -42,7 +42,10 @@ func (c *Cursor) inContext(p place) (place, error) {
 		return p, nil
 	}
 	register := c.space.arch.Register(arch.Reg(p.word))
-	addr, saved := c.space.arch.InContext(register, c.context, c.space.pointerAt)
+	addr, saved := c.space.arch.InContext(register, c.context, func(at arch.Addr) (arch.Addr, error) {
+		word, err := c.wordAt(at)
+		return arch.Addr(word), err
+	})
 	switch {
 	case saved:
 		return place{inMemory, uint64(addr)}, nil
@@ -76,25 +79,6 @@ func (c *Cursor) fromThread(reg arch.Reg) ([]byte, error) {
 		return contents, nil
 	}
 	return nil, fail(ErrLost, "%s was not recorded", c.space.arch.RegisterName(reg))
-}
-
-func (c *Cursor) wordAt(addr arch.Addr) (uint64, error) {
-	a := c.space.arch
-	offset, size := uint64(addr-c.stackStart), uint64(a.WordSize)
-	if offset >= uint64(len(c.stack)) && c.space.viewer != nil {
-		// Saved registers lie below the return address, so view from the frame's lowest address where that is held.
-		for _, start := range [...]arch.Addr{min(c.sp, addr), addr} {
-			c.stack, _ = c.space.viewer.View(start) // ReadMemory gives the reason below.
-			if c.stackStart, offset = start, uint64(addr-start); offset < uint64(len(c.stack)) {
-				break
-			}
-		}
-	}
-	if offset < uint64(len(c.stack)) && offset+size <= uint64(len(c.stack)) {
-		return a.Uint(c.stack[offset : offset+size]), nil
-	}
-	word, err := c.space.pointerAt(addr)
-	return uint64(word), err
 }
 
 // Register gives the value that an integer register has in this frame, or the low 64 bits of another.
@@ -150,8 +134,8 @@ func (c *Cursor) contents(reg arch.Reg, spared bool) ([]byte, error) {
 		return contents[:min(size, len(contents))], err
 	}
 	contents := make([]byte, size)
-	if err := c.space.target.ReadMemory(arch.Addr(p.word), contents); err != nil {
-		return nil, unreadable(err)
+	if err := c.ReadMemory(arch.Addr(p.word), contents); err != nil {
+		return nil, err
 	}
 	return contents, nil
 }

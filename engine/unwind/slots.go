@@ -22,8 +22,8 @@ const (
 
 // slots is an architecture's assignment of registers to slots.
 type slots struct {
-	registers         []arch.Reg
-	preserved, floats slotSet
+	registers                    []arch.Reg
+	preserved, perThread, floats slotSet
 }
 
 func assignSlots(a *arch.Arch) slots {
@@ -36,6 +36,9 @@ func assignSlots(a *arch.Arch) slots {
 		s.registers = append(s.registers, r.Number)
 		if r.Preserved {
 			s.preserved |= bit
+		}
+		if r.PerThread {
+			s.perThread |= bit
 		}
 		if r.Float {
 			s.floats |= bit

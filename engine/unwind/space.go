@@ -34,6 +34,7 @@ type Viewer interface {
 type Mapping struct {
 	Start, End arch.Addr
 	Executable bool
+	Generated  bool // It is executable and no file backs it, as with a JIT's code.
 }
 
 // Mapper knows the target's mappings. With it a walk tells code from a smashed return address, and follows a switch of stacks.
@@ -170,13 +171,13 @@ func (s *AddressSpace) pointerAt(addr arch.Addr) (arch.Addr, error) {
 	return arch.Addr(s.arch.Uint(word)), nil
 }
 
-// mayBeCode reports whether nothing speaks against addr being executable.
-func (s *AddressSpace) mayBeCode(addr arch.Addr) bool {
+// mappingAt gives the mapping around addr, or the zero Mapping. Without a Mapper, anything may be code.
+func (s *AddressSpace) mappingAt(addr arch.Addr) Mapping {
 	if s.mapper == nil {
-		return addr >= firstPage
+		return Mapping{Executable: addr >= firstPage}
 	}
 	mapping, _ := s.mapper.FindMapping(addr)
-	return mapping.Executable
+	return mapping
 }
 
 // firstPage is the size of the page at address 0, which Linux never maps.

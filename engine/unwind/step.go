@@ -1,6 +1,7 @@
 package unwind
 
 import (
+	"errors"
 	"fmt"
 	"math/bits"
 
@@ -19,7 +20,10 @@ func (c *Cursor) Step() error {
 		_, _, err := c.origin()
 		return err
 	case p.step != nil:
-		return c.apply(p.step)
+		// A guess further in may have lost the frame pointer that the table needs.
+		if err := c.apply(p.step); err == nil || c.lost == 0 || !errors.Is(err, ErrLost) {
+			return err
+		}
 	case p.context != notSignal:
 		return c.leaveSignalFrame()
 	}
@@ -71,7 +75,7 @@ func (c *Cursor) try(t *step, to *caller) (err error) {
 	}
 	to.sp = arch.Addr(sp)
 	if !t.interrupted {
-		pc &= c.codeMask()
+		pc &= c.codeMask
 	}
 	if pc == 0 && !t.interrupted {
 		return c.zeroReturn(to.pcPlace)
@@ -82,25 +86,12 @@ func (c *Cursor) try(t *step, to *caller) (err error) {
 	return nil
 }
 
-func (c *Cursor) codeMask() uint64 { return c.space.arch.CodeMask }
-
 // zeroReturn judges a return address of zero, which ends some stacks by convention, and others by a stray memset.
 func (c *Cursor) zeroReturn(from place) error {
-	if from.kind != inMemory || c.isEntryPoint() {
+	if from.kind != inMemory || c.space.isEntryPoint(c.pc) {
 		return ErrOutermost
 	}
 	return fail(ErrBadFrame, "the return address at %v is zero, so the stack may be overwritten", arch.Addr(from.word))
-}
-
-// isEntryPoint reports whether the frame's function is one in which threads begin.
-func (c *Cursor) isEntryPoint() bool {
-	symbol, _ := c.space.symbolAt(c.pc.Within())
-	switch symbol.Name {
-	case "_start", "_start_c", "_dl_start_user", "clone", "__clone", "clone3", "__clone3", "thread_start", "__start_context", "__startcontext",
-		"runtime.goexit", "runtime.goexit.abi0", "runtime.mstart", "runtime.mstart.abi0", "runtime.rt0_go", "runtime.rt0_go.abi0":
-		return true
-	}
-	return false
 }
 
 func (c *Cursor) apply(t *step) error {
@@ -140,15 +131,18 @@ func (c *Cursor) apply(t *step) error {
 // allowDescent judges a step after which SP is no higher.
 func (c *Cursor) allowDescent(t *step, to *caller) error {
 	switch {
-	case to.sp == c.sp && to.plan.pc.Addr != c.pc.Addr && (!c.pc.Return || to.pcPlace.kind != inMemory):
-		// A function that has no frame, and its return address in a register.
-	case t.interrupted || !c.sameMapping(c.sp, to.sp):
+	case c.isLeaf(to), t.interrupted, !c.sameMapping(c.sp, to.sp):
 	case to.sp == c.sp:
 		return fail(ErrBadFrame, "the frame at %v is its own caller, so the stack may be overwritten", c.sp)
 	default:
 		return fail(ErrBadFrame, "the caller's frame at %v would lie below this one, so the stack may be overwritten", to.sp)
 	}
 	return c.switchStack(to.sp)
+}
+
+// isLeaf reports whether the function has no frame, and its return address in a register.
+func (c *Cursor) isLeaf(to *caller) bool {
+	return to.sp == c.sp && to.plan.pc.Addr != c.pc.Addr && (!c.pc.Return || to.pcPlace.kind != inMemory)
 }
 
 func (c *Cursor) sameMapping(a, b arch.Addr) bool {
@@ -195,7 +189,7 @@ func (c *Cursor) locate(rule *slotRule, cfa arch.Addr) (place, error) {
 	}
 	switch {
 	case rule.Kind == AtExpression || rule.Kind == IsExpression:
-		value, err := expr.Address(rule.Code, c.space.arch, expressionFrame{new(*c)}, base)
+		value, err := expr.Address(rule.Code, c.space.arch, new(*c), base)
 		return place{kind, value}, err
 	case rule.Kind != At && rule.Kind != Is:
 		return place{}, fail(ErrBadInfo, "the unwind information has no rule for it")
@@ -210,14 +204,4 @@ func (c *Cursor) locate(rule *slotRule, cfa arch.Addr) (place, error) {
 		}
 	}
 	return place{kind, (base + uint64(rule.Offset)) & (1<<(8*c.space.arch.WordSize) - 1)}, nil
-}
-
-// expressionFrame is a frame as DWARF expressions see it.
-type expressionFrame struct{ *Cursor }
-
-func (f expressionFrame) ReadMemory(addr arch.Addr, into []byte) error {
-	if err := f.space.target.ReadMemory(addr, into); err != nil {
-		return unreadable(err)
-	}
-	return nil
 }
