@@ -26,6 +26,7 @@ type candidate struct {
 type verdict struct {
 	possible bool
 	step     *step // If the call before it leads to that PC: the step that follows from the path there.
+	precedes bool  // The PC is reached from it with no call between, so in a link register it is a leftover.
 	sameName bool  // That call is of the very function.
 }
 
@@ -135,7 +136,7 @@ func (c *Cursor) check(g *guesses, candidate candidate) *step {
 		return v.step
 	case candidate.firm:
 		return candidate.step
-	case v.step != nil && c.try(v.step, new(caller)) == nil:
+	case v.step != nil && c.try(v.step, new(caller)) == nil, v.precedes && to.pcPlace.kind != inMemory:
 		return nil
 	}
 	return c.placeCaller(candidate.step, &to)
@@ -174,6 +175,10 @@ func (c *Cursor) judge(g *guesses, from *plan) verdict {
 		callers, _ := s.symbolAt(from.pc.Within())
 		v.sameName = named && own.Start == target
 		v.possible = v.sameName || !named || own != callers // Else it is left from a call that this function made.
+	}
+	if v.possible && v.step == nil && !c.pc.Return && s.arch.Return != s.arch.PC && code.Analysable() {
+		_, reach := code.FromEntry(from.pc.Addr, c.pc)
+		v.precedes = reach == codeflow.Reached
 	}
 	g.verdicts.Store(from.pc, v)
 	return v

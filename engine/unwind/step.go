@@ -20,10 +20,11 @@ func (c *Cursor) Step() error {
 		_, _, err := c.origin()
 		return err
 	case p.step != nil:
-		// A guess further in may have lost the frame pointer that the table needs.
-		if err := c.apply(p.step); err == nil || c.lost == 0 || !errors.Is(err, ErrLost) {
+		err := c.apply(p.step)
+		if err == nil || err == ErrOutermost { //nolint:errorlint // It is never wrapped, and this is the hot path.
 			return err
 		}
+		return c.stepDespite(err)
 	case p.context != notSignal:
 		return c.leaveSignalFrame()
 	}
@@ -32,6 +33,25 @@ func (c *Cursor) Step() error {
 		return err
 	}
 	return c.apply(t)
+}
+
+// stepDespite guesses where the unwind information has failed through no fault of the stack.
+func (c *Cursor) stepDespite(failure error) error {
+	switch g := c.plan.guesses; {
+	case c.lost != 0 && errors.Is(failure, ErrLost): // A guess further in lost the frame pointer.
+		t, err := c.guess()
+		if err != nil {
+			return failure
+		}
+		return c.apply(t)
+	case c.stopped && errors.Is(failure, ErrBadFrame): // Hand-written tables can be wrong, as for glibc's memcpy on 386.
+		for _, candidate := range g().candidates {
+			if t := c.check(g(), candidate); t != nil && candidate.firm {
+				return c.apply(t)
+			}
+		}
+	}
+	return failure
 }
 
 // Apply steps by a state of the caller's choosing, such as one kept from [Procedure.States].

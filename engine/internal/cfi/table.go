@@ -3,7 +3,6 @@ package cfi
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 	"sort"
 	"sync"
@@ -92,44 +91,28 @@ func (t *Table) Find(addr arch.Addr) (*FDE, error) {
 
 func damaged(err error) error { return fmt.Errorf("the unwind tables are damaged: %w", err) }
 
-// All yields each entry that describes code. An entry that is damaged comes as an error.
-func (t *Table) All() iter.Seq2[FDE, error] {
-	return func(yield func(FDE, error) bool) {
-		t.each(func(_ uint64, f FDE, err error) bool { return yield(f, err) })
-	}
-}
-
-func (t *Table) each(yield func(offset uint64, f FDE, err error) bool) {
+func (t *Table) buildIndex() {
 	for offset := uint64(0); offset < uint64(len(t.Data)); {
 		e := t.entryAt(offset)
-		if err := e.body.Err(); err != nil {
-			yield(offset, FDE{}, damaged(err))
-			return
-		}
-		if e.last {
-			return
+		if err := e.body.Err(); err != nil || e.last {
+			t.noteDamage(err)
+			break
 		}
 		if e.isFDE {
 			f, err := t.fde(e)
-			if err != nil {
-				err = damaged(err)
-			}
 			// Linkers leave the entries of discarded code at address 0 or -1.
 			discarded := f.Start == 0 || f.End <= f.Start || (f.Start-t.Bias+1)<<(64-8*t.Format.WordSize) == 0
-			if (err != nil || !discarded) && !yield(offset, f, err) {
-				return
+			if t.noteDamage(err); err == nil && !discarded {
+				t.index = append(t.index, indexed{f.Start, offset})
 			}
 		}
 		offset = e.next
 	}
+	slices.SortFunc(t.index, func(a, b indexed) int { return cmp.Compare(a.start, b.start) })
 }
 
-func (t *Table) buildIndex() {
-	t.each(func(offset uint64, f FDE, err error) bool {
-		if t.damage = cmp.Or(t.damage, err); err == nil {
-			t.index = append(t.index, indexed{f.Start, offset})
-		}
-		return true
-	})
-	slices.SortFunc(t.index, func(a, b indexed) int { return cmp.Compare(a.start, b.start) })
+func (t *Table) noteDamage(err error) {
+	if t.damage == nil && err != nil {
+		t.damage = damaged(err)
+	}
 }
