@@ -109,7 +109,8 @@ func Address(code []byte, a *arch.Arch, frame Frame, initial ...uint64) (uint64,
 // Evaluate gives the value that a program leaves. An object's address, where given, starts on the stack.
 func Evaluate(p Program, a *arch.Arch, scope Scope, object ...uint64) (Value, error) {
 	m := newMachine(a, scope, scope, object)
-	return m.result(p), m.err
+	value := m.result(p)
+	return value, m.err
 }
 
 // Locate evaluates a location description. A piece that cannot be found spoils only itself.

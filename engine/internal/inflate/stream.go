@@ -6,6 +6,7 @@ import (
 	"debug/elf"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -31,7 +32,8 @@ type Stream struct {
 	decoder io.Reader // Stands at offset at.
 	at      uint64
 	keepAll bool
-	scratch []byte
+	scratch [grain]byte
+	passed  uint64 // The end of the grain that is in scratch.
 }
 
 // source starts decoders for one method of compression.
@@ -69,7 +71,7 @@ func New(method elf.CompressionType, data []byte, size uint64, key string) (*Str
 func (s *Stream) Range(offset, n uint64) ([]byte, error) {
 	for g := offset / grain; g*grain < offset+n; g++ {
 		if !s.have[g].Load() {
-			if err := s.fill(g); err != nil {
+			if err := s.copyGrain(g, true, 0, nil); err != nil {
 				return nil, err
 			}
 		}
@@ -77,47 +79,68 @@ func (s *Stream) Range(offset, n uint64) ([]byte, error) {
 	return s.out[offset:][:n:n], nil
 }
 
-// fill inflates up to and including grain g.
-func (s *Stream) fill(g uint64) (err error) {
+// Append adds n bytes from offset on to buffer, and keeps none that it did not have.
+func (s *Stream) Append(buffer []byte, offset, n uint64) ([]byte, error) {
+	for end := offset + n; offset < end; {
+		part, held := min(end-offset, grain-offset%grain), len(buffer)
+		buffer = slices.Grow(buffer, int(part))[:held+int(part)]
+		if err := s.copyGrain(offset/grain, false, offset%grain, buffer[held:]); err != nil {
+			return nil, err
+		}
+		offset += part
+	}
+	return buffer, nil
+}
+
+// copyGrain inflates up to and including grain g, and copies from offset within it.
+func (s *Stream) copyGrain(g uint64, keep bool, offset uint64, into []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	start, end := g*grain, min((g+1)*grain, uint64(len(s.out)))
+	if !s.have[g].Load() && s.passed != end {
+		if err := s.inflateTo(start, end); err != nil {
+			return err
+		}
+	}
 	if s.have[g].Load() {
+		copy(into, s.out[start+offset:])
 		return nil
 	}
+	if copy(into, s.scratch[offset:]); keep {
+		s.keep(g)
+	}
+	return nil
+}
+
+// inflateTo leaves the grain from start to end in scratch.
+func (s *Stream) inflateTo(start, end uint64) (err error) {
 	decoder := s.decoder
-	s.decoder = nil // One that fails, or faults, is not used again.
-	if restart := s.source.restartBefore(g * grain); decoder == nil || s.at > g*grain || s.at < restart {
+	s.decoder, s.passed = nil, 0 // One that fails, or faults, is not used again.
+	if restart := s.source.restartBefore(start); decoder == nil || s.at > start || s.at < restart {
 		if decoder, err = s.source.decoderAt(restart); err != nil {
 			return err
 		}
 		s.at = restart
 	}
-	for !s.have[g].Load() {
-		if err := s.advance(decoder, s.keepAll || s.at == g*grain); err != nil {
+	for s.at < end {
+		g, whole := s.at/grain, s.at%grain == 0
+		n, err := io.ReadFull(decoder, s.scratch[:min(grain-s.at%grain, end-s.at)])
+		if err != nil {
 			return err
 		}
+		if s.at += uint64(n); whole && s.keepAll {
+			s.keep(g)
+		}
 	}
-	s.decoder = decoder
+	s.decoder, s.passed = decoder, end
 	return nil
 }
 
-// advance inflates to the end of the grain that the decoder stands in.
-func (s *Stream) advance(decoder io.Reader, keep bool) error {
-	g := s.at / grain
-	into := s.out[s.at:min((g+1)*grain, uint64(len(s.out)))]
-	if keep = keep && s.at%grain == 0 && !s.have[g].Load(); !keep {
-		if s.scratch == nil {
-			s.scratch = make([]byte, grain)
-		}
-		into = s.scratch[:len(into)]
-	}
-	if _, err := io.ReadFull(decoder, into); err != nil {
-		return err
-	}
-	if s.at += uint64(len(into)); keep {
+func (s *Stream) keep(g uint64) {
+	if !s.have[g].Load() {
+		copy(s.out[g*grain:], s.scratch[:])
 		s.have[g].Store(true)
 	}
-	return nil
 }
 
 // Close caches the restart points and frees the inflated bytes.

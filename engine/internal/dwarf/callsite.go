@@ -1,0 +1,87 @@
+package dwarf
+
+import (
+	"cmp"
+	"debug/dwarf"
+	"slices"
+
+	"cairn/engine/internal/objfile"
+)
+
+// CallSite is a call that a function makes, in its own code or in code inlined into it.
+type CallSite struct {
+	Entry
+	Addr   objfile.Addr // Behind the call, unless AtJump.
+	AtJump bool         // clang gives a tail call the address of the jump itself.
+	Tail   bool
+}
+
+// Argument is one of a call's arguments.
+type Argument struct {
+	Location  Attr  // The register that passes it.
+	Parameter Entry // Or the parameter that it would be passed for, had the optimiser kept it.
+	Value     Attr
+	Pointee   Attr // The value of what it points to.
+}
+
+// CallSites lists the function's calls, by address.
+func (f *Function) CallSites() []*CallSite {
+	return f.calls.Get(func() (calls []*CallSite) {
+		f.descendants(func(e Entry, _ int) bool {
+			if e.Tag() == dwarf.TagCallSite || e.Tag() == tagGNUCallSite {
+				addr, known := e.either(dwarf.AttrCallReturnPC, dwarf.AttrLowpc).Address()
+				site := &CallSite{e, addr, !known, e.either(dwarf.AttrCallTailCall, attrGNUTailCall).Flag()}
+				if !known {
+					site.Addr, known = e.Attr(dwarf.AttrCallPC).Address()
+				}
+				if known {
+					calls = append(calls, site)
+				}
+			}
+			return e.isBlock() || e.Tag() == dwarf.TagInlinedSubroutine
+		})
+		slices.SortStableFunc(calls, func(a, b *CallSite) int { return cmp.Compare(a.Addr, b.Addr) })
+		return calls
+	})
+}
+
+// CallReturningTo finds the call with a return address, or nil.
+func (f *Function) CallReturningTo(addr objfile.Addr) *CallSite {
+	calls := f.CallSites()
+	i, _ := slices.BinarySearchFunc(calls, addr, func(c *CallSite, addr objfile.Addr) int { return cmp.Compare(c.Addr, addr) })
+	if i < len(calls) && calls[i].Addr == addr && !calls[i].AtJump {
+		return calls[i]
+	}
+	return nil
+}
+
+// ListsTailCalls reports whether CallSites has every tail call that the function makes.
+func (f *Function) ListsTailCalls() bool {
+	return f.either(dwarf.AttrCallAllCalls, attrGNUAllCallSites).Flag() || f.either(dwarf.AttrCallAllTailCalls, attrGNUAllTailCallSites).Flag()
+}
+
+// Callee is the function that a direct call names. It may be only a declaration.
+func (c *CallSite) Callee() Entry {
+	if callee := c.either(dwarf.AttrCallOrigin, dwarf.AttrAbstractOrigin).Entry(); callee.Tag() == dwarf.TagSubprogram {
+		return callee
+	}
+	return Entry{}
+}
+
+// Target computes where an indirect call goes, in the caller's frame.
+func (c *CallSite) Target() Attr { return c.either(dwarf.AttrCallTarget, attrGNUCallSiteTarget) }
+
+// Arguments lists the arguments that the compiler described.
+func (c *CallSite) Arguments() (arguments []Argument) {
+	for e := range c.Children() {
+		if e.Tag() == dwarf.TagCallSiteParameter || e.Tag() == tagGNUCallSiteParameter {
+			arguments = append(arguments, Argument{
+				Location:  e.Attr(dwarf.AttrLocation),
+				Parameter: e.either(dwarf.AttrCallParameter, dwarf.AttrAbstractOrigin).Entry(),
+				Value:     e.either(dwarf.AttrCallValue, attrGNUCallSiteValue),
+				Pointee:   e.either(dwarf.AttrCallDataValue, attrGNUCallSiteDataValue),
+			})
+		}
+	}
+	return arguments
+}

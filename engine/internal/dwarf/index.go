@@ -1,0 +1,149 @@
+package dwarf
+
+import (
+	"debug/dwarf"
+	"encoding/binary"
+	"hash/crc32"
+	"slices"
+	"sort"
+
+	"cairn/engine/internal/cache"
+	"cairn/engine/internal/names"
+)
+
+// nameIndex tells which units define a name. It holds hashes only, so the units have the last word.
+// It is a sorted run of records, so that the cache's copy is used as it is.
+type nameIndex []byte
+
+// A record is a name's hash, which section its unit is in, and the unit's offset.
+const recordSize = 4 + 8
+
+// unitRef packs a section's number over a unit's offset. The supplement's section comes after the file's own.
+type unitRef uint64
+
+const refOffsetBits = 40
+
+func hashName(name []byte) uint32 { return crc32.ChecksumIEEE(name) }
+
+func (x nameIndex) unitsWith(name []byte) (units []unitRef) {
+	hash, count := hashName(name), len(x)/recordSize
+	hashAt := func(i int) uint32 { return binary.LittleEndian.Uint32(x[i*recordSize:]) }
+	for i := sort.Search(count, func(i int) bool { return hashAt(i) >= hash }); i < count && hashAt(i) == hash; i++ {
+		units = append(units, unitRef(binary.LittleEndian.Uint64(x[i*recordSize+4:])))
+	}
+	return units
+}
+
+func (d *Data) indexedSections() []*infoSection {
+	if supplement := d.supplement(); supplement != nil {
+		return slices.Concat(d.info, supplement.info)
+	}
+	return d.info
+}
+
+func (d *Data) unitIn(ref unitRef) *Unit {
+	if sections := d.indexedSections(); int(ref>>refOffsetBits) < len(sections) {
+		if u := sections[ref>>refOffsetBits].unitAt(uint64(ref & (1<<refOffsetBits - 1))); u != nil {
+			return u.whole()
+		}
+	}
+	return nil
+}
+
+func (d *Data) loadNames() nameIndex {
+	key := d.file.CacheKey(".names")
+	if cached := cache.Load(key); cached != nil {
+		return cached
+	}
+	x := indexer{seen: map[uint64]struct{}{}}
+	for i, s := range d.indexedSections() {
+		for u := range s.passingUnits() {
+			x.unit = unitRef(i)<<refOffsetBits | unitRef(u.offset)
+			if u.splitName() != "" {
+				u = d.unitIn(x.unit)
+			}
+			x.addUnit(u)
+		}
+	}
+	index := x.finish()
+	if d.Size() > 1<<20 && len(d.Problems()) == 0 { // With a part missing, the index would outlast the lack.
+		cache.Store(key, index)
+	}
+	return index
+}
+
+type indexer struct {
+	unit    unitRef
+	records []indexRecord
+	seen    map[uint64]struct{} // Types, which most units repeat, are indexed once.
+}
+
+type indexRecord struct {
+	hash uint32
+	unit unitRef
+}
+
+func (x *indexer) addUnit(u *Unit) {
+	if u == nil {
+		return
+	}
+	var scopes [MaxNesting + 1]uint64 // What identifies each enclosing namespace or class.
+	var inClass [MaxNesting + 1]bool
+	u.root.descendants(func(e Entry, depth int) bool {
+		tag := e.abbrev.tag
+		container := tag == dwarf.TagStructType || tag == dwarf.TagClassType || tag == dwarf.TagUnionType || tag == dwarf.TagEnumerationType
+		switch {
+		case e.isNamespace():
+			scopes[depth], inClass[depth] = mix(scopes[depth-1], e.Attr(dwarf.AttrName).identity()), false
+			return true
+		case container, tag == dwarf.TagEnumerator, !inClass[depth-1] && e.isType():
+			name := e.Inherited(dwarf.AttrName)
+			scopes[depth], inClass[depth] = mix(scopes[depth-1], name.identity()), true
+			if name.Present() && e.defines() {
+				x.addOnce(mix(mix(scopes[depth], uint64(tag)), e.Attr(dwarf.AttrByteSize).Uint()), name)
+			}
+		case (tag == dwarf.TagSubprogram || tag == dwarf.TagVariable) && e.defines():
+			x.add(names.Stem(e.Inherited(dwarf.AttrName).Bytes()))
+		}
+		return container
+	})
+}
+
+func mix(a, b uint64) uint64 { return (a<<23 | a>>41 + b + 1) * 0x9e3779b97f4a7c15 }
+
+// identity is equal for equal strings, as linkers merge those, and spares reading them.
+func (a Attr) identity() uint64 {
+	if a.form == formStrp || a.form == formGNUStrpAlt || a.form == formStrpSup {
+		return mix(uint64(a.form), a.number)
+	}
+	text := a.Bytes()
+	return uint64(len(text))<<32 | uint64(hashName(text))
+}
+
+func (x *indexer) addOnce(identity uint64, name Attr) {
+	if _, seen := x.seen[identity]; !seen {
+		x.seen[identity] = struct{}{}
+		text := name.Bytes()
+		if x.add(text); len(names.Stem(text)) < len(text) {
+			x.add(names.Stem(text))
+		}
+	}
+}
+
+func (x *indexer) add(name []byte) {
+	x.records = append(x.records, indexRecord{hashName(name), x.unit})
+}
+
+func (x *indexer) finish() nameIndex {
+	slices.SortFunc(x.records, func(a, b indexRecord) int {
+		if a.hash != b.hash {
+			return int(a.hash) - int(b.hash)
+		}
+		return int(a.unit - b.unit)
+	})
+	index := make(nameIndex, 0, len(x.records)*recordSize)
+	for _, record := range slices.Compact(x.records) {
+		index = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32(index, record.hash), uint64(record.unit))
+	}
+	return index
+}

@@ -1,0 +1,122 @@
+package dwarf
+
+import (
+	"cmp"
+	"debug/dwarf"
+	"iter"
+	"slices"
+
+	"cairn/engine/internal/names"
+)
+
+// defines reports whether an entry defines something that has a name to be looked up by.
+func (e Entry) defines() bool {
+	switch e.Tag() {
+	case dwarf.TagSubprogram:
+		return e.abbrev.hasCode
+	case dwarf.TagVariable:
+		return e.Attr(dwarf.AttrLocation).Present() || e.Attr(dwarf.AttrConstValue).Present()
+	}
+	return e.Tag() == dwarf.TagEnumerator || (e.isType() && (!e.IsDeclaration() || e.Attr(dwarf.AttrSignature).Present()))
+}
+
+// named lists the unit's types and other definitions under a name that has no scope and no template arguments.
+// What stands within a class is found through that class.
+func (u *Unit) named(stem string) []Entry {
+	return u.byName.Get(func() map[string][]Entry {
+		byStem := map[string][]Entry{}
+		add := func(e Entry) {
+			if e.isType() || e.defines() {
+				stem := names.Stem(e.Inherited(dwarf.AttrName).Bytes())
+				byStem[string(stem)] = append(byStem[string(stem)], e)
+			}
+		}
+		for e := range u.TopEntries() {
+			if add(e); e.Tag() == dwarf.TagEnumerationType {
+				for enumerator := range e.Children() {
+					add(enumerator)
+				}
+			}
+		}
+		return byStem
+	})[stem]
+}
+
+// Lookup yields the definitions with a qualified name, however its template arguments are spelt.
+func (u *Unit) Lookup(name string) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		parts := names.Split(name)
+		for _, e := range u.lookup(parts[max(len(parts)-MaxNesting, 0):]) {
+			if e.defines() && e.isCalled(name) && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// lookup lists the candidates for a name: by its last part, and within each class that the part before could be.
+func (u *Unit) lookup(parts []string) (found []Entry) {
+	for _, part := range parts {
+		stem := string(names.Stem([]byte(part)))
+		classes := found
+		found = slices.Clone(u.named(stem))
+		for _, class := range classes {
+			if !class.isType() {
+				continue
+			}
+			class.descendants(func(e Entry, depth int) bool {
+				if (e.isType() || e.defines()) && string(names.Stem(e.Inherited(dwarf.AttrName).Bytes())) == stem {
+					found = append(found, e)
+				}
+				return depth == 1 && e.Tag() == dwarf.TagEnumerationType && class.Tag() != dwarf.TagEnumerationType
+			})
+		}
+	}
+	return found
+}
+
+// isCalled reports whether name is the entry's. An enumerator answers with its enumeration's name or without.
+func (e Entry) isCalled(name string) bool {
+	own := e.QualifiedName()
+	if e.Tag() == dwarf.TagEnumerator && !names.Same(own, name) {
+		parts := names.Split(own)
+		own = names.Join(slices.Delete(parts, max(len(parts)-2, 0), len(parts)-1))
+	}
+	return names.Same(own, name)
+}
+
+// Lookup yields the definitions with a qualified name in any unit. The first call reads all units, or the cache.
+// Unless the name is exactly as the compiler spells it, every unit with an instance of its template is read too.
+func (d *Data) Lookup(name string, exact bool) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		parts := names.Split(name)
+		last := []byte(parts[len(parts)-1])
+		units := d.names().unitsWith(last)
+		if stem := names.Stem(last); !exact && len(stem) < len(last) {
+			units = append(units, d.names().unitsWith(stem)...)
+		}
+		if !exact && len(parts) > 1 { // Typedefs within classes are not indexed.
+			units = append(units, d.names().unitsWith([]byte(parts[len(parts)-2]))...)
+		}
+		for _, ref := range units {
+			if u := d.unitIn(ref); u != nil {
+				for e := range u.Lookup(name) {
+					if !yield(e) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// Globals lists the variables that a unit defines outside functions, by name.
+func (u *Unit) Globals() (globals []Entry) {
+	for e := range u.TopEntries() {
+		if e.Tag() == dwarf.TagVariable && e.Attr(dwarf.AttrLocation).Present() && e.Name() != "" {
+			globals = append(globals, e)
+		}
+	}
+	slices.SortStableFunc(globals, func(a, b Entry) int { return cmp.Compare(a.Name(), b.Name()) })
+	return globals
+}

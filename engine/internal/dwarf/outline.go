@@ -1,0 +1,85 @@
+package dwarf
+
+import (
+	"debug/dwarf"
+	"iter"
+	"sort"
+)
+
+// outline lists the entries that stand directly in a unit or its namespaces. Entries do not
+// point to their parents, so this is the way to a name's scope, and to most functions.
+type outline struct {
+	offsets   []uint32
+	parents   []int32 // Index of the namespace, or -1.
+	functions addressIndex
+}
+
+func (u *Unit) outlined() *outline {
+	return u.outline.Get(func() *outline {
+		o := &outline{}
+		namespaces := []int32{-1}
+		u.root.descendants(func(e Entry, depth int) bool {
+			o.offsets, o.parents = append(o.offsets, e.offset), append(o.parents, namespaces[depth-1])
+			o.functions.addFunction(e)
+			if !e.isNamespace() {
+				return false
+			}
+			namespaces = append(namespaces[:depth], int32(len(o.offsets)-1))
+			return true
+		})
+		o.functions.sort()
+		return o
+	})
+}
+
+func (e Entry) isNamespace() bool {
+	return e.abbrev.tag == dwarf.TagNamespace || e.abbrev.tag == dwarf.TagModule
+}
+
+// Parent is the entry that e stands beneath. At the top of a unit there is none.
+func (e Entry) Parent() Entry {
+	if !e.Valid() {
+		return Entry{}
+	}
+	o := e.Unit.outlined()
+	i := sort.Search(len(o.offsets), func(i int) bool { return o.offsets[i] > e.offset }) - 1
+	switch {
+	case i < 0 || (o.offsets[i] == e.offset && o.parents[i] < 0):
+		return Entry{}
+	case o.offsets[i] == e.offset:
+		return e.Unit.entryAt(uint64(o.offsets[o.parents[i]]))
+	}
+	parent := e.Unit.entryAt(uint64(o.offsets[i]))
+	for range MaxNesting {
+		var around Entry
+		for child := range parent.Children() {
+			if child.offset == e.offset {
+				return parent
+			} else if child.offset > e.offset {
+				break
+			}
+			around = child
+		}
+		parent = around
+	}
+	return Entry{}
+}
+
+// TopEntries yields the entries in the unit and its namespaces, then those of the units that it imports.
+func (u *Unit) TopEntries() iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		queue, seen := []*Unit{u}, map[*Unit]bool{u: true}
+		for i := 0; i < len(queue); i++ {
+			for _, offset := range queue[i].outlined().offsets {
+				e := queue[i].entryAt(uint64(offset))
+				if e.Tag() != dwarf.TagImportedUnit {
+					if !yield(e) {
+						return
+					}
+				} else if imported := e.Attr(dwarf.AttrImport).Entry().Unit; imported != nil && !seen[imported] {
+					queue, seen[imported] = append(queue, imported), true
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,141 @@
+// Package names takes apart, compares and shortens the qualified names of C++ and Rust.
+package names
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ianlancetaylor/demangle"
+)
+
+const (
+	maxNesting = 128
+	// maxDemangled is the logarithm of the longest demangled name: substitutions let a short symbol grow without bound.
+	maxDemangled = 14
+)
+
+// Demangle gives the name that a symbol has in the source, without parameter types.
+func Demangle(symbol string) string {
+	name := demangle.Filter(symbol, demangle.NoParams, demangle.NoEnclosingParams, demangle.MaxLength(maxDemangled))
+	return Short(strings.ReplaceAll(name, "[abi:cxx11]", ""))
+}
+
+// Stem cuts the template arguments off a name that has no scope.
+func Stem(name []byte) []byte {
+	if i := bytes.IndexByte(name, '<'); i > 0 && !bytes.HasPrefix(name, []byte("operator")) {
+		return name[:i]
+	}
+	return name
+}
+
+// Split cuts a name at each "::" that is not within brackets.
+func Split(name string) (parts []string) {
+	depth, start := 0, 0
+	for i := 0; i < len(name); i++ {
+		switch c := name[i]; {
+		case c == '<' && !endsInOperator(name[:i]), c == '(', c == '[', c == '{':
+			depth++
+		case c == '>' && !endsInOperator(name[:i]) && !strings.HasSuffix(name[:i], "-"), c == ')', c == ']', c == '}':
+			depth--
+		case depth == 0 && strings.HasPrefix(name[i:], "::"):
+			parts, start = append(parts, name[start:i]), i+2
+			i++
+		}
+	}
+	return append(parts, name[start:])
+}
+
+func endsInOperator(text string) bool {
+	for range 2 {
+		if n := len(text); n > 0 && strings.IndexByte("<>=", text[n-1]) >= 0 {
+			text = text[:n-1]
+		}
+	}
+	return strings.HasSuffix(text, "operator")
+}
+
+// Join undoes Split.
+func Join(parts []string) string { return strings.Join(parts, "::") }
+
+// Template gives a name with all template arguments left out: std::map::iterator.
+func Template(name string) string {
+	return rewrite(name, func(head string, _ []string) string { return head })
+}
+
+// Same reports whether two names are one, though gcc, clang and the demangler each spell template arguments their own way.
+func Same(a, b string) bool { return a == b || canonical(a) == canonical(b) }
+
+var literalDress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\([^()]*\))?(-?\d+)[uUlL]*$`) })
+
+func canonical(name string) string {
+	return strings.ReplaceAll(rewrite(Short(name), func(head string, arguments []string) string {
+		for i, argument := range arguments {
+			arguments[i] = literalDress().ReplaceAllString(argument, "$1")
+		}
+		return instance(head, arguments)
+	}), " ", "")
+}
+
+func instance(head string, arguments []string) string {
+	return head + "<" + strings.Join(arguments, ", ") + ">"
+}
+
+// rewrite replaces each template's name and arguments with what replace makes of them, innermost first.
+// A name whose brackets do not match is left as it is.
+func rewrite(name string, replace func(head string, arguments []string) string) string {
+	if !strings.Contains(name, "<") {
+		return name
+	}
+	r := rewriter{name, replace, true}
+	if result := r.until("", 0); r.sound {
+		return result
+	}
+	return name
+}
+
+type rewriter struct {
+	rest    string
+	replace func(string, []string) string
+	sound   bool
+}
+
+// until rewrites up to one of the stops that is not within brackets.
+func (r *rewriter) until(stops string, depth int) string {
+	var out []byte
+	for round := 0; r.rest != "" && r.sound; {
+		c := r.rest[0]
+		operator := (c == '<' || c == '>') && (endsInOperator(string(out[max(len(out)-10, 0):])) || bytes.HasSuffix(out, []byte("-")))
+		if round == 0 && !operator && strings.IndexByte(stops, c) >= 0 {
+			break
+		}
+		r.rest = r.rest[1:]
+		switch {
+		case c == '<' && !operator:
+			start := bytes.LastIndexAny(out, " ,(*&[>") + 1
+			out = append(out[:start], r.replace(string(out[start:]), r.arguments(depth+1))...)
+			continue
+		case c == '(':
+			round++
+		case c == ')':
+			round--
+		}
+		out = append(out, c)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func (r *rewriter) arguments(depth int) (arguments []string) {
+	for r.sound = depth < maxNesting; r.sound; {
+		arguments = append(arguments, r.until(",>", depth))
+		if r.sound = r.sound && r.rest != ""; r.sound {
+			end := r.rest[0]
+			if r.rest = r.rest[1:]; end == '>' {
+				break
+			}
+		}
+	}
+	return slices.DeleteFunc(arguments, func(argument string) bool { return argument == "" })
+}
