@@ -67,11 +67,11 @@ func (t *Table) entryAt(offset uint64) entry {
 		e.cie, e.isFDE = uint64(id), id != -1
 		return e
 	}
-	// The LSB gives .eh_frame a 32-bit ID whatever the length; LLVM and binutils disagree on it.
-	id := e.body.Uint(4)
-	if rest := e.body.Rest(); idSize == 8 && len(rest) >= 4 && t.Format.Uint(rest[:4]) == 0 {
-		e.body.Skip(4)
+	// The LSB gives .eh_frame a 32-bit ID whatever the length, but assemblers that follow DWARF write 64 bits.
+	if wide := e.body; wide.Uint(idSize) > idOffset {
+		idSize = 4
 	}
+	id := e.body.Uint(idSize)
 	e.cie, e.isFDE = idOffset-id, id != 0
 	return e
 }
