@@ -5,6 +5,7 @@ package memory
 import (
 	"bytes"
 	"cmp"
+	"debug/elf"
 	"slices"
 	"sort"
 
@@ -20,10 +21,17 @@ type Reader interface {
 type Region struct {
 	Start, End                     arch.Addr
 	Readable, Writable, Executable bool
+	FlagsUnknown                   bool    // The core does not record those three.
 	Path                           string  // The mapped file, or a name such as "[stack]".
 	Offset                         uint64  // Of Start in that file.
 	Dumped                         uint64  // So many bytes from Start were written to the core, whether or not they are still in it.
 	Absence                        Absence // Why we lack bytes beyond those.
+}
+
+// SetFlags takes the region's permissions from a segment's flags.
+func (r *Region) SetFlags(flags elf.ProgFlag) {
+	r.Readable, r.Writable, r.Executable = flags&elf.PF_R != 0, flags&elf.PF_W != 0, flags&elf.PF_X != 0
+	r.FlagsUnknown = false
 }
 
 // Chunk is a run of bytes that we hold.

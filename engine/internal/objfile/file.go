@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"debug/elf"
 	"errors"
-	"fmt"
 	"sync"
 
 	"cairn/engine/arch"
@@ -23,6 +22,9 @@ func (b Bias) ToProcess(addr Addr) arch.Addr { return arch.Addr(addr) + arch.Add
 
 // ToFile gives the address that a process address has in the file.
 func (b Bias) ToFile(addr arch.Addr) Addr { return Addr(addr) - Addr(b) }
+
+// manySegments is PN_XNUM, which stands for a count that is kept in section 0.
+const manySegments = 0xffff
 
 // ErrNotELF reports data that does not begin as an ELF file does.
 var ErrNotELF = errors.New("it is not an ELF file")
@@ -70,7 +72,7 @@ func Parse(path string, data []byte) (*File, error) {
 		return nil, err
 	}
 	if err := f.readSegments(); err != nil {
-		return nil, fmt.Errorf("its program headers are damaged: %w", err)
+		return nil, errors.New("it is cut short or damaged within its program headers")
 	}
 	f.sections = sync.OnceValue(f.readSections)
 	f.symbols = sync.OnceValue(f.readSymbols)
@@ -107,7 +109,6 @@ func (f *File) readHeader() (err error) {
 
 // readLargeCounts takes the counts that do not fit in 16 bits from section 0.
 func (f *File) readLargeCounts() {
-	const manySegments = 0xffff // PN_XNUM
 	h := &f.header
 	first, _, err := f.readSection(0)
 	if err != nil || h.sectionsAt == 0 {
@@ -126,7 +127,7 @@ func (f *File) readLargeCounts() {
 
 func (f *File) readSegments() error {
 	c := f.cursorAt(f.header.segmentsAt)
-	for range f.header.segments {
+	for i := uint64(0); i < f.header.segments; i++ {
 		entry := c.Sub(f.header.segmentSize)
 		s := Segment{Type: elf.ProgType(entry.U32())}
 		if f.Arch.WordSize == 8 {
@@ -142,6 +143,10 @@ func (f *File) readSegments() error {
 			return entry.Err()
 		}
 		f.Segments = append(f.Segments, s)
+		if i == 0 && f.header.segments == manySegments && f.Type == elf.ET_CORE && s.Offset > f.header.segmentsAt {
+			// The true count was lost with the end of the core, but the notes follow the last header.
+			f.header.segments = (s.Offset - f.header.segmentsAt) / f.header.segmentSize
+		}
 	}
 	return nil
 }

@@ -37,16 +37,17 @@ func Notes(data []byte, format binread.Format, align uint64) iter.Seq[Note] {
 func (f *File) BuildID() string {
 	for _, s := range f.Segments {
 		if s.Type == elf.PT_NOTE {
-			if id := f.buildIDIn(f.Present(s.Offset, s.FileSize), s.Align); id != "" {
+			if id := f.BuildIDIn(f.Present(s.Offset, s.FileSize), s.Align); id != "" {
 				return id
 			}
 		}
 	}
 	data, _ := f.Section(".note.gnu.build-id").Bytes() // dwz's shared files have no segments.
-	return f.buildIDIn(data, 4)
+	return f.BuildIDIn(data, 4)
 }
 
-func (f *File) buildIDIn(notes []byte, align uint64) string {
+// BuildIDIn gives the build ID among notes of this file, or "".
+func (f *File) BuildIDIn(notes []byte, align uint64) string {
 	const buildID = 3 // NT_GNU_BUILD_ID
 	for note := range Notes(notes, f.Arch.Format, align) {
 		if note.Owner == "GNU" && note.Type == buildID {

@@ -16,6 +16,7 @@ type Process struct {
 	PID         int
 	Name        string // The kernel's short name for the program.
 	CommandLine string
+	Environment []string // As the process was started with it.
 	Threads     []Thread // The one that took the signal comes first.
 	Signal      *Signal  // Nil where no signal ended the process.
 	Memory      *memory.Space

@@ -1,0 +1,86 @@
+// Package core reads and writes ELF core files, as the kernel, gcore and qemu-user make them.
+package core
+
+import (
+	"context"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/mapfile"
+	"cairn/engine/internal/memory"
+	"cairn/engine/internal/objfile"
+	"cairn/engine/internal/target"
+)
+
+// Open reads the core at path. The error is one sentence that names the file and the cause.
+func Open(ctx context.Context, path string) (process *target.Process, err error) {
+	file, err := mapfile.Open(path)
+	if err == nil {
+		err = mapfile.Guard(func() (err error) {
+			process, err = Parse(file.Data)
+			return err
+		})
+		if err == nil {
+			process.Release = file.Close
+			return process, nil
+		}
+		file.Close()
+	}
+	if cause := (*fs.PathError)(nil); errors.As(err, &cause) && cause.Path == path {
+		err = cause.Err
+	}
+	return nil, fmt.Errorf("cannot open %s: %w", path, err)
+}
+
+// Parse reads a core in place.
+func Parse(data []byte) (*target.Process, error) {
+	file, err := objfile.Parse("", data)
+	switch {
+	case errors.Is(err, objfile.ErrNotELF):
+		return nil, fmt.Errorf("it is %s", identify(data))
+	case err != nil:
+		return nil, err
+	case file.Type != elf.ET_CORE:
+		return nil, fmt.Errorf("it is %s, not a core", identifyELF(file))
+	}
+	notes := noteReader{process: &target.Process{Arch: file.Arch}}
+	var regions []memory.Region
+	var chunks []memory.Chunk
+	var size uint64
+	for _, s := range file.Segments {
+		present := file.Present(s.Offset, s.FileSize)
+		if s.FileSize > 0 {
+			size = max(size, s.Offset+s.FileSize)
+		}
+		start, end := arch.Addr(s.Addr), arch.Addr(s.Addr)+arch.Addr(s.MemSize)
+		if s.Type == elf.PT_NOTE {
+			notes.read(present)
+		} else if s.Type == elf.PT_LOAD && start < end {
+			region := memory.Region{Start: start, End: end, Dumped: min(s.FileSize, s.MemSize)}
+			region.SetFlags(s.Flags)
+			regions = append(regions, region)
+			if present = present[:min(uint64(len(present)), s.MemSize)]; len(present) > 0 {
+				chunks = append(chunks, memory.Chunk{Start: start, Data: present})
+			}
+		}
+	}
+	process := notes.finish()
+	cut := ""
+	if size > uint64(len(data)) {
+		cut = fmt.Sprintf("cut short: %s of %s are present", memory.Size(len(data)), memory.Size(size))
+		process.Problems = append(process.Problems, "The core is "+cut+".")
+	}
+	switch {
+	case len(process.Threads) == 0 && cut != "":
+		return nil, fmt.Errorf("it is %s, and its threads were in the part that is lost", cut)
+	case len(process.Threads) == 0:
+		return nil, errors.New("it is damaged, or no core of a Linux process: it records no threads")
+	}
+	process.Memory = memory.NewSpace(file.Arch, regions, chunks)
+	nameRegions(process.Memory, notes.files)
+	readArguments(process)
+	return process, nil
+}

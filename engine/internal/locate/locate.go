@@ -1,0 +1,243 @@
+// Package locate lists, in order, the places where a target's files may be.
+// Whoever opens a place checks that it holds the right file.
+package locate
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Options say where to look.
+type Options struct {
+	Executable string   // The program, as the user named it.
+	Files      []string // Other files and folders that the user named, for whichever module they fit.
+	Sysroot    string
+	DebugDirs  []string
+	Root       string // A live process's own root folder.
+	Beside     string // The folder of the core.
+}
+
+// Place is where a file may be.
+type Place struct {
+	Root  string // If not empty, Path and its links are resolved inside this folder.
+	Path  string
+	Named bool // The user offered it for any module, so that it is no news if it belongs to another.
+}
+
+func (p Place) String() string { return filepath.Join(p.Root, p.Path) }
+
+// maxLinks is the kernel's limit on the links in one path.
+const maxLinks = 40
+
+// Resolve gives the path to open.
+func (p Place) Resolve() string {
+	if p.Root == "" {
+		return p.Path
+	}
+	resolved, rest := "/", p.Path
+	for links := 0; rest != ""; {
+		var name string
+		name, rest, _ = strings.Cut(rest, "/")
+		next := filepath.Join(resolved, name) // Which keeps ".." inside the root.
+		link, err := os.Readlink(p.Root + next)
+		switch {
+		case err != nil || next == "/":
+			resolved = next
+		case links == maxLinks:
+			return ""
+		case filepath.IsAbs(link):
+			resolved = "/"
+			fallthrough
+		default:
+			rest, links = link+"/"+rest, links+1
+		}
+	}
+	return p.Root + resolved
+}
+
+// Undeleted removes the mark that the kernel puts on the path of a file that was removed or replaced.
+func Undeleted(path string) string { return strings.TrimSuffix(path, " (deleted)") }
+
+// systemDebugDir is where distributions install debug files.
+const systemDebugDir = "/usr/lib/debug"
+
+// search gathers places, each once.
+type search struct {
+	*Options
+	places []Place
+}
+
+func (s *search) add(place Place) {
+	for _, known := range s.places {
+		if known.Root == place.Root && known.Path == place.Path {
+			return
+		}
+	}
+	s.places = append(s.places, place)
+}
+
+// in adds the file at the joined path, unless a part of that is not known.
+func (s *search) in(root string, parts ...string) {
+	for _, part := range parts {
+		if part == "" {
+			return
+		}
+	}
+	s.add(Place{Root: root, Path: filepath.Join(parts...)})
+}
+
+// roots are the trees in which a recorded path may lie; this machine's is "".
+func (s *search) roots() (roots []string) {
+	for _, root := range []string{s.Sysroot, s.Root} {
+		if root != "" {
+			roots = append(roots, root)
+		}
+	}
+	return append(roots, "")
+}
+
+// recorded adds a path of the target's machine.
+func (s *search) recorded(parts ...string) {
+	for _, root := range s.roots() {
+		s.in(root, parts...)
+	}
+}
+
+// named adds the user's files, and the given names in the user's folders.
+func (s *search) named(names ...string) {
+	for _, path := range s.Files {
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			s.add(Place{Path: path, Named: true})
+			continue
+		}
+		for _, name := range names {
+			s.in(path, name)
+		}
+	}
+}
+
+// inDebugDirs adds the given names in every debug folder.
+func (s *search) inDebugDirs(names ...string) {
+	for _, name := range names {
+		for _, dir := range s.DebugDirs {
+			s.in("", dir, name)
+		}
+	}
+}
+
+// cached adds a file that debuginfod has delivered, to Cairn or to another tool.
+func (s *search) cached(buildID, kind string) { s.in("", CacheDir(), buildID, kind) }
+
+// byID gives a file's place in a build-ID tree, or "".
+func byID(buildID, suffix string) string {
+	if len(buildID) < 3 {
+		return ""
+	}
+	return filepath.Join(".build-id", buildID[:2], buildID[2:]+suffix)
+}
+
+// base is the last part of a path, or "".
+func base(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
+
+// Binary lists the places of the executable or library recorded at path.
+func (o *Options) Binary(path, buildID string, main bool) []Place {
+	s, plain := search{Options: o}, Undeleted(path)
+	if main {
+		s.in("", o.Executable)
+	}
+	s.named(plain, base(plain), byID(buildID, ""))
+	s.recorded(path)
+	s.recorded(plain)
+	s.in("", o.Beside, base(plain))
+	s.inDebugDirs(byID(buildID, ""), plain, base(plain))
+	s.recorded(systemDebugDir, byID(buildID, ""))
+	s.recorded("/usr/lib", byID(buildID, "")) // Fedora's tree.
+	s.cached(buildID, "executable")
+	return s.places
+}
+
+// Debug lists the places of the debug file for a binary that was recorded at path and found at found.
+// link is the name in its .gnu_debuglink.
+func (o *Options) Debug(path, found, buildID, link string, main bool) []Place {
+	s, plain, id := search{Options: o}, Undeleted(path), byID(buildID, ".debug")
+	if link = base(link); link == "" {
+		link = base(plain) + ".debug"
+	}
+	if main && o.Executable != "" {
+		s.add(Place{Path: o.Executable, Named: true})
+	}
+	dir := filepath.Dir(plain)
+	s.named(id, link, base(plain))
+	if found != "" {
+		s.in("", filepath.Dir(found), link)
+		s.in("", filepath.Dir(found), ".debug", link)
+	}
+	s.recorded(dir, link)
+	s.recorded(dir, ".debug", link)
+	s.in("", o.Beside, link)
+	s.inDebugDirs(id, filepath.Join(dir, link), link, base(plain))
+	s.recorded(systemDebugDir, id)
+	s.recorded(systemDebugDir, dir, link)
+	s.cached(buildID, "debuginfo")
+	return s.places
+}
+
+// Supplement lists the places of the file that the debug file at owner shares with others.
+func (o *Options) Supplement(owner, path, buildID string) []Place {
+	s, id := search{Options: o}, byID(buildID, ".debug")
+	s.named(id, base(path))
+	if filepath.IsAbs(path) {
+		s.recorded(path)
+	} else if real, err := filepath.EvalSymlinks(owner); err == nil {
+		s.in("", filepath.Dir(real), path)
+	}
+	s.in("", filepath.Dir(owner), base(path))
+	s.in("", o.Beside, base(path))
+	s.inDebugDirs(id, strings.TrimPrefix(path, systemDebugDir), base(path))
+	s.recorded(systemDebugDir, id)
+	s.cached(buildID, "debuginfo")
+	return s.places
+}
+
+// Split lists the places of a .dwo file, and of the .dwp package of the module whose files lie at owners.
+func (o *Options) Split(name, compDir string, owners ...string) []Place {
+	s, names := search{Options: o}, []string{base(name)}
+	for _, owner := range owners {
+		pack := strings.TrimSuffix(Undeleted(owner), ".debug") + ".dwp"
+		names = append(names, base(pack))
+		s.recorded(pack)
+	}
+	s.named(names...)
+	if filepath.IsAbs(name) {
+		s.recorded(name)
+	} else {
+		s.recorded(compDir, name)
+	}
+	for _, owner := range owners {
+		s.in("", filepath.Dir(owner), name)
+		s.in("", filepath.Dir(owner), base(name))
+	}
+	for _, name := range names {
+		s.in("", o.Beside, name)
+	}
+	s.inDebugDirs(names...)
+	return s.places
+}
+
+// CacheDir is the folder in which elfutils' debuginfod client keeps its files, or "".
+func CacheDir() string {
+	if dir := os.Getenv("DEBUGINFOD_CACHE_PATH"); dir != "" {
+		return dir
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		old := filepath.Join(home, ".debuginfod_client_cache")
+		if _, err := os.Stat(old); err == nil {
+			return old
+		}
+	}
+	if dir, err := os.UserCacheDir(); err == nil {
+		return filepath.Join(dir, "debuginfod_client")
+	}
+	return ""
+}

@@ -1,0 +1,180 @@
+// Package module finds the executable and the libraries in a process, and the right files for each.
+// A module's files are looked for only when something in it is asked about.
+package module
+
+import (
+	"cmp"
+	"debug/elf"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/locate"
+	"cairn/engine/internal/objfile"
+)
+
+// Status is how much is known of a module.
+type Status string
+
+// The statuses of modules.
+const (
+	DebugInfo  Status = "debug-info"
+	Symbols    Status = "symbols"
+	Missing    Status = "missing"
+	Mismatch   Status = "mismatch"
+	Unverified Status = "unverified"
+	Unread     Status = "unread"
+)
+
+// Module is an ELF file loaded in a process. It is safe for concurrent use.
+type Module struct {
+	Path, Name string // As the process had them.
+	BuildID    string // As the snapshot itself holds it, or "".
+	Start, End arch.Addr
+	Bias       objfile.Bias
+
+	set    *Set
+	main   bool
+	header *objfile.File // The headers in memory, or nil.
+	image  *objfile.File // The whole file, for a module that exists only in memory.
+	// place, for a module whose headers are not in memory, says where a file would lie and whether it fits there.
+	place func(*objfile.File) (objfile.Bias, bool)
+
+	searcher searcher
+	needed   atomic.Bool
+	binary   func() found
+	debug    func() found
+	symbols  func() []*objfile.Symbols
+}
+
+// found is the result of a search.
+type found struct {
+	file     *objfile.File
+	path     string
+	verified bool
+}
+
+func (s *Set) newModule(path string) *Module {
+	m := &Module{set: s}
+	m.setPath(path)
+	m.binary, m.debug, m.symbols = sync.OnceValue(m.findBinary), sync.OnceValue(m.findDebug), sync.OnceValue(m.readSymbols)
+	return m
+}
+
+func (m *Module) setPath(path string) {
+	if m.Path = path; path != "" {
+		m.Name = filepath.Base(locate.Undeleted(path))
+	}
+}
+
+func (m *Module) findBinary() (f found) {
+	m.needed.Store(true)
+	if m.image != nil {
+		return found{file: m.image, verified: true}
+	}
+	f.file, f.path, f.verified = m.searcher.find(m.set.options.Binary(m.Path, m.BuildID, m.main), m.checkBinary)
+	return f
+}
+
+func (m *Module) findDebug() (f found) {
+	binary, link := m.binary(), ""
+	if binary.file != nil {
+		if binary.file.HasDWARF() {
+			return binary
+		}
+		link, _ = binary.file.DebugLink()
+	}
+	id := m.FileID()
+	places := m.set.options.Debug(m.Path, binary.path, id, link, m.main)
+	f.file, f.path, f.verified = m.searcher.find(places, func(file *objfile.File) error { return checkDebug(file, binary.file, id) })
+	return f
+}
+
+// FileID is the build ID by which the module's other files are looked for: its own, or else its binary's.
+func (m *Module) FileID() string {
+	if m.BuildID == "" && m.Binary() != nil {
+		return m.Binary().BuildID()
+	}
+	return m.BuildID
+}
+
+// Binary gives the file that was loaded, or nil.
+func (m *Module) Binary() *objfile.File { return m.binary().file }
+
+// DebugFile gives the file with the debug information, which may be the binary itself, or nil.
+func (m *Module) DebugFile() *objfile.File { return m.debug().file }
+
+func (m *Module) readSymbols() (tables []*objfile.Symbols) {
+	binary, debug := m.Binary(), m.DebugFile()
+	for _, file := range []*objfile.File{binary, debug} {
+		if file != nil && file.Section(".symtab") != nil {
+			tables = append(tables, file.Symbols())
+		}
+	}
+	if len(tables) > 0 { // strip -x leaves the binary a table of its exported symbols alone.
+		return []*objfile.Symbols{slices.MaxFunc(tables, func(a, b *objfile.Symbols) int { return cmp.Compare(a.Len(), b.Len()) })}
+	}
+	if binary == nil {
+		return nil
+	}
+	if mini := binary.MiniDebugInfo(); mini != nil {
+		return []*objfile.Symbols{binary.Symbols(), mini.Symbols()}
+	}
+	return []*objfile.Symbols{binary.Symbols()}
+}
+
+// SymbolTables gives .symtab, or else .dynsym and MiniDebugInfo.
+func (m *Module) SymbolTables() []*objfile.Symbols { return m.symbols() }
+
+// SymbolAt finds the symbol that covers addr. Its address is the file's.
+func (m *Module) SymbolAt(addr arch.Addr) (objfile.Symbol, bool) {
+	for _, table := range m.SymbolTables() {
+		if symbol, found := table.At(m.Bias.ToFile(addr)); found {
+			return symbol, true
+		}
+	}
+	return objfile.Symbol{}, false
+}
+
+// Status says how much is known of the module. It opens nothing for a module that nothing has needed.
+func (m *Module) Status() Status {
+	if !m.needed.Load() {
+		return Unread
+	}
+	switch binary := m.binary(); {
+	case binary.file == nil && slices.ContainsFunc(m.searcher.searched(), func(a Attempt) bool { return a.Refused }):
+		return Mismatch
+	case binary.file == nil:
+		return Missing
+	case !binary.verified:
+		return Unverified
+	case m.DebugFile() != nil && m.DebugFile().HasDWARF():
+		return DebugInfo
+	}
+	return Symbols
+}
+
+// Searched lists every place tried so far, in order.
+func (m *Module) Searched() []Attempt { return m.searcher.searched() }
+
+// constantBytes gives the binary's bytes from addr on, where its segment can never have been written.
+func (m *Module) constantBytes(addr arch.Addr) []byte {
+	if binary := m.Binary(); binary != nil {
+		if s := segmentAt(binary, m.Bias.ToFile(addr)); s != nil && s.Flags&elf.PF_W == 0 {
+			return binary.Loaded(m.Bias.ToFile(addr))
+		}
+	}
+	return nil
+}
+
+// segmentAt finds the loaded segment that holds addr, or else the next one.
+func segmentAt(file *objfile.File, addr objfile.Addr) *objfile.Segment {
+	for i, s := range file.Segments {
+		if s.Type == elf.PT_LOAD && addr < s.Addr+objfile.Addr(s.MemSize) {
+			return &file.Segments[i]
+		}
+	}
+	return nil
+}

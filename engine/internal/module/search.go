@@ -1,0 +1,77 @@
+package module
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"sync"
+
+	"cairn/engine/internal/locate"
+	"cairn/engine/internal/objfile"
+)
+
+// Attempt is one place that was searched.
+type Attempt struct {
+	Path    string
+	Outcome string // "used", or why not.
+	Refused bool   // It holds another build's file.
+}
+
+// mismatch is the error for a file of another build.
+type mismatch string
+
+func (m mismatch) Error() string { return string(m) }
+
+// errUnverified is a check's answer for a file that nothing speaks against, and nothing for.
+var errUnverified = errors.New("nothing shows whether it is the right file")
+
+// searcher tries places, keeps the files that it takes, and remembers what it met.
+type searcher struct {
+	holdings
+	logging  sync.Mutex
+	attempts []Attempt
+}
+
+// find takes the first file that passes check, or else the first that check calls unverified.
+func (s *searcher) find(places []locate.Place, check func(*objfile.File) error) (file *objfile.File, path string, verified bool) {
+	for _, place := range places {
+		resolved := place.Resolve()
+		candidate, release, err := holdFile(resolved)
+		if err == nil {
+			s.add(release)
+			err = check(candidate)
+		}
+		switch {
+		case err == nil:
+			s.log(Attempt{Path: place.String(), Outcome: "used"})
+			return candidate, resolved, true
+		case errors.Is(err, errUnverified) && file == nil:
+			file, path = candidate, resolved
+		}
+		s.log(failure(place, err))
+	}
+	return file, path, false
+}
+
+func failure(place locate.Place, err error) Attempt {
+	if errors.Is(err, fs.ErrNotExist) {
+		return Attempt{Path: place.String(), Outcome: "no such file"}
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	_, refused := errors.AsType[mismatch](err)
+	return Attempt{place.String(), err.Error(), refused && !place.Named}
+}
+
+func (s *searcher) log(attempt Attempt) {
+	s.logging.Lock()
+	defer s.logging.Unlock()
+	s.attempts = append(s.attempts, attempt)
+}
+
+func (s *searcher) searched() []Attempt {
+	s.logging.Lock()
+	defer s.logging.Unlock()
+	return slices.Clone(s.attempts)
+}
