@@ -4,6 +4,7 @@ import (
 	"debug/dwarf"
 	"slices"
 
+	"cairn/engine/internal/expr"
 	"cairn/engine/internal/lazy"
 	"cairn/engine/internal/objfile"
 )
@@ -136,3 +137,21 @@ func (e Entry) declared(tag dwarf.Tag) []Entry {
 	}
 	return all
 }
+
+// Location is where a variable lies.
+func (e Entry) Location() Attr {
+	if own := e.Attr(dwarf.AttrLocation); own.Present() {
+		return own
+	}
+	// An instance inherits only a static's address: any other location of its origin is in another frame.
+	if inherited := e.Inherited(dwarf.AttrLocation); inherited.IsBlock() && expr.IsStatic(inherited.Program(), e.Unit.data.file.Arch) {
+		return inherited
+	}
+	return Attr{}
+}
+
+// Constant is the value of a variable, enumerator or template argument that needs no storage.
+func (e Entry) Constant() Attr { return e.Inherited(dwarf.AttrConstValue) }
+
+// FrameBase is what the function's variables are located from.
+func (f *Function) FrameBase() Attr { return f.Attr(dwarf.AttrFrameBase) }

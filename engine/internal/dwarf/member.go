@@ -136,3 +136,54 @@ func (e Entry) isType() bool {
 	}
 	return false
 }
+
+// Owner is the class whose member a MemberPointer points to, or the type that a Rust virtual table is for.
+func (t *Type) Owner() *Type { return t.Entry.Attr(dwarf.AttrContainingType).Entry().AsType() }
+
+// Opaque makes up a definition, with a size and no members, for a type that is only declared.
+func (t *Type) Opaque(size uint64) *Type {
+	return t.opaque.Get(func() *Type { return &Type{Entry: t.Entry, Kind: Struct, size: size} })
+}
+
+// Alignment is the type's alignment within a struct. Compilers state it only where the source does.
+func (t *Type) Alignment() uint64 {
+	budget := 1 << 16
+	return t.alignment.Get(func() uint64 { return t.findAlignment(&budget, MaxNesting) })
+}
+
+func (t *Type) findAlignment(budget *int, depth int) uint64 {
+	if stated := t.Entry.Attr(dwarf.AttrAlignment).Uint(); stated > 0 && stated <= 1<<30 {
+		return stated
+	}
+	if *budget--; *budget < 0 || depth == 0 || !t.Entry.Valid() {
+		return 1
+	}
+	a, size := t.Entry.Unit.data.file.Arch, t.size
+	switch t.Kind {
+	case Alias, Array:
+		return t.Elem().findAlignment(budget, depth-1)
+	case Struct, Union:
+		alignment := uint64(1)
+		if t.Polymorphic() || t.Entry.IsDeclaration() {
+			alignment = uint64(a.WordSize)
+		}
+		for _, m := range t.Members() {
+			if !m.Static {
+				needs := max(m.Type.findAlignment(budget, depth-1), min(m.Attr(dwarf.AttrAlignment).Uint(), 1<<30))
+				if (m.Bits == 0 && m.Offset%needs != 0) || size%needs != 0 {
+					return 1 // It is packed.
+				}
+				alignment = max(alignment, needs)
+			}
+		}
+		return alignment
+	case Complex:
+		size /= 2
+	case MemberPointer:
+		size = uint64(a.WordSize)
+	}
+	return min(max(size&-size, 1), mostAlignment[a.Name])
+}
+
+// mostAlignment is the strictest alignment that each ABI gives a scalar.
+var mostAlignment = map[string]uint64{"amd64": 16, "arm64": 16, "s390x": 8, "arm": 8, "386": 4}

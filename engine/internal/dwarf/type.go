@@ -50,6 +50,8 @@ type Type struct {
 	name      lazy.Value[string]
 	qualified lazy.Value[string]
 	layout    lazy.Value[*layout]
+	opaque    lazy.Value[*Type]
+	alignment lazy.Value[uint64]
 	enums     lazy.Value[[]Enumerator]
 
 	// Shown is for whoever shows values to keep what it has worked out about the type.

@@ -96,6 +96,7 @@ type Piece struct {
 	Target    Ref
 	Offset    int64
 	Err       error
+	Constant  bool // Nothing of the target was read to compute it.
 	FromEntry bool // The caller's call site was needed.
 }
 
@@ -143,6 +144,13 @@ func SoleRegister(p Program, a *arch.Arch) (arch.Reg, bool) {
 	d := newDecoder(p, a)
 	op := d.next()
 	return arch.Reg(op.a), op.code == opRegx && !d.More() && d.Err() == nil
+}
+
+// IsStatic reports whether a program locates an object that is the same in every frame.
+func IsStatic(p Program, a *arch.Arch) bool {
+	d := newDecoder(p, a)
+	op := d.next()
+	return op.code == opAddr || (op.code == opConstu && d.next().code == opFormTLSAddress)
 }
 
 // StaticAddress reports whether a program is just an address in the file, and which.

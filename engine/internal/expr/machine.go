@@ -24,6 +24,7 @@ type machine struct {
 
 	stack        []Value
 	steps, calls int
+	last         opcode
 	atEntry      bool // Within DW_OP_entry_value.
 	err          error
 
@@ -110,6 +111,7 @@ func (m *machine) run(p Program) {
 		default:
 			m.execute(op, p.Unit)
 		}
+		m.last = op.code
 	}
 	m.fail(d.Err())
 	m.calls--
@@ -173,7 +175,7 @@ func (m *machine) execute(op operation, unit Unit) {
 	case opRegx:
 		m.piece.Kind, m.piece.Register = InRegister, arch.Reg(op.a)
 	case opStackValue:
-		m.piece.Kind, m.piece.Value = Computed, m.pop()
+		m.piece.Kind, m.piece.Value, m.piece.Constant = Computed, m.pop(), m.last == opConstu || m.last == opConstType
 	case opImplicitValue:
 		m.piece.Kind, m.piece.Data = Literal, op.block
 	case opImplicitPointer:

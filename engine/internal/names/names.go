@@ -139,3 +139,6 @@ func (r *rewriter) arguments(depth int) (arguments []string) {
 	}
 	return slices.DeleteFunc(arguments, func(argument string) bool { return argument == "" })
 }
+
+// ClassOfTable gives the class that the symbol of a virtual table belongs to.
+func ClassOfTable(symbol string) string { return strings.TrimPrefix(Demangle(symbol), "vtable for ") }

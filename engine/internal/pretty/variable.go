@@ -1,0 +1,128 @@
+package pretty
+
+import (
+	"errors"
+	"math"
+	"strings"
+
+	"cairn/engine/internal/dwarf"
+	"cairn/engine/internal/lazy"
+	"cairn/engine/internal/printable"
+	"cairn/engine/internal/value"
+	"cairn/engine/internal/variable"
+)
+
+// Style is how values are shown.
+type Style struct {
+	Hex bool // Whole numbers in hexadecimal.
+	Raw bool // No formatters: every type as the debug information has it.
+}
+
+// Variable makes a value ready to be shown.
+func (s Style) Variable(name string, v value.Value) variable.Variable {
+	shown := variable.Variable{Name: printable.String(name), Type: printable.String(v.Type.Name())}
+	inner, view := unwrap(v, s.Raw)
+	l := line{Style: s}
+	if v.Type.Plain().Kind == dwarf.Reference && view.Shape == Record && !sameClass(v.Type.Plain().Elem(), inner.Type) {
+		view.Note = inner.Type.Name()
+	}
+	if err := l.view(inner, view, 0); err != nil {
+		shown.Unavailable = printable.String(err.Error())
+		return shown
+	}
+	shown.Text, shown.Number, shown.Origin = printable.String(l.String()), l.number, v.Origin()
+	if addr, inMemory := v.Referent().Address(); inMemory {
+		shown.Address = addr
+	}
+	text, isString := view.text, view.Shape == String
+	if view.Shape == Pointer {
+		text, isString = cString(inner)
+		if pointee := inner.Deref(); opens(pointee) && (!isString || s.Raw) {
+			shown.Parts = &parts{Style: s, pointee: &pointee, name: name}
+		}
+	} else if view.Len > 0 && !isString {
+		shown.Parts = &parts{Style: s, known: view}
+	}
+	if isString && text.source.Err == nil {
+		shown.WholeText = func(limit int) (string, error) {
+			whole, _, err := text.read(uint64(max(limit, 0)))
+			return string(whole), err
+		}
+	}
+	return shown
+}
+
+func sameClass(a, b *dwarf.Type) bool { return a.Plain().Name() == b.Plain().Name() }
+
+// opens reports whether there is anything to see behind a pointer.
+func opens(pointee value.Value) bool {
+	kind := pointee.Type.Plain().Kind
+	addr, inMemory := pointee.Address()
+	return !errors.Is(pointee.Err, value.ErrNull) && kind != dwarf.Void && kind != dwarf.Procedure && (!inMemory || pointee.Memory.RegionAt(addr) != nil)
+}
+
+// parts are a view's items. Behind a pointer the view is made only when asked for, as its type may have to be searched for.
+type parts struct {
+	Style
+	known   View
+	pointee *value.Value
+	name    string
+	found   lazy.Value[View]
+}
+
+func (p *parts) view() View {
+	if p.pointee == nil {
+		return p.known
+	}
+	return p.found.Get(func() View {
+		actual := p.pointee.Actual()
+		if _, view := unwrap(actual, p.Raw); view.Err == nil && view.Len > 0 && view.Shape != String {
+			return view
+		}
+		return listed(Pointer, "", actual)
+	})
+}
+
+func (p *parts) Len() int { return int(min(p.view().Len, math.MaxInt)) }
+
+func (p *parts) Page(start, count int) (page []variable.Variable) {
+	view := p.view()
+	if start < 0 || count <= 0 {
+		return nil
+	}
+	page = make([]variable.Variable, 0, min(count, p.Len(), 1024))
+	for item := range view.Items(uint64(start)) {
+		name := item.Name
+		switch {
+		case view.Shape == Pointer:
+			name = "*" + strings.TrimSpace(p.name)
+		case item.Key != nil:
+			l := line{Style: p.Style}
+			l.value(*item.Key, 1)
+			name = "[" + l.String() + "]"
+		case name == "" && view.Shape != Record:
+			name = elementName(uint64(start + len(page)))
+		}
+		if page = append(page, p.Variable(name, item.Value)); len(page) == count {
+			break
+		}
+	}
+	return page
+}
+
+// Unwrapped gives what a value stands for, such as a smart pointer's pointer, and its view.
+func Unwrapped(v value.Value) (value.Value, View) { return unwrap(v, false) }
+
+// Text gives up to limit characters of a string of any kind, and reports whether the value is one.
+func Text(v value.Value, limit uint64) (string, bool) {
+	v, view := unwrap(v, false)
+	text, isString := view.text, view.Shape == String
+	if view.Shape == Pointer {
+		text, isString = cString(v)
+	}
+	if !isString || view.Err != nil {
+		return "", false
+	}
+	data, _, err := text.read(limit)
+	return string(data), err == nil
+}
