@@ -13,26 +13,51 @@ import (
 	"cairn/engine/internal/memory"
 	"cairn/engine/internal/objfile"
 	"cairn/engine/internal/target"
+	"cairn/engine/internal/unpack"
 )
 
-// Open reads the core at path. The error is one sentence that names the file and the cause.
-func Open(ctx context.Context, path string) (process *target.Process, err error) {
-	file, err := mapfile.Open(path)
-	if err == nil {
-		err = mapfile.Guard(func() (err error) {
-			process, err = Parse(file.Data)
-			return err
-		})
-		if err == nil {
-			process.Release = file.Close
-			return process, nil
-		}
-		file.Close()
-	}
-	if cause := (*fs.PathError)(nil); errors.As(err, &cause) && cause.Path == path {
+// Open reads the core at path, which may be compressed or inside an apport report. It tells progress
+// how much of such a file it has unpacked. The error is one sentence that names the file and the cause.
+func Open(ctx context.Context, path string, progress ...func(done, total int64)) (*target.Process, error) {
+	process, err := open(ctx, path, progress)
+	if cause, ok := errors.AsType[*fs.PathError](err); ok && cause.Path == path {
 		err = cause.Err
 	}
-	return nil, fmt.Errorf("cannot open %s: %w", path, err)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open %s: %w", path, err)
+	}
+	return process, nil
+}
+
+func open(ctx context.Context, path string, progress []func(done, total int64)) (process *target.Process, err error) {
+	file, err := mapfile.OpenRegular(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	var mapped *mapfile.File
+	if unpack.IsPacked(file) {
+		mapped, err = unpack.Unpack(ctx, file, func(read int64) {
+			for _, tell := range progress {
+				tell(read, info.Size())
+			}
+		})
+	} else {
+		mapped, err = mapfile.Map(file)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err = mapfile.Guard(func() (err error) { process, err = Parse(mapped.Data); return err }); err != nil {
+		mapped.Close()
+		return nil, err
+	}
+	process.Release = mapped.Close
+	return process, nil
 }
 
 // Parse reads a core in place.
@@ -50,6 +75,7 @@ func Parse(data []byte) (*target.Process, error) {
 	var regions []memory.Region
 	var chunks []memory.Chunk
 	var size uint64
+	var partial memory.Region
 	for _, s := range file.Segments {
 		present := file.Present(s.Offset, s.FileSize)
 		if s.FileSize > 0 {
@@ -58,16 +84,24 @@ func Parse(data []byte) (*target.Process, error) {
 		start, end := arch.Addr(s.Addr), arch.Addr(s.Addr)+arch.Addr(s.MemSize)
 		if s.Type == elf.PT_NOTE {
 			notes.read(present)
-		} else if s.Type == elf.PT_LOAD && start < end {
+		} else if (s.Type == elf.PT_LOAD || s.Type == segmentPartial) && start < end {
 			region := memory.Region{Start: start, End: end, Dumped: min(s.FileSize, s.MemSize)}
 			region.SetFlags(s.Flags)
-			regions = append(regions, region)
+			if s.Type == segmentPartial {
+				region.Absence, partial = memory.NotCaptured, region
+			}
+			if s.Type == segmentPartial || start < partial.Start || end > partial.End {
+				regions = append(regions, region)
+			}
 			if present = present[:min(uint64(len(present)), s.MemSize)]; len(present) > 0 {
 				chunks = append(chunks, memory.Chunk{Start: start, Data: present})
 			}
 		}
 	}
 	process := notes.finish()
+	if partial.End != 0 {
+		process.Problems = append(process.Problems, "The core was saved without --full, and holds only part of the process's memory.")
+	}
 	cut := ""
 	if size > uint64(len(data)) {
 		cut = fmt.Sprintf("cut short: %s of %s are present", memory.Size(len(data)), memory.Size(size))

@@ -17,7 +17,6 @@ var foreign = []struct{ magic, what string }{
 	{"KDUMP", kernelDump}, {"makedumpfile", kernelDump},
 	{"JAVA PROFILE", "a Java heap dump, not a core"},
 	{"PK\x03\x04", "a zip archive; take the core out of it first"},
-	{"BZh", "compressed with bzip2; unpack it first"},
 	{"#!", "a script, not a core"},
 }
 

@@ -35,6 +35,8 @@ func (r *noteReader) read(data []byte) {
 	for note := range objfile.Notes(data, p.Arch.Format, 4) {
 		c := binread.New(note.Data, p.Arch.Format)
 		switch {
+		case note.Owner == ownNotes && note.Type == noteThread:
+			r.readThread(&c)
 		case note.Owner != "CORE" && note.Owner != "LINUX":
 		case note.Type == elf.NT_PRSTATUS:
 			r.readStatus(&c)
@@ -72,6 +74,16 @@ func (r *noteReader) readStatus(c *binread.Cursor) {
 		p.Signal = &target.Signal{Number: signal, Thread: thread.ID}
 	}
 	p.Threads = append(p.Threads, thread)
+}
+
+// readThread reads what Write adds about a thread. One that had no registers has no other note.
+func (r *noteReader) readThread(c *binread.Cursor) {
+	p, id := r.process, int(c.U32())
+	if len(p.Threads) == 0 || p.Threads[len(p.Threads)-1].ID != id {
+		p.Threads = append(p.Threads, target.Thread{ID: id, Registers: arch.Registers{Arch: p.Arch}})
+	}
+	t := &p.Threads[len(p.Threads)-1]
+	t.Name, t.State, t.Syscall, t.Missing = c.CString(), c.CString(), c.CString(), c.CString()
 }
 
 // readProcessInfo reads struct elf_prpsinfo from its end, as the width of its user IDs varies.

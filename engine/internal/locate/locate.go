@@ -3,8 +3,10 @@
 package locate
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -14,15 +16,17 @@ type Options struct {
 	Files      []string // Other files and folders that the user named, for whichever module they fit.
 	Sysroot    string
 	DebugDirs  []string
-	Root       string // A live process's own root folder.
-	Beside     string // The folder of the core.
+	Root       string            // A live process's own root folder.
+	Own        map[string]string // For a path in a live process, one that opens the very file it has mapped.
+	Beside     string            // The folder of the core.
 }
 
 // Place is where a file may be.
 type Place struct {
 	Root  string // If not empty, Path and its links are resolved inside this folder.
 	Path  string
-	Named bool // The user offered it for any module, so that it is no news if it belongs to another.
+	Own   string // If not empty, the path by which to open it: it is the very file that the process has mapped.
+	Named bool   // The user offered it for any module, so that it is no news if it belongs to another.
 }
 
 func (p Place) String() string { return filepath.Join(p.Root, p.Path) }
@@ -33,7 +37,7 @@ const maxLinks = 40
 // Resolve gives the path to open.
 func (p Place) Resolve() string {
 	if p.Root == "" {
-		return p.Path
+		return cmp.Or(p.Own, p.Path)
 	}
 	resolved, rest := "/", p.Path
 	for links := 0; rest != ""; {
@@ -147,6 +151,9 @@ func (o *Options) Binary(path, buildID string, main bool) []Place {
 		s.in("", o.Executable)
 	}
 	s.named(plain, base(plain), byID(buildID, ""))
+	if own := o.Own[path]; own != "" {
+		s.add(Place{Path: path, Own: own})
+	}
 	s.recorded(path)
 	s.recorded(plain)
 	s.in("", o.Beside, base(plain))
@@ -203,6 +210,7 @@ func (o *Options) Supplement(owner, path, buildID string) []Place {
 // Split lists the places of a .dwo file, and of the .dwp package of the module whose files lie at owners.
 func (o *Options) Split(name, compDir string, owners ...string) []Place {
 	s, names := search{Options: o}, []string{base(name)}
+	owners = slices.DeleteFunc(slices.Clone(owners), func(path string) bool { return path == "" })
 	for _, owner := range owners {
 		pack := strings.TrimSuffix(Undeleted(owner), ".debug") + ".dwp"
 		names = append(names, base(pack))

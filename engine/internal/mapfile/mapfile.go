@@ -1,4 +1,4 @@
-// Package mapfile maps files read-only, and turns the fault that follows when one shrinks into an error.
+// Package mapfile maps files read-only, and turns the fault that follows when one shrinks or is rewritten into an error.
 package mapfile
 
 import (
@@ -67,14 +67,9 @@ func Map(file *os.File) (*File, error) {
 		if err != nil {
 			return nil, &fs.PathError{Op: "map", Path: file.Name(), Err: err}
 		}
+		watch(mapped)
 	}
 	return mapped, nil
-}
-
-// Changed reports whether the mapped file itself was written to. One that was replaced or removed still holds what was mapped.
-func (f *File) Changed() bool {
-	now, err := os.Stat(f.Path)
-	return err == nil && os.SameFile(f.Info, now) && (now.Size() != f.Info.Size() || !now.ModTime().Equal(f.Info.ModTime()))
 }
 
 // Close unmaps the file. Nothing may use Data afterwards.
@@ -82,6 +77,7 @@ func (f *File) Close() error {
 	if f.Data == nil {
 		return nil
 	}
+	unwatch(f)
 	return unix.Munmap(f.Data)
 }
 
@@ -98,5 +94,6 @@ func Guard(work func() error) (err error) {
 			panic(fault)
 		}
 	}()
+	revokeChanged()
 	return work()
 }

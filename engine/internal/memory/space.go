@@ -34,10 +34,21 @@ func (r *Region) SetFlags(flags elf.ProgFlag) {
 	r.FlagsUnknown = false
 }
 
+// Flags gives the region's permissions as a segment's flags.
+func (r *Region) Flags() (flags elf.ProgFlag) {
+	for flag, set := range map[elf.ProgFlag]bool{elf.PF_R: r.Readable, elf.PF_W: r.Writable, elf.PF_X: r.Executable} {
+		if set {
+			flags |= flag
+		}
+	}
+	return flags
+}
+
 // Chunk is a run of bytes that we hold.
 type Chunk struct {
 	Start arch.Addr
 	Data  []byte
+	Zero  bool // The process never touched these pages, so Data is all zeros, and may be vast.
 }
 
 // End is the address after the chunk.

@@ -5,6 +5,7 @@ package module
 import (
 	"cmp"
 	"debug/elf"
+	"errors"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -42,24 +43,21 @@ type Module struct {
 	// place, for a module whose headers are not in memory, says where a file would lie and whether it fits there.
 	place func(*objfile.File) (objfile.Bias, bool)
 
-	searcher searcher
-	needed   atomic.Bool
-	binary   func() found
-	debug    func() found
-	symbols  func() []*objfile.Symbols
-}
-
-// found is the result of a search.
-type found struct {
-	file     *objfile.File
-	path     string
-	verified bool
+	searcher  searcher
+	needed    atomic.Bool
+	binary    func() found
+	debug     func() found
+	symbols   func() []*objfile.Symbols
+	debugInfo func() *debugInfo
+	opened    atomic.Pointer[debugInfo] // What debugInfo gave, if it has been asked.
+	rebuilt   func() *objfile.File
 }
 
 func (s *Set) newModule(path string) *Module {
 	m := &Module{set: s}
 	m.setPath(path)
 	m.binary, m.debug, m.symbols = sync.OnceValue(m.findBinary), sync.OnceValue(m.findDebug), sync.OnceValue(m.readSymbols)
+	m.debugInfo, m.rebuilt = sync.OnceValue(m.openDWARF), sync.OnceValue(m.fromMemory)
 	return m
 }
 
@@ -69,27 +67,33 @@ func (m *Module) setPath(path string) {
 	}
 }
 
-func (m *Module) findBinary() (f found) {
+func (m *Module) findBinary() found {
 	m.needed.Store(true)
 	if m.image != nil {
 		return found{file: m.image, verified: true}
 	}
-	f.file, f.path, f.verified = m.searcher.find(m.set.options.Binary(m.Path, m.BuildID, m.main), m.checkBinary)
-	return f
+	return m.searcher.find(m.set.options.Binary(m.Path, m.BuildID, m.main), m.checkBinary)
 }
 
-func (m *Module) findDebug() (f found) {
+func (m *Module) findDebug() found {
 	binary, link := m.binary(), ""
 	if binary.file != nil {
-		if binary.file.HasDWARF() {
+		if binary.file.HasDWARF() || m.image != nil {
 			return binary
 		}
 		link, _ = binary.file.DebugLink()
 	}
 	id := m.FileID()
 	places := m.set.options.Debug(m.Path, binary.path, id, link, m.main)
-	f.file, f.path, f.verified = m.searcher.find(places, func(file *objfile.File) error { return checkDebug(file, binary.file, id) })
-	return f
+	var symbolsOnly found // An unstripped copy that was built without -g, or stripped with --strip-debug.
+	debug := m.searcher.find(places, func(file *objfile.File) error {
+		err := checkDebug(file, binary.file, id)
+		if err == nil && !file.HasDWARF() {
+			symbolsOnly.file, err = file, errors.New("it has symbols only")
+		}
+		return err
+	})
+	return cmp.Or(debug, symbolsOnly)
 }
 
 // FileID is the build ID by which the module's other files are looked for: its own, or else its binary's.
@@ -100,8 +104,16 @@ func (m *Module) FileID() string {
 	return m.BuildID
 }
 
-// Binary gives the file that was loaded, or nil.
-func (m *Module) Binary() *objfile.File { return m.binary().file }
+// Binary gives the file that was loaded, or else what memory holds of it, or nil.
+func (m *Module) Binary() *objfile.File {
+	if file := m.binary().file; file != nil {
+		return file
+	}
+	return m.rebuilt()
+}
+
+// Paths gives where the binary and the debug file were found, or "".
+func (m *Module) Paths() (binary, debug string) { return m.binary().path, m.debug().path }
 
 // DebugFile gives the file with the debug information, which may be the binary itself, or nil.
 func (m *Module) DebugFile() *objfile.File { return m.debug().file }
@@ -157,7 +169,13 @@ func (m *Module) Status() Status {
 }
 
 // Searched lists every place tried so far, in order.
-func (m *Module) Searched() []Attempt { return m.searcher.searched() }
+func (m *Module) Searched() []Attempt {
+	attempts := m.searcher.searched()
+	if info := m.opened.Load(); info != nil {
+		attempts = append(attempts, info.searcher.searched()...)
+	}
+	return attempts
+}
 
 // constantBytes gives the binary's bytes from addr on, where its segment can never have been written.
 func (m *Module) constantBytes(addr arch.Addr) []byte {

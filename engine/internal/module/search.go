@@ -2,6 +2,7 @@ package module
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"sync"
@@ -16,6 +17,9 @@ type Attempt struct {
 	Outcome string // "used", or why not.
 	Refused bool   // It holds another build's file.
 }
+
+// maxAttempts bounds the record of a module with thousands of split files.
+const maxAttempts = 200
 
 // mismatch is the error for a file of another build.
 type mismatch string
@@ -32,25 +36,32 @@ type searcher struct {
 	attempts []Attempt
 }
 
+// found is the result of a search.
+type found struct {
+	file     *objfile.File
+	path     string
+	verified bool
+}
+
 // find takes the first file that passes check, or else the first that check calls unverified.
-func (s *searcher) find(places []locate.Place, check func(*objfile.File) error) (file *objfile.File, path string, verified bool) {
+func (s *searcher) find(places []locate.Place, check func(*objfile.File) error) (fallback found) {
 	for _, place := range places {
-		resolved := place.Resolve()
-		candidate, release, err := holdFile(resolved)
+		path := place.Resolve()
+		file, release, err := holdFile(path)
 		if err == nil {
 			s.add(release)
-			err = check(candidate)
+			err = check(file)
 		}
-		switch {
-		case err == nil:
+		switch unverified := errors.Is(err, errUnverified); {
+		case err == nil || unverified && place.Own != "":
 			s.log(Attempt{Path: place.String(), Outcome: "used"})
-			return candidate, resolved, true
-		case errors.Is(err, errUnverified) && file == nil:
-			file, path = candidate, resolved
+			return found{file, path, true}
+		case unverified && fallback.file == nil:
+			fallback, err = found{file, path, false}, fmt.Errorf("used, though %w", err)
 		}
 		s.log(failure(place, err))
 	}
-	return file, path, false
+	return fallback
 }
 
 func failure(place locate.Place, err error) Attempt {
@@ -67,7 +78,9 @@ func failure(place locate.Place, err error) Attempt {
 func (s *searcher) log(attempt Attempt) {
 	s.logging.Lock()
 	defer s.logging.Unlock()
-	s.attempts = append(s.attempts, attempt)
+	if len(s.attempts) < maxAttempts && !slices.Contains(s.attempts, attempt) {
+		s.attempts = append(s.attempts, attempt)
+	}
 }
 
 func (s *searcher) searched() []Attempt {

@@ -36,6 +36,7 @@ type Set struct {
 
 // NewSet finds the modules in a process. It reads mapped files, so it runs under mapfile.Guard.
 func NewSet(process *target.Process, options Options) *Set {
+	options.Root, options.Own = process.Root, process.Files
 	space := *process.Memory
 	space.Regions = slices.Clone(space.Regions)
 	s := &Set{Memory: &space, process: process, options: options}

@@ -51,6 +51,8 @@ func (f *File) readSymbols() *Symbols {
 	if table := cmp.Or(f.Section(".symtab"), f.Section(".dynsym")); table != nil && int(table.Link) < len(f.Sections()) {
 		s.entries, _ = table.Bytes() // An unreadable table is an empty one.
 		s.names, _ = f.Sections()[table.Link].Bytes()
+	} else if len(f.Sections()) == 0 {
+		s.entries, s.names = f.dynamicSymbols(s.entrySize())
 	}
 	return s
 }

@@ -23,8 +23,11 @@ type Process struct {
 	Auxv        map[uint64]uint64
 	Problems    []string // Sentences on what is missing from the whole.
 
-	Live  bool
-	Pause time.Duration // How long a live process stood still.
+	Live    bool
+	Pause   time.Duration     // How long a live process stood still.
+	Partial bool              // Some of its memory was beyond the budget.
+	Root    string            // Its root folder, where that is not ours.
+	Files   map[string]string // For the path of each file that it runs code from, one that opens that very file.
 
 	Release func() error // Frees what Memory and the registers point into.
 }

@@ -1,0 +1,139 @@
+// Package draft makes private, sparse files that have no name until they are whole,
+// so that a failure or a kill leaves nothing behind.
+package draft
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	blockSize = 4096
+	// reserve is the room that is left for the machine's other programs. It is checked each time so much has been written.
+	reserve = 16 << 20
+)
+
+var zeros [blockSize]byte
+
+// File is a file being written. Only its owner can read it.
+type File struct {
+	file      *os.File
+	dir       string
+	temporary string // Its name, on a file system that has no O_TMPFILE.
+	size      int64
+	unchecked int64
+}
+
+// New starts a file in a folder.
+func New(dir string) (*File, error) {
+	file, err := os.OpenFile(dir, os.O_RDWR|unix.O_TMPFILE, 0o600)
+	if err == nil {
+		return &File{file: file, dir: dir}, nil
+	}
+	if file, err = os.CreateTemp(dir, ".cairn-"); err != nil {
+		return nil, fmt.Errorf("no file can be made in %s: %w", dir, errors.Unwrap(err))
+	}
+	return &File{file: file, dir: dir, temporary: file.Name()}, nil
+}
+
+// Write appends data, and leaves holes for its blocks of zeros.
+func (f *File) Write(data []byte) (int, error) {
+	for rest := data; len(rest) > 0; {
+		n := 0
+		for n < len(rest) && n < reserve {
+			block := rest[n:min(len(rest), n+blockSize-int(f.size+int64(n))%blockSize)]
+			if bytes.Equal(block, zeros[:len(block)]) {
+				if n > 0 {
+					break
+				}
+				f.Skip(int64(len(block)))
+				rest = rest[len(block):]
+				continue
+			}
+			n += len(block)
+		}
+		if err := f.write(rest[:n]); err != nil {
+			return len(data) - len(rest), err
+		}
+		rest = rest[n:]
+	}
+	return len(data), nil
+}
+
+func (f *File) write(data []byte) error {
+	_, err := f.file.WriteAt(data, f.size)
+	f.size += int64(len(data))
+	if f.unchecked += int64(len(data)); err == nil && f.unchecked >= reserve {
+		var disk unix.Statfs_t
+		if f.unchecked = 0; unix.Fstatfs(int(f.file.Fd()), &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < reserve {
+			err = unix.ENOSPC
+		}
+	}
+	return f.explain(err)
+}
+
+func (f *File) explain(err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	if err != nil {
+		return fmt.Errorf("there is no room for it in %s: %w", f.dir, err)
+	}
+	return nil
+}
+
+// Skip appends n zeros.
+func (f *File) Skip(n int64) { f.size += n }
+
+// Size counts the bytes so far.
+func (f *File) Size() int64 { return f.size }
+
+// Contents gives the file as written so far, for reading.
+func (f *File) Contents() (*os.File, error) { return f.file, f.explain(f.file.Truncate(f.size)) }
+
+// Forget makes sure that the file has no name, for one that is never to get one.
+func (f *File) Forget() {
+	if f.temporary != "" {
+		_ = os.Remove(f.temporary)
+		f.temporary = ""
+	}
+}
+
+// Commit gives the file its name, in the folder that it was started in.
+// Unless replace is set, a file that is there already gives fs.ErrExist.
+func (f *File) Commit(path string, replace bool) error {
+	if _, err := f.Contents(); err != nil {
+		return err
+	}
+	if err := f.file.Sync(); err != nil {
+		return f.explain(err)
+	}
+	if f.temporary == "" {
+		name := filepath.Join(f.dir, ".cairn-"+rand.Text())
+		if err := unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", f.file.Fd()), unix.AT_FDCWD, name, unix.AT_SYMLINK_FOLLOW); err != nil {
+			return err
+		}
+		f.temporary = name
+	}
+	if replace {
+		return os.Rename(f.temporary, path)
+	}
+	err := unix.Renameat2(unix.AT_FDCWD, f.temporary, unix.AT_FDCWD, path, unix.RENAME_NOREPLACE)
+	if errors.Is(err, unix.EINVAL) || errors.Is(err, unix.ENOSYS) { // As on NFS.
+		return os.Link(f.temporary, path)
+	}
+	return err
+}
+
+// Close discards the file unless it was committed.
+func (f *File) Close() {
+	f.Forget()
+	f.file.Close()
+}

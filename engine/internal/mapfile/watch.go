@@ -1,0 +1,58 @@
+package mapfile
+
+import (
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A file that is written in place shows its new bytes through the old mapping. So work begins with a look at
+// every mapped file, and the mapping of one that has changed is made to fault.
+var watched struct {
+	sync.Mutex
+	files map[*File]struct{}
+	due   atomic.Pointer[time.Time] // When to look again.
+}
+
+// restFactor keeps those looks to a twentieth of the time, however often work begins.
+const restFactor = 20
+
+func watch(f *File) {
+	watched.Lock()
+	defer watched.Unlock()
+	if watched.files == nil {
+		watched.files = map[*File]struct{}{}
+	}
+	watched.files[f] = struct{}{}
+}
+
+func unwatch(f *File) {
+	watched.Lock()
+	defer watched.Unlock()
+	delete(watched.files, f)
+}
+
+func revokeChanged() {
+	if due := watched.due.Load(); due != nil && time.Until(*due) > 0 {
+		return
+	}
+	watched.Lock()
+	defer watched.Unlock()
+	start := time.Now()
+	for f := range watched.files {
+		if f.Changed() {
+			_ = unix.Mprotect(f.Data, unix.PROT_NONE)
+			delete(watched.files, f)
+		}
+	}
+	watched.due.Store(new(start.Add(min(restFactor*time.Since(start), 100*time.Millisecond))))
+}
+
+// Changed reports whether the mapped file itself was written to. One that was replaced or removed still holds what was mapped.
+func (f *File) Changed() bool {
+	now, err := os.Stat(f.Path)
+	return err == nil && os.SameFile(f.Info, now) && (now.Size() != f.Info.Size() || !now.ModTime().Equal(f.Info.ModTime()))
+}
