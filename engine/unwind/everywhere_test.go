@@ -102,7 +102,7 @@ func TestEveryInstruction(t *testing.T) {
 		{arch.I386, "i686-linux-gnu-gcc -O2 -static", "", [3]float64{1, 0.99, 0.99}},
 		{arch.ARM64, "aarch64-linux-gnu-gcc -O2 -static", "qemu-aarch64", [3]float64{1, 0.99, 0.99}},
 		{arch.S390X, "s390x-linux-gnu-gcc -O2 -static", "qemu-s390x", [3]float64{1}},
-		{arch.ARM, "arm-linux-gnueabihf-gcc -O2 -static -funwind-tables", "qemu-arm", [3]float64{0.8}},
+		{arch.ARM, "arm-linux-gnueabihf-gcc -O2 -static -funwind-tables", "qemu-arm", [3]float64{0.99, 0.99, 0.99}},
 	} {
 		t.Run(target.arch.Name, func(t *testing.T) {
 			t.Parallel()

@@ -27,7 +27,6 @@ type verdict struct {
 	possible bool
 	step     *step // If the call before it leads to that PC: the step that follows from the path there.
 	precedes bool  // The PC is reached from it with no call between, so in a link register it is a leftover.
-	sameName bool  // That call is of the very function.
 }
 
 func (s *AddressSpace) code() codeflow.Code { return codeflow.Code{Arch: s.arch, Memory: s.target} }
@@ -71,7 +70,9 @@ func (s *AddressSpace) makeGuesses(p *plan, hint *step) *guesses {
 	if add(true, returning...); !p.generated { // An interpreter jumps from each bytecode to the next.
 		add(false, jumps...)
 	}
-	add(false, s.frameRecordAt(s.arch.FP, 0))
+	if s.arch != arch.ARM { // Its compilers do not agree on a frame record.
+		add(false, s.frameRecordAt(s.arch.FP, 0))
+	}
 	return g
 }
 
@@ -170,11 +171,6 @@ func (c *Cursor) judge(g *guesses, from *plan) verdict {
 		if v.possible = reach != codeflow.Unreachable; reach == codeflow.Reached {
 			v.step = s.analysed(state)
 		}
-	default:
-		own, named := s.symbolAt(c.pc.Within())
-		callers, _ := s.symbolAt(from.pc.Within())
-		v.sameName = named && own.Start == target
-		v.possible = v.sameName || !named || own != callers // Else it is left from a call that this function made.
 	}
 	if v.possible && v.step == nil && !c.pc.Return && s.arch.Return != s.arch.PC && code.Analysable() {
 		_, reach := code.FromEntry(from.pc.Addr, c.pc)

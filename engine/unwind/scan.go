@@ -41,8 +41,6 @@ func (c *Cursor) scan(g *guesses) *step {
 			return c.space.compile(v.step.state, ByScan)
 		case v.step != nil && c.try(v.step, &found) == nil:
 			continue
-		case v.sameName:
-			return c.scanStep(at)
 		case first == nil:
 			first = c.scanStep(at)
 		}

@@ -28,10 +28,12 @@ const (
 
 // instruction is what matters of one to the stack.
 type instruction struct {
-	size    int
-	flow    flow
-	target  arch.Addr
-	effects []effect
+	size     int
+	flow     flow
+	target   arch.Addr
+	effects  []effect
+	optional bool // It may be skipped.
+	governs  int  // So many that follow may be.
 }
 
 type operation uint8
@@ -69,12 +71,14 @@ func (i *instruction) clobber(regs ...arch.Reg) {
 }
 
 // Analysable reports whether the architecture's instructions are followed. Calls are recognised on all.
-func (c Code) Analysable() bool { return c.Arch != arch.ARM && c.Arch != arch.S390X }
+func (c Code) Analysable() bool { return c.Arch != arch.S390X }
 
 func (c Code) decode(addr arch.Addr) instruction {
 	switch c.Arch {
 	case arch.AMD64, arch.I386:
 		return c.decodeX86(addr)
+	case arch.ARM:
+		return c.decodeARM(addr)
 	case arch.ARM64:
 		return c.decodeARM64(addr)
 	}

@@ -27,6 +27,11 @@ func (c Code) explore(start state, visit func(*state, *instruction) (more bool))
 			if len(seen) > maxInstructions || !visit(&s, &in) {
 				return false
 			}
+			if in.optional || s.governed > 0 && (in.flow != onward || in.effects != nil) {
+				skipped := s
+				skipped.step(&instruction{size: in.size})
+				now = append(now, skipped)
+			}
 			s.step(&in)
 			switch running = in.flow == onward || in.flow == branch; {
 			case in.flow == call:
@@ -49,6 +54,7 @@ func (s *state) step(in *instruction) {
 		s.run(e)
 	}
 	s.addr += arch.Addr(in.size)
+	s.governed = max(s.governed-1, in.governs, 0)
 }
 
 // Reach is what became of a search for an address.
@@ -63,14 +69,14 @@ const (
 
 // FromEntry follows the function that begins at entry, and its tail calls, to pc, and gives the rules there.
 func (c Code) FromEntry(entry arch.Addr, pc arch.PC) (row cfi.Row, reach Reach) {
-	complete := c.explore(newState(entry), func(s *state, in *instruction) bool {
+	complete := c.explore(newState(c.inMode(entry)), func(s *state, in *instruction) bool {
 		at := *s
 		if pc.Return {
 			if at.step(in); in.flow == call {
 				at.afterCall(c.Arch)
 			}
 		}
-		if at.addr != pc.Addr {
+		if at.addr&arch.Addr(c.Arch.CodeMask) != pc.Addr {
 			return true
 		}
 		var usable bool
@@ -88,7 +94,7 @@ func (c Code) FromEntry(entry arch.Addr, pc arch.PC) (row cfi.Row, reach Reach) 
 // ToExits follows the code from pc, and gives the rules that its returns imply.
 // Those in jumps take an indirect jump for a tail call, which it may not be.
 func (c Code) ToExits(pc arch.PC) (returning, jumps []cfi.Row) {
-	a, start := c.Arch, newState(pc.Addr)
+	a, start := c.Arch, newState(c.inMode(pc.Addr))
 	if pc.Return {
 		start.afterCall(a)
 	}

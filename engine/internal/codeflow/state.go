@@ -29,6 +29,7 @@ type state struct {
 	stores   *stored
 	symbols  int32 // The last one made.
 	called   bool
+	governed int // So many of the next instructions may be skipped.
 	spAtCall value
 }
 
@@ -131,6 +132,9 @@ func (s *state) rowSinceEntry(a *arch.Arch) (cfi.Row, bool) {
 	bases := []arch.Reg{a.SP, a.FP}
 	if fp := s.regs[a.FP]; s.load(fp) == initial(a.FP) {
 		bases = []arch.Reg{a.FP, a.SP}
+	}
+	if a == arch.ARM {
+		bases = append(bases, thumbFP)
 	}
 	name := func(kind cfi.Kind, v value) cfi.Rule {
 		for _, base := range bases {
