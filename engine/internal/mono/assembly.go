@@ -1,0 +1,80 @@
+package mono
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/ecma"
+	"cairn/engine/internal/jit"
+	"cairn/engine/internal/lazy"
+)
+
+// assembly is the files of one that the process has loaded.
+type assembly struct {
+	host    *jit.Host
+	path    string
+	file    *ecma.Assembly // Nil where it is missing.
+	symbols lazy.Value[symbolFile]
+}
+
+type symbolFile struct {
+	ecma.Symbols // Nil where there is none.
+	path         string
+}
+
+var errOtherAssembly = errors.New("it is another build than the one that ran")
+
+// assembly finds the file of a MonoImage, in the snapshot or else on disk.
+func (rt *Runtime) assembly(handle arch.Addr) *assembly {
+	return rt.assemblies.Get(handle, func() *assembly {
+		r := rt.reader()
+		image := r.at(handle, "MonoImage")
+		a, id := &assembly{host: rt.host, path: image.text("name")}, image.text("guid")
+		if image.flag("dynamic") || r.err != nil {
+			return a
+		}
+		parse := func(_ string, data []byte) error {
+			file, err := ecma.ParseAssembly(data)
+			if err == nil && file.ID() != id {
+				err = errOtherAssembly
+			}
+			if err == nil {
+				a.file = file
+			}
+			return err
+		}
+		if held, size := rt.host.Memory.Held(image.pointer("raw_data")), image.uint("raw_data_len"); uint64(len(held)) >= size && parse("", held[:size]) == nil {
+			return a
+		}
+		if !rt.host.Use(parse, a.path) {
+			rt.host.Report("The assembly %s is missing, so its methods have no lines, parameter names or locals.", a.path)
+		}
+		return a
+	})
+}
+
+func (a *assembly) findSymbols() (found symbolFile) {
+	parse := func(path string, data []byte) (err error) {
+		found.Symbols, err = a.file.ParseSymbols(data)
+		found.path = path
+		return err
+	}
+	if a.file != nil && parse(a.path, a.file.EmbeddedPDB()) != nil {
+		a.host.Use(parse, strings.TrimSuffix(a.path, filepath.Ext(a.path))+".pdb", a.path+".mdb")
+	}
+	return found
+}
+
+func (a *assembly) methodSymbols(method ecma.Token) ecma.MethodSymbols {
+	file := a.symbols.Get(a.findSymbols)
+	if file.Symbols == nil {
+		return ecma.MethodSymbols{}
+	}
+	symbols, err := file.Method(method)
+	if err != nil {
+		a.host.Report("The symbol file %s is cut short or damaged, so some methods have no lines or names of locals.", file.path)
+	}
+	return symbols
+}
