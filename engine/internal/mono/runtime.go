@@ -87,7 +87,7 @@ func (rt *Runtime) layout(name string) *dwarf.Type {
 				lookups = append(lookups, unit.Lookup)
 			}
 		}
-		for _, lookup := range append(lookups, rt.debug.Lookup) {
+		for _, lookup := range append(lookups, func(name string) iter.Seq[dwarf.Entry] { return rt.debug.Lookup(name, true) }) {
 			for _, spelling := range []string{name, "_" + name} {
 				for entry := range lookup(spelling) {
 					if t := entry.AsType().Plain(); (t.Kind == dwarf.Struct || t.Kind == dwarf.Enum) && !t.Incomplete {
