@@ -15,6 +15,7 @@ import (
 type assembly struct {
 	host    *jit.Host
 	path    string
+	data    []byte
 	file    *ecma.Assembly // Nil where it is missing.
 	symbols lazy.Value[symbolFile]
 }
@@ -22,6 +23,19 @@ type assembly struct {
 type symbolFile struct {
 	ecma.Symbols // Nil where there is none.
 	path         string
+}
+
+// mappedFile is where the process had the file of a MonoImage.
+type mappedFile struct {
+	image, start arch.Addr
+	size         uint64
+}
+
+func (r *reader) listMapped() (files []mappedFile) {
+	for image := range r.images() {
+		files = append(files, mappedFile{image.addr, image.pointer("raw_data"), image.uint("raw_data_len")})
+	}
+	return files
 }
 
 var errOtherAssembly = errors.New("it is another build than the one that ran")
@@ -41,7 +55,7 @@ func (rt *Runtime) assembly(handle arch.Addr) *assembly {
 				err = errOtherAssembly
 			}
 			if err == nil {
-				a.file = file
+				a.data, a.file = data, file
 			}
 			return err
 		}
@@ -49,11 +63,13 @@ func (rt *Runtime) assembly(handle arch.Addr) *assembly {
 			return a
 		}
 		if !rt.host.Use(parse, a.path) {
-			rt.host.Report("The assembly %s is missing, so its methods have no lines, parameter names or locals.", a.path)
+			rt.host.Report("The assembly %s is missing, so its methods go by their tokens, and have no lines or locals.", a.path)
 		}
 		return a
 	})
 }
+
+func (a *assembly) symbolFile() symbolFile { return a.symbols.Get(a.findSymbols) }
 
 func (a *assembly) findSymbols() (found symbolFile) {
 	parse := func(path string, data []byte) (err error) {
@@ -68,7 +84,7 @@ func (a *assembly) findSymbols() (found symbolFile) {
 }
 
 func (a *assembly) methodSymbols(method ecma.Token) ecma.MethodSymbols {
-	file := a.symbols.Get(a.findSymbols)
+	file := a.symbolFile()
 	if file.Symbols == nil {
 		return ecma.MethodSymbols{}
 	}

@@ -2,6 +2,8 @@ package mono
 
 import (
 	"cmp"
+	"fmt"
+	"path/filepath"
 	"slices"
 	"sort"
 	"strings"
@@ -119,6 +121,9 @@ func (m *method) identify(handle record) string {
 		name = "(wrapper " + r.wrapperKind(kind) + ") " + name
 	} else if !handle.flag("sre_method") {
 		m.image, m.token = class.pointer("image"), ecma.Token(handle.uint("token"))
+	}
+	if handle.text("name") == unknownName && m.image != 0 {
+		return fmt.Sprintf("(method %#08x of %s)", uint32(m.token), filepath.Base(r.assembly(m.image).path))
 	}
 	if r.err != nil {
 		return "(managed method; " + r.err.Error() + ")"

@@ -95,7 +95,7 @@ func (r *reader) unknown(name string) {
 
 func (s record) member(path string) member {
 	m := s.r.member(s.structure, path)
-	if !m.found {
+	if m.t == nil {
 		s.r.unknown(s.structure + "." + path)
 	}
 	return m
@@ -129,10 +129,23 @@ func (s record) text(path string) string {
 	if addr == 0 {
 		return ""
 	}
-	text, _, err := s.r.host.Memory.CString(addr, maxName)
-	s.r.fail(err)
-	return text
+	if text, _, err := s.r.host.Memory.CString(addr, maxName); err == nil {
+		return text
+	}
+	// Most names lie in the mapped file of an assembly, which a core leaves out.
+	for _, file := range s.r.mapped.Get(s.r.reader().listMapped) {
+		if offset := uint64(addr - file.start); offset < file.size && s.structure != "MonoImage" {
+			c := binread.New(s.r.assembly(file.image).data, binread.Format{})
+			if c.SeekTo(offset); c.More() {
+				return c.CString()
+			}
+		}
+	}
+	return unknownName
 }
+
+// unknownName stands for a name that cannot be read.
+const unknownName = "?"
 
 // chain yields the struct and those that follow it in a linked list.
 func (s record) chain(next string) iter.Seq[record] {

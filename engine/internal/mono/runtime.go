@@ -33,6 +33,7 @@ type Runtime struct {
 	members     lazy.Map[[2]string, member]
 	methods     lazy.Map[arch.Addr, *jit.Method] // By the start of their code.
 	assemblies  lazy.Map[arch.Addr, *assembly]   // By MonoImage.
+	mapped      lazy.Value[[]mappedFile]
 	precompiled lazy.Value[[]*precompiled]
 	records     lazy.Value[map[arch.Addr]arch.Addr] // Debug records, by their code.
 	structs     lazy.Value[map[string][]arch.Addr]
@@ -78,9 +79,16 @@ func (rt *Runtime) global(name string) arch.Addr {
 	})
 }
 
-// layout finds one of the runtime's structs or enumerations, or nil. The units of a few functions have most, which spares a search of all.
+// layout finds one of the runtime's structs or enumerations, or nil. "A->b" is what that member points to.
+// The units of a few functions have most, which spares a search of all.
 func (rt *Runtime) layout(name string) *dwarf.Type {
 	return rt.layouts.Get(name, func() *dwarf.Type {
+		if owner, path, indirect := strings.Cut(name, "->"); indirect {
+			if m := rt.member(owner, path); m.t != nil && m.t.Kind == dwarf.Pointer {
+				return m.t.Elem().Plain()
+			}
+			return nil
+		}
 		var lookups []func(string) iter.Seq[dwarf.Entry]
 		for _, function := range []string{"mono_debug_add_method", "mono_jit_info_table_find", "monoeg_g_hash_table_new", "mono_aot_get_method"} {
 			if unit := rt.debug.UnitAt(rt.module.Bias.ToFile(rt.global(function))); unit != nil {
@@ -105,7 +113,7 @@ type member struct {
 	offset, size uint64
 	bitOffset    uint64
 	bits         uint64 // Zero unless it is a bitfield.
-	found        bool
+	t *dwarf.Type // Nil where there is no such member.
 }
 
 // member follows a path such as "d.method" into a struct.
@@ -122,7 +130,7 @@ func (rt *Runtime) member(structure, path string) member {
 				return member{}
 			}
 			t = members[i].Type.Plain()
-			m = member{m.offset + members[i].Offset, t.Size(), members[i].BitOffset, members[i].Bits, true}
+			m = member{m.offset + members[i].Offset, t.Size(), members[i].BitOffset, members[i].Bits, t}
 		}
 		return m
 	})

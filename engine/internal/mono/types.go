@@ -125,7 +125,7 @@ func (r *reader) listStructs() map[string][]arch.Addr {
 	}
 	if sets := r.at(r.pointer(r.global("image_sets")), "GPtrArray"); sets.addr != 0 {
 		for set := range r.each(sets.pointer("pdata"), sets.uint("len"), "MonoImageSet") {
-			table := set.follow("gclass_cache", "MonoConcurrentHashTable").follow("table", "conc_table")
+			table := set.follow("gclass_cache", "MonoConcurrentHashTable").follow("table", "MonoConcurrentHashTable->table")
 			for i, pairs, count := uint64(0), table.pointer("kvs"), table.uint("table_size"); i < count && r.proceed(); i++ {
 				if instance := r.at(r.element(pairs, 2*i+1), "MonoGenericClass"); instance.addr != 0 {
 					add(instance.pointer("cached_class"))

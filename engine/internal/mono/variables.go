@@ -145,7 +145,10 @@ func (m *method) parameters(handle record, file *ecma.Assembly) (names []string,
 		for parameter := range r.each(s.place("params"), s.uint("param_count"), "MonoType") {
 			signature.Parameters = append(signature.Parameters, r.typeOf(parameter.addr, 0))
 		}
-		this = r.typeOf(handle.follow("klass", "MonoClass").place("this_arg"), 0)
+		class := handle.follow("klass", "MonoClass")
+		if this = r.classType(class, 0); class.flag("valuetype") {
+			this = this.PointerTo(ecma.ByRef)
+		}
 	}
 	if signature.HasThis {
 		names, types = []string{"this"}, []ecma.Type{this}
@@ -158,15 +161,14 @@ func (m *method) parameters(handle record, file *ecma.Assembly) (names []string,
 
 // localsAt lists the locals in scope, the innermost first. With no symbol file, all go by number.
 func (m *method) localsAt(addr arch.Addr, slots int) (locals []ecma.Local) {
-	symbols := m.methodSymbols()
-	if symbols.Points == nil && symbols.Locals == nil {
+	if m.rt.assembly(m.image).symbolFile().Symbols == nil {
 		for slot := range uint32(slots) {
 			locals = append(locals, ecma.Local{Name: fmt.Sprintf("V_%d", slot), Slot: slot})
 		}
 		return locals
 	}
 	offset := m.described.PositionAt(addr).Offset
-	for _, local := range symbols.Locals {
+	for _, local := range m.methodSymbols().Locals {
 		if offset == jit.NoOffset || local.Start <= uint32(offset) && uint32(offset) < local.End {
 			locals = append(locals, local)
 		}
