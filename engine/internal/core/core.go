@@ -99,9 +99,6 @@ func Parse(data []byte) (*target.Process, error) {
 		}
 	}
 	process := notes.finish()
-	if partial.End != 0 {
-		process.Problems = append(process.Problems, "The core was saved without --full, and holds only part of the process's memory.")
-	}
 	cut := ""
 	if size > uint64(len(data)) {
 		cut = fmt.Sprintf("cut short: %s of %s are present", memory.Size(len(data)), memory.Size(size))

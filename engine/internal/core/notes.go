@@ -11,6 +11,7 @@ import (
 	"cairn/engine/internal/binread"
 	"cairn/engine/internal/memory"
 	"cairn/engine/internal/objfile"
+	"cairn/engine/internal/printable"
 	"cairn/engine/internal/target"
 )
 
@@ -37,6 +38,8 @@ func (r *noteReader) read(data []byte) {
 		switch {
 		case note.Owner == ownNotes && note.Type == noteThread:
 			r.readThread(&c)
+		case note.Owner == ownNotes && note.Type == noteProblem:
+			p.Problems = append(p.Problems, printable.String(c.CString()))
 		case note.Owner != "CORE" && note.Owner != "LINUX":
 		case note.Type == elf.NT_PRSTATUS:
 			r.readStatus(&c)

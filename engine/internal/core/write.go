@@ -16,8 +16,9 @@ import (
 
 // What Write adds to the format, and other tools pass over.
 const (
-	ownNotes             = "CAIRN"
-	noteThread elf.NType = 0x54485244
+	ownNotes              = "CAIRN"
+	noteThread  elf.NType = 0x54485244
+	noteProblem elf.NType = 0x50524f42
 	// segmentPartial is a mapping of which only the PT_LOAD segments that follow were captured.
 	// As a PT_LOAD without contents, gdb would show the rest as zeros.
 	segmentPartial = elf.PT_LOOS + 0xca1
@@ -191,6 +192,9 @@ func encodeNotes(p *target.Process) []byte {
 	})
 	for _, thread := range p.Threads {
 		encodeThread(&notes, thread)
+	}
+	for _, problem := range p.Problems {
+		notes.note(ownNotes, noteProblem, func(e *encoder) { e.text(problem) })
 	}
 	return notes.bytes
 }

@@ -43,7 +43,7 @@ func (m *Module) openDWARF() *debugInfo {
 	if debug.file == nil || !debug.file.HasDWARF() {
 		return nil
 	}
-	options, owners := m.set.options, []string{debug.path, m.binary().path, m.Path}
+	options, owners := m.set.Options, []string{debug.path, m.binary().path, m.Path}
 	options.Own = nil
 	key := debugKey{debug.file, fmt.Sprintf("%#v%q", options, owners)}
 	info, release, _ := openDebugInfo.hold(key, func(d *debugInfo) bool { return d.lacking.Load() }, func() (*debugInfo, func(), error) {

@@ -72,7 +72,7 @@ func (m *Module) findBinary() found {
 	if m.image != nil {
 		return found{file: m.image, verified: true}
 	}
-	return m.searcher.find(m.set.options.Binary(m.Path, m.BuildID, m.main), m.checkBinary)
+	return m.searcher.find(m.set.Options.Binary(m.Path, m.BuildID, m.main), m.checkBinary)
 }
 
 func (m *Module) findDebug() found {
@@ -84,7 +84,7 @@ func (m *Module) findDebug() found {
 		link, _ = binary.file.DebugLink()
 	}
 	id := m.FileID()
-	places := m.set.options.Debug(m.Path, binary.path, id, link, m.main)
+	places := m.set.Options.Debug(m.Path, binary.path, id, link, m.main)
 	var symbolsOnly found // An unstripped copy that was built without -g, or stripped with --strip-debug.
 	debug := m.searcher.find(places, func(file *objfile.File) error {
 		err := checkDebug(file, binary.file, id)

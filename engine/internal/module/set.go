@@ -22,10 +22,10 @@ type Options = locate.Options
 // Set is the modules of one process. It is safe for concurrent use.
 type Set struct {
 	// Memory is the process's memory together with the read-only pages that the modules' files supply.
-	Memory *memory.Space
+	Memory  *memory.Space
+	Options Options
 
 	process *target.Process
-	options Options
 	main    *Module
 	loaded  []*Module // Sorted.
 	links   func() []linkEntry
@@ -39,7 +39,7 @@ func NewSet(process *target.Process, options Options) *Set {
 	options.Root, options.Own = process.Root, process.Files
 	space := *process.Memory
 	space.Regions = slices.Clone(space.Regions)
-	s := &Set{Memory: &space, process: process, options: options}
+	s := &Set{Memory: &space, process: process, Options: options}
 	s.added.Store(new([]*Module))
 	s.links = sync.OnceValue(s.readLinkMap)
 	space.FromFile = func(_ *memory.Region, addr arch.Addr) []byte {

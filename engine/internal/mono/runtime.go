@@ -112,8 +112,8 @@ func (rt *Runtime) layout(name string) *dwarf.Type {
 type member struct {
 	offset, size uint64
 	bitOffset    uint64
-	bits         uint64 // Zero unless it is a bitfield.
-	t *dwarf.Type // Nil where there is no such member.
+	bits         uint64      // Zero unless it is a bitfield.
+	t            *dwarf.Type // Nil where there is no such member.
 }
 
 // member follows a path such as "d.method" into a struct.

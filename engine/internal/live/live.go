@@ -1,0 +1,242 @@
+// Package live takes a snapshot of a running process: it stops all threads, copies, and lets go.
+// It never writes to the process, and whatever can be done before or after the pause is.
+package live
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/memory"
+	"cairn/engine/internal/objfile"
+	"cairn/engine/internal/target"
+)
+
+// DefaultBudget is the most memory that a snapshot takes, unless it is a full one.
+const DefaultBudget = 256 << 20
+
+// The copying may take copyLimit, and a second more for each slowestRate bytes. It can hang on a file that the process itself serves.
+const copyLimit, slowestRate = 5 * time.Second, 50 << 20
+
+var errEnded = errors.New("it ended while it was being read")
+
+// Options say how much to copy.
+type Options struct {
+	Full   bool
+	Budget uint64            // 0 stands for DefaultBudget.
+	Sized  func(size uint64) // If not nil, told the size of a full snapshot before it is taken.
+}
+
+// snapshot is a capture under way.
+type snapshot struct {
+	*target.Process
+	*copier
+	own        ownFiles
+	before     map[task]activity
+	goroutines arch.Addr
+}
+
+// Capture takes a snapshot of the process that has a thread with the given ID.
+func Capture(ctx context.Context, pid int, options Options) (*target.Process, error) {
+	process := task(task(pid).status().number("Tgid"))
+	if process == 0 {
+		return nil, fmt.Errorf("cannot attach to process %d: there is no such process", pid)
+	}
+	s := &snapshot{Process: &target.Process{PID: int(process), Live: true}}
+	err := s.prepare(process, options)
+	if err == nil {
+		err = s.take(ctx, process)
+	}
+	if err != nil {
+		s.own.close()
+		return nil, fmt.Errorf("cannot attach to process %d: %w", pid, explain(process, err))
+	}
+	return s.Process, nil
+}
+
+// explain puts the true cause in the place of what the kernel answered.
+func explain(process task, err error) error {
+	subject := describe(process)
+	refused, wasRefused := errors.AsType[*refusal](err)
+	if wasRefused {
+		subject.tracer = refused.thread.status().number("TracerPid")
+	}
+	denied := wasRefused || errors.Is(err, os.ErrPermission)
+	if obstacle := self().obstacle(subject); obstacle != "" && (denied || subject.ended || subject.kernel || !subject.readable) {
+		return errors.New(obstacle)
+	}
+	if denied {
+		return fmt.Errorf("%w; a seccomp filter or a security module may forbid ptrace, as in a container without CAP_SYS_PTRACE", err)
+	}
+	return err
+}
+
+// prepare does all that can be done while the process runs.
+func (s *snapshot) prepare(process task, options Options) (err error) {
+	t := process.living()
+	if err := withExecutable(t, func(file *objfile.File) { s.Arch = file.Arch }); err != nil {
+		return err
+	}
+	s.Name, _ = process.state()
+	s.CommandLine, s.Environment = strings.Join(t.words("cmdline"), " "), t.words("environ")
+	s.Auxv, s.Root = target.ParseAuxv(t.read("auxv"), s.Arch), foreignRoot(t)
+	l := readLayout(t)
+	s.own.add(t, l)
+	size, limit := l.cost(s.own.paths), cmp.Or(options.Budget, DefaultBudget)
+	if options.Full {
+		if err := checkFits(size, availableMemory()); err != nil {
+			return err
+		}
+		if options.Sized != nil {
+			options.Sized(size)
+		}
+		limit = size + size/4 + DefaultBudget // It may grow meanwhile.
+	}
+	if s.Partial = size > limit; s.Partial {
+		s.goroutines = findGoroutines(t, arch.Addr(s.Auxv[target.AuxEntry]))
+	}
+	s.before = activities(process, s.Arch)
+	if s.copier, err = newCopier(limit&^uint64(os.Getpagesize()-1), size); err == nil {
+		s.layout, s.files = l, s.own.paths
+	}
+	return err
+}
+
+func (s *snapshot) take(ctx context.Context, process task) (err error) {
+	p, copied := &pause{process: process}, make(chan struct{})
+	onDisposableThread(func() {
+		defer func() { s.Pause = time.Since(p.began) }()
+		defer p.release()
+		if err = p.stop(ctx); err != nil {
+			close(copied)
+			return
+		}
+		p.readRegisters(s.Arch)
+		go func() {
+			defer close(copied)
+			s.copy(p.tracees)
+		}()
+		select {
+		case <-copied:
+			err = s.err
+		case <-ctx.Done():
+			err = ctx.Err()
+		case <-time.After(copyLimit + time.Duration(len(s.arena)/slowestRate)*time.Second):
+			err = errors.New("its memory could not be read in time, so it was let go")
+		}
+	})
+	if err != nil {
+		s.abandoned.Store(true)
+		go func() { <-copied; _ = s.free() }()
+		return err
+	}
+	s.finish()
+	return nil
+}
+
+// copy runs while the process stands still.
+func (s *snapshot) copy(tracees []*tracee) {
+	for _, t := range tracees {
+		thread := target.Thread{ID: int(t.task), Registers: arch.Registers{Arch: s.Arch, Sets: t.sets}}
+		if t.sets == nil {
+			_, now := t.state()
+			if now.ended() {
+				continue
+			}
+			thread.Missing = "the thread did not stop in time, being " + now.String()
+		}
+		s.Threads = append(s.Threads, thread)
+	}
+	if len(s.Threads) == 0 {
+		s.err = errEnded
+		return
+	}
+	s.from = task(s.Threads[0].ID)
+	if !bytes.Equal(s.from.read("maps"), s.maps) {
+		s.layout = readLayout(s.from)
+		s.own.add(s.from, s.layout)
+		if auxv := target.ParseAuxv(s.from.read("auxv"), s.Arch); len(s.mappings) == 0 || auxv[target.AuxRandom] != s.Auxv[target.AuxRandom] {
+			s.err = errors.New("it ended or started another program while it was being read; try again")
+			return
+		}
+	}
+	for i := range s.mappings {
+		if s.mappings[i].wanted(s.files) {
+			s.mappings[i].Absence = memory.NotCaptured
+		}
+	}
+	s.pages.page = s.page
+	if file, err := os.Open(s.from.path("pagemap")); err == nil {
+		defer file.Close()
+		s.pages.file = file
+	}
+	if s.Partial {
+		s.copyReachable(s.Arch, s.Threads, s.goroutines)
+	} else {
+		s.copyAll()
+	}
+	if errors.Is(s.err, unix.ESRCH) {
+		s.err = errEnded
+	}
+}
+
+// finish does what can wait until the process runs again.
+func (s *snapshot) finish() {
+	s.Memory, s.Files = s.space(s.Arch), s.own.paths
+	copier, own := s.copier, s.own
+	s.Release = func() error { own.close(); return copier.free() }
+	if spare := s.arena[s.used:]; len(spare) > 0 {
+		_ = unix.Madvise(spare, unix.MADV_DONTNEED)
+	}
+	if s.Partial = s.Partial || s.short; s.Partial {
+		s.Problems = append(s.Problems, fmt.Sprintf("Only %s of the process's %s were captured: stacks, globals, and what those point to. A full snapshot (--full) takes the rest.",
+			memory.Size(s.used), memory.Size(s.cost(s.files))))
+	}
+	slices.SortStableFunc(s.Threads, func(a, b target.Thread) int { return cmp.Compare(uint(a.ID-s.PID), uint(b.ID-s.PID)) })
+	for i := range s.Threads {
+		thread := &s.Threads[i]
+		was, known := s.before[task(thread.ID)]
+		if !known {
+			was.name, _ = task(thread.ID).state()
+		}
+		thread.Name, thread.State = was.name, state('R').String()
+		// What a thread was doing just before the pause still holds if its stack has not moved since.
+		if sp, _ := thread.Registers.Word(s.Arch.SP); known && (sp == was.sp || thread.Missing != "") {
+			thread.State, thread.Syscall = was.state.String(), was.syscall
+		}
+	}
+}
+
+// activity is what a thread was doing before it was stopped, which stopping it hides.
+type activity struct {
+	name, syscall string
+	state         state
+	sp            uint64
+}
+
+func activities(process task, a *arch.Arch) map[task]activity {
+	found, nameOf := map[task]activity{}, syscallNamer(a)
+	for _, t := range process.threads() {
+		var now activity
+		now.name, now.state = t.state()
+		// The file holds "running", or a call's number or -1, any arguments, SP and PC.
+		if words := strings.Fields(string(t.read("syscall"))); len(words) >= 3 {
+			now.sp, _ = strconv.ParseUint(words[len(words)-2], 0, 64)
+			if number, err := strconv.ParseUint(words[0], 10, 31); err == nil {
+				now.syscall = nameOf(int(number))
+			}
+		}
+		found[t] = now
+	}
+	return found
+}
