@@ -1,4 +1,4 @@
-// Rewrites an assembly with a portable PDB in place of its .mdb: ToPdb IN OUT [embedded].
+// Rewrites an assembly with a portable PDB in place of its .mdb: ToPdb IN OUT pdb|embedded.
 // Mono's compiler writes none, so Cecil does, with the lines and locals of the .mdb.
 using System.Linq;
 using Mono.Cecil;
@@ -27,7 +27,7 @@ class ToPdb
             foreach (var local in entry.GetLocals() ?? new LocalVariableEntry[0])
                 (local.BlockIndex > 0 ? blocks[local.BlockIndex - 1] : whole).Variables.Add(new VariableDebugInformation(method.Body.Variables[local.Index], local.Name));
         }
-        var writer = args.Length > 2 ? (ISymbolWriterProvider)new EmbeddedPortablePdbWriterProvider() : new PortablePdbWriterProvider();
+        var writer = args[2] == "embedded" ? (ISymbolWriterProvider)new EmbeddedPortablePdbWriterProvider() : new PortablePdbWriterProvider();
         module.Write(args[1], new WriterParameters { SymbolWriterProvider = writer });
     }
 }
