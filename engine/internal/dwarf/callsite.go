@@ -14,6 +14,7 @@ type CallSite struct {
 	Addr   objfile.Addr // Behind the call, unless AtJump.
 	AtJump bool         // clang gives a tail call the address of the jump itself.
 	Tail   bool
+	Within Entry // The function, or the innermost inlined call around it.
 }
 
 // Argument is one of a call's arguments.
@@ -27,10 +28,14 @@ type Argument struct {
 // CallSites lists the function's calls, by address.
 func (f *Function) CallSites() []*CallSite {
 	return f.calls.Get(func() (calls []*CallSite) {
-		f.descendants(func(e Entry, _ int) bool {
+		within := []Entry{f.Entry} // By depth.
+		f.descendants(func(e Entry, depth int) bool {
+			if within = append(within[:depth], within[depth-1]); e.Tag() == dwarf.TagInlinedSubroutine {
+				within[depth] = e
+			}
 			if e.Tag() == dwarf.TagCallSite || e.Tag() == tagGNUCallSite {
 				addr, known := e.either(dwarf.AttrCallReturnPC, dwarf.AttrLowpc).Address()
-				site := &CallSite{e, addr, !known, e.either(dwarf.AttrCallTailCall, attrGNUTailCall).Flag()}
+				site := &CallSite{e, addr, !known, e.either(dwarf.AttrCallTailCall, attrGNUTailCall).Flag(), within[depth]}
 				if !known {
 					site.Addr, known = e.Attr(dwarf.AttrCallPC).Address()
 				}
@@ -45,12 +50,14 @@ func (f *Function) CallSites() []*CallSite {
 	})
 }
 
-// CallReturningTo finds the call with a return address, or nil.
-func (f *Function) CallReturningTo(addr objfile.Addr) *CallSite {
+// CallAt finds the call that returns to addr, or with atJump, the tail call whose jump is there. It may be nil.
+func (f *Function) CallAt(addr objfile.Addr, atJump bool) *CallSite {
 	calls := f.CallSites()
 	i, _ := slices.BinarySearchFunc(calls, addr, func(c *CallSite, addr objfile.Addr) int { return cmp.Compare(c.Addr, addr) })
-	if i < len(calls) && calls[i].Addr == addr && !calls[i].AtJump {
-		return calls[i]
+	for ; i < len(calls) && calls[i].Addr == addr; i++ {
+		if calls[i].AtJump == atJump {
+			return calls[i]
+		}
 	}
 	return nil
 }

@@ -247,3 +247,6 @@ func (e Entry) ownName() string {
 	}
 	return "{unnamed}"
 }
+
+// IsExternal reports whether other units can see what the entry names.
+func (e Entry) IsExternal() bool { return e.Inherited(dwarf.AttrExternal).Flag() }

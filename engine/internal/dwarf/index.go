@@ -96,7 +96,7 @@ func (x *indexer) addUnit(u *Unit) {
 		case e.isNamespace():
 			scopes[depth], inClass[depth] = mix(scopes[depth-1], e.Attr(dwarf.AttrName).identity()), false
 			return true
-		case container, tag == dwarf.TagEnumerator, !inClass[depth-1] && e.isType():
+		case container, tag == dwarf.TagEnumerator, !inClass[depth-1] && e.IsType():
 			name := e.Inherited(dwarf.AttrName)
 			scopes[depth], inClass[depth] = mix(scopes[depth-1], name.identity()), true
 			if name.Present() && e.defines() {

@@ -17,7 +17,7 @@ func (e Entry) defines() bool {
 	case dwarf.TagVariable:
 		return e.Attr(dwarf.AttrLocation).Present() || e.Attr(dwarf.AttrConstValue).Present()
 	}
-	return e.Tag() == dwarf.TagEnumerator || (e.isType() && (!e.IsDeclaration() || e.Attr(dwarf.AttrSignature).Present()))
+	return e.Tag() == dwarf.TagEnumerator || (e.IsType() && (!e.IsDeclaration() || e.Attr(dwarf.AttrSignature).Present()))
 }
 
 // named lists the unit's types and other definitions under a name that has no scope and no template arguments.
@@ -26,7 +26,7 @@ func (u *Unit) named(stem string) []Entry {
 	return u.byName.Get(func() map[string][]Entry {
 		byStem := map[string][]Entry{}
 		add := func(e Entry) {
-			if e.isType() || e.defines() {
+			if e.IsType() || e.defines() {
 				stem := names.Stem(e.Inherited(dwarf.AttrName).Bytes())
 				byStem[string(stem)] = append(byStem[string(stem)], e)
 			}
@@ -61,11 +61,11 @@ func (u *Unit) lookup(parts []string) (found []Entry) {
 		classes := found
 		found = slices.Clone(u.named(stem))
 		for _, class := range classes {
-			if !class.isType() {
+			if !class.IsType() {
 				continue
 			}
 			class.descendants(func(e Entry, depth int) bool {
-				if (e.isType() || e.defines()) && string(names.Stem(e.Inherited(dwarf.AttrName).Bytes())) == stem {
+				if (e.IsType() || e.defines()) && string(names.Stem(e.Inherited(dwarf.AttrName).Bytes())) == stem {
 					found = append(found, e)
 				}
 				return depth == 1 && e.Tag() == dwarf.TagEnumerationType && class.Tag() != dwarf.TagEnumerationType
@@ -88,27 +88,52 @@ func (e Entry) isCalled(name string) bool {
 // Lookup yields the definitions with a qualified name in any unit. The first call reads all units, or the cache.
 // Unless the name is exactly as the compiler spells it, every unit with an instance of its template is read too.
 func (d *Data) Lookup(name string, exact bool) iter.Seq[Entry] {
+	parts := names.Split(name)
+	last := []byte(parts[len(parts)-1])
+	keys := [][]byte{last}
+	if !exact { // Typedefs within classes are not indexed, so their class is tried too.
+		keys = append(keys, names.Stem(last), []byte(parts[max(len(parts)-2, 0)]))
+	}
+	return d.inUnitsWith(func(u *Unit) iter.Seq[Entry] { return u.Lookup(name) }, keys...)
+}
+
+// WithStem yields what the unit defines under a name that has no scope and no template arguments.
+func (u *Unit) WithStem(stem string) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		parts := names.Split(name)
-		last := []byte(parts[len(parts)-1])
-		units := d.names().unitsWith(last)
-		if stem := names.Stem(last); !exact && len(stem) < len(last) {
-			units = append(units, d.names().unitsWith(stem)...)
+		for _, e := range u.named(stem) {
+			if e.defines() && !yield(e) {
+				return
+			}
 		}
-		if !exact && len(parts) > 1 { // Typedefs within classes are not indexed.
-			units = append(units, d.names().unitsWith([]byte(parts[len(parts)-2]))...)
-		}
-		for _, ref := range units {
-			if u := d.unitIn(ref); u != nil {
-				for e := range u.Lookup(name) {
-					if !yield(e) {
-						return
+	}
+}
+
+// WithStem is Unit.WithStem for all units.
+func (d *Data) WithStem(stem string) iter.Seq[Entry] {
+	return d.inUnitsWith(func(u *Unit) iter.Seq[Entry] { return u.WithStem(stem) }, []byte(stem))
+}
+
+// inUnitsWith searches the units that the index gives for each key in turn.
+func (d *Data) inUnitsWith(search func(*Unit) iter.Seq[Entry], keys ...[]byte) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		seen := map[*Unit]bool{nil: true}
+		for _, key := range keys {
+			for _, ref := range d.names().unitsWith(key) {
+				if u := d.unitIn(ref); !seen[u] {
+					seen[u] = true
+					for e := range search(u) {
+						if !yield(e) {
+							return
+						}
 					}
 				}
 			}
 		}
 	}
 }
+
+// Index reads all units, or the cache, so that names can be looked up in them.
+func (d *Data) Index() { d.names() }
 
 // Globals lists the variables that a unit defines outside functions, by name.
 func (u *Unit) Globals() (globals []Entry) {

@@ -122,14 +122,15 @@ func (t *Type) TemplateArguments() (arguments []Entry) {
 // Nested finds a type that is declared within this one, such as a container's value_type, or nil.
 func (t *Type) Nested(name string) *Type {
 	for e := range t.Entry.Children() {
-		if e.isType() && string(e.Attr(dwarf.AttrName).Bytes()) == name {
+		if e.IsType() && string(e.Attr(dwarf.AttrName).Bytes()) == name {
 			return e.AsType()
 		}
 	}
 	return nil
 }
 
-func (e Entry) isType() bool {
+// IsType reports whether the entry is a type that can have a name.
+func (e Entry) IsType() bool {
 	switch e.Tag() {
 	case dwarf.TagStructType, dwarf.TagClassType, dwarf.TagUnionType, dwarf.TagEnumerationType, dwarf.TagTypedef, dwarf.TagBaseType:
 		return true

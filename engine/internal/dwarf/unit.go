@@ -283,3 +283,8 @@ func (u *Unit) cursorAt(offset uint32) binread.Cursor {
 	c.SeekTo(uint64(offset))
 	return c
 }
+
+// IsCPlusPlus reports whether the unit is of any version of C++.
+func (u *Unit) IsCPlusPlus() bool {
+	return slices.Contains([]uint64{0x04, 0x19, 0x1a, 0x21, 0x2a, 0x2b, 0x3a}, u.root.Attr(dwarf.AttrLanguage).Uint())
+}

@@ -23,8 +23,14 @@ func Demangle(symbol string) string {
 	return Short(strings.ReplaceAll(name, "[abi:cxx11]", ""))
 }
 
+// RustTable is the stem of all the variables that describe Rust's virtual tables.
+const RustTable = "{vtable}"
+
 // Stem cuts the template arguments off a name that has no scope.
 func Stem(name []byte) []byte {
+	if bytes.HasSuffix(name, []byte(RustTable)) {
+		return []byte(RustTable)
+	}
 	if i := bytes.IndexByte(name, '<'); i > 0 && !bytes.HasPrefix(name, []byte("operator")) {
 		return name[:i]
 	}

@@ -69,3 +69,13 @@ var rustNoise = sync.OnceValue(func() *regexp.Regexp {
 
 // ShortRust writes a Rust type as people do: Vec<String>.
 func ShortRust(name string) string { return rustNoise().ReplaceAllString(name, "") }
+
+// ShortArguments shortens the type arguments of a Rust function, and leaves its own path.
+func ShortArguments(name string) string {
+	return rewrite(name, func(head string, arguments []string) string {
+		for i, argument := range arguments {
+			arguments[i] = ShortRust(argument)
+		}
+		return instance(head, arguments)
+	})
+}

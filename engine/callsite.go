@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"cairn/engine/internal/dwarf"
+	"cairn/engine/internal/expr"
+	"cairn/engine/internal/program"
+	"cairn/engine/internal/variable"
+)
+
+// CallSite is a call in a function.
+type CallSite struct {
+	ReturnPC  Addr
+	Caller    string
+	Callee    string // Empty for a call through a pointer whose target is not known.
+	File      string
+	Line      int
+	Tail      bool
+	Inlined   bool        // The callee's code is in the caller's, so there is no call at run time.
+	Active    bool        // The frame is in this call.
+	Arguments []*Variable // Of the active call, as far as the compiler recorded them.
+}
+
+// CallSites lists the calls that the frame's function makes, by address. Only optimised code records them all.
+func (f *Frame) CallSites() []CallSite {
+	sites, _ := reading(f.snapshot(), func() []CallSite {
+		sites := slices.Clone(f.staticCalls())
+		active := f.activeCall()
+		if active == nil {
+			return sites
+		}
+		i, listed := slices.BinarySearchFunc(sites, active.ReturnPC, func(site CallSite, pc Addr) int { return cmp.Compare(site.ReturnPC, pc) })
+		if listed && !active.Inlined {
+			sites[i] = *active
+			return sites
+		}
+		return slices.Insert(sites, i, *active)
+	})
+	return sites
+}
+
+// IncomingCall gives the call that led to this frame, or nil for the outermost.
+func (f *Frame) IncomingCall() *CallSite {
+	if f.Index+1 == f.Stack.Len() {
+		return nil
+	}
+	site, _ := reading(f.snapshot(), f.Stack.Frame(f.Index+1).Styled(f.style).activeCall)
+	return site
+}
+
+// staticCalls lists the calls in a place's own function, leaving out those in code inlined into it.
+func (p *Place) staticCalls() []CallSite {
+	return p.calls.Get(func() (sites []CallSite) {
+		if !p.scope.Valid() {
+			return nil
+		}
+		for _, site := range p.code.CallSites() {
+			if call := (program.Call{CallSite: site, Caller: p.code.Function}); site.Within == p.scope.Entry {
+				line := p.code.Unit.LineAt(p.code.Module.Bias.ToFile(call.PC().Within()))
+				sites = append(sites, CallSite{
+					ReturnPC: call.PC().Addr, Caller: p.Function, Callee: calleeName(site), File: line.Path, Line: line.Number, Tail: site.Tail,
+				})
+			}
+		}
+		return sites
+	})
+}
+
+func calleeName(site *dwarf.CallSite) string {
+	if !site.Callee().Valid() {
+		return ""
+	}
+	return Printable(functionName(site.Callee()))
+}
+
+// activeCall describes the call that the frame is in, or is nil where it was not making one.
+func (f *Frame) activeCall() *CallSite {
+	if f.Index == 0 {
+		return nil
+	}
+	inner := f.Stack.Frame(f.Index - 1).Styled(f.style)
+	site := &CallSite{ReturnPC: f.PC, Caller: f.Title(), Callee: inner.Function, File: f.File, Line: f.Line, Active: true}
+	if inner.Kind == Inlined {
+		site.Inlined = true
+		return site
+	}
+	site.Tail = f.Stack.frames[f.Index].gone
+	if !f.pc.Return && !site.Tail {
+		return nil
+	}
+	call, recorded := f.call()
+	if !recorded {
+		return site
+	}
+	var parameters []declaration // Where the call went elsewhere first, its arguments are not those of the frame beneath.
+	s := f.Stack.scopeAt(f.Index)
+	if inner.scope.Valid() && slices.Contains(f.targets(call, inner.Place, func() *scope { return s }), inner.code.Address()) {
+		parameters = inner.declarations().parameters
+	} else {
+		site.Callee = cmp.Or(calleeName(call.CallSite), site.Callee)
+	}
+	site.Arguments = f.snapshot().publish(f.arguments(s, call, parameters))
+	return site
+}
+
+// arguments gives each parameter's argument, and then those that only have a register to go by.
+func (f *Frame) arguments(s *scope, call program.Call, parameters []declaration) (shown []variable.Variable) {
+	a := s.Memory.Arch
+	parameters = slices.Clone(parameters)
+	for _, argument := range call.Arguments() {
+		reg, inRegister := expr.SoleRegister(argument.Location.Program(), a)
+		if inRegister && !slices.ContainsFunc(parameters, func(d declaration) bool { return d.inRegister && d.passedIn == reg }) {
+			word := dwarf.PointerTo(dwarf.VoidType, a.WordSize)
+			parameters = append(parameters, declaration{name: "$" + a.RegisterName(reg), t: word, passedIn: reg, inRegister: true})
+		}
+	}
+	for i := range parameters {
+		d := &parameters[i]
+		passed, err := expr.Value{}, errNoCallSite
+		if d.inRegister {
+			passed, err = s.argumentOfCall(expr.Argument{Register: d.passedIn})
+		}
+		argument := s.fromCaller(d, passed)
+		if err != nil {
+			argument.Err = errNotRecorded
+		}
+		shown = append(shown, f.style.Variable(d.name, argument))
+	}
+	return shown
+}

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"slices"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/dwarf"
+	"cairn/engine/internal/expr"
+)
+
+// declarations are the variables in scope at a place, each with the location that holds there.
+// Thousands of frames share a place, so this is worked out once.
+type declarations struct {
+	parameters, locals []declaration
+	frameBase          expr.Program
+}
+
+type declaration struct {
+	dwarf.Entry
+	name     string
+	t        *dwarf.Type
+	depth    int
+	constant dwarf.Attr
+	location expr.Program
+	err      error // Why there is no location.
+	spared   bool  // The location holds across the call in progress.
+	shared   bool  // It is a global or a static member, which may lie in another module.
+
+	passedIn   arch.Reg
+	inRegister bool // The parameter arrived in passedIn.
+}
+
+func (p *Place) declarations() *declarations {
+	return p.declared.Get(func() *declarations {
+		all := &declarations{}
+		if !p.scope.Valid() {
+			return all
+		}
+		base, _ := p.code.FrameBase().LocationAt(p.code.Addr)
+		all.frameBase = base.Program
+		for _, e := range p.scope.Parameters() {
+			d := declare(e, p)
+			if start, holds := e.Location().LocationAt(p.code.Start); holds && p.Kind != Inlined {
+				d.passedIn, d.inRegister = expr.SoleRegister(start.Program, p.Module.snapshot.Arch)
+			}
+			all.parameters = append(all.parameters, d)
+		}
+		for depth, block := range slices.Backward(append([]dwarf.Entry{p.scope.Entry}, p.scope.Blocks...)) {
+			for _, e := range block.Variables() {
+				d := declare(e, p)
+				d.depth = depth
+				all.locals = append(all.locals, d)
+			}
+		}
+		return all
+	})
+}
+
+func declare(e dwarf.Entry, p *Place) declaration {
+	d := declaration{Entry: e, name: e.Name(), t: e.Type(), shared: e.IsDeclaration() || e.IsExternal(), err: expr.ErrOptimisedOut}
+	attr := e.Location()
+	if !attr.Present() {
+		if d.constant = e.Constant(); d.constant.Present() {
+			d.shared = false
+		}
+		return d
+	}
+	if attr.IsBlock() && (p.code == nil || !p.scope.Valid() || e.Unit.Data() != p.code.Unit.Data()) {
+		d.location, d.err = attr.Program(), nil
+		return d
+	}
+	d.err = errNotHere
+	if p.code == nil {
+		return d
+	}
+	if location, holds := attr.LocationAt(p.code.Addr); holds {
+		// gcc ends a location in a clobbered register within the call, and so vouches for one that goes on. clang does neither.
+		after := p.code.Addr + 1
+		d.location, d.err = location.Program, nil
+		d.spared = p.pc.Return && p.scope.Valid() && location.Contains(after) && dwarf.Covers(p.code.Ranges, after) && p.code.Unit.ByGCC()
+	}
+	return d
+}
+
+// instanceOf finds the variable in scope that is e or an instance of it, or nil.
+func (all *declarations) instanceOf(e dwarf.Entry) *declaration {
+	for _, list := range [][]declaration{all.locals, all.parameters} {
+		for i := range list {
+			if list[i].Entry == e || (!e.Location().Present() && list[i].Declaration() == e) {
+				return &list[i]
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,149 @@
+package program
+
+import (
+	"cmp"
+	"debug/elf"
+	"iter"
+	"strings"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/dwarf"
+	"cairn/engine/internal/expr"
+	"cairn/engine/internal/module"
+	"cairn/engine/internal/names"
+	"cairn/engine/internal/objfile"
+)
+
+// Object is something with a name: as debug information describes it, or failing that, as a symbol.
+type Object struct {
+	Module *module.Module // Nil where there is no such object.
+	Entry  dwarf.Entry
+	Symbol objfile.Symbol
+}
+
+// Lookup yields the definitions of a qualified name in one module.
+func (p *Program) Lookup(m *module.Module, name string, exact bool) iter.Seq[dwarf.Entry] {
+	data := p.DWARF(m)
+	if data == nil {
+		return func(func(dwarf.Entry) bool) {}
+	}
+	p.indexed.Get(m, func() bool {
+		defer p.Busy("Indexing the names in " + m.Name)()
+		data.Index()
+		return true
+	})
+	return data.Lookup(name, exact)
+}
+
+// Find yields the definitions of a qualified name: in a unit, which may be nil, then in its module, then in the others.
+func (p *Program) Find(name string, near *dwarf.Unit, home *module.Module) iter.Seq[Object] {
+	return func(yield func(Object) bool) {
+		if near != nil {
+			for e := range near.Lookup(name) {
+				if !yield(Object{Module: home, Entry: e}) {
+					return
+				}
+			}
+		}
+		for _, m := range p.searchOrder(home) {
+			for e := range p.Lookup(m, name, false) {
+				if !yield(Object{Module: m, Entry: e}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Symbol finds the symbol with a mangled name, an exported one before a local one.
+func (p *Program) Symbol(name string, home *module.Module) (found Object) {
+	for _, m := range p.searchOrder(home) {
+		if m != home && m != p.Modules.Main() && (m.Binary() == nil || !m.Binary().Mentions(name+"\x00")) {
+			continue
+		}
+		for _, table := range m.SymbolTables() {
+			for symbol := range table.Named(name) {
+				if !symbol.Local {
+					return Object{Module: m, Symbol: symbol}
+				} else if found.Module == nil {
+					found = Object{Module: m, Symbol: symbol}
+				}
+			}
+		}
+	}
+	return found
+}
+
+// Storage finds where a variable with static storage really is, when that is not where its own entry says: a static member is
+// defined apart from its class, and an executable takes over the libraries' variables that it refers to. Otherwise it is the zero Object.
+func (p *Program) Storage(e dwarf.Entry) Object {
+	return p.statics.Get(e, func() Object {
+		home, main := p.ModuleOf(e), p.Modules.Main()
+		if e.IsDeclaration() {
+			for definition := range e.Unit.Lookup(e.QualifiedName()) {
+				return Object{Module: home, Entry: definition}
+			}
+			return p.Symbol(cmp.Or(e.LinkageName(), staticMemberSymbol(e.QualifiedName())), home)
+		}
+		addr, static := expr.StaticAddress(e.Location().Program(), p.Modules.Memory.Arch)
+		if !static || home == main || main == nil || main.Binary() == nil {
+			return Object{}
+		}
+		if own, found := home.SymbolAt(home.Bias.ToProcess(addr)); found && !own.Local && own.Addr == addr {
+			for _, name := range []string{cmp.Or(e.LinkageName(), e.Name()), own.Name} {
+				for symbol := range main.Binary().Symbols().Named(name) {
+					if !symbol.Local && symbol.Type == elf.STT_OBJECT {
+						return Object{Module: main, Symbol: symbol}
+					}
+				}
+			}
+		}
+		return Object{}
+	})
+}
+
+func staticMemberSymbol(name string) string {
+	mangled, _ := mangledScope(name)
+	return "_ZN" + mangled + "E"
+}
+
+// Variables yields the symbols of variables whose names contain text, in any case, with their names as the source has them.
+func (p *Program) Variables(text string, home *module.Module) iter.Seq2[string, Object] {
+	text = strings.ToLower(text)
+	last := text[strings.LastIndexAny(text, ":.")+1:]
+	return func(yield func(string, Object) bool) {
+		for _, m := range p.searchOrder(home) {
+			for _, table := range m.SymbolTables() {
+				for symbol := range table.WithPrefix("") {
+					isVariable := (symbol.Type == elf.STT_OBJECT || symbol.Type == elf.STT_TLS) && !strings.HasPrefix(symbol.Name, "_ZT") && !strings.HasPrefix(symbol.Name, "_ZGV")
+					if !isVariable || !strings.Contains(strings.ToLower(symbol.Name), last) {
+						continue
+					}
+					if name := names.Demangle(symbol.Name); strings.Contains(strings.ToLower(name), text) && !yield(name, Object{Module: m, Symbol: symbol}) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// Described adds to a variable's symbol its entry, where the debug information has one at its address.
+func (p *Program) Described(name string, o Object) Object {
+	for e := range p.Lookup(o.Module, name, false) {
+		addr, static := expr.StaticAddress(e.Location().Program(), p.Modules.Memory.Arch)
+		if e.Location().Present() && (addr == o.Symbol.Addr || (!static && o.Symbol.Type == elf.STT_TLS)) {
+			o.Entry = e
+			break
+		}
+	}
+	return o
+}
+
+// Address gives where an object that is known by its symbol lies, for a thread.
+func (p *Program) Address(o Object, thread arch.Registers) (arch.Addr, error) {
+	if o.Symbol.Type == elf.STT_TLS {
+		return p.ThreadLocal(o.Module, thread, uint64(o.Symbol.Addr))
+	}
+	return o.Module.Bias.ToProcess(o.Symbol.Addr), nil
+}

@@ -1,0 +1,146 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/dwarf"
+	"cairn/engine/internal/lazy"
+	"cairn/engine/internal/names"
+	"cairn/engine/internal/program"
+	"cairn/engine/internal/variable"
+)
+
+// Kind is the sort of a frame.
+type Kind string
+
+// The kinds of frame.
+const (
+	Normal   Kind = "normal"
+	Inlined  Kind = "inlined"
+	TailCall Kind = "tail-call" // It left by a jump, and is no longer on the stack.
+	Signal   Kind = "signal"    // The trampoline between a handler and what it interrupted.
+	JIT      Kind = "jit"
+)
+
+// Place is where in the program a frame stands. All frames that stand there share it.
+type Place struct {
+	PC       Addr // The return address, in a caller. An inlined frame has its host's.
+	Kind     Kind
+	Function string // Qualified and demangled, without parameter types.
+	File     string
+	Line     int
+	ILOffset *int    // Under Mono.
+	Module   *Module // Nil outside all modules.
+	Library  bool    // It is in the plumbing of a language's runtime or standard library.
+
+	pc       arch.PC
+	checksum []byte // The MD5 of File as it was compiled, or nil.
+	code     *program.Code
+	scope    dwarf.Scope
+	foreign  foreignVariables // Nil where they come from code and scope.
+	declared lazy.Value[*declarations]
+	site lazy.Value[program.Call]
+	calls lazy.Value[[]CallSite]
+	callees lazy.Map[*Place, []Addr]
+}
+
+// foreignVariables supplies the variables of frames that a runtime describes. Its methods run within read.
+type foreignVariables interface {
+	parameters(*Frame) []variable.Variable
+	locals(*Frame) []variable.Variable
+}
+
+// Title names the place: its function, or else its offset in its module.
+func (p *Place) Title() string {
+	switch {
+	case p.Function != "":
+		return p.Function
+	case p.Module != nil:
+		return fmt.Sprintf("%s+%#x", p.Module.Name, uint64(p.Module.module.Bias.ToFile(p.PC)))
+	}
+	return p.PC.String()
+}
+
+type placeKey struct {
+	pc   arch.PC
+	kind Kind
+}
+
+// placesAt gives the places at an address: the inlined calls from the innermost on, then their host, which has the kind given.
+func (s *Snapshot) placesAt(pc arch.PC, kind Kind) []*Place {
+	return s.places.Get(placeKey{pc, kind}, func() []*Place {
+		if places := s.runtimePlaces(pc); places != nil {
+			return places
+		}
+		return s.nativePlaces(pc, kind)
+	})
+}
+
+func (s *Snapshot) nativePlaces(pc arch.PC, kind Kind) (places []*Place) {
+	code := s.program.CodeAt(pc.Within())
+	scopes, line := code.Scopes, code.Line()
+	if len(scopes) == 0 {
+		scopes = []dwarf.Scope{{}}
+	}
+	for i, scope := range slices.Backward(scopes) {
+		place := &Place{
+			PC: pc.Addr, Kind: Inlined, File: line.Path, Line: line.Number, Module: s.moduleOf(code.Module),
+			pc: pc, checksum: line.MD5, code: code, scope: scope,
+		}
+		if place.Function = functionName(scope.Entry); i == 0 {
+			if place.Kind = kind; place.Function == "" || lacksScope(scope.Entry) {
+				place.Function = cmp.Or(s.symbolName(pc.Within(), place.Function), place.Function)
+			}
+		}
+		place.Function = Printable(place.Function)
+		place.Library = isPlumbing(place)
+		places, line = append(places, place), scope.CalledAt()
+	}
+	return places
+}
+
+func functionName(e dwarf.Entry) string {
+	switch {
+	case e.Name() == "":
+		return names.Demangle(e.LinkageName())
+	case lacksScope(e) && strings.HasPrefix(e.LinkageName(), "_ZN"):
+		return names.Demangle(e.LinkageName())
+	case e.Unit.Language == dwarf.Rust:
+		return names.ShortArguments(e.QualifiedName())
+	}
+	return names.Short(e.QualifiedName())
+}
+
+// lacksScope reports whether a function stands at the top of its unit, as all do where only line tables were asked for.
+func lacksScope(e dwarf.Entry) bool { return !e.Declaration().Parent().Valid() }
+
+// symbolName names the code at addr by its symbol. Where it has a name already, only a symbol that adds its scope will do.
+func (s *Snapshot) symbolName(addr Addr, known string) string {
+	if known != "" && !s.program.CodeAt(addr).Unit.IsCPlusPlus() {
+		return ""
+	}
+	symbol, _, _ := s.program.SymbolAt(addr)
+	if name := names.Demangle(symbol); known == "" || strings.HasSuffix(name, "::"+known) {
+		return name
+	}
+	return ""
+}
+
+var (
+	plumbingModules   = []string{"libc.so", "libc-", "ld-", "libpthread", "libm.so", "libdl", "librt", "libgcc_s", "libstdc++", "libc++", "libunwind", "libasan", "libubsan", "libtsan", "linux-vdso", "linux-gate", "[vdso]"}
+	plumbingFunctions = []string{"std::", "__gnu_cxx::", "__cxxabiv1::", "core::", "alloc::", "runtime.", "internal/", "__", "_Unwind_", "rust_"}
+	plumbingNames     = []string{"abort", "raise", "gsignal", "pthread_kill", "malloc_printerr", "_start", "start_thread", "clone", "clone3"}
+)
+
+func isPlumbing(p *Place) bool {
+	begins := func(text string, prefixes []string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+	}
+	return p.Kind == Signal || (p.Module != nil && begins(p.Module.Name, plumbingModules)) || begins(p.Function, plumbingFunctions) ||
+		slices.Contains(plumbingNames, p.Function) || strings.HasPrefix(p.File, "/rustc/") || strings.Contains(p.File, "/include/c++/") ||
+		strings.Contains(p.File, "-linux-gnu/c++/")
+}

@@ -1,0 +1,192 @@
+package engine
+
+import (
+	"debug/elf"
+	"errors"
+	"fmt"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/dwarf"
+	"cairn/engine/internal/expr"
+	"cairn/engine/internal/module"
+	"cairn/engine/internal/objfile"
+	"cairn/engine/internal/program"
+	"cairn/engine/internal/value"
+	"cairn/engine/unwind"
+)
+
+var (
+	errNotHere  = fmt.Errorf("%w at this address", expr.ErrOptimisedOut)
+	errReplaced = fmt.Errorf("%w: the tail call has replaced this frame", expr.ErrOptimisedOut)
+)
+
+// scope is a frame as DWARF expressions see it. It is only used within read.
+type scope struct {
+	value.Context
+	frameRecord
+	stack  *Stack
+	index  int // Of the frame, or -1 while the stack is still being described.
+	cursor *unwind.Cursor
+	module *module.Module // Whose addresses the expression has.
+	spared bool           // The call in progress is known to spare the registers that the expression reads.
+	depth  int            // Of variables that refer to variables.
+	chain  int            // Of callers asked in turn for their arguments.
+}
+
+func (s *Stack) scopeAt(index int) *scope { return s.scopeOf(s.frames[index], index) }
+
+func (s *Stack) scopeOf(frame frameRecord, index int) *scope {
+	snapshot, host := s.Thread.snapshot, int(frame.host)
+	if frame.gone {
+		host++ // At its jump, a function has put back all its caller's registers.
+	}
+	sc := &scope{frameRecord: frame, stack: s, index: index, cursor: new(s.cursorAt(host))}
+	if frame.place.Module != nil {
+		sc.module = frame.place.Module.module
+	}
+	sc.Context = value.Context{Memory: snapshot.memory, Program: snapshot.program, Frame: sc}
+	return sc
+}
+
+func (s *scope) program() *program.Program { return s.stack.Thread.snapshot.program }
+
+// ReadMemory reads the target's memory.
+func (s *scope) ReadMemory(addr Addr, into []byte) error { return s.Memory.ReadMemory(addr, into) }
+
+// Register gives an integer register's value in this frame.
+func (s *scope) Register(reg arch.Reg) (uint64, error) {
+	if value, err := s.cursor.Register(reg); err == nil && !s.gone {
+		return value, nil
+	}
+	contents, err := s.RegisterBytes(reg)
+	return s.Memory.Arch.Uint(contents), err
+}
+
+// RegisterBytes gives any register's contents in this frame.
+func (s *scope) RegisterBytes(reg arch.Reg) ([]byte, error) {
+	a := s.Memory.Arch
+	if s.gone {
+		if register := a.Register(reg); register == nil || reg == a.SP || reg == a.PC {
+			return nil, errReplaced
+		} else if !register.Preserved {
+			passed, err := s.argumentOfCall(expr.Argument{Register: reg})
+			return passed.Bytes(register.Size, a.Format), err
+		}
+	}
+	contents, err := s.cursor.RegisterBytes(reg)
+	if errors.Is(err, unwind.ErrLost) && s.spared {
+		contents, err = s.cursor.RegisterBeforeCall(reg)
+	}
+	if errors.Is(err, unwind.ErrLost) {
+		err = fmt.Errorf("%w: it was in %s, which the call in progress may have overwritten", expr.ErrOptimisedOut, a.RegisterName(reg))
+	}
+	return contents, err
+}
+
+// CFA gives the canonical frame address.
+func (s *scope) CFA() (Addr, error) {
+	if s.gone {
+		return 0, errReplaced
+	}
+	return s.cursor.CFA()
+}
+
+// FrameBase gives the address from which the function's variables are located.
+func (s *scope) FrameBase() (Addr, error) {
+	base := s.place.declarations().frameBase
+	switch {
+	case s.gone:
+		return 0, errReplaced
+	case base.Code == nil || s.depth > dwarf.MaxNesting:
+		return 0, errNotHere
+	}
+	inner := s.nested()
+	result, err := expr.Evaluate(base, s.Memory.Arch, inner)
+	return Addr(result.Low), err
+}
+
+// nested gives a scope for an expression that another one needs.
+func (s *scope) nested() *scope {
+	inner := *s
+	inner.depth += 1 + inner.depth
+	inner.Frame = &inner
+	return &inner
+}
+
+// Bias is how far the loader moved the expression's module.
+func (s *scope) Bias() objfile.Bias { return s.module.Bias }
+
+// ThreadLocal gives the address of one of this thread's variables.
+func (s *scope) ThreadLocal(offset uint64) (Addr, error) {
+	return s.program().ThreadLocal(s.module, s.stack.Thread.registers, offset)
+}
+
+// Procedure gives the expression that a DW_OP_call names.
+func (s *scope) Procedure(ref expr.Ref) (expr.Program, error) {
+	location := dwarf.Resolve(ref).Location()
+	if found, holds := location.LocationAt(s.fileAddr()); holds || !location.Present() {
+		return found.Program, nil
+	}
+	return expr.Program{}, errNotHere
+}
+
+// ValueOf gives the current value of a variable that an expression names.
+func (s *scope) ValueOf(ref expr.Ref) (uint64, error) { return s.Variable(dwarf.Resolve(ref)).Uint() }
+
+func (s *scope) fileAddr() objfile.Addr {
+	if s.place.code == nil {
+		return 0
+	}
+	return s.place.code.Addr
+}
+
+// Variable locates a variable that another value refers to, a static member, or a global.
+func (s *scope) Variable(e dwarf.Entry) value.Value {
+	if !e.Valid() || s.depth > dwarf.MaxNesting {
+		return s.Missing(e.Type(), expr.ErrOptimisedOut)
+	}
+	d := s.place.declarations().instanceOf(e)
+	if d == nil {
+		d = new(declare(e, s.place))
+	}
+	inner := s.nested()
+	if owner := s.program().ModuleOf(e); s.module == nil || e.Unit.Data() != s.module.DWARF() {
+		inner.module = owner
+	}
+	return inner.locate(d)
+}
+
+func (s *scope) locate(d *declaration) value.Value {
+	if d.shared {
+		if storage := s.program().Storage(d.Entry); storage.Module != nil {
+			return s.object(storage, d.t)
+		}
+	}
+	switch {
+	case d.constant.Present():
+		return s.Constant(d.t, d.constant)
+	case d.err != nil:
+		return s.Missing(d.t, d.err)
+	}
+	at := s
+	if d.spared != s.spared {
+		at = s.nested()
+		at.spared = d.spared
+	}
+	return at.Located(d.t, expr.Locate(d.location, s.Memory.Arch, at))
+}
+
+// object locates a global. Where only its symbol is known, it takes the type given.
+func (s *scope) object(o program.Object, t *dwarf.Type) value.Value {
+	if o.Entry.Valid() {
+		return s.Variable(o.Entry)
+	}
+	if o.Symbol.Name == "errno" && o.Symbol.Type == elf.STT_TLS && t == dwarf.VoidType {
+		t = dwarf.Basic("int", dwarf.Integer, 4, true)
+	}
+	addr, err := s.program().Address(o, s.stack.Thread.registers)
+	if err != nil {
+		return s.Missing(t, err)
+	}
+	return s.At(addr, t)
+}

@@ -1,0 +1,205 @@
+// Package engine reads one moment of a program, from its core file or from the running process:
+// its threads, their frames, and the values in them. It never writes to the target.
+//
+// Everything is read when first asked for, and all is safe for concurrent use. What cannot be
+// known is a value too: a stack, a variable or a module carries the reason why it is incomplete.
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/lazy"
+	"cairn/engine/internal/mapfile"
+	"cairn/engine/internal/memory"
+	"cairn/engine/internal/module"
+	"cairn/engine/internal/printable"
+	"cairn/engine/internal/program"
+	"cairn/engine/internal/target"
+	"cairn/engine/unwind"
+)
+
+// Addr is an address in the target.
+type Addr = arch.Addr
+
+// ErrClosed reports the use of a snapshot after Close.
+var ErrClosed = errors.New("the snapshot is closed")
+
+// Snapshot is one moment of a process.
+type Snapshot struct {
+	Live        bool   // It was taken from a running process.
+	Path        string // Of the core.
+	PID         int
+	Executable  string
+	CommandLine string
+	Arch        *arch.Arch
+	Pause       time.Duration // How long a running process stood still.
+	Crash       *Crash        // Nil where no signal ended the process.
+
+	origin
+	process  *target.Process
+	modules  *module.Set
+	memory   *memory.Space
+	program  *program.Program
+	space    *unwind.AddressSpace
+	threads  []*Thread
+	places   lazy.Map[placeKey, []*Place]
+	findings lazy.Value[[]Finding]
+	stacks lazy.Value[map[*Region]*Thread]
+	public lazy.Map[*module.Module, *Module]
+	runtimes runtimes
+
+	users   atomic.Int64 // One for each read in progress, and one until Close.
+	closing sync.Once
+	closed  atomic.Bool
+	failure atomic.Pointer[error] // Why nothing more can be read.
+}
+
+// Crash is the signal that ended a process.
+type Crash struct {
+	Thread  *Thread
+	Signal  string // Such as "SIGSEGV".
+	Address *Addr  // Of a fault.
+}
+
+// Progress tells of work that can take a while. Total is zero where it is not known.
+type Progress struct {
+	Task        string
+	Done, Total int64
+	Finished    bool
+}
+
+// newSnapshot joins a process and its modules. Closing the snapshot releases the origin.
+func newSnapshot(process *target.Process, modules *module.Set, from origin) *Snapshot {
+	s := &Snapshot{
+		Live: process.Live, PID: process.PID, CommandLine: Printable(process.CommandLine), Arch: process.Arch, Pause: process.Pause,
+		origin: from, process: process, modules: modules, memory: modules.Memory,
+	}
+	s.users.Store(1)
+	if main := modules.Main(); main != nil {
+		s.Executable = main.Path
+	}
+	s.program = &program.Program{Modules: modules, Busy: s.busy}
+	s.space = s.newAddressSpace()
+	for i := range process.Threads {
+		s.threads = append(s.threads, s.newThread(&process.Threads[i]))
+	}
+	if signal := process.Signal; signal != nil && len(s.threads) > 0 {
+		s.Crash = &Crash{Thread: s.threads[0], Signal: signalName(signal)}
+		if s.threads[0].Crashed = true; signal.IsFault() {
+			s.Crash.Address = &signal.Addr
+		}
+	}
+	return s
+}
+
+func signalName(signal *target.Signal) string {
+	if name := unix.SignalName(signal.Number); name != "" {
+		return name
+	}
+	return fmt.Sprintf("signal %d", signal.Number)
+}
+
+func (s *Snapshot) busy(task string) (done func()) {
+	report := s.options.Progress
+	if report == nil {
+		return func() {}
+	}
+	report(Progress{Task: Printable(task)})
+	return func() { report(Progress{Task: Printable(task), Finished: true}) }
+}
+
+// Threads lists the kernel's threads, the crashed one first.
+func (s *Snapshot) Threads() []*Thread { return s.threads }
+
+// Problems says what is missing from the snapshot as a whole, as far as it has been read.
+func (s *Snapshot) Problems() []string {
+	problems := slices.Clone(s.process.Problems)
+	err := s.read(func() {
+		for _, m := range s.modules.All() {
+			if m.Status() != module.Unread && s.program.DWARF(m) != nil {
+				problems = append(problems, s.program.DWARF(m).Problems()...)
+			}
+		}
+		problems = append(append(problems, s.fileProblems()...), s.runtimeProblems()...)
+	})
+	if err != nil {
+		problems = append(problems, sentence(err.Error()))
+	}
+	for i := range problems {
+		problems[i] = Printable(problems[i])
+	}
+	return problems
+}
+
+// Close frees the snapshot, once the reads in progress have ended. What was read from it stays valid.
+func (s *Snapshot) Close() {
+	s.closing.Do(func() {
+		s.closed.Store(true)
+		s.leave()
+	})
+}
+
+func (s *Snapshot) enter() bool {
+	for users := s.users.Load(); users > 0 && !s.closed.Load(); users = s.users.Load() {
+		if s.users.CompareAndSwap(users, users+1) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Snapshot) leave() {
+	if s.users.Add(-1) == 0 {
+		s.modules.Close()
+		s.release()
+	}
+}
+
+// read runs work that touches mapped files. All of the engine's work passes through here, on whichever goroutine.
+// After an error, what work produced must not be used.
+func (s *Snapshot) read(work func()) error {
+	if !s.enter() {
+		return ErrClosed
+	}
+	defer s.leave()
+	if failure := s.failure.Load(); failure != nil {
+		return *failure
+	}
+	err := mapfile.Guard(func() error {
+		work()
+		return s.checkFiles()
+	})
+	if err != nil {
+		s.failure.Store(new(err))
+	}
+	return err
+}
+
+// reading is read for work with a result, which is the zero value after an error.
+func reading[T any](s *Snapshot, work func() T) (result T, err error) {
+	if err = s.read(func() { result = work() }); err != nil {
+		var none T
+		return none, err
+	}
+	return result, nil
+}
+
+// Printable escapes what in a target's text is not text: control characters and invalid UTF-8.
+// The engine has done so for all that it gives, except paths.
+func Printable(text string) string { return printable.String(text) }
+
+// sentence makes a clause stand alone.
+func sentence(clause string) string {
+	if clause != "" && clause[0] >= 'a' && clause[0] <= 'z' {
+		clause = string(clause[0]-'a'+'A') + clause[1:]
+	}
+	return clause + "."
+}

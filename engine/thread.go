@@ -1,0 +1,48 @@
+package engine
+
+import (
+	"cairn/engine/arch"
+	"cairn/engine/internal/lazy"
+	"cairn/engine/internal/target"
+	"cairn/engine/unwind"
+)
+
+// Thread is one of the kernel's threads, or a goroutine.
+type Thread struct {
+	ID        int
+	Name      string
+	State     string // Of a live thread or a goroutine.
+	Syscall   string // The system call that a live thread is in.
+	Goroutine bool
+	Crashed   bool
+
+	snapshot  *Snapshot
+	registers arch.Registers // Of the kernel's thread, for its thread-locals.
+	walk      func() *Stack  // It runs within read.
+	stack     lazy.Value[*Stack]
+}
+
+func (s *Snapshot) newThread(from *target.Thread) *Thread {
+	t := &Thread{ID: from.ID, Name: Printable(from.Name), State: from.State, Syscall: from.Syscall, snapshot: s, registers: from.Registers}
+	if t.registers.Arch = s.Arch; t.Name == "" && t.ID == s.PID {
+		t.Name = Printable(s.process.Name)
+	}
+	t.walk = func() *Stack {
+		if from.Missing != "" {
+			return &Stack{Thread: t, StoppedEarly: from.Missing}
+		}
+		return t.stackFrom(s.space.Start(from.Registers), (*unwind.Cursor).Step)
+	}
+	return t
+}
+
+// Stack gives the thread's frames. The first call reads the debug information that they need.
+func (t *Thread) Stack() *Stack {
+	return t.stack.Get(func() *Stack {
+		stack, err := reading(t.snapshot, t.walk)
+		if err != nil {
+			return &Stack{Thread: t, StoppedEarly: err.Error()}
+		}
+		return stack
+	})
+}
