@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -43,9 +42,9 @@ type Place struct {
 	scope    dwarf.Scope
 	foreign  foreignVariables // Nil where they come from code and scope.
 	declared lazy.Value[*declarations]
-	site lazy.Value[program.Call]
-	calls lazy.Value[[]CallSite]
-	callees lazy.Map[*Place, []Addr]
+	site     lazy.Value[program.Call]
+	calls    lazy.Value[[]CallSite]
+	callees  lazy.Map[*Place, []Addr]
 }
 
 // foreignVariables supplies the variables of frames that a runtime describes. Its methods run within read.
@@ -60,9 +59,17 @@ func (p *Place) Title() string {
 	case p.Function != "":
 		return p.Function
 	case p.Module != nil:
-		return fmt.Sprintf("%s+%#x", p.Module.Name, uint64(p.Module.module.Bias.ToFile(p.PC)))
+		return p.Module.Name + "+" + p.Offset().String()
 	}
 	return p.PC.String()
+}
+
+// Offset is the PC as the module's file has it, which is the same in every run.
+func (p *Place) Offset() Addr {
+	if p.Module == nil {
+		return p.PC
+	}
+	return Addr(p.Module.module.Bias.ToFile(p.PC))
 }
 
 type placeKey struct {

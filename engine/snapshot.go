@@ -52,8 +52,8 @@ type Snapshot struct {
 	threads  []*Thread
 	places   lazy.Map[placeKey, []*Place]
 	findings lazy.Value[[]Finding]
-	stacks lazy.Value[map[*Region]*Thread]
-	public lazy.Map[*module.Module, *Module]
+	stacks   lazy.Value[map[*Region]*Thread]
+	public   lazy.Map[*module.Module, *Module]
 	runtimes runtimes
 
 	users   atomic.Int64 // One for each read in progress, and one until Close.

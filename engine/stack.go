@@ -41,10 +41,10 @@ type frameRecord struct {
 
 // host is a frame that is really on the stack.
 type host struct {
-	pc             arch.PC
-	sp, cfa        Addr
-	foundBy        unwind.Method
-	signal         bool
+	pc      arch.PC
+	sp, cfa Addr
+	foundBy unwind.Method
+	signal  bool
 }
 
 // stackFrom walks from a cursor. step must do the same each time, as frames are stepped to again. It runs within read.

@@ -1,0 +1,126 @@
+// Package app is Cairn's command line. Its subpackages are what the commands and the window share:
+// the reports, triage, and the model of browsing a snapshot.
+package app
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"cairn/engine"
+)
+
+// The exit statuses.
+const (
+	exitFailure = 1 // The target cannot be opened.
+	exitUsage   = 2
+)
+
+const release = "0.1.0"
+
+// Launch is what to open: a core or a folder of them, a process, the demo, or nothing.
+type Launch struct {
+	Path    string
+	PID     int
+	Demo    bool
+	Options engine.Options
+}
+
+// Window shows the window until it is closed. Its error says why there can be none.
+type Window func(Launch) error
+
+// Version names this build.
+func Version() string {
+	if info, known := debug.ReadBuildInfo(); known {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				return fmt.Sprintf("%s (%.12s)", release, setting.Value)
+			}
+		}
+	}
+	return release
+}
+
+// Main runs the command line and gives the exit status. window is nil in a build that has none.
+func Main(window Window) int { return Run(os.Args[1:], os.Stdout, os.Stderr, window) }
+
+// Run is Main with its surroundings given.
+func Run(args []string, stdout, stderr io.Writer, window Window) int {
+	root := rootCommand(window)
+	root.SetArgs(append([]string{}, args...))
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	command, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(stderr, "cairn:", engine.Printable(err.Error()))
+	if _, failed := errors.AsType[failure](err); failed {
+		return exitFailure
+	}
+	fmt.Fprintf(stderr, "Run '%s --help' for the usage.\n", command.CommandPath())
+	return exitUsage
+}
+
+// failure is an error in the work itself. Any other is one of usage.
+type failure struct{ error }
+
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{err}
+}
+
+func rootCommand(window Window) *cobra.Command {
+	var target targetFlags
+	root := &cobra.Command{
+		Use:   "cairn [CORE [EXE]]",
+		Short: "Browse the stacks of a crashed or hung program",
+		Long: `Cairn shows the threads, frames, variables and call sites of a core file or a running process,
+and says what went wrong. It only reads: it never changes a process or its files.`,
+		Example: `  cairn core                open a core in the window
+  cairn --pid 4211          look into a process that hangs
+  cairn report core         print what happened, and every stack
+  cairn triage /var/crash   group many cores by cause
+  cairn demo                try it on a built-in crash`,
+		Version:       Version(),
+		Args:          cobra.MaximumNArgs(2),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE: func(command *cobra.Command, args []string) error {
+			launch, err := target.launch(command, args)
+			if err != nil {
+				return err
+			}
+			return show(command, window, launch)
+		},
+	}
+	target.addTo(root)
+	root.AddCommand(reportCommand(), demoCommand(window), manualCommand())
+	root.AddCommand(targetCommands()...)
+	return root
+}
+
+// show opens the window, or where there can be none, says why and prints the report.
+func show(command *cobra.Command, window Window, launch Launch) error {
+	err := errors.New("this build of Cairn has no window")
+	if window != nil {
+		if err = window(launch); err == nil {
+			return nil
+		}
+	}
+	if launch.Path == "" && launch.PID == 0 && !launch.Demo {
+		return fmt.Errorf("%w; name a core to get its report", err)
+	}
+	command.PrintErrf("cairn: %v, so here is the report.\n", err)
+	flags := defaultReport
+	if launch.Demo {
+		flags.Values = "all"
+	}
+	return flags.write(command, launch)
+}

@@ -1,0 +1,259 @@
+package report
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+
+	"cairn/engine"
+)
+
+// Schema rises with any change that would break a reader of the JSON.
+const Schema = 1
+
+type jsonHead struct {
+	Schema    int            `json:"schema"`
+	Target    jsonTarget     `json:"target"`
+	Crash     *jsonCrash     `json:"crash,omitempty"`
+	Findings  []jsonFinding  `json:"findings,omitempty"`
+	Evaluated []jsonVariable `json:"evaluated,omitempty"`
+}
+
+type jsonTarget struct {
+	Kind        string  `json:"kind"`
+	PID         int     `json:"pid,omitempty"`
+	Executable  string  `json:"executable,omitempty"`
+	Arch        string  `json:"arch"`
+	CommandLine string  `json:"command_line,omitempty"`
+	Pause       float64 `json:"pause_ms,omitempty"`
+}
+
+type jsonCrash struct {
+	Thread  int          `json:"thread"`
+	Signal  string       `json:"signal"`
+	Address *engine.Addr `json:"address,omitempty"`
+}
+
+type jsonFinding struct {
+	Kind     string         `json:"kind"`
+	Threads  []int          `json:"threads,omitempty"`
+	Summary  string         `json:"summary"`
+	Evidence []jsonEvidence `json:"evidence,omitempty"`
+}
+
+type jsonEvidence struct {
+	Text      string `json:"text"`
+	Thread    int    `json:"thread,omitempty"`
+	Goroutine int    `json:"goroutine,omitempty"`
+	Frame     int    `json:"frame"`
+}
+
+type jsonThread struct {
+	ID           int    `json:"id"`
+	Name         string `json:"name,omitempty"`
+	State        string `json:"state,omitempty"`
+	Syscall      string `json:"syscall,omitempty"`
+	Waiting      string `json:"waiting,omitempty"`
+	StoppedEarly string `json:"stopped_early,omitempty"`
+	More         int    `json:"more,omitempty"`
+}
+
+type jsonFrame struct {
+	PC        engine.Addr    `json:"pc"`
+	SP        engine.Addr    `json:"sp,omitempty"`
+	CFA       engine.Addr    `json:"cfa,omitempty"`
+	Kind      engine.Kind    `json:"kind"`
+	FoundBy   string         `json:"found_by"`
+	Function  string         `json:"function,omitempty"`
+	Module    string         `json:"module,omitempty"`
+	Offset    *engine.Addr   `json:"offset,omitempty"`
+	File      string         `json:"file,omitempty"`
+	Line      int            `json:"line,omitempty"`
+	ILOffset  *int           `json:"il_offset,omitempty"`
+	Params    []jsonVariable `json:"params,omitempty"`
+	Locals    []jsonVariable `json:"locals,omitempty"`
+	CallSites []jsonCallSite `json:"call_sites,omitempty"`
+}
+
+type jsonVariable struct {
+	Name        string         `json:"name,omitempty"`
+	Type        string         `json:"type,omitempty"`
+	Text        string         `json:"text,omitempty"`
+	Number      string         `json:"number,omitempty"`
+	Origin      engine.Origin  `json:"origin,omitempty"`
+	Unavailable string         `json:"unavailable,omitempty"`
+	Entry       *jsonVariable  `json:"entry,omitempty"`
+	Children    []jsonVariable `json:"children,omitempty"`
+	More        int            `json:"more,omitempty"`
+}
+
+type jsonCallSite struct {
+	ReturnPC  engine.Addr    `json:"return_pc"`
+	Callee    string         `json:"callee,omitempty"`
+	Line      int            `json:"line,omitempty"`
+	Tail      bool           `json:"tail,omitempty"`
+	Inlined   bool           `json:"inlined,omitempty"`
+	Active    bool           `json:"active,omitempty"`
+	Arguments []jsonVariable `json:"arguments,omitempty"`
+}
+
+type jsonTail struct {
+	Modules  []jsonModule `json:"modules,omitempty"`
+	Problems []string     `json:"problems,omitempty"`
+}
+
+type jsonModule struct {
+	Path    string `json:"path,omitempty"`
+	BuildID string `json:"build_id,omitempty"`
+	Status  string `json:"status"`
+}
+
+// WriteJSON writes the report as one JSON object, a frame to a line, and never holds more than a few frames.
+func (r *Report) WriteJSON(to io.Writer) error {
+	w := bufio.NewWriterSize(to, 64<<10)
+	w.Write(members(r.jsonHead(), "{"))
+	for _, list := range []struct {
+		name    string
+		threads []*engine.Thread
+	}{{"threads", r.threads}, {"goroutines", r.goroutines}} {
+		if len(list.threads) == 0 {
+			continue
+		}
+		w.WriteString(",\n\"" + list.name + "\":[")
+		if err := r.writeThreads(w, list.threads); err != nil {
+			return err
+		}
+		w.WriteString("]")
+	}
+	w.Write(members(r.jsonTail(), ",\n"))
+	w.WriteString("}\n")
+	return w.Flush()
+}
+
+// members gives an object's members without its braces, after a prefix, or nothing if it has none.
+func members(object any, prefix string) []byte {
+	inner := encode(nil, object)
+	if inner = inner[1 : len(inner)-1]; len(inner) == 0 {
+		return nil
+	}
+	return append([]byte(prefix), inner...)
+}
+
+func encode(to []byte, object any) []byte {
+	buffer := bytes.NewBuffer(to)
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(object) // None of these types can fail.
+	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+}
+
+// run is some frames of a stack, so that one deep stack is shared among the workers as many threads are.
+type run struct {
+	stack      *engine.Stack
+	start, end int
+}
+
+func (r *Report) writeThreads(w *bufio.Writer, threads []*engine.Thread) error {
+	const runLength = 64
+	var runs []run
+	_ = inOrder(threads, (*engine.Thread).Stack, func(_ *engine.Thread, stack *engine.Stack) error {
+		for start, count := 0, r.frameCount(stack); start == 0 || start < count; start += runLength {
+			runs = append(runs, run{stack, start, min(start+runLength, count)})
+		}
+		return nil
+	})
+	return inOrder(runs, r.encodeRun, func(part run, text []byte) error {
+		if part.start == 0 && part.stack != runs[0].stack {
+			w.WriteString(",")
+		}
+		_, err := w.Write(text)
+		return err
+	})
+}
+
+func (r *Report) encodeRun(part run) (text []byte) {
+	t, count := part.stack.Thread, r.frameCount(part.stack)
+	if part.start == 0 {
+		text = members(jsonThread{t.ID, t.Name, t.State, t.Syscall, t.Waiting(), part.stack.StoppedEarly, part.stack.Len() - count}, "\n{")
+		text = append(text, `,"frames":[`...)
+	}
+	for i := part.start; i < part.end; i++ {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = encode(append(text, '\n'), r.jsonFrame(part.stack.Frame(i)))
+	}
+	if part.end == count {
+		text = append(text, "]}"...)
+	}
+	return text
+}
+
+func (r *Report) jsonHead() jsonHead {
+	s := r.snapshot
+	head := jsonHead{Schema: Schema, Target: jsonTarget{"core", s.PID, s.Executable, s.Arch.Name, s.CommandLine, s.Pause.Seconds() * 1000}}
+	if s.Live {
+		head.Target.Kind = "process"
+	}
+	if s.Crash != nil {
+		head.Crash = &jsonCrash{s.Crash.Thread.ID, s.Crash.Signal, s.Crash.Address}
+	}
+	for _, finding := range s.Findings() {
+		f := jsonFinding{Kind: string(finding.Kind), Summary: finding.Summary}
+		for _, thread := range finding.Threads {
+			f.Threads = append(f.Threads, thread.ID)
+		}
+		for _, e := range finding.Evidence {
+			evidence := jsonEvidence{Text: e.Text, Thread: e.Thread.ID, Frame: e.Frame}
+			if e.Thread.Goroutine {
+				evidence.Thread, evidence.Goroutine = 0, e.Thread.ID
+			}
+			f.Evidence = append(f.Evidence, evidence)
+		}
+		head.Findings = append(head.Findings, f)
+	}
+	head.Evaluated = jsonVariables(r.evaluated(), r.Depth)
+	return head
+}
+
+func (r *Report) jsonTail() jsonTail {
+	tail := jsonTail{Problems: r.Problems()}
+	for _, m := range r.snapshot.Modules() {
+		tail.Modules = append(tail.Modules, jsonModule{cmp.Or(m.Path, m.Name), m.BuildID, string(m.Status())})
+	}
+	return tail
+}
+
+func (r *Report) jsonFrame(f *engine.Frame) jsonFrame {
+	frame := jsonFrame{PC: f.PC, SP: f.SP, CFA: f.CFA, Kind: f.Kind, FoundBy: f.FoundBy.String(), Function: f.Function, File: f.File, Line: f.Line, ILOffset: f.ILOffset}
+	if f.Module != nil {
+		if frame.Module = f.Module.Name; f.Function == "" {
+			frame.Offset = new(f.Offset())
+		}
+	}
+	parameters, locals := r.variables(f)
+	frame.Params, frame.Locals = jsonVariables(parameters, r.Depth), jsonVariables(locals, r.Depth)
+	if r.Values == AllValues {
+		for _, c := range f.Styled(r.Style).CallSites() {
+			frame.CallSites = append(frame.CallSites, jsonCallSite{c.ReturnPC, c.Callee, c.Line, c.Tail, c.Inlined, c.Active, jsonVariables(c.Arguments, 0)})
+		}
+	}
+	return frame
+}
+
+func jsonVariables(variables []*engine.Variable, depth int) []jsonVariable {
+	list := make([]jsonVariable, len(variables))
+	for i, v := range variables {
+		list[i] = jsonVariable{Name: v.Name, Type: v.Type, Text: v.Text, Number: v.Number, Origin: v.Origin, Unavailable: v.Unavailable}
+		if v.Entry != nil {
+			list[i].Entry = &jsonVariables([]*engine.Variable{v.Entry}, depth)[0]
+		}
+		if depth > 0 && v.HasChildren() {
+			shown, more := children(v)
+			list[i].Children, list[i].More = jsonVariables(shown, depth-1), more
+		}
+	}
+	return list
+}

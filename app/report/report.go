@@ -1,0 +1,169 @@
+// Package report writes a snapshot as text, JSON or Markdown.
+package report
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cairn/engine"
+)
+
+// Values is which variables a report shows.
+type Values string
+
+// The choices of variables.
+const (
+	NoValues   Values = "none"
+	Parameters Values = "params"
+	AllValues  Values = "all"
+)
+
+// MaxElements is how many elements of an array or container are reported. The rest are counted.
+const MaxElements = 200
+
+// Options say what goes into a report.
+type Options struct {
+	Thread    string // "all", "crashed", or an ID.
+	Values    Values
+	Depth     int // Levels of members, elements and pointees under each variable.
+	MaxFrames int // Zero is all.
+	Eval      []string
+	Frame     int // Of the first thread reported, for Eval.
+	Style     engine.Style
+}
+
+// Report is the chosen parts of a snapshot.
+type Report struct {
+	Options
+	snapshot            *engine.Snapshot
+	threads, goroutines []*engine.Thread
+	problems            []string
+}
+
+// New chooses the threads of a report. It fails only where the options name what the snapshot does not have.
+func New(snapshot *engine.Snapshot, options Options) (*Report, error) {
+	r := &Report{Options: options, snapshot: snapshot, threads: snapshot.Threads()}
+	var err error
+	if r.goroutines, err = snapshot.Goroutines(); err != nil {
+		r.problems = append(r.problems, err.Error())
+	}
+	if err := r.choose(); err != nil {
+		return nil, err
+	}
+	if first := r.first(); len(r.Eval) > 0 && (first == nil || r.Frame >= first.Stack().Len()) {
+		return nil, fmt.Errorf("there is no frame %d in the first thread reported", r.Frame)
+	}
+	return r, nil
+}
+
+func (r *Report) choose() error {
+	var unwanted func(*engine.Thread) bool
+	switch id, _ := strconv.Atoi(r.Thread); r.Thread {
+	case "all":
+		return nil
+	case "crashed":
+		if r.snapshot.Crash == nil {
+			r.threads, r.goroutines = r.threads[:min(1, len(r.threads))], nil
+			r.problems = append(r.problems, "No thread crashed, so the first is reported.")
+			return nil
+		}
+		unwanted = func(t *engine.Thread) bool { return !t.Crashed }
+	default:
+		if slices.ContainsFunc(r.threads, func(t *engine.Thread) bool { return t.ID == id }) {
+			r.goroutines = nil
+		}
+		unwanted = func(t *engine.Thread) bool { return t.ID != id }
+	}
+	r.threads, r.goroutines = slices.DeleteFunc(slices.Clone(r.threads), unwanted), slices.DeleteFunc(slices.Clone(r.goroutines), unwanted)
+	if r.first() == nil {
+		return fmt.Errorf("there is no thread %s; a report with --values none lists them all", r.Thread)
+	}
+	return nil
+}
+
+// first is the thread that leads the report: the goroutine that crashed, or else the first thread.
+func (r *Report) first() *engine.Thread {
+	switch {
+	case len(r.goroutines) > 0 && (r.goroutines[0].Crashed || len(r.threads) == 0):
+		return r.goroutines[0]
+	case len(r.threads) > 0:
+		return r.threads[0]
+	}
+	return nil
+}
+
+// Problems says what the report lacks. It is complete once the report is written.
+func (r *Report) Problems() []string { return append(r.snapshot.Problems(), r.problems...) }
+
+func (r *Report) evaluated() (results []*engine.Variable) {
+	for _, expression := range r.Eval {
+		results = append(results, r.first().Stack().Frame(r.Frame).Styled(r.Style).Evaluate(expression))
+	}
+	return results
+}
+
+func (o Options) frameCount(stack *engine.Stack) int {
+	if o.MaxFrames > 0 {
+		return min(o.MaxFrames, stack.Len())
+	}
+	return stack.Len()
+}
+
+func (o Options) variables(frame *engine.Frame) (parameters, locals []*engine.Variable) {
+	if o.Values == NoValues {
+		return nil, nil
+	}
+	if frame = frame.Styled(o.Style); o.Values == AllValues {
+		locals = frame.Locals()
+	}
+	return frame.Parameters(), locals
+}
+
+// children reads all of a struct's members, or a container's first elements.
+func children(v *engine.Variable) (shown []*engine.Variable, more int) {
+	shown = v.Children(0, MaxElements)
+	if len(shown) == MaxElements && !strings.HasPrefix(shown[0].Name, "[") {
+		shown = append(shown, v.Children(MaxElements, v.Len())...)
+	}
+	return shown, max(v.Len()-len(shown), 0)
+}
+
+// inOrder works on items side by side, a little ahead of use, and hands the results over in order until use fails.
+func inOrder[T, R any](items []T, work func(T) R, use func(T, R) error) error {
+	const batch = 16
+	workers := runtime.GOMAXPROCS(0)
+	size := min(batch, 1+len(items)/(4*workers*batch))
+	pending, stop := make(chan chan []R, 4*workers), make(chan struct{})
+	defer close(stop)
+	go func() {
+		defer close(pending)
+		for group := range slices.Chunk(items, size) {
+			results := make(chan []R, 1)
+			select {
+			case pending <- results:
+			case <-stop:
+				return
+			}
+			go func() {
+				done := make([]R, len(group))
+				for i, item := range group {
+					done[i] = work(item)
+				}
+				results <- done
+			}()
+		}
+	}()
+	next := 0
+	for results := range pending {
+		for _, result := range <-results {
+			if err := use(items[next], result); err != nil {
+				return err
+			}
+			next++
+		}
+	}
+	return nil
+}

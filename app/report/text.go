@@ -1,0 +1,280 @@
+package report
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"cairn/engine"
+)
+
+const (
+	// glance is how many children the last level of the text report shows, side by side.
+	glance    = 12
+	textWidth = 120
+	// listedThreads is how many IDs head a group of equal threads.
+	listedThreads = 20
+)
+
+// Headline says in one line what the snapshot is of.
+func Headline(s *engine.Snapshot) string {
+	program := engine.Printable(cmp.Or(filepath.Base(s.Executable), "?"))
+	switch {
+	case s.Crash != nil && s.Crash.Address != nil:
+		return fmt.Sprintf("%s: %s at %v in %s", program, s.Crash.Signal, *s.Crash.Address, threadName(s.Crash.Thread))
+	case s.Crash != nil:
+		return fmt.Sprintf("%s: %s in %s", program, s.Crash.Signal, threadName(s.Crash.Thread))
+	case s.Live:
+		return fmt.Sprintf("%s: process %d, paused for %v", program, s.PID, s.Pause.Round(10*time.Microsecond))
+	}
+	return fmt.Sprintf("%s: process %d, saved while it ran", program, s.PID)
+}
+
+func threadName(t *engine.Thread) string {
+	name := noun(t) + " " + strconv.Itoa(t.ID)
+	if t.Name != "" {
+		name += ` "` + t.Name + `"`
+	}
+	return name
+}
+
+func noun(t *engine.Thread) string {
+	if t.Goroutine {
+		return "goroutine"
+	}
+	return "thread"
+}
+
+// WriteText writes the report for people. It folds recursion, and prints once the threads that would print the same.
+func (r *Report) WriteText(to io.Writer) error {
+	w := bufio.NewWriterSize(to, 64<<10)
+	groups := make(chan []*group, 1)
+	go func() { groups <- r.groups() }()
+	for _, finding := range r.snapshot.Findings() {
+		fmt.Fprintln(w, finding.Summary)
+	}
+	fmt.Fprintln(w, Headline(r.snapshot))
+	if results := r.evaluated(); len(results) > 0 {
+		t := text{Options: r.Options, whole: true}
+		t.WriteString("\n")
+		t.variables(results, 0, r.Depth)
+		w.Write(t.Bytes())
+	}
+	for _, g := range <-groups {
+		fmt.Fprintf(w, "\n%s\n", g.heading())
+		if _, err := w.WriteString(g.body); err != nil {
+			return err
+		}
+	}
+	return w.Flush()
+}
+
+// group is the threads that print the same.
+type group struct {
+	threads []*engine.Thread
+	body    string
+}
+
+func (r *Report) groups() (groups []*group) {
+	all := slices.Concat(r.threads, r.goroutines)
+	if first := slices.Index(all, r.first()); first > 0 {
+		all = slices.Concat(all[first:first+1], all[:first], all[first+1:])
+	}
+	type likeness struct {
+		status, body string
+		stack        engine.StackKey
+	}
+	seen := map[likeness]*group{}
+	_ = inOrder(all, func(t *engine.Thread) likeness {
+		like := likeness{status: noun(t) + status(t), stack: t.Stack().Key()}
+		if r.Values != NoValues { // Without values, equal stacks print the same, so only the first is written.
+			like.body = r.stackText(t.Stack())
+		}
+		return like
+	}, func(t *engine.Thread, like likeness) error {
+		if seen[like] == nil {
+			if seen[like] = (&group{body: like.body}); r.Values == NoValues {
+				seen[like].body = r.stackText(t.Stack())
+			}
+			groups = append(groups, seen[like])
+		}
+		seen[like].threads = append(seen[like].threads, t)
+		return nil
+	})
+	return groups
+}
+
+func status(t *engine.Thread) (text string) {
+	if t.Crashed {
+		return ", crashed"
+	}
+	if t.State != "" {
+		text = ", " + t.State
+	}
+	if waiting := t.Waiting(); waiting != "" {
+		text += ", " + waiting
+	} else if t.Syscall != "" {
+		text += ", in " + t.Syscall
+	}
+	return text
+}
+
+func (g *group) heading() string {
+	first := g.threads[0]
+	if len(g.threads) == 1 {
+		name := threadName(first)
+		return strings.ToUpper(name[:1]) + name[1:] + status(first)
+	}
+	var listed []string
+	for _, t := range g.threads[:min(len(g.threads), listedThreads)] {
+		listed = append(listed, strings.TrimPrefix(threadName(t), noun(t)+" "))
+	}
+	if more := len(g.threads) - len(listed); more > 0 {
+		listed = append(listed, fmt.Sprintf("and %d more", more))
+	}
+	return fmt.Sprintf("%d %ss%s: %s", len(g.threads), noun(first), status(first), strings.Join(listed, ", "))
+}
+
+// StackText gives one stack as the text report has it, without values.
+func StackText(stack *engine.Stack) string {
+	return (&group{threads: []*engine.Thread{stack.Thread}}).heading() + "\n" + Options{Values: NoValues}.stackText(stack)
+}
+
+// text is a part of the text report.
+type text struct {
+	Options
+	bytes.Buffer
+	whole bool // Every child gets a line of its own.
+}
+
+func (o Options) stackText(stack *engine.Stack) string {
+	t := text{Options: o}
+	count, cycles := o.frameCount(stack), stack.Cycles()
+	for i := 0; i < count; i++ {
+		// The first and the last round of a recursion are shown.
+		if len(cycles) > 0 && i == cycles[0].Start+cycles[0].Period && cycles[0].End() <= count {
+			c := cycles[0]
+			last := c.End() - c.Period
+			fmt.Fprintf(&t, "  …   #%d to #%d repeat the %s above %d more times\n", i, last-1, plural(c.Period, "frame"), c.Repeats-2)
+			i, cycles = last, cycles[1:]
+		}
+		t.frame(stack.Frame(i))
+	}
+	if count < stack.Len() {
+		fmt.Fprintf(&t, "  …   %s not shown\n", plural(stack.Len()-count, "outer frame"))
+	} else if stack.StoppedEarly != "" {
+		fmt.Fprintf(&t, "  The stack ends early: %s.\n", stack.StoppedEarly)
+	}
+	return t.String()
+}
+
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(count) + " " + noun + "s"
+}
+
+var kindMarks = map[engine.Kind]string{engine.Inlined: " [inlined]", engine.TailCall: " [tail call]", engine.Signal: " [signal handler called]", engine.JIT: " [JIT]"}
+
+func (t *text) frame(f *engine.Frame) {
+	fmt.Fprintf(t, "  #%-2d %s%s", f.Index, f.Title(), kindMarks[f.Kind])
+	if f.FoundBy.IsGuess() {
+		fmt.Fprintf(t, " [a guess: %v]", f.FoundBy)
+	}
+	if f.File != "" {
+		fmt.Fprintf(t, " at %s:%d", engine.Printable(f.File), f.Line)
+	} else if f.Function != "" && f.Module != nil {
+		fmt.Fprintf(t, " in %s+%v", f.Module.Name, f.Offset())
+	}
+	t.WriteByte('\n')
+	parameters, locals := t.Options.variables(f)
+	if t.variables(parameters, 8, t.Depth); len(parameters) > 0 && len(locals) > 0 {
+		t.WriteString("      locals\n")
+	}
+	t.variables(locals, 8, t.Depth)
+}
+
+func (t *text) indent(n int) {
+	for range n {
+		t.WriteByte(' ')
+	}
+}
+
+func (t *text) variables(variables []*engine.Variable, indent, depth int) {
+	for _, v := range variables {
+		t.indent(indent)
+		t.WriteString(v.Name)
+		t.WriteString(" = ")
+		switch {
+		case v.Unavailable != "":
+			t.WriteString("<" + v.Unavailable + ">")
+		case v.Origin == engine.EntryValue:
+			t.WriteString(v.Text + "  (from the caller)")
+		default:
+			t.WriteString(v.Text)
+		}
+		if v.Entry != nil {
+			t.WriteString("  (" + v.Entry.Text + " on entry)")
+		}
+		t.WriteByte('\n')
+		if depth > 0 && v.HasChildren() {
+			t.children(v, indent+4, depth-1)
+		}
+	}
+}
+
+func (t *text) children(v *engine.Variable, indent, depth int) {
+	isPointer := v.Number != "" || strings.HasPrefix(v.Text, "0x")
+	if depth == 0 && !isPointer && !strings.Contains(v.Text, "…") {
+		return // Its own line has shown them all.
+	}
+	if depth > 0 || t.whole {
+		shown, more := children(v)
+		if t.variables(shown, indent, depth); more > 0 {
+			t.indent(indent)
+			fmt.Fprintf(t, "… %d more\n", more)
+		}
+		return
+	}
+	shown := v.Children(0, glance)
+	column := 0
+	item := func(parts ...string) {
+		width := 0
+		for _, part := range parts {
+			width += len(part)
+		}
+		if column > 0 && column+width > textWidth {
+			t.WriteString(",\n")
+			column = 0
+		}
+		if column == 0 {
+			t.indent(indent)
+			column = indent
+		} else {
+			t.WriteString(", ")
+		}
+		for _, part := range parts {
+			t.WriteString(part)
+		}
+		column += width + len(", ")
+	}
+	for _, child := range shown {
+		if child.Unavailable != "" {
+			item(child.Name, " = <", child.Unavailable, ">")
+		} else {
+			item(child.Name, " = ", child.Text)
+		}
+	}
+	if more := v.Len() - len(shown); more > 0 {
+		item("… ", strconv.Itoa(more), " more")
+	}
+	t.WriteByte('\n')
+}

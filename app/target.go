@@ -1,0 +1,78 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cairn/engine"
+)
+
+// targetFlags say what to open, and where its files are.
+type targetFlags struct {
+	pid       int
+	options   engine.Options
+	sourceMap []string
+}
+
+func (t *targetFlags) addTo(command *cobra.Command) {
+	flags := command.Flags()
+	flags.IntVarP(&t.pid, "pid", "p", 0, "take a snapshot of the running process `PID`")
+	flags.BoolVar(&t.options.Full, "full", false, "with --pid: copy all writable memory, however large")
+	t.addSearchTo(command)
+}
+
+// addSearchTo adds only the flags that say where files are.
+func (t *targetFlags) addSearchTo(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&t.options.Sysroot, "sysroot", "", "look for the program and its libraries under `DIR`")
+	flags.StringArrayVar(&t.options.DebugDirs, "debug-dir", nil, "look for debug files in `DIR` too (repeatable)")
+	flags.StringArrayVar(&t.sourceMap, "source-map", nil, "find sources recorded under FROM in TO (`FROM=TO`, repeatable)")
+	flags.BoolVar(&t.options.Debuginfod, "debuginfod", false, "ask the servers in DEBUGINFOD_URLS for missing files")
+}
+
+// launch checks the flags, and the arguments CORE and EXE.
+func (t *targetFlags) launch(command *cobra.Command, args []string) (Launch, error) {
+	launch := Launch{PID: t.pid, Options: t.options}
+	for _, mapping := range t.sourceMap {
+		from, to, found := strings.Cut(mapping, "=")
+		if !found {
+			return launch, fmt.Errorf("--source-map takes FROM=TO, not %q", mapping)
+		}
+		launch.Options.SourceMap = append(launch.Options.SourceMap, engine.PathMapping{From: from, To: to})
+	}
+	switch {
+	case command.Flags().Changed("pid") && t.pid <= 0:
+		return launch, fmt.Errorf("--pid takes a process ID, not %d", t.pid)
+	case t.pid != 0 && len(args) > 0:
+		return launch, errors.New("give a core or --pid, not both")
+	case len(args) == 1:
+		launch.Path = args[0]
+	case len(args) == 2:
+		launch.Path, launch.Options.Executable, _ = PairCore(args[0], args[1])
+	}
+	return launch, nil
+}
+
+// PairCore tells a core from its executable, which gdb's users name the other way round. ok is whether just one is a program.
+func PairCore(a, b string) (core, executable string, ok bool) {
+	first, second := engine.IsExecutable(a), engine.IsExecutable(b)
+	if first && !second {
+		return b, a, true
+	}
+	return a, b, first != second
+}
+
+// open takes the snapshot that a launch names, for a command that has no window.
+func (l Launch) open(ctx context.Context, _ *cobra.Command) (*engine.Snapshot, error) {
+	if l.Demo {
+		return OpenDemo(ctx)
+	}
+	return engine.Open(ctx, l.Path, l.Options)
+}
+
+// targetCommands are the commands that act on a target without reporting it.
+func targetCommands() []*cobra.Command { return nil }

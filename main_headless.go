@@ -1,0 +1,5 @@
+package main
+
+import "cairn/app"
+
+var window app.Window
