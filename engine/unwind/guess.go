@@ -115,11 +115,19 @@ func (c *Cursor) guess() (*step, error) {
 	if t := c.scan(g); t != nil {
 		return t, nil
 	}
-	// The ABIs mark a thread's first frame by a frame pointer of zero.
-	if fp, err := c.Register(c.space.arch.FP); err == nil && fp == 0 && !g.returns && c.space.code().Analysable() {
+	if !g.returns && c.endsChain() {
 		return nil, ErrOutermost
 	}
 	return nil, cmp.Or(c.plan.missing, fail(ErrNoInfo, "no unwind information covers %v, and the stack holds no likely caller", c.pc.Addr))
+}
+
+// endsChain reports whether the frame has the mark that the ABIs give a thread's first: a frame pointer, or a back chain, of zero.
+func (c *Cursor) endsChain() bool {
+	link, err := c.Register(c.space.arch.FP)
+	if c.space.arch == arch.S390X {
+		link, err = c.wordAt(c.sp)
+	}
+	return err == nil && link == 0
 }
 
 // check gives a candidate's step, or a better one to the same caller, if that caller is credible.

@@ -8,6 +8,7 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/binread"
 	"cairn/engine/internal/cfi"
+	"cairn/engine/internal/codeflow"
 	"cairn/engine/internal/exidx"
 	"cairn/engine/internal/objfile"
 )
@@ -113,10 +114,34 @@ func (m *Image) FindProcedure(addr arch.Addr) (*Procedure, error) {
 		}
 	}
 	procedure, err := m.findInARMIndex(addr)
+	if procedure == nil {
+		procedure = m.startUp(addr)
+	}
 	if damage = cmp.Or(damage, err); procedure == nil && damage != nil {
 		return nil, &failure{ErrBadInfo, damage}
 	}
 	return procedure, nil
+}
+
+// startUp describes the code from the file's entry point through its first call, if addr is in it. That code has no caller,
+// and some C libraries give it neither a table nor a symbol with a size.
+func (m *Image) startUp(addr arch.Addr) *Procedure {
+	const longest = 128
+	if m.binary == nil || m.binary.Entry == 0 || m.bias.ToFile(addr)-m.binary.Entry >= longest ||
+		m.binary.Type != elf.ET_EXEC && m.binary.Segment(elf.PT_INTERP) == nil { // A library's entry point may be any function.
+		return nil
+	}
+	code, state := codeflow.Code{Arch: m.binary.Arch, Memory: NewImages(m)}, EntryState(m.binary.Arch)
+	state.Set(Rule{Reg: state.Return, Kind: Undefined})
+	state.Start = m.bias.ToProcess(m.binary.Entry)
+	for state.End = state.Start + 4; state.End < state.Start+longest; state.End++ {
+		if _, called := code.CallBefore(state.End); called && addr < state.End {
+			return &Procedure{Name: "_start", Start: state.Start, End: state.End, States: States(state)}
+		} else if called {
+			break
+		}
+	}
+	return nil
 }
 
 func (m *Image) findInARMIndex(addr arch.Addr) (*Procedure, error) {
