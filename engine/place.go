@@ -104,7 +104,9 @@ func (s *Snapshot) nativePlaces(pc arch.PC, kind Kind) (places []*Place) {
 			}
 		}
 		place.Function = Printable(place.Function)
-		place.Library = isPlumbing(place)
+		if place.Library = isPlumbing(place); scope.Valid() && code.Unit.Language == dwarf.Go {
+			place.foreign = s.goVariables(place)
+		}
 		places, line = append(places, place), scope.CalledAt()
 	}
 	return places

@@ -13,6 +13,7 @@ type Thread struct {
 	Name      string
 	State     string // Of a live thread or a goroutine.
 	Syscall   string // The system call that a live thread is in.
+	Note      string // More about a goroutine: its creator and its labels.
 	Goroutine bool
 	Crashed   bool
 

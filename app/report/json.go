@@ -56,6 +56,7 @@ type jsonThread struct {
 	State        string `json:"state,omitempty"`
 	Syscall      string `json:"syscall,omitempty"`
 	Waiting      string `json:"waiting,omitempty"`
+	Note         string `json:"note,omitempty"`
 	StoppedEarly string `json:"stopped_early,omitempty"`
 	More         int    `json:"more,omitempty"`
 }
@@ -176,7 +177,7 @@ func (r *Report) writeThreads(w *bufio.Writer, threads []*engine.Thread) error {
 func (r *Report) encodeRun(part run) (text []byte) {
 	t, count := part.stack.Thread, r.frameCount(part.stack)
 	if part.start == 0 {
-		text = members(jsonThread{t.ID, t.Name, t.State, t.Syscall, t.Waiting(), part.stack.StoppedEarly, part.stack.Len() - count}, "\n{")
+		text = members(jsonThread{t.ID, t.Name, t.State, t.Syscall, t.Waiting(), t.Note, part.stack.StoppedEarly, part.stack.Len() - count}, "\n{")
 		text = append(text, `,"frames":[`...)
 	}
 	for i := part.start; i < part.end; i++ {

@@ -123,6 +123,9 @@ func status(t *engine.Thread) (text string) {
 	} else if t.Syscall != "" {
 		text += ", in " + t.Syscall
 	}
+	if t.Note != "" {
+		text += ", " + t.Note
+	}
 	return text
 }
 
