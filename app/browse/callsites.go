@@ -1,0 +1,68 @@
+package browse
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"cairn/engine"
+)
+
+func (s *Session) fillCallSites(ref frameRef) {
+	s.trees[CallSites].plant(&s.crew, "Reading call sites", func(context.Context) (nodes []*node) {
+		frame := ref.frame()
+		if site := frame.IncomingCall(); site != nil && ref.index+1 < ref.stack.Len() {
+			caller := ref.stack.Place(ref.index + 1)
+			incoming := s.callSiteNode(*site, "← ", caller.Title(), caller)
+			nodes = append(nodes, section("Called from", []*node{incoming}))
+		}
+		var calls []*node
+		for _, site := range frame.CallSites() {
+			calls = append(calls, s.callSiteNode(site, "→ ", cmp.Or(site.Callee, "(through a pointer)"), frame.Place))
+		}
+		if calls != nil {
+			nodes = append(nodes, section("Calls", calls))
+		}
+		if frame.File == "" {
+			return orNote(nodes, whyNoLines(frame.Place))
+		}
+		return orNote(nodes, "No calls are recorded here. Compilers record them in optimised code.")
+	})
+}
+
+func (s *Session) callSiteNode(site engine.CallSite, arrow, name string, near *engine.Place) *node {
+	title := Cell{Dim.Span(arrow), Plain.Span(FoldTemplates(name))}
+	if site.Active && arrow == "→ " {
+		title[0] = Warning.Span("▶ ")
+	}
+	var arguments []string
+	for _, argument := range site.Arguments {
+		arguments = append(arguments, cmp.Or(searchTerm(argument), "?"))
+	}
+	var passed Cell
+	if site.Tail {
+		passed = (Dim | Prose).Cell("tail call  ")
+	}
+	if site.Inlined {
+		passed = (Dim | Prose).Cell("inlined  ")
+	}
+	if arguments != nil {
+		passed = append(passed, Plain.Span("("+strings.Join(arguments, ", ")+")"))
+	}
+	where := site.ReturnPC.String()
+	if site.File != "" {
+		where = lineName(site.File, site.Line)
+	}
+	n := &node{name: site.ReturnPC.String(), Row: Row{Cells: []Cell{title, passed, Dim.Cell(where)}}}
+	n.Select = func() { s.showLine(near, site.File, site.Line) }
+	if arguments != nil {
+		n.read = func(context.Context) []*node {
+			nodes := s.variableNodes(site.Arguments, nil, "")
+			for _, argument := range nodes {
+				argument.Actions = nil // Its name means nothing in this frame.
+			}
+			return nodes
+		}
+	}
+	return n
+}

@@ -1,0 +1,45 @@
+package browse
+
+import (
+	"context"
+	"path/filepath"
+
+	"cairn/engine"
+)
+
+// openFolder shows the cores in a folder, grouped by cause.
+func (w *Workspace) openFolder(path string, options engine.Options) {
+	page := &Page{Title: engine.Printable(filepath.Base(path)), Tree: true}
+	page.Caption = path
+	w.addTab(&Tab{folder: page})
+	groups := newTree(&page.List)
+	groups.onShown = func() {
+		if page.Cursor < 0 {
+			page.pointAtFirst()
+		}
+	}
+	groups.plant(&w.crew, "Reading the cores in "+filepath.Base(path), func(ctx context.Context) (nodes []*node) {
+		result := pendingTriage(ctx, []string{path}, options)
+		for _, group := range result.Groups {
+			var cores []*node
+			for _, core := range group.Cores {
+				cores = append(cores, leaf(w.coreRow(core, filepath.Base(core), filepath.Dir(core), "")))
+			}
+			title := sentence((Plain | Bold).Span(counted(len(cores), "core")), (Plain | Prose).Span("   "+group.Summary))
+			n := branch(group.Summary, title, cores)
+			n.unfolded = len(cores) <= shortestFold
+			nodes = append(nodes, n)
+		}
+		if len(result.Problems) > 0 {
+			nodes = append(nodes, section("Not read", noteNodes(Warning, result.Problems)))
+		}
+		return orNote(nodes, "There are no cores in this folder.")
+	})
+}
+
+func noteNodes(tone Style, sentences []string) (nodes []*node) {
+	for _, text := range sentences {
+		nodes = append(nodes, leaf(note(tone, text)))
+	}
+	return nodes
+}

@@ -1,0 +1,208 @@
+package browse
+
+import (
+	"cmp"
+	"errors"
+	"strconv"
+	"strings"
+
+	"cairn/engine"
+	"cairn/engine/arch"
+)
+
+// memoryView is what the Memory pane shows, when that is not the words at the selection's address.
+type memoryView struct {
+	regions bool
+	pattern []byte // Being searched for.
+	sought  string
+}
+
+const (
+	wordsAround = 256 // On each side of the address shown.
+	mostMatches = 1000
+)
+
+func (s *Session) setMemory(view memoryView) {
+	s.memory, s.stale[Memory] = view, true
+	s.Visit(Memory)
+}
+
+func (s *Session) showMemory(address arch.Addr) {
+	to := s.here()
+	to.address = address
+	s.record(to)
+	s.setMemory(memoryView{})
+}
+
+// ShowRegions shows the map of memory, or goes back from it.
+func (s *Session) ShowRegions() { s.setMemory(memoryView{regions: !s.memory.regions}) }
+
+// ShowingRegions reports whether the Memory pane shows the map.
+func (s *Session) ShowingRegions() bool { return s.memory.regions }
+
+func (s *Session) findPointer(address arch.Addr) {
+	s.setMemory(memoryView{pattern: s.snapshot.Arch.Encode(uint64(address), s.snapshot.Arch.WordSize), sought: address.String()})
+}
+
+// GoToTyped shows the memory at the address or expression in the pane's field. Text in quotes is searched for.
+func (s *Session) GoToTyped() { s.withTyped(s.showMemory) }
+
+// FindTyped searches memory for the pointer, or the text in quotes, in the pane's field.
+func (s *Session) FindTyped() { s.withTyped(s.findPointer) }
+
+func (s *Session) withTyped(use func(arch.Addr)) {
+	typed := strings.TrimSpace(s.Inputs[Memory])
+	if text, quoted := strings.CutPrefix(typed, `"`); quoted {
+		text = strings.TrimSuffix(text, `"`)
+		if unquoted, err := strconv.Unquote(`"` + text + `"`); err == nil {
+			text = unquoted
+		}
+		s.setMemory(memoryView{pattern: []byte(text), sought: typed})
+		return
+	}
+	ref, _ := s.selected()
+	list := &s.Lists[Memory]
+	s.crew.fill(list, "Evaluating", func(*task) func() {
+		address, err := ref.address(typed)
+		if err != nil {
+			return func() { list.showRows(note(Warning, sentenceOf(err))) }
+		}
+		return func() { use(address) }
+	})
+}
+
+// address reads a number, or evaluates an expression to the address that it holds or lies at.
+func (r frameRef) address(text string) (arch.Addr, error) {
+	if address, valid := parseAddress(text); valid {
+		return address, nil
+	}
+	if text == "" || r.stack == nil || r.stack.Len() == 0 {
+		return 0, errors.New("type an address such as 0x7ffc1000, or an expression")
+	}
+	v := r.frame().Evaluate(text)
+	if target, points := pointee(v); points || v.Address == 0 && target != 0 {
+		return target, nil
+	} else if v.Address != 0 {
+		return v.Address, nil
+	}
+	return 0, errors.New(cmp.Or(v.Unavailable, text+" is not in memory, and holds no address"))
+}
+
+func (s *Session) fillMemory() {
+	address := s.here().address
+	ref, selected := s.selected()
+	switch {
+	case s.memory.regions:
+		s.fillRegions(address)
+	case len(s.memory.pattern) > 0:
+		s.fillMatches()
+	case address != 0:
+		s.fillWords(address)
+	case selected:
+		s.fillWords(ref.frame().SP)
+	default:
+		s.stale[Memory] = true
+	}
+}
+
+func (s *Session) fillWords(address arch.Addr) {
+	list, snapshot, size := &s.Lists[Memory], s.snapshot, arch.Addr(s.snapshot.Arch.WordSize)
+	s.crew.fill(list, "Reading memory", func(*task) func() {
+		before := min(address/size, wordsAround)
+		count := int(before + min(^address/size, wordsAround-1) + 1)
+		rows := make([]Row, count)
+		for i := range rows {
+			at := address + (arch.Addr(i)-before)*size
+			rows[i] = s.wordRow(snapshot, at, at == address)
+			if i == 0 || i == count-1 { // Coming to either end brings in more.
+				rows[i].Select = func() { s.fillWords(at) }
+			}
+		}
+		caption := snapshot.Describe(address)
+		return func() {
+			list.showRows(rows...)
+			list.Caption = caption
+			list.point(int(before), Centred)
+		}
+	})
+}
+
+func (s *Session) wordRow(snapshot *engine.Snapshot, at arch.Addr, current bool) Row {
+	size := snapshot.Arch.WordSize
+	row := Row{Current: current, Cells: []Cell{gutter(at.String(), current)}}
+	bytes := make([]byte, size)
+	if err := snapshot.ReadMemory(at, bytes); err != nil {
+		row.Cells = append(row.Cells, (Dim | Prose).Cell(err.Error()))
+		return row
+	}
+	word := arch.Addr(snapshot.Arch.Uint(bytes))
+	value, target := Plain.spanf("%0*x", 2*size, uint64(word)), snapshot.Describe(word)
+	actions := []Action{
+		{"Copy the word", func() { s.workspace.Copy("the word", word.String()) }},
+		{"Find pointers to here", func() { s.findPointer(at) }},
+	}
+	if target != "" {
+		row.Open = func() { s.showMemory(word) }
+		value.Style, value.Link = Link, row.Open
+	} else if word == 0 {
+		value.Style = Dim
+	}
+	row.Actions = func() []Action { return actions }
+	row.Cells = append(row.Cells, Cell{Dim.spanf("% x  ", bytes), Quoted.Span(asText(bytes) + "  "), value, Dim.Span("  " + target)})
+	return row
+}
+
+func asText(bytes []byte) string {
+	var text strings.Builder
+	for _, b := range bytes {
+		if b < ' ' || b > '~' {
+			b = '.'
+		}
+		text.WriteByte(b)
+	}
+	return text.String()
+}
+
+func (s *Session) fillRegions(address arch.Addr) {
+	list, regions := &s.Lists[Memory], s.snapshot.Regions()
+	list.showRows()
+	list.Caption = counted(len(regions), "region")
+	list.show(len(regions), func(i int) Row {
+		r := regions[i]
+		open := func() { s.showMemory(r.Start) }
+		return Row{Open: open, Cells: []Cell{
+			{Link.Span(r.Start.String()).linked(open)},
+			{Dim.spanf("%s %9s  ", permissions(r), byteSize(int64(r.End-r.Start))), Plain.Span(r.Path)},
+		}}
+	})
+	for i, r := range regions {
+		if r.Start <= address && address < r.End {
+			list.point(i, Centred)
+		}
+	}
+}
+
+func permissions(r engine.Region) string {
+	if r.FlagsUnknown {
+		return "???"
+	}
+	letters := []byte("---")
+	for i, allowed := range []bool{r.Readable, r.Writable, r.Executable} {
+		if allowed {
+			letters[i] = "rwx"[i]
+		}
+	}
+	return string(letters)
+}
+
+func (s *Session) fillMatches() {
+	snapshot, view := s.snapshot, s.memory
+	s.stream(&s.Lists[Memory], "Searching memory for "+view.sought, func(t *task, found func(Row) bool) {
+		for at := range snapshot.SearchMemory(t, view.pattern) {
+			open := func() { s.showMemory(at) }
+			if !found(Row{Open: open, Cells: []Cell{{Link.Span(at.String()).linked(open)}, Plain.Cell(snapshot.Describe(at))}}) {
+				return
+			}
+		}
+	})
+}

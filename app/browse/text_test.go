@@ -1,0 +1,123 @@
+package browse
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+)
+
+func TestFoldTemplates(t *testing.T) {
+	for name, want := range map[string]string{
+		"main": "main",
+		"std::vector<std::pair<int, long> >::push_back": "std::vector<…>::push_back",
+		"a<b>::c<d>":             "a<…>::c<…>",
+		"std::operator<< <char>": "std::operator<< <…>",
+		"Key::operator<":         "Key::operator<",
+		"Box<T>::operator->":     "Box<…>::operator->",
+		"call<fn() -> u8>":       "call<…>",
+		"<Vec<T> as Drop>::drop": "<Vec<…> as Drop>::drop",
+		"unbalanced<int":         "unbalanced<int",
+	} {
+		if got := FoldTemplates(name); got != want {
+			t.Errorf("FoldTemplates(%q) = %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestColours(t *testing.T) {
+	file := readSource(&pendingSourceT{Text: []byte("\ufeff#if X /* a\r\nb */\treturn f('\"', \"\\\"//\", 0x1f); // c\nfn g<'a>(s: &'a u8)")})
+	var got []string
+	for i := range file.lines {
+		for _, span := range file.colour(i) {
+			if span.Style != Plain {
+				got = append(got, fmt.Sprint(span.Style, " ", span.Text))
+			}
+		}
+	}
+	toned := func(tone Style, text string) string { return fmt.Sprint(tone, " ", text) }
+	want := []string{
+		toned(Keyword, "#if"), toned(Dim, "/* a"), toned(Dim, "b */"), toned(Keyword, "return"), toned(Callee, "f"), toned(Quoted, `'"'`),
+		toned(Quoted, `"\"//"`), toned(Number, "0x1f"), toned(Dim, "// c"), toned(Keyword, "fn"), toned(TypeName, "u8"),
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func FuzzTokens(f *testing.F) {
+	for _, seed := range []string{`x = "a\"b" + 'c' /* d */ // e`, "'", `"\`, "/*/", "\xff#", "a<b<c>>"} {
+		f.Add(seed, false)
+	}
+	f.Fuzz(func(t *testing.T, line string, inComment bool) {
+		joined := ""
+		tokens(line, inComment, func(text string, _ Style) { joined += text })
+		if joined != line {
+			t.Errorf("the tokens of %q join to %q", line, joined)
+		}
+		FoldTemplates(line)
+	})
+}
+
+func TestPagesReachEveryElementOnce(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		count, next := rapid.IntRange(0, 30_000).Draw(t, "count"), 0
+		var walk func([]*node)
+		walk = func(nodes []*node) {
+			if len(nodes) > 2*pageSize+1 {
+				t.Fatalf("%d rows at one level", len(nodes))
+			}
+			for _, n := range nodes {
+				if n.read != nil {
+					walk(n.load(context.Background()))
+				} else if next++; n.name != strconv.Itoa(next-1) {
+					t.Fatalf("element %s where %d belongs", n.name, next-1)
+				}
+			}
+		}
+		walk(paged(0, count, func(start, count int) (nodes []*node) {
+			for i := range count {
+				nodes = append(nodes, &node{name: strconv.Itoa(start + i)})
+			}
+			return nodes
+		}))
+		if next != count {
+			t.Fatalf("reached %d of %d", next, count)
+		}
+	})
+}
+
+func TestMappingBetween(t *testing.T) {
+	for _, c := range [][4]string{
+		{"/build/x/src/a.c", "/home/me/x/src/a.c", "/build", "/home/me"},
+		{"/build/a.c", "/home/me/renamed.c", "/build/a.c", "/home/me/renamed.c"},
+		{"/src/a.c", "/home/src/a.c", "/src", "/home/src"},
+		{"nptl/kill.c", "/glibc/nptl/kill.c", "nptl", "/glibc/nptl"},
+	} {
+		if got := mappingBetween(c[0], c[1]); got.From != c[2] || got.To != c[3] {
+			t.Errorf("%s to %s gives %v", c[0], c[1], got)
+		}
+	}
+}
+
+func TestTypedPath(t *testing.T) {
+	t.Setenv("HOME", "/home/me")
+	for typed, want := range map[string]string{
+		" '/no/such core' \r\n": "/no/such core", "~/core": "/home/me/core", "~": "/home/me/", "file:///no/such%20core": "/no/such core",
+	} {
+		if got := typedPath(typed); got != want {
+			t.Errorf("typedPath(%q) = %q, want %q", typed, got, want)
+		}
+	}
+}
+
+func TestNumbers(t *testing.T) {
+	got := strings.Join([]string{counted(1, "frame"), counted(1234567, "frame"), byteSize(999), byteSize(1500), byteSize(50e9)}, "; ")
+	if want := "1 frame; 1,234,567 frames; 999 bytes; 1.5 kB; 50.0 GB"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -1,0 +1,101 @@
+package browse
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// bench is a workspace whose answers wait until the test takes them.
+type bench struct {
+	*Workspace
+	answers chan func()
+}
+
+func newBench(settings string) bench {
+	answers := make(chan func(), 100)
+	return bench{New(Host{Dispatch: func(answer func()) { answers <- answer }, SettingsPath: settings}), answers}
+}
+
+// settle takes answers until all work has ended or is blocked.
+func (b bench) settle() {
+	for synctest.Wait(); len(b.answers) > 0; synctest.Wait() {
+		(<-b.answers)()
+	}
+}
+
+func TestALateAnswerIsDropped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, release := newBench(""), make(chan bool)
+		var list List
+		var events []string
+		b.crew.fill(&list, "Reading", func(t *task) func() {
+			<-release
+			t.onDropped = func() { events = append(events, "dropped") }
+			return func() { list.showRows(note(Plain, "old")) }
+		})
+		b.crew.fill(&list, "Reading", func(*task) func() { return func() { list.showRows(note(Plain, "new")) } })
+		b.settle()
+		close(release)
+		if b.settle(); list.Row(0).String() != "new" || !slices.Equal(events, []string{"dropped"}) || !b.Idle() {
+			t.Errorf("the list shows %q, after %v", list.Row(0), events)
+		}
+	})
+}
+
+func TestSlowWorkIsShownAndCanBeCancelledAndRetried(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, tries := newBench(""), 0
+		var list List
+		list.showRows(note(Plain, "old"))
+		b.crew.fill(&list, "Reading", func(t *task) func() {
+			if tries++; tries == 1 {
+				<-t.Done()
+			}
+			return func() { list.showRows(note(Plain, "new")) }
+		})
+		for _, step := range []struct {
+			do   func()
+			row  string
+			busy bool
+		}{
+			{func() {}, "old", false},
+			{func() { time.Sleep(200 * time.Millisecond) }, "Reading…", true},
+			{b.Cancel, "Cancelled.  Try again", false},
+			{func() { list.Row(0).Open() }, "new", false},
+		} {
+			step.do()
+			if b.settle(); list.Row(0).String() != step.row || b.Status().Busy != step.busy {
+				t.Fatalf("the list shows %q with %+v, want %q", list.Row(0), b.Status(), step.row)
+			}
+		}
+	})
+}
+
+func TestTwoWindowsShareTheSettings(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "cairn", "settings.json")
+	one, other := newBench(path), newBench(path)
+	one.Remember(func(s *Settings) { s.Recent = first("a", s.Recent, mostRecent) })
+	other.Remember(func(s *Settings) { s.Recent = first("b", s.Recent, mostRecent) })
+	if got := loadSettings(path).Recent; !slices.Equal(got, []string{"b", "a"}) {
+		t.Errorf("the recent files are %q", got)
+	}
+	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the file is not private: %v, %v", info, err)
+	}
+}
+
+func TestDamagedSettingsGiveUsableOnes(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "settings.json")
+	for _, text := range []string{"{", `{"Zoom": 0, "Width": -4, "Splits": {"Left": 9}, "Debuginfod": null, "Recent": 3}`} {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if s := loadSettings(path); s.Zoom < 0.5 || s.Width < 600 || s.Splits.Left > 0.5 || s.Debuginfod == nil {
+			t.Errorf("%s gives %+v", text, s)
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package ui
+
+import (
+	"image/color"
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
+	"cairn/app/browse"
+)
+
+// desk is the view of a session: the banner over three columns of docks. One desk serves every tab.
+type desk struct {
+	*fyne.Container
+	window                                   *window
+	banner                                   *list
+	threads, frames, centre, variables, side *dock
+	dividers                                 [4]*divider
+	alone                                    bool // The focused pane fills the window.
+}
+
+func newDesk(w *window) *desk {
+	d := &desk{
+		window: w, threads: newDock(w, browse.Threads), frames: newDock(w, browse.Frames), variables: newDock(w, browse.Variables),
+		centre: newDock(w, browse.Source, browse.Disassembly, browse.Memory, browse.Graph, browse.Search, browse.Modules),
+		side:   newDock(w, browse.CallSites, browse.Registers, browse.Frame),
+	}
+	d.banner = newList(w, format{ground: func(p *palette) color.RGBA {
+		if s := w.model.Session(); s != nil && s.Failed() {
+			return p.alarm
+		}
+		return p.panel
+	}})
+	d.banner.onFocus = func() { w.focusMoved(browse.Banner) }
+	columnHeight := func() float32 { return d.centre.Size().Height }
+	d.dividers = [...]*divider{
+		newDivider(w, false, func(s *browse.Splits, by fyne.Delta) { s.Threads += by.DY / columnHeight() }),
+		newDivider(w, false, func(s *browse.Splits, by fyne.Delta) { s.Variables += by.DY / columnHeight() }),
+		newDivider(w, true, func(s *browse.Splits, by fyne.Delta) { s.Left += by.DX / d.Size().Width }),
+		newDivider(w, true, func(s *browse.Splits, by fyne.Delta) { s.Right -= by.DX / d.Size().Width }),
+	}
+	d.Container = container.New(arrangement(d.arrange), d.banner)
+	for _, dock := range d.docks() {
+		d.Objects = append(d.Objects, dock.Container)
+	}
+	for _, divider := range d.dividers {
+		d.Objects = append(d.Objects, divider)
+	}
+	return d
+}
+
+// docks are in the order that Tab goes through them.
+func (d *desk) docks() []*dock { return []*dock{d.threads, d.frames, d.centre, d.variables, d.side} }
+
+// dockOf gives a pane's dock, or nil for the banner.
+func (d *desk) dockOf(pane browse.Pane) *dock {
+	for _, dock := range d.docks() {
+		if slices.Contains(dock.panes, pane) {
+			return dock
+		}
+	}
+	return nil
+}
+
+func (d *desk) arrange(size fyne.Size) {
+	r, splits := room{size: size}, d.window.model.Settings.Splits
+	r.top(d.banner.heightFor(size.Width, size.Height/4)).give(d.banner)
+	if s := d.window.model.Session(); d.alone && s != nil && s.Focus != browse.Banner {
+		for _, dock := range d.docks() {
+			r.top(heightIf(dock == d.dockOf(s.Focus), size.Height)).give(dock.Container)
+		}
+		for _, divider := range d.dividers {
+			divider.along(r)
+		}
+		return
+	}
+	column := func(r room, upper, lower *dock, share float32, between *divider) {
+		r.top(r.size.Height * share).give(upper.Container)
+		r.give(lower.Container)
+		between.along(r)
+	}
+	column(r.left(size.Width*splits.Left), d.threads, d.frames, splits.Threads, d.dividers[0])
+	d.dividers[2].along(r)
+	r.left(r.size.Width - size.Width*splits.Right).give(d.centre.Container)
+	d.dividers[3].along(r)
+	column(r, d.variables, d.side, splits.Variables, d.dividers[1])
+}
+
+func (d *desk) bind(s *browse.Session) {
+	if s == nil {
+		d.banner.bind(nil)
+		for _, dock := range d.docks() {
+			dock.release()
+		}
+		return
+	}
+	d.banner.bind(&s.Lists[browse.Banner])
+	for _, dock := range d.docks() {
+		dock.bind(s)
+	}
+	d.arrange(d.Size())
+}

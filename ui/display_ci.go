@@ -1,0 +1,7 @@
+//go:build ci
+
+package ui
+
+import "errors"
+
+func checkDisplay() error { return errors.New("this build has no display driver") }

@@ -1,0 +1,237 @@
+package ui
+
+import (
+	"image"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/test"
+
+	"cairn/app"
+	"cairn/app/browse"
+)
+
+// user works the window on Fyne's test driver, and stands in for the loop that runs its answers and paints it.
+type user struct {
+	testing.TB
+	*window
+	answers chan func()
+	hasty   bool          // It does not wait for background work.
+	longest time.Duration // Of the things that the drawing thread has done.
+}
+
+func newUser(t testing.TB, launch app.Launch) *user {
+	t.Setenv("DEBUGINFOD_URLS", "")
+	u := &user{TB: t, answers: make(chan func(), 1<<16)}
+	u.window = newWindow(test.NewTempApp(t), func(answer func()) { u.answers <- answer }, filepath.Join(t.TempDir(), "settings.json"))
+	t.Cleanup(u.closeAll)
+	u.do(func() { u.act(func() { u.model.Launch(launch) }) })
+	return u
+}
+
+func (u *user) closeAll() {
+	for u.hasty = false; len(u.model.Tabs) > 0 || !u.model.Idle(); {
+		u.do(func() {
+			u.act(func() {
+				if len(u.model.Tabs) > 0 {
+					u.model.CloseTab(u.model.Tabs[0])
+				}
+			})
+		})
+	}
+}
+
+func (u *user) timed(step func()) {
+	began := time.Now()
+	step()
+	u.longest = max(u.longest, time.Since(began))
+}
+
+// do makes an input, and runs the loop until the window has answered it.
+func (u *user) do(input func()) {
+	u.timed(input)
+	u.until(func() bool { return len(u.answers) == 0 && (u.hasty || u.model.Idle()) })
+}
+
+func (u *user) until(done func() bool) {
+	for !done() {
+		select {
+		case answer := <-u.answers:
+			u.timed(answer)
+		case <-time.After(time.Minute):
+			u.Fatalf("the window is still waiting for: %s", u.model.Status().Text)
+		}
+	}
+	u.timed(u.paint)
+}
+
+// paint paints every surface in view.
+func (u *user) paint() {
+	var walk func(fyne.CanvasObject)
+	walk = func(object fyne.CanvasObject) {
+		if object == nil || !object.Visible() {
+			return
+		}
+		switch o := object.(type) {
+		case *fyne.Container:
+			for _, child := range o.Objects {
+				walk(child)
+			}
+		case interface{ render(int, int) image.Image }:
+			o.render(int(object.Size().Width), int(object.Size().Height))
+		case *prompt:
+			walk(test.WidgetRenderer(o).Objects()[0])
+		}
+	}
+	walk(u.Content())
+	walk(u.Canvas().Overlays().Top())
+}
+
+// press presses keys, written as the list of commands writes them, and routes them as Fyne's desktop driver does.
+func (u *user) press(keys ...string) {
+	for _, key := range keys {
+		u.do(func() {
+			at := slices.IndexFunc(u.menus.commands, func(c command) bool { return keyText(c.key) == key && c.key.Modifier != 0 })
+			focused := u.Canvas().Focused()
+			tabbable, _ := focused.(fyne.Tabbable)
+			switch {
+			case at >= 0:
+				u.menus.items[at].Action()
+			case key == "Tab" && (tabbable == nil || !tabbable.AcceptsTab()):
+				u.Canvas().FocusNext()
+			case focused == nil:
+				u.Fatalf("nothing has the keyboard for %s", key)
+			default:
+				focused.TypedKey(&fyne.KeyEvent{Name: fyne.KeyName(key)})
+			}
+		})
+	}
+}
+
+func (u *user) write(text string) {
+	for _, char := range text {
+		u.do(func() { u.Canvas().Focused().TypedRune(char) })
+	}
+}
+
+// command runs a command by its name.
+func (u *user) command(name string) {
+	u.press("F1")
+	u.write(name)
+	u.press("Return")
+}
+
+func (u *user) listOf(pane browse.Pane) *list {
+	if d := u.desk.dockOf(pane); d != nil {
+		return d.body()
+	}
+	return u.desk.banner
+}
+
+// text gives a row as it reads on the screen.
+func text(row browse.Row) string {
+	var cells []string
+	for _, cell := range row.Cells {
+		cells = append(cells, cell.String())
+	}
+	return strings.Join(strings.Fields(strings.Join(cells, " ")), " ")
+}
+
+// visible gives the rows that a list has painted.
+func visible(l *list) (rows []string) {
+	for _, painted := range l.rows {
+		rows = append(rows, text(l.model.Row(painted.index)))
+	}
+	return rows
+}
+
+// find gives the first painted row, from one on, that has the parts of a pattern between its stars, in order.
+func find(l *list, pattern string, from int) int {
+	for at, row := range visible(l)[from:] {
+		found := true
+		for part := range strings.SplitSeq(pattern, "*") {
+			if found {
+				_, row, found = strings.Cut(row, part)
+			}
+		}
+		if found {
+			return from + at
+		}
+	}
+	return -1
+}
+
+// seeIn expects rows in view, in order.
+func (u *user) seeIn(l *list, patterns ...string) (at int) {
+	u.Helper()
+	at = -1
+	for _, pattern := range patterns {
+		if at = find(l, pattern, at+1); at < 0 {
+			u.Fatalf("no row %q among:\n%s", pattern, strings.Join(visible(l), "\n"))
+		}
+	}
+	return at
+}
+
+func (u *user) see(pane browse.Pane, patterns ...string) {
+	u.Helper()
+	u.seeIn(u.listOf(pane), patterns...)
+}
+
+func (u *user) seeNo(pane browse.Pane, pattern string) {
+	u.Helper()
+	if l := u.listOf(pane); find(l, pattern, 0) >= 0 {
+		u.Fatalf("a row %q among:\n%s", pattern, strings.Join(visible(l), "\n"))
+	}
+}
+
+// seeCursor expects a pane's cursor on a row, and in view.
+func (u *user) seeCursor(pane browse.Pane, pattern string) {
+	u.Helper()
+	l := u.listOf(pane)
+	at := slices.IndexFunc(l.rows, func(row paintedRow) bool { return row.index == l.model.Cursor })
+	if at < 0 || find(l, pattern, at) != at {
+		u.Fatalf("the cursor is on %q, not %q, among:\n%s", text(l.model.Current()), pattern, strings.Join(visible(l), "\n"))
+	}
+}
+
+func (u *user) clickAt(l *list, at image.Point, button desktop.MouseButton) {
+	l.lastClick = time.Time{}
+	u.do(func() {
+		l.MouseDown(&desktop.MouseEvent{PointEvent: fyne.PointEvent{Position: fyne.NewPos(float32(at.X), float32(at.Y))}, Button: button})
+	})
+}
+
+func (u *user) click(pane browse.Pane, pattern string) {
+	u.Helper()
+	l := u.listOf(pane)
+	u.clickAt(l, l.rows[u.seeIn(l, pattern)].area.Min.Add(image.Pt(80, 5)), desktop.MouseButtonPrimary)
+}
+
+// unfold clicks on a row's twisty.
+func (u *user) unfold(pane browse.Pane, pattern string) {
+	u.Helper()
+	l := u.listOf(pane)
+	u.clickAt(l, l.rows[u.seeIn(l, pattern)].twisty.Max.Sub(image.Pt(5, 5)), desktop.MouseButtonPrimary)
+}
+
+// choose takes one of the actions of the cursor's row.
+func (u *user) choose(action string) {
+	u.press("Alt+Enter")
+	u.write(action)
+	u.press("Return")
+}
+
+func (u *user) clipboard() string { return fyne.CurrentApp().Clipboard().Content() }
+
+func (u *user) expect(what, got, want string) {
+	u.Helper()
+	if !strings.Contains(got, want) {
+		u.Fatalf("%s is %q, want %q in it", what, got, want)
+	}
+}

@@ -1,0 +1,71 @@
+package ui
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/widget"
+)
+
+// field is a line of text that narrows or fills a list, and passes on to the list the keys that move in it.
+type field struct {
+	widget.Entry
+	window   *window
+	list     *list
+	keys     map[fyne.KeyName]func()
+	onFocus  func()
+	focused  bool
+	updating bool
+}
+
+func newField(w *window, l *list, typed func(string)) *field {
+	f := &field{window: w, list: l}
+	f.ExtendBaseWidget(f)
+	f.TextStyle.Monospace = true
+	f.Scroll = fyne.ScrollHorizontalOnly
+	f.OnChanged = func(text string) {
+		if !f.updating {
+			w.act(func() { typed(text) })
+		}
+	}
+	return f
+}
+
+// bind shows the model's text, with the caret at its end if that is not what was typed.
+func (f *field) bind(text, hint string) {
+	if hint != f.PlaceHolder {
+		f.SetPlaceHolder(hint)
+	}
+	if text != f.Text {
+		f.updating = true
+		f.SetText(text)
+		f.Entry.TypedKey(&fyne.KeyEvent{Name: fyne.KeyEnd})
+		f.updating = false
+	}
+}
+
+// AcceptsTab implements fyne.Tabbable.
+func (f *field) AcceptsTab() bool { return f.keys[fyne.KeyTab] != nil }
+
+// FocusGained implements fyne.Focusable.
+func (f *field) FocusGained() {
+	f.focused = true
+	f.Entry.FocusGained()
+	call(f.onFocus)
+}
+
+// FocusLost implements fyne.Focusable.
+func (f *field) FocusLost() {
+	f.focused = false
+	f.Entry.FocusLost()
+}
+
+// TypedKey implements fyne.Focusable.
+func (f *field) TypedKey(event *fyne.KeyEvent) {
+	switch key := event.Name; {
+	case f.keys[key] != nil:
+		f.window.act(f.keys[key])
+	case key == fyne.KeyUp || key == fyne.KeyDown || key == fyne.KeyPageUp || key == fyne.KeyPageDown || len(key) > 1 && key[0] == 'F':
+		f.list.TypedKey(event)
+	default:
+		f.Entry.TypedKey(event)
+	}
+}

@@ -1,0 +1,111 @@
+package ui
+
+import (
+	"image"
+
+	"fyne.io/fyne/v2"
+
+	"cairn/app/browse"
+)
+
+// graph shows the picture of all stacks. It is a list whose rows lie in boxes.
+type graph struct {
+	list
+	picture *browse.Picture
+	origin  image.Point // The pixel of the picture at the top left corner.
+}
+
+const graphLine = 18
+
+func newGraph(w *window) *graph {
+	g := &graph{list: list{model: &browse.List{}}, picture: &browse.Picture{}}
+	g.init(g, w, g.paintBoxes)
+	return g
+}
+
+// TypedKey implements fyne.Focusable.
+func (g *graph) TypedKey(event *fyne.KeyEvent) {
+	step, isArrow := map[fyne.KeyName]image.Point{
+		fyne.KeyLeft: {X: -1}, fyne.KeyRight: {X: 1}, fyne.KeyUp: {Y: -1}, fyne.KeyDown: {Y: 1},
+	}[event.Name]
+	if !isArrow {
+		g.list.TypedKey(event)
+		return
+	}
+	g.window.withSession(func(s *browse.Session) { g.window.act(func() { s.StepInGraph(step.X, step.Y) }) })
+}
+
+// Scrolled implements fyne.Scrollable.
+func (g *graph) Scrolled(event *fyne.ScrollEvent) {
+	g.pan(fyne.NewDelta(2*event.Scrolled.DX, 2*event.Scrolled.DY))
+}
+
+// Dragged implements fyne.Draggable.
+func (g *graph) Dragged(event *fyne.DragEvent) { g.pan(event.Dragged) }
+
+func (g *graph) pan(by fyne.Delta) {
+	g.origin = g.origin.Sub(g.pixel(fyne.NewPos(by.DX, by.DY)))
+	g.raster.Refresh()
+}
+
+func (g *graph) paintBoxes(p *painter) {
+	boxes, bounds := g.picture.Boxes, p.canvas.Rect
+	if len(boxes) == 0 || g.model.Len() <= boxes[len(boxes)-1].Row {
+		g.ground = onPaper
+		g.paintRows(p) // They say what is being waited for.
+		return
+	}
+	cell, pad := image.Pt(p.width(browse.Plain.Cell("0")), p.px(graphLine)), p.px(2*margin)
+	scaled := func(at image.Point) image.Point { return image.Pt(pad+at.X*cell.X, pad+at.Y*cell.Y) }
+	areaOf := func(box browse.Box) image.Rectangle {
+		return image.Rectangle{Min: scaled(box.Area.Min), Max: scaled(box.Area.Max)}.Sub(g.origin)
+	}
+	for _, box := range boxes {
+		if line := g.model.Cursor - box.Row; g.model.Reveal != browse.Stay && line >= 0 && line < box.Area.Dy() {
+			wanted := areaOf(box).Inset(-pad)
+			g.origin.X += min(wanted.Min.X, max(0, wanted.Max.X-bounds.Max.X))
+			g.origin.Y += min(wanted.Min.Y+line*cell.Y, max(min(0, wanted.Min.Y), wanted.Max.Y-bounds.Max.Y))
+		}
+	}
+	most := scaled(g.picture.Size).Add(image.Pt(pad, pad)).Sub(bounds.Max)
+	g.origin, g.model.Reveal = image.Pt(max(0, min(g.origin.X, most.X)), max(0, min(g.origin.Y, most.Y))), browse.Stay
+
+	p.fill(bounds, p.paper)
+	g.rows = nil
+	for _, box := range boxes {
+		area := areaOf(box)
+		if box.Parent >= 0 {
+			connect(p, areaOf(boxes[box.Parent]), area)
+		}
+		if area.Overlaps(bounds) {
+			g.paintBox(p, box, area, cell)
+		}
+	}
+}
+
+// connect draws the elbow from a caller's box down to a callee's.
+func connect(p *painter, from, to image.Rectangle) {
+	inset, thick, middle := p.px(3*margin), p.px(1.5), (from.Max.Y+to.Min.Y)/2
+	start, end := from.Min.X+inset, to.Min.X+inset
+	p.fill(image.Rect(start, from.Max.Y, start+thick, middle), p.thumb)
+	p.fill(image.Rect(start, middle, end+thick, middle+thick), p.thumb)
+	p.fill(image.Rect(end, middle, end+thick, to.Min.Y), p.thumb)
+}
+
+func (g *graph) paintBox(p *painter, box browse.Box, area image.Rectangle, cell image.Point) {
+	edge, title := p.thumb, p.header
+	if box.Crashed {
+		edge, title = p.tones[browse.Danger], p.alarm
+	}
+	p.outline(area.Inset(-p.px(1)), p.panel, edge)
+	line := area
+	line.Max.Y = line.Min.Y + cell.Y
+	p.fill(line, title)
+	for i := range box.Area.Dy() {
+		painted := paintedRow{index: box.Row + i, area: line.Add(image.Pt(0, i*cell.Y))}
+		row := g.model.Row(painted.index)
+		g.paintGround(p, row, painted)
+		p.write(p.shorten(row.Cells[0], line.Dx()-2*cell.X+1, true), line.Min.X+cell.X, painted.area)
+		g.rows = append(g.rows, painted)
+	}
+}

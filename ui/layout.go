@@ -1,0 +1,115 @@
+package ui
+
+import (
+	"math"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+
+	"cairn/app/browse"
+)
+
+// arrangement is a layout written as one function.
+type arrangement func(fyne.Size)
+
+// Layout implements fyne.Layout.
+func (a arrangement) Layout(_ []fyne.CanvasObject, size fyne.Size) { a(size) }
+
+// MinSize implements fyne.Layout.
+func (arrangement) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.Size{} }
+
+// room is a rectangle that a layout gives away piece by piece. Its edges stay on whole units, so painted pixels stay sharp.
+type room struct {
+	at   fyne.Position
+	size fyne.Size
+}
+
+func whole(length float32) float32 { return float32(math.Round(float64(length))) }
+
+func (r *room) top(height float32) room {
+	piece := room{r.at, fyne.NewSize(r.size.Width, max(0, min(whole(height), r.size.Height)))}
+	r.at.Y, r.size.Height = r.at.Y+piece.size.Height, r.size.Height-piece.size.Height
+	return piece
+}
+
+func (r *room) left(width float32) room {
+	piece := room{r.at, fyne.NewSize(max(0, min(whole(width), r.size.Width)), r.size.Height)}
+	r.at.X, r.size.Width = r.at.X+piece.size.Width, r.size.Width-piece.size.Width
+	return piece
+}
+
+// centred narrows the room to at most a width.
+func (r room) centred(width float32) room {
+	r.left((r.size.Width - width) / 2)
+	return r.left(width)
+}
+
+// give puts an object in the room, and hides it if there is none.
+func (r room) give(object fyne.CanvasObject) {
+	visible := r.size.Width > 0 && r.size.Height > 0
+	if visible {
+		object.Move(r.at)
+		object.Resize(r.size)
+	}
+	if visible && !object.Visible() {
+		object.Show()
+	} else if !visible && object.Visible() {
+		object.Hide()
+	}
+}
+
+// heightIf gives a height, or none.
+func heightIf(shown bool, height float32) float32 {
+	if shown {
+		return height
+	}
+	return 0
+}
+
+// divider is the unseen handle over the border between panes.
+type divider struct {
+	surface
+	upright bool
+	drag    func(splits *browse.Splits, by fyne.Delta)
+}
+
+const dividerGrip = 6
+
+func newDivider(w *window, upright bool, drag func(*browse.Splits, fyne.Delta)) *divider {
+	d := &divider{upright: upright, drag: drag}
+	d.init(d, w, func(p *painter) {
+		if line := p.canvas.Rect; upright {
+			line.Min.X = line.Dx()/2 - p.px(1)
+			line.Max.X = line.Min.X + p.px(1)
+			p.fill(line, p.border)
+		}
+	})
+	return d
+}
+
+// along lays the divider over the left or top edge of a room.
+func (d *divider) along(r room) {
+	if d.upright {
+		r.at.X -= dividerGrip / 2
+		r.left(dividerGrip).give(d)
+	} else {
+		r.at.Y -= dividerGrip / 2
+		r.top(dividerGrip).give(d)
+	}
+}
+
+// Cursor implements desktop.Cursorable.
+func (d *divider) Cursor() desktop.Cursor {
+	if d.upright {
+		return desktop.HResizeCursor
+	}
+	return desktop.VResizeCursor
+}
+
+// Dragged implements fyne.Draggable.
+func (d *divider) Dragged(event *fyne.DragEvent) {
+	d.window.act(func() { d.window.model.Adjust(func(s *browse.Settings) { d.drag(&s.Splits, event.Dragged) }) })
+}
+
+// DragEnd implements fyne.Draggable.
+func (d *divider) DragEnd() {}

@@ -1,0 +1,132 @@
+package ui
+
+import (
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/widget"
+
+	"cairn/app/browse"
+)
+
+// menus is the menu bar, and the commands behind it.
+type menus struct {
+	window   *window
+	bar      *fyne.MainMenu
+	commands []command
+	items    []*fyne.MenuItem // One for each command.
+	have     need
+}
+
+func newMenus(w *window) *menus {
+	m := &menus{window: w, bar: fyne.NewMainMenu()}
+	for _, group := range w.commands() {
+		var items []*fyne.MenuItem
+		for _, c := range group.commands {
+			item := fyne.NewMenuItemSeparator()
+			if c.do != nil {
+				item = &fyne.MenuItem{Label: c.label, Action: func() { m.run(c) }, Disabled: c.need > nothing, IsQuit: c.label == "Quit"}
+				m.commands, m.items = append(m.commands, c), append(m.items, item)
+			}
+			if c.key.KeyName != "" {
+				item.Shortcut = &c.key
+			}
+			items = append(items, item)
+		}
+		m.bar.Items = append(m.bar.Items, fyne.NewMenu(group.title, items...))
+	}
+	return m
+}
+
+func (m *menus) run(c command) {
+	if c.need <= m.have {
+		m.window.act(func() {
+			m.window.model.Dismiss()
+			c.do()
+		})
+	}
+}
+
+// bind greys out the commands that need more than is open.
+func (m *menus) bind(s *browse.Session) {
+	have := nothing
+	if s != nil && s.Live() {
+		have = process
+	} else if s != nil {
+		have = snapshot
+	}
+	if have != m.have {
+		m.have = have
+		for i, item := range m.items {
+			item.Disabled = m.commands[i].need > have
+		}
+		m.window.SetMainMenu(m.bar)
+	}
+}
+
+// pick offers every command by name.
+func (m *menus) pick() {
+	var entries []browse.Entry
+	for _, c := range m.commands {
+		if c.need <= m.have {
+			entries = append(entries, browse.Entry{Action: browse.Action{Label: c.label, Do: c.do}, Aside: keyText(c.key)})
+		}
+	}
+	m.window.model.Pick("Commands", entries)
+}
+
+func keyText(key desktop.CustomShortcut) string {
+	text := ""
+	for _, modifier := range []fyne.KeyModifier{fyne.KeyModifierControl, fyne.KeyModifierAlt, fyne.KeyModifierShift} {
+		if key.Modifier&modifier != 0 {
+			text += map[fyne.KeyModifier]string{fyne.KeyModifierControl: "Ctrl+", fyne.KeyModifierAlt: "Alt+", fyne.KeyModifierShift: "Shift+"}[modifier]
+		}
+	}
+	return text + strings.NewReplacer("Prior", "Page Up", "Next", "Page Down", "Return", "Enter").Replace(string(key.KeyName))
+}
+
+// pressed runs the command of a key with no modifier, which Fyne does not take for a shortcut.
+func (w *window) pressed(key fyne.KeyName) {
+	for _, c := range w.menus.commands {
+		if c.key == (desktop.CustomShortcut{KeyName: key}) && key != "" {
+			w.menus.run(c)
+		}
+	}
+}
+
+// actions gives what can be done with the cursor's row.
+func (l *list) actions() (actions []browse.Action) {
+	row := l.model.Current()
+	if row.Inert {
+		return nil
+	}
+	if row.Actions != nil {
+		actions = row.Actions()
+	}
+	return append(actions, browse.Action{Label: "Copy the row", Do: l.copyRow}, browse.Action{Label: "Show the whole row", Do: l.showWhole})
+}
+
+// showActions offers the row's actions to the keyboard.
+func (l *list) showActions() {
+	var entries []browse.Entry
+	for _, action := range l.actions() {
+		entries = append(entries, browse.Entry{Action: action})
+	}
+	if entries != nil {
+		l.window.model.Pick(l.model.Current().String(), entries)
+	}
+}
+
+// showMenu offers the row's actions to the mouse.
+func (l *list) showMenu(at fyne.Position) {
+	w := l.window
+	if w.model.Prompt != nil {
+		return
+	}
+	var items []*fyne.MenuItem
+	for _, action := range l.actions() {
+		items = append(items, fyne.NewMenuItem(action.Label, func() { w.act(action.Do) }))
+	}
+	widget.ShowPopUpMenuAtPosition(fyne.NewMenu("", items...), w.Canvas(), at)
+}

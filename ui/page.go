@@ -1,0 +1,66 @@
+package ui
+
+import (
+	"image"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/container"
+
+	"cairn/app/browse"
+)
+
+// page is one column of rows under a title: the start page, or a folder's crashes.
+type page struct {
+	*fyne.Container
+	backdrop *surface
+	icon     *canvas.Image
+	list     *list
+	title    room
+	heading  [2]string
+}
+
+const (
+	pageWidth   = 860
+	titleHeight = 64
+)
+
+func newPage(w *window) *page {
+	p := &page{backdrop: &surface{}, icon: canvas.NewImageFromResource(icon())}
+	p.backdrop.init(p.backdrop, w, p.paintTitle)
+	p.list = newList(w, format{buttons: true, ground: onPaper, columns: []column{{share: 0.4, name: true}, {name: true}, {share: 0.3, right: true}}})
+	p.Container = container.New(arrangement(func(size fyne.Size) {
+		r, side := room{size: size}, w.look.zoomed(titleHeight)
+		r.give(p.backdrop)
+		r.top(size.Height / 10)
+		r = r.centred(w.look.zoomed(pageWidth))
+		p.title = r.top(side)
+		p.title.left(margin / 2)
+		p.title.left(side).give(p.icon)
+		r.top(side / 3)
+		r.give(p.list)
+	}), p.backdrop, p.icon, p.list)
+	return p
+}
+
+func (p *page) bind(model *browse.Page) {
+	if heading := [...]string{model.Title, model.Caption}; heading != p.heading {
+		p.heading = heading
+		p.backdrop.raster.Refresh()
+	}
+	p.list.tree = model.Tree
+	p.list.bind(&model.List)
+}
+
+func (p *page) paintTitle(pen *painter) {
+	pen.fill(pen.canvas.Rect, pen.paper)
+	area := image.Rectangle{Min: p.backdrop.pixel(p.title.at), Max: p.backdrop.pixel(p.title.at.Add(p.title.size))}
+	area.Min.X += pen.px(2 * margin)
+	upper, lower := area, area
+	upper.Max.Y -= area.Dy() / 3
+	lower.Min.Y += area.Dy() / 2
+	pen.write(pen.shorten((browse.Dim|browse.Prose).Cell(p.heading[1]), area.Dx(), true), area.Min.X, lower)
+	large := *pen
+	large.scale *= 1.8
+	large.write(large.shorten((browse.Plain|browse.Bold).Cell(p.heading[0]), area.Dx(), true), area.Min.X, upper)
+}

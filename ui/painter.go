@@ -1,0 +1,160 @@
+package ui
+
+import (
+	"image"
+	"image/color"
+	"image/draw"
+	"slices"
+	"strings"
+
+	"golang.org/x/image/math/fixed"
+
+	"cairn/app/browse"
+)
+
+// painter measures and draws styled text and boxes, in the screen's own pixels.
+type painter struct {
+	*palette
+	look   *look
+	scale  float32 // Pixels in a unit of length, with the zoom.
+	canvas *image.RGBA
+	mouse  image.Point
+	links  []link
+}
+
+// link is a painted area that answers a click.
+type link struct {
+	area   image.Rectangle
+	follow func()
+}
+
+// Lengths before zoom.
+const (
+	stripHeight = 27
+	margin      = 8
+)
+
+// longestLine is more characters than a line of any screen holds. No more are measured.
+const longestLine = 2000
+
+func (p *painter) px(length float32) int { return max(1, int(length*p.scale+0.5)) }
+
+func (p *painter) fill(area image.Rectangle, with color.RGBA) {
+	draw.Draw(p.canvas, area, image.NewUniform(with), image.Point{}, draw.Src)
+}
+
+func (p *painter) outline(area image.Rectangle, inside, edge color.RGBA) {
+	p.fill(area, edge)
+	p.fill(area.Inset(p.px(1)), inside)
+}
+
+// lowest gives the bottom of an area, so many units thick.
+func (p *painter) lowest(area image.Rectangle, thickness float32) image.Rectangle {
+	area.Min.Y = area.Max.Y - p.px(thickness)
+	return area
+}
+
+func (p *painter) face(span browse.Span) *typeface { return p.look.typeface(span.Style, p.scale) }
+
+func (p *painter) width(cell browse.Cell) int {
+	var width fixed.Int26_6
+	for _, span := range cell {
+		width += p.face(span).width(span.Text[:min(len(span.Text), longestLine)])
+	}
+	return width.Ceil()
+}
+
+// write draws a cell on one line of an area, from x on.
+func (p *painter) write(cell browse.Cell, x int, area image.Rectangle) {
+	baseline := (area.Min.Y+area.Max.Y)/2 + p.px(4.4)
+	pen, clip := fixed.I(x), area.Intersect(p.canvas.Rect)
+	for _, span := range cell {
+		face, ink, start := p.face(span), image.NewUniform(p.tones[span.Style.Tone()]), pen.Floor()
+		for _, char := range span.Text {
+			if pen.Floor() >= clip.Max.X {
+				break
+			}
+			g := face.glyph(char)
+			if at := image.Pt(pen.Floor(), baseline); char != ' ' {
+				mask := g.mask(char, pen)
+				to := mask.Rect.Add(at).Intersect(clip)
+				draw.DrawMask(p.canvas, to, ink, image.Point{}, mask, to.Min.Sub(at), draw.Over)
+			}
+			pen += g.advance
+		}
+		if covered := image.Rect(start, area.Min.Y, pen.Ceil(), area.Max.Y).Intersect(clip); p.link(covered, span.Link) {
+			covered.Max.Y = baseline + p.px(3)
+			p.fill(p.lowest(covered, 1), p.tones[span.Style.Tone()])
+		}
+	}
+}
+
+// link makes an area answer clicks, if there is anything to follow, and reports whether the mouse is on it.
+func (p *painter) link(area image.Rectangle, follow func()) bool {
+	if follow == nil {
+		return false
+	}
+	p.links = append(p.links, link{area, follow})
+	return p.mouse.In(area)
+}
+
+// cut splits a cell after the last character that ends within a width.
+func (p *painter) cut(cell browse.Cell, width int) (head, tail browse.Cell) {
+	room := fixed.I(width)
+	for i, span := range cell {
+		face := p.face(span)
+		for at, char := range span.Text {
+			if room -= face.glyph(char).advance; room < 0 {
+				return splitCell(cell, i, at)
+			}
+		}
+	}
+	return cell, nil
+}
+
+func splitCell(cell browse.Cell, span, at int) (head, tail browse.Cell) {
+	head, tail = slices.Clone(cell[:span+1]), slices.Clone(cell[span:])
+	head[span].Text, tail[0].Text = cell[span].Text[:at], cell[span].Text[at:]
+	return head, tail
+}
+
+// shorten makes a cell fit a width. A name loses its templates' arguments and then its middle; other text, its end.
+func (p *painter) shorten(cell browse.Cell, width int, name bool) browse.Cell {
+	if name && p.width(cell) > width {
+		cell = slices.Clone(cell)
+		for i := range cell {
+			cell[i].Text = browse.FoldTemplates(cell[i].Text)
+		}
+	}
+	whole := p.width(cell)
+	if whole <= width {
+		return cell
+	}
+	ellipsis := browse.Dim.Cell("…")
+	room := width - p.width(ellipsis)
+	if !name {
+		head, _ := p.cut(cell, room)
+		return slices.Concat(head, ellipsis)
+	}
+	head, _ := p.cut(cell, room*2/5)
+	_, tail := p.cut(cell, whole-(room-p.width(head))+p.width(ellipsis)-1)
+	return slices.Concat(head, ellipsis, tail)
+}
+
+// wrap breaks a cell into lines of a width, after spaces where it can.
+func (p *painter) wrap(cell browse.Cell, width int) (lines []browse.Cell) {
+	width = max(width, p.px(4*proseSize))
+	for {
+		head, tail := p.cut(cell, width)
+		if tail == nil {
+			return append(lines, head)
+		}
+		for i, span := range slices.Backward(head) {
+			if space := strings.LastIndexByte(span.Text, ' '); space >= 0 && (span.Link == nil || i < 2) { // A link that ends a sentence stays whole.
+				head, tail = splitCell(cell, i, space+1)
+				break
+			}
+		}
+		lines, cell = append(lines, head), tail
+	}
+}

@@ -1,0 +1,66 @@
+package ui
+
+import (
+	"image/color"
+
+	"cairn/app/browse"
+)
+
+// pane is how one of a session's lists is shown.
+type pane struct {
+	format
+	title   string
+	hint    string // Of its field, if it has one.
+	asks    bool   // The field always shows. Otherwise it is a filter, which typing brings up.
+	buttons func(*browse.Session) []chip
+}
+
+func onPaper(p *palette) color.RGBA { return p.paper }
+
+func describe(which browse.Pane) pane {
+	rest, aside := column{name: true}, column{share: 0.3, right: true, name: true}
+	code := format{columns: []column{{share: 0.4}, {}}, wide: true, ground: onPaper}
+	return [...]pane{
+		browse.Threads: {
+			title: "Threads", hint: "Filter by ID, name, state or function",
+			format: format{tree: true, columns: []column{{share: 0.3}, {share: 0.22, name: true}, rest, aside}},
+		},
+		browse.Frames: {
+			title:  "Frames",
+			format: format{tree: true, columns: []column{{share: 0.25}, rest, aside}},
+		},
+		browse.Source: {
+			title: "Source", format: code,
+			buttons: func(s *browse.Session) []chip { return []chip{button("Edit", s.OpenInEditor)} },
+		},
+		browse.Disassembly: {title: "Disassembly", format: code},
+		browse.Memory: {
+			title: "Memory", hint: `An address, an expression, or "text" to find`, asks: true, format: code,
+			buttons: func(s *browse.Session) []chip {
+				return []chip{button("Find", s.FindTyped), tab("Regions", s.ShowingRegions(), s.ShowRegions)}
+			},
+		},
+		browse.Graph: {title: "Graph"},
+		browse.Search: {
+			title: "Search", hint: "A function, file, module, global or value", asks: true,
+			format: format{columns: []column{{share: 0.3}, {}, aside}, ground: onPaper},
+		},
+		browse.Modules: {
+			title: "Modules", hint: "Filter by path, status or build ID",
+			format: format{tree: true, columns: []column{{share: 0.4, name: true}, {share: 0.25}, rest}, ground: onPaper},
+		},
+		browse.Variables: {
+			title: "Variables", hint: "Filter by name",
+			format: format{tree: true, columns: []column{{share: 0.38, name: true}, {}, {share: 0.24, right: true, name: true}}},
+			buttons: func(s *browse.Session) []chip {
+				return []chip{
+					button("Watch", func() { s.AskWatch("") }),
+					tab("Hex", s.Style.Hex, s.ToggleHex), tab("Raw", s.Style.Raw, s.ToggleRaw),
+				}
+			},
+		},
+		browse.CallSites: {title: "Call sites", format: format{tree: true, columns: []column{{share: 0.38, name: true}, {}, aside}}},
+		browse.Registers: {title: "Registers", format: format{columns: []column{{share: 0.3}, {}, aside}}},
+		browse.Frame:     {title: "Frame", format: format{columns: []column{{share: 0.35}, {}}}},
+	}[which]
+}

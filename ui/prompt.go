@@ -1,0 +1,123 @@
+package ui
+
+import (
+	"image/color"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/widget"
+
+	"cairn/app/browse"
+)
+
+// prompt shows the model's question over the window. It is the only dialog, and needs no mouse.
+type prompt struct {
+	widget.BaseWidget
+	window         *window
+	model          *browse.Prompt
+	shade, edge    *canvas.Rectangle
+	header, footer *strip
+	field          *field
+	list           *list
+}
+
+const (
+	promptWidth  = 780
+	promptHeight = 420
+)
+
+func newPrompt(w *window) *prompt {
+	p := &prompt{
+		window: w, header: newStrip(w), footer: newStrip(w), list: newList(w, format{}),
+		shade: canvas.NewRectangle(color.NRGBA{A: 0x60}), edge: canvas.NewRectangle(color.Black),
+	}
+	p.ExtendBaseWidget(p)
+	with := func(do func(*browse.Prompt)) func() {
+		return func() {
+			if w.model.Prompt != nil {
+				do(w.model.Prompt)
+			}
+		}
+	}
+	accept := with((*browse.Prompt).Accept)
+	p.field = newField(w, p.list, func(text string) { with(func(m *browse.Prompt) { m.Type(text) })() })
+	p.field.keys = map[fyne.KeyName]func(){
+		fyne.KeyEscape: w.model.Dismiss, fyne.KeyReturn: accept, fyne.KeyEnter: accept, fyne.KeyTab: with((*browse.Prompt).Complete),
+	}
+	p.list.onEscape, p.list.onEnter = w.model.Dismiss, accept
+	return p
+}
+
+// CreateRenderer implements fyne.Widget.
+func (p *prompt) CreateRenderer() fyne.WidgetRenderer {
+	return widget.NewSimpleRenderer(container.New(arrangement(p.arrange), p.shade, p.edge, p.header, p.field, p.list, p.footer))
+}
+
+// Tapped implements fyne.Tappable, for a click beside the prompt.
+func (p *prompt) Tapped(*fyne.PointEvent) { p.window.act(p.window.model.Dismiss) }
+
+func (p *prompt) arrange(size fyne.Size) {
+	if p.model == nil {
+		return
+	}
+	zoomed, r := p.window.look.zoomed, room{size: size}
+	r.give(p.shade)
+	r.top(size.Height / 8)
+	r = r.centred(min(zoomed(promptWidth), size.Width-2*margin))
+	bars, rows := 2*zoomed(stripHeight), zoomed(promptHeight)
+	if p.model.Hint == "" {
+		rows = p.list.heightFor(r.size.Width, rows)
+	}
+	r = r.top(min(bars+rows, r.size.Height-margin))
+	room{r.at.SubtractXY(1, 1), r.size.AddWidthHeight(2, 2)}.give(p.edge)
+	r.top(bars / 2).give(p.header)
+	r.top(heightIf(p.model.Hint != "", p.field.MinSize().Height)).give(p.field)
+	r.top(r.size.Height - bars/2).give(p.list)
+	r.give(p.footer)
+}
+
+func (p *prompt) bind(model *browse.Prompt) {
+	overlays, shown := p.window.Canvas().Overlays(), p.model != nil
+	if p.model = model; model == nil {
+		if shown {
+			overlays.Remove(p)
+			p.list.bind(nil)
+			p.footer.set(nil, nil)
+		}
+		return
+	}
+	if !shown {
+		overlays.Add(p)
+	}
+	p.edge.FillColor = p.window.look.palette().thumb
+	p.list.format = format{buttons: true, tree: model.Tree, columns: promptColumns(model.Columns)}
+	p.list.bind(&model.List)
+	p.field.bind(model.Text, model.Hint)
+	p.header.set([]chip{{cell: (browse.Plain | browse.Bold).Cell(model.Title)}}, nil)
+	keyed := func(text, key string, tap func()) chip {
+		c := button(text, tap)
+		c.cell = append(c.cell, (browse.Dim | browse.Prose).Span("  "+key))
+		return c
+	}
+	p.footer.set([]chip{label(browse.Dim, model.Caption)},
+		[]chip{keyed(model.Verb, "Enter", model.Accept), keyed("Close", "Esc", p.window.model.Dismiss)})
+	p.Resize(p.window.Canvas().Size())
+	p.arrange(p.Size())
+	if model.Hint != "" {
+		p.window.focus(p.field)
+	} else {
+		p.window.focus(p.list)
+	}
+	p.list.focused = true
+}
+
+// promptColumns gives columns as wide as their text, then one that takes the rest, and a remark at the right.
+func promptColumns(count int) []column {
+	columns := make([]column, max(count, 2))
+	for i := range len(columns) - 2 {
+		columns[i].share = 0.25
+	}
+	columns[len(columns)-1] = column{share: 0.35, right: true}
+	return columns
+}

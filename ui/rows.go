@@ -1,0 +1,214 @@
+package ui
+
+import (
+	"image"
+	"image/color"
+
+	"cairn/app/browse"
+)
+
+// format is how a list lays out its rows.
+type format struct {
+	columns []column
+	tree    bool // Rows start with room for a twisty.
+	wide    bool // The last column scrolls sideways, and is never shortened.
+	buttons bool // One click opens a row, and rows are taller.
+	ground  func(*palette) color.RGBA
+}
+
+// column is one column of a list. The one with no share takes the room that is left.
+type column struct {
+	share float32 // The most of the list's width that it takes from others.
+	right bool    // Its text ends at its right edge.
+	name  bool    // Its text shortens in the middle.
+}
+
+const (
+	rowHeight     = 20
+	buttonHeight  = 24
+	wrappedHeight = 18 // Of each line of a row after its first.
+	indent        = 13
+	columnGap     = 12
+	barWidth      = 6
+	topMargin     = 3
+)
+
+// left gives where a row's text begins.
+func (l *list) left(p *painter, row browse.Row) int {
+	depth := row.Depth
+	if l.tree && (depth > 0 || !row.Wrap || row.Fold != browse.Leaf) {
+		depth++
+	}
+	return p.px(margin) + min(depth*p.px(indent), p.canvas.Rect.Dx()/2)
+}
+
+func (l *list) lines(p *painter, row browse.Row, width int) []browse.Cell {
+	return p.wrap(row.Cells[0], width-l.left(p, row)-p.px(margin+barWidth))
+}
+
+func (l *list) height(p *painter, index, width int) int {
+	if row := l.model.Row(index); row.Wrap {
+		return l.lineHeight(p) + (len(l.lines(p, row, width))-1)*p.px(wrappedHeight)
+	}
+	return l.lineHeight(p)
+}
+
+func (l *list) lineHeight(p *painter) int {
+	if l.buttons {
+		return p.px(buttonHeight)
+	}
+	return p.px(rowHeight)
+}
+
+// heightFor gives the height of all the rows at a width, or the most allowed.
+func (l *list) heightFor(width, most float32) float32 {
+	p := l.measurer()
+	total := 2 * p.px(topMargin)
+	for i := 0; i < l.model.Len() && l.units(total) < most; i++ {
+		total += l.height(p, i, int(width*l.density))
+	}
+	return min(l.units(total), most)
+}
+
+// topFor gives the first row in view when a row ends so far down.
+func (l *list) topFor(p *painter, last, room int) int {
+	top := last + 1
+	for ; top > 0; top-- {
+		if room -= l.height(p, top-1, p.canvas.Rect.Dx()); room < 0 {
+			break
+		}
+	}
+	return max(0, min(top, last))
+}
+
+func (l *list) settleTop(p *painter) {
+	m, room := l.model, p.canvas.Rect.Dy()-p.px(topMargin)
+	switch {
+	case m.Cursor < 0:
+	case m.Reveal == browse.Nearest:
+		above := m.Cursor
+		for above > 0 && m.Row(above-1).Inert {
+			above--
+		}
+		m.Top = max(min(m.Top, above), l.topFor(p, m.Cursor, room))
+	case m.Reveal == browse.Centred && (m.Top < l.topFor(p, m.Cursor, room*5/6) || m.Top > l.topFor(p, m.Cursor, room/6)):
+		m.Top = l.topFor(p, m.Cursor, room/2)
+	}
+	m.Top, m.Reveal = min(m.Top, l.topFor(p, m.Len()-1, room)), browse.Stay
+}
+
+func (l *list) paintRows(p *painter) {
+	bounds, ground := p.canvas.Rect, p.panel
+	if l.ground != nil {
+		ground = l.ground(p.palette)
+	}
+	p.fill(bounds, ground)
+	l.settleTop(p)
+	l.rows = nil
+	var rows []browse.Row
+	for i, y := l.model.Top, p.px(topMargin); i < l.model.Len() && y < bounds.Max.Y; i++ {
+		area := image.Rect(0, y, bounds.Max.X, y+l.height(p, i, bounds.Dx()))
+		rows, l.rows, y = append(rows, l.model.Row(i)), append(l.rows, paintedRow{index: i, area: area}), area.Max.Y
+	}
+	l.widen(p, rows)
+	for i, row := range rows {
+		l.paintGround(p, row, l.rows[i])
+		l.paintRow(p, row, &l.rows[i])
+	}
+	p.fill(l.thumb(p), p.thumb)
+}
+
+// widen makes the columns wide enough for some rows.
+func (l *list) widen(p *painter, rows []browse.Row) {
+	if len(l.widths) != len(l.columns) {
+		l.widths = make([]int, len(l.columns))
+	}
+	for _, row := range rows {
+		for i := range min(len(row.Cells), len(l.columns)) - 1 {
+			width := p.width(row.Cells[i])
+			if i == 0 {
+				width += l.left(p, row)
+			}
+			l.widths[i] = min(max(l.widths[i], width), int(l.columns[i].share*float32(p.canvas.Rect.Dx())))
+		}
+	}
+}
+
+func (l *list) paintGround(p *painter, row browse.Row, painted paintedRow) {
+	onCursor := painted.index == l.model.Cursor
+	switch {
+	case row.Current:
+		p.fill(painted.area, p.current)
+	case onCursor && l.focused:
+		p.fill(painted.area, p.selected)
+	case onCursor:
+		p.fill(painted.area, p.idle)
+	case l.buttons && !row.Inert && p.mouse.In(painted.area):
+		p.fill(painted.area, p.hover)
+	}
+	if edge := painted.area; onCursor && l.focused {
+		edge.Max.X = edge.Min.X + p.px(2)
+		p.fill(edge, p.tones[browse.Link])
+	}
+	if l.buttons {
+		l.hot = append(l.hot, painted.area)
+	}
+}
+
+func (l *list) paintRow(p *painter, row browse.Row, painted *paintedRow) {
+	line, x := painted.area, l.left(p, row)
+	line.Max = image.Pt(line.Max.X-p.px(margin+barWidth/2), line.Min.Y+l.lineHeight(p))
+	if row.Fold != browse.Leaf {
+		painted.twisty = image.Rect(x-p.px(indent+margin), line.Min.Y, x, line.Max.Y)
+		p.write(browse.Dim.Cell(map[browse.Fold]string{browse.Closed: "▸", browse.Open: "▾"}[row.Fold]), x-p.px(indent-1), line)
+	}
+	if row.Wrap {
+		for _, text := range l.lines(p, row, painted.area.Dx()) {
+			p.write(text, x, line)
+			line = line.Add(image.Pt(0, p.px(wrappedHeight)))
+		}
+		return
+	}
+	gap, edge := p.px(columnGap), 0
+	for i, cell := range row.Cells {
+		var spec column
+		if i < len(l.columns) {
+			spec = l.columns[i]
+		}
+		area, last := line, i == len(row.Cells)-1
+		area.Min.X = x
+		switch {
+		case last && l.wide && i > 0:
+			p.write(cell, x-l.shift, area)
+			return
+		case last:
+			spec.right = spec.right && i > 0
+		case spec.share > 0:
+			area.Max.X = edge + l.widths[i]
+		default: // It leaves the last cell its share, or what it has no use for itself.
+			next := p.width(row.Cells[i+1])
+			next = min(next, max(int(l.columns[i+1].share*float32(line.Dx())), area.Dx()-p.width(cell)-gap))
+			area.Max.X -= next + min(next, gap)
+		}
+		cell = p.shorten(cell, area.Dx(), spec.name)
+		if spec.right {
+			x = area.Max.X - p.width(cell)
+		}
+		p.write(cell, x, area)
+		x, edge = area.Max.X+gap, area.Max.X+gap
+	}
+}
+
+// thumb gives the scroll bar's thumb, which is empty when every row is in view.
+func (l *list) thumb(p *painter) image.Rectangle {
+	bounds, shown := p.canvas.Rect, len(l.rows)
+	if shown > 1 && l.rows[shown-1].area.Max.Y > bounds.Max.Y {
+		shown--
+	}
+	if shown == 0 || shown >= l.model.Len() {
+		return image.Rectangle{}
+	}
+	length := max(p.px(24), bounds.Dy()*shown/l.model.Len())
+	top := (bounds.Dy() - length) * l.model.Top / (l.model.Len() - shown)
+	return image.Rect(bounds.Max.X-p.px(barWidth+2), top, bounds.Max.X-p.px(2), top+length)
+}

@@ -1,0 +1,30 @@
+// Package ui is Cairn's window, and the only importer of Fyne. It paints what package browse
+// holds and passes on keys and clicks; what the panes say is decided there.
+package ui
+
+import (
+	"os"
+	"path/filepath"
+
+	"fyne.io/fyne/v2"
+	fyneapp "fyne.io/fyne/v2/app"
+
+	"cairn/app"
+	"cairn/assets"
+)
+
+// Run shows the window until it is closed. Where no window can be opened, the error says why.
+func Run(launch app.Launch) error {
+	if err := checkDisplay(); err != nil {
+		return err
+	}
+	fyneapp.SetMetadata(fyne.AppMetadata{Name: "Cairn", Icon: icon(), Migrations: map[string]bool{"fyneDo": true}})
+	folder, _ := os.UserConfigDir() // With no home, saving the settings says what is wrong.
+	w := newWindow(fyneapp.NewWithID(""), fyne.Do, filepath.Join(folder, "cairn", "settings.json"))
+	w.act(func() { w.model.Launch(launch) })
+	w.SetMaster()
+	w.ShowAndRun()
+	return nil
+}
+
+func icon() fyne.Resource { return fyne.NewStaticResource("cairn.png", assets.Icon) }

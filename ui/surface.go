@@ -1,0 +1,118 @@
+package ui
+
+import (
+	"image"
+	"math"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/widget"
+)
+
+// surface is a widget that paints itself into one image, and has links.
+type surface struct {
+	widget.BaseWidget
+	self    fyne.Widget // The widget that it is part of.
+	window  *window
+	paint   func(*painter)
+	raster  *canvas.Raster
+	painter painter
+	density float32           // Pixels in one of Fyne's units.
+	hot     []image.Rectangle // Areas besides links that look different under the mouse.
+}
+
+var nowhere = image.Point{X: -1, Y: -1}
+
+func (s *surface) init(self fyne.Widget, w *window, paint func(*painter)) {
+	s.self, s.window, s.paint, s.density = self, w, paint, 1
+	s.painter = painter{look: w.look, mouse: nowhere, canvas: &image.RGBA{}}
+	s.raster = canvas.NewRaster(s.render)
+	s.raster.ScaleMode = canvas.ImageScalePixels
+	s.ExtendBaseWidget(self)
+}
+
+// CreateRenderer implements fyne.Widget.
+func (s *surface) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(s.raster) }
+
+// measurer gives the painter, ready for the theme and the screen.
+func (s *surface) measurer() *painter {
+	const far = 1000
+	pixels, _ := s.window.Canvas().PixelCoordinateForPosition(fyne.NewPos(far, 0))
+	s.density = float32(pixels) / far
+	s.painter.palette, s.painter.scale = s.window.look.palette(), s.density*s.window.model.Settings.Zoom
+	return &s.painter
+}
+
+func (s *surface) render(width, height int) image.Image {
+	p := s.measurer()
+	if bounds := image.Rect(0, 0, max(width, 1), max(height, 1)); bounds != p.canvas.Rect {
+		p.canvas = image.NewRGBA(bounds)
+	}
+	p.links, s.hot = nil, nil
+	s.paint(p)
+	return p.canvas
+}
+
+func (s *surface) pixel(at fyne.Position) image.Point {
+	return image.Pt(int(at.X*s.density), int(at.Y*s.density))
+}
+
+func (s *surface) units(pixels int) float32 {
+	return float32(math.Ceil(float64(float32(pixels) / s.density)))
+}
+
+func (s *surface) linkAt(at image.Point) link {
+	for _, l := range s.painter.links {
+		if at.In(l.area) {
+			return l
+		}
+	}
+	return link{}
+}
+
+// hotAt gives the area that is lit when the mouse is at a point.
+func (s *surface) hotAt(at image.Point) image.Rectangle {
+	if l := s.linkAt(at); l.follow != nil {
+		return l.area
+	}
+	for _, area := range s.hot {
+		if at.In(area) {
+			return area
+		}
+	}
+	return image.Rectangle{}
+}
+
+func (s *surface) hover(at image.Point) {
+	before := s.hotAt(s.painter.mouse)
+	if s.painter.mouse = at; s.hotAt(at) != before {
+		s.raster.Refresh()
+	}
+}
+
+// MouseIn implements desktop.Hoverable.
+func (s *surface) MouseIn(event *desktop.MouseEvent) { s.MouseMoved(event) }
+
+// MouseMoved implements desktop.Hoverable.
+func (s *surface) MouseMoved(event *desktop.MouseEvent) { s.hover(s.pixel(event.Position)) }
+
+// MouseOut implements desktop.Hoverable.
+func (s *surface) MouseOut() { s.hover(nowhere) }
+
+// Cursor implements desktop.Cursorable.
+func (s *surface) Cursor() desktop.Cursor {
+	if s.linkAt(s.painter.mouse).follow != nil {
+		return desktop.PointerCursor
+	}
+	return desktop.DefaultCursor
+}
+
+// follow follows the link at a position, and reports whether there is one.
+func (s *surface) follow(at fyne.Position) bool {
+	l := s.linkAt(s.pixel(at))
+	if l.follow != nil {
+		s.window.act(l.follow)
+	}
+	return l.follow != nil
+}

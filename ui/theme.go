@@ -1,0 +1,118 @@
+package ui
+
+import (
+	"image/color"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/theme"
+
+	"cairn/app/browse"
+)
+
+// palette is the colours of one variant of the theme.
+type palette struct {
+	paper, panel, header, border   color.RGBA
+	selected, idle, hover, current color.RGBA // Rows: the cursor's with and without the focus, the mouse's, the frame's.
+	alarm, thumb                   color.RGBA
+	tones                          [browse.Tones]color.RGBA
+}
+
+func rgb(value uint32) color.RGBA {
+	return color.RGBA{R: uint8(value >> 16), G: uint8(value >> 8), B: uint8(value), A: 0xff}
+}
+
+func lightPalette() *palette {
+	return &palette{
+		paper: rgb(0xffffff), panel: rgb(0xf9fafb), header: rgb(0xeff1f4), border: rgb(0xd5d8de),
+		selected: rgb(0xd2e1ff), idle: rgb(0xe3e6eb), hover: rgb(0xeef1f6), current: rgb(0xfff1c2),
+		alarm: rgb(0xfdefee), thumb: rgb(0xc0c4cc),
+		tones: [...]color.RGBA{
+			browse.Plain: rgb(0x16181d), browse.Dim: rgb(0x626977), browse.Keyword: rgb(0x8a2fb0), browse.Number: rgb(0x0a5bc4),
+			browse.Quoted: rgb(0x16722c), browse.TypeName: rgb(0x0b6e78), browse.Callee: rgb(0x734f12), browse.Warning: rgb(0x9a5700),
+			browse.Danger: rgb(0xc0262d), browse.Link: rgb(0x1f5fd6),
+		},
+	}
+}
+
+func darkPalette() *palette {
+	return &palette{
+		paper: rgb(0x1b1d21), panel: rgb(0x202328), header: rgb(0x292c32), border: rgb(0x393d45),
+		selected: rgb(0x2b416b), idle: rgb(0x353941), hover: rgb(0x292d34), current: rgb(0x413a20),
+		alarm: rgb(0x35252a), thumb: rgb(0x50555f),
+		tones: [...]color.RGBA{
+			browse.Plain: rgb(0xe2e5ea), browse.Dim: rgb(0x969dab), browse.Keyword: rgb(0xcf9bf0), browse.Number: rgb(0x7dbcff),
+			browse.Quoted: rgb(0x8fce8b), browse.TypeName: rgb(0x62c8c8), browse.Callee: rgb(0xe3cf94), browse.Warning: rgb(0xefb45a),
+			browse.Danger: rgb(0xff8585), browse.Link: rgb(0x7fabff),
+		},
+	}
+}
+
+// look is the theme: Fyne's own widgets and the painted panes both take their colours and sizes from it.
+type look struct {
+	fyne.Theme
+	settings    *browse.Settings
+	light, dark *palette
+	faces       map[faceKey]*typeface
+}
+
+func newLook(settings *browse.Settings) *look {
+	return &look{Theme: theme.DefaultTheme(), settings: settings, light: lightPalette(), dark: darkPalette(), faces: map[faceKey]*typeface{}}
+}
+
+func (l *look) variant() fyne.ThemeVariant {
+	switch l.settings.Theme {
+	case "light":
+		return theme.VariantLight
+	case "dark":
+		return theme.VariantDark
+	}
+	return fyne.CurrentApp().Settings().ThemeVariant()
+}
+
+func (l *look) palette() *palette {
+	if l.variant() == theme.VariantDark {
+		return l.dark
+	}
+	return l.light
+}
+
+// Color implements fyne.Theme.
+func (l *look) Color(name fyne.ThemeColorName, _ fyne.ThemeVariant) color.Color {
+	p := l.palette()
+	switch name {
+	case theme.ColorNameBackground:
+		return p.header
+	case theme.ColorNameMenuBackground, theme.ColorNameOverlayBackground:
+		return p.panel
+	case theme.ColorNameInputBackground:
+		return p.paper
+	case theme.ColorNameForeground:
+		return p.tones[browse.Plain]
+	case theme.ColorNamePlaceHolder, theme.ColorNameDisabled:
+		return p.tones[browse.Dim]
+	case theme.ColorNamePrimary:
+		return p.tones[browse.Link]
+	case theme.ColorNameSeparator, theme.ColorNameInputBorder:
+		return p.border
+	case theme.ColorNameFocus, theme.ColorNameSelection:
+		return p.selected
+	}
+	return l.Theme.Color(name, l.variant())
+}
+
+// Size implements fyne.Theme.
+func (l *look) Size(name fyne.ThemeSizeName) float32 {
+	size := l.Theme.Size(name)
+	switch name {
+	case theme.SizeNameText:
+		size = proseSize
+	case theme.SizeNamePadding, theme.SizeNameInputRadius, theme.SizeNameSelectionRadius:
+		size = 3
+	case theme.SizeNameInnerPadding:
+		size = 5
+	}
+	return l.zoomed(size)
+}
+
+// zoomed gives a length at the user's zoom, in whole units so that painted pixels stay sharp.
+func (l *look) zoomed(length float32) float32 { return float32(int(length*l.settings.Zoom + 0.5)) }

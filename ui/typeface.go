@@ -1,0 +1,129 @@
+package ui
+
+import (
+	"image"
+	"image/draw"
+	"io"
+	"log"
+	"sync"
+	"unicode/utf8"
+
+	"fyne.io/fyne/v2/theme"
+	"github.com/go-text/render"
+	"github.com/go-text/typesetting/fontscan"
+	"golang.org/x/image/font"
+	"golang.org/x/image/font/opentype"
+	"golang.org/x/image/math/fixed"
+
+	"cairn/app/browse"
+)
+
+// The sizes of text before zoom.
+const (
+	codeSize  = 12
+	proseSize = 13
+)
+
+// phases is at how many positions within a pixel a glyph is drawn.
+const phases = 4
+
+// typeface is a font at one size, with every glyph drawn once and kept.
+// Fyne shapes and draws each new string afresh, which is too slow for a screen of coloured source.
+type typeface struct {
+	face   font.Face
+	size   float32
+	code   *typeface // Has the arrows and marks that the prose font lacks. Nil in the code font itself.
+	glyphs map[rune]*glyph
+}
+
+type glyph struct {
+	advance fixed.Int26_6
+	masks   [phases]*image.Alpha // Their bounds are relative to the pen.
+	face    font.Face            // Nil for one from the system's fonts.
+}
+
+type faceKey struct {
+	flags browse.Style
+	scale float32
+}
+
+func (l *look) typeface(style browse.Style, scale float32) *typeface {
+	key := faceKey{style - style.Tone(), scale}
+	if t := l.faces[key]; t != nil {
+		return t
+	}
+	t := &typeface{size: codeSize * scale, glyphs: map[rune]*glyph{}}
+	resource := theme.DefaultTextMonospaceFont()
+	if key.flags != 0 {
+		resource, t.size, t.code = theme.DefaultTextFont(), proseSize*scale, l.typeface(browse.Plain, scale)
+		if style&browse.Bold != 0 {
+			resource = theme.DefaultTextBoldFont()
+		}
+	}
+	// These fonts are built into Fyne, and parse.
+	parsed, _ := opentype.Parse(resource.Content())
+	t.face, _ = opentype.NewFace(parsed, &opentype.FaceOptions{Size: float64(t.size), DPI: 72})
+	l.faces[key] = t
+	return t
+}
+
+func (t *typeface) glyph(char rune) *glyph {
+	if g := t.glyphs[char]; g != nil {
+		return g
+	}
+	advance, found := t.face.GlyphAdvance(char)
+	g := &glyph{advance: advance, face: t.face}
+	switch {
+	case t.code != nil && !found:
+		g = t.code.glyph(char)
+	case !found:
+		g = t.borrow(char)
+	case t.code == nil:
+		g.advance = fixed.I(advance.Round()) // Code stands on a grid of whole pixels.
+	}
+	t.glyphs[char] = g
+	return g
+}
+
+var systemFonts = sync.OnceValue(func() *fontscan.FontMap {
+	fonts := fontscan.NewFontMap(log.New(io.Discard, "", 0))
+	_ = fonts.UseSystemFonts("") // Without them, a missing glyph shows as the replacement character.
+	return fonts
+})
+
+// borrow draws a character from whichever of the system's fonts has it.
+func (t *typeface) borrow(char rune) *glyph {
+	face := systemFonts().ResolveFace(char)
+	if face == nil {
+		return t.glyph(utf8.RuneError)
+	} else if _, has := face.NominalGlyph(char); !has {
+		return t.glyph(utf8.RuneError)
+	}
+	em := int(t.size)
+	mask := image.NewAlpha(image.Rect(0, 0, 3*em, 2*em))
+	pen := render.Renderer{FontSize: t.size, Color: image.Opaque}
+	width := pen.DrawStringAt(string(char), mask, 0, 3*em/2, face)
+	mask.Rect = mask.Rect.Sub(image.Pt(0, 3*em/2))
+	return &glyph{advance: fixed.I(width), masks: [...]*image.Alpha{mask, mask, mask, mask}}
+}
+
+// mask gives a glyph's coverage for a pen at x.
+func (g *glyph) mask(char rune, x fixed.Int26_6) *image.Alpha {
+	phase := (x & 63) * phases / 64
+	if g.masks[phase] == nil {
+		bounds, drawn, from, _, _ := g.face.Glyph(fixed.Point26_6{X: phase * 64 / phases}, char)
+		mask := image.NewAlpha(bounds)
+		if drawn != nil {
+			draw.Draw(mask, bounds, drawn, from, draw.Src)
+		}
+		g.masks[phase] = mask
+	}
+	return g.masks[phase]
+}
+
+func (t *typeface) width(text string) (width fixed.Int26_6) {
+	for _, char := range text {
+		width += t.glyph(char).advance
+	}
+	return width
+}

@@ -1,0 +1,179 @@
+package ui
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
+	"cairn/app/browse"
+)
+
+// window shows a workspace. Widgets keep no state of the model's: after every change, refresh binds them all again.
+type window struct {
+	fyne.Window
+	model        *browse.Workspace
+	look         *look
+	tabs, status *strip
+	page         *page
+	desk         *desk
+	prompt       *prompt
+	menus        *menus
+	busy         bool // An action or a refresh is under way.
+}
+
+// smallest is the size below which the panes are of no use.
+var smallest = fyne.Size{Width: 640, Height: 400}
+
+type frameLayout struct{ arrangement }
+
+// MinSize implements fyne.Layout.
+func (frameLayout) MinSize([]fyne.CanvasObject) fyne.Size { return smallest }
+
+func newWindow(application fyne.App, dispatch browse.Dispatcher, settingsPath string) *window {
+	w := &window{Window: application.NewWindow("Cairn")}
+	w.model = browse.New(browse.Host{
+		Dispatch:     func(change func()) { dispatch(func() { w.act(change) }) },
+		Clipboard:    application.Clipboard().SetContent,
+		SettingsPath: settingsPath,
+	})
+	w.look = newLook(&w.model.Settings)
+	application.Settings().SetTheme(w.look)
+	w.tabs, w.status, w.page, w.desk, w.prompt = newStrip(w), newStrip(w), newPage(w), newDesk(w), newPrompt(w)
+	w.menus = newMenus(w)
+	w.SetMainMenu(w.menus.bar)
+	w.SetPadded(false)
+	w.SetContent(container.New(frameLayout{w.arrange}, w.tabs, w.page.Container, w.desk.Container, w.status))
+	w.Resize(fyne.NewSize(w.model.Settings.Width, w.model.Settings.Height))
+	w.SetOnDropped(func(_ fyne.Position, dropped []fyne.URI) { w.drop(dropped) })
+	w.Canvas().SetOnTypedKey(func(event *fyne.KeyEvent) { w.act(func() { w.pressed(event.Name) }) })
+	w.SetCloseIntercept(w.quit)
+	w.refresh()
+	return w
+}
+
+func (w *window) drop(dropped []fyne.URI) {
+	var paths []string
+	for _, uri := range dropped {
+		paths = append(paths, uri.Path())
+	}
+	w.act(func() { w.model.Open(paths...) })
+}
+
+func (w *window) quit() {
+	size, splits := w.Canvas().Size(), w.model.Settings.Splits
+	w.model.Remember(func(s *browse.Settings) { s.Width, s.Height, s.Splits = size.Width, size.Height, splits })
+	w.Close()
+}
+
+// act runs something that may change the model, and then shows the model.
+func (w *window) act(change func()) {
+	if w.busy {
+		change()
+		return
+	}
+	w.busy = true
+	change()
+	w.show()
+	w.busy = false
+}
+
+func (w *window) refresh() { w.act(func() {}) }
+
+func (w *window) withSession(use func(*browse.Session)) {
+	if s := w.model.Session(); s != nil {
+		use(s)
+	}
+}
+
+func (w *window) arrange(size fyne.Size) {
+	r, bar, browsing := room{size: size}, w.look.zoomed(stripHeight), w.model.Session() != nil
+	r.top(heightIf(len(w.tabs.left) > 0, bar)).give(w.tabs)
+	body := r.top(r.size.Height - bar)
+	body.top(heightIf(browsing, body.size.Height)).give(w.desk.Container)
+	body.give(w.page.Container)
+	r.give(w.status)
+}
+
+func (w *window) show() {
+	if title := w.model.Title(); title != w.Title() {
+		w.SetTitle(title)
+	}
+	s := w.model.Session()
+	w.showTabs()
+	w.showStatus(s)
+	w.page.bind(w.model.Page())
+	w.desk.bind(s)
+	w.arrange(w.Content().Size())
+	w.menus.bind(s)
+	if w.prompt.bind(w.model.Prompt); w.Canvas().Overlays().Top() == nil {
+		w.focus(w.wantsFocus(s))
+	}
+}
+
+// wantsFocus gives the widget that should have the keyboard.
+func (w *window) wantsFocus(s *browse.Session) fyne.Focusable {
+	if s == nil {
+		return w.page.list
+	}
+	switch d := w.desk.dockOf(s.Focus); {
+	case d == nil:
+		return w.desk.banner
+	case d.field.focused && d.field.Visible():
+		return d.field
+	default:
+		return d.body().self.(fyne.Focusable)
+	}
+}
+
+func (w *window) focus(target fyne.Focusable) {
+	if w.Canvas().Focused() != target {
+		w.Canvas().Focus(target)
+	}
+}
+
+// focusMoved tells the model where Tab or a click has taken the keyboard.
+func (w *window) focusMoved(pane browse.Pane) {
+	if s := w.model.Session(); s != nil && s.Focus != pane && s.Shows(pane) {
+		w.act(func() { s.Focus = pane })
+	}
+}
+
+// visit goes to a pane, and to its field if it asks for something first.
+func (w *window) visit(pane browse.Pane) {
+	w.withSession(func(s *browse.Session) {
+		s.Visit(pane)
+		if d := w.desk.dockOf(pane); pane == browse.Search {
+			w.desk.bind(s)
+			d.focusField()
+			d.field.TypedShortcut(&fyne.ShortcutSelectAll{})
+		} else if d != nil {
+			d.field.focused = false
+		}
+	})
+}
+
+func (w *window) showTabs() {
+	var chips []chip
+	if tabs := w.model.Tabs; len(tabs) > 1 || len(tabs) == 1 && w.model.Current == nil {
+		for _, t := range tabs {
+			closer := tab("×", false, func() { w.model.CloseTab(t) })
+			chips = append(chips, tab(t.Title(), t == w.model.Current, func() { w.model.Show(t) }), closer)
+		}
+		chips = append(chips, tab("Start page", w.model.Current == nil, func() { w.model.Show(nil) }))
+	}
+	w.tabs.focused = true
+	w.tabs.set(chips, nil)
+}
+
+func (w *window) showStatus(s *browse.Session) {
+	status := w.model.Status()
+	left := []chip{label(browse.Dim, status.Text)}
+	if status.Busy {
+		left = append(left, button("Cancel", w.model.Cancel))
+	}
+	var right []chip
+	if s != nil && s.Shortfall != "" {
+		right = append(right, chip{cell: (browse.Warning | browse.Prose).Cell(s.Shortfall), tap: func() { w.visit(browse.Modules) }})
+	}
+	w.status.progress = status.Done
+	w.status.set(left, append(right, tab("Commands  F1", false, w.menus.pick)))
+}
