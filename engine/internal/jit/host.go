@@ -19,7 +19,6 @@ import (
 type Host struct {
 	Memory  *memory.Space
 	Modules *module.Set
-	Search  locate.Options
 
 	mutex    sync.Mutex
 	files    []*mapfile.File
@@ -50,7 +49,7 @@ type Parser func(path string, data []byte) error
 func (h *Host) Use(parse Parser, paths ...string) bool {
 	var refusals []string
 	for _, path := range paths {
-		for _, place := range h.Search.Binary(path, "", false) {
+		for _, place := range h.Modules.Options.Binary(path, "", false) {
 			if place.Named && filepath.Base(place.Path) != filepath.Base(locate.Undeleted(path)) {
 				continue
 			}

@@ -4,7 +4,9 @@ package jit
 
 import (
 	"iter"
+	"slices"
 	"sort"
+	"strings"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/cfi"
@@ -29,7 +31,13 @@ type Method struct {
 	States    iter.Seq2[cfi.Row, error] // How to step over it.
 	Positions func() []Position         // By address.
 	// Variables reads those of a frame that stands at addr.
-	Variables func(frame expr.Frame, addr arch.Addr) (parameters, locals []variable.Variable)
+	Variables func(frame expr.Frame, addr arch.Addr, hex bool) (parameters, locals []variable.Variable)
+}
+
+// IsPlumbing reports whether the method is the runtime's or its standard library's, by its name.
+func (m *Method) IsPlumbing() bool {
+	prefixes := []string{"(wrapper ", "(trampoline) ", "System.", "Mono.", "java.", "jdk.", "sun.", "Interpreter", "StubRoutines", "Builtin", "BytecodeHandler:"}
+	return strings.HasPrefix(m.File, "node:") || slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(m.Name, prefix) })
 }
 
 // Position ties the code from Addr on to the bytecode and the source that it came from.

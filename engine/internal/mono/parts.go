@@ -49,13 +49,13 @@ func (r *reader) renderParts(shown *variable.Variable, p parts, depth int) {
 }
 
 func (r *reader) members(class record, object arch.Addr) parts {
-	fields, rt := r.fields(class), r.Runtime
+	fields, view := r.fields(class), r.viewer
 	return parts{len(fields), true, func(i int) (string, value) {
 		name := fields[i].name
 		if property, backs := strings.CutSuffix(name, ">k__BackingField"); backs {
 			name = strings.TrimPrefix(property, "<")
 		}
-		return printable.String(name), value{rt: rt, t: fields[i].t, addr: object + fields[i].offset}
+		return printable.String(name), value{viewer: view, t: fields[i].t, addr: object + fields[i].offset}
 	}}
 }
 
@@ -64,7 +64,7 @@ func (r *reader) elements(object arch.Addr, limit uint64) parts {
 	array := r.at(object, "MonoArray")
 	class := r.at(r.pointer(object), "MonoVTable").follow("klass", "MonoClass")
 	element := class.follow("element_class", "MonoClass")
-	t, first, size, rt := r.classType(element, 0), array.place("vector"), class.pointer("sizes.element_size"), r.Runtime
+	t, first, size, view := r.classType(element, 0), array.place("vector"), class.pointer("sizes.element_size"), r.viewer
 	if t.Element == ecma.Struct {
 		t.Class = uint64(element.addr)
 	}
@@ -82,6 +82,6 @@ func (r *reader) elements(object arch.Addr, limit uint64) parts {
 		for d, rest := len(dimensions)-1, i; d >= 0; d, rest = d-1, rest/dimensions[d].length {
 			indexes[d] = strconv.Itoa(dimensions[d].lower + rest%dimensions[d].length)
 		}
-		return "[" + strings.Join(indexes, ",") + "]", value{rt: rt, t: t, addr: first + arch.Addr(i)*size}
+		return "[" + strings.Join(indexes, ",") + "]", value{viewer: view, t: t, addr: first + arch.Addr(i)*size}
 	}}
 }

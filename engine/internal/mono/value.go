@@ -23,7 +23,7 @@ const (
 
 // value is a managed value in memory or in a register, or the reason why it is in neither.
 type value struct {
-	rt       *Runtime
+	viewer
 	t        ecma.Type
 	addr     arch.Addr
 	register *uint64
@@ -39,7 +39,7 @@ func (v value) show(name string, depth int) variable.Variable {
 	if v.register != nil {
 		shown.Origin = variable.Register
 	}
-	r := v.rt.reader()
+	r := v.reader()
 	if r.err = v.err; r.err == nil {
 		r.render(&shown, v, depth)
 	}
@@ -80,11 +80,14 @@ func (r *reader) render(shown *variable.Variable, v value, depth int) {
 	}
 	bits, width := r.bits(v)
 	shown.Number = strconv.FormatUint(bits, 10)
-	switch shown.Text = shown.Number; v.t.Element {
-	case ecma.Uint8, ecma.Uint16, ecma.Uint32, ecma.Uint64:
+	switch v.t.Element {
 	case ecma.Int8, ecma.Int16, ecma.Int32, ecma.Int64:
 		shown.Number = strconv.FormatInt(binread.SignExtend(bits, width), 10)
-		shown.Text = shown.Number
+		fallthrough
+	case ecma.Uint8, ecma.Uint16, ecma.Uint32, ecma.Uint64:
+		if shown.Text = shown.Number; r.hex {
+			shown.Text = arch.Addr(bits).String()
+		}
 	case ecma.Bool:
 		shown.Text = strconv.FormatBool(bits != 0)
 	case ecma.Char:
@@ -97,7 +100,7 @@ func (r *reader) render(shown *variable.Variable, v value, depth int) {
 		shown.Text = arch.Addr(bits).String()
 	case ecma.ByRef:
 		shown.Number, shown.Address, shown.Origin = "", arch.Addr(bits), variable.Memory
-		r.render(shown, value{rt: v.rt, t: *v.t.Target, addr: arch.Addr(bits), image: v.image}, depth)
+		r.render(shown, value{viewer: v.viewer, t: *v.t.Target, addr: arch.Addr(bits), image: v.image}, depth)
 	case ecma.String, ecma.Class, ecma.Object, ecma.Array:
 		if shown.Text, shown.Number = "null", ""; bits != 0 {
 			r.renderObject(shown, arch.Addr(bits), depth)
@@ -125,7 +128,7 @@ func (r *reader) renderObject(shown *variable.Variable, object arch.Addr, depth 
 	case t.Element == ecma.Array:
 		r.renderParts(shown, r.elements(object, math.MaxInt32), depth)
 	case class.flag("valuetype"): // Boxed.
-		r.render(shown, value{rt: r.Runtime, t: t, addr: object + arch.Addr(r.sizeOf("MonoObject"))}, depth)
+		r.render(shown, value{viewer: r.viewer, t: t, addr: object + arch.Addr(r.sizeOf("MonoObject"))}, depth)
 	case strings.HasPrefix(t.Name, "System.Collections.Generic.List<"):
 		var items arch.Addr
 		var count uint64
@@ -176,7 +179,7 @@ func (r *reader) renderStruct(shown *variable.Variable, v value, depth int) {
 		r.render(shown, v, depth)
 		bits, _ := r.bits(v)
 		if file := r.assembly(class.pointer("image")).file; file != nil {
-			shown.Text = enumText(file.Enumerators(ecma.Token(class.uint("type_token"))), bits, shown.Number)
+			shown.Text = enumText(file.Enumerators(ecma.Token(class.uint("type_token"))), bits, shown.Text)
 		}
 	case v.register != nil:
 		r.fail(errors.New("it is a struct in a register"))

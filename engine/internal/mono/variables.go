@@ -93,7 +93,7 @@ var (
 	errNotInBody   = errors.New("the method is in its prologue or epilogue")
 )
 
-func (m *method) variables(frame expr.Frame, addr arch.Addr) (parameters, locals []variable.Variable) {
+func (m *method) variables(frame expr.Frame, addr arch.Addr, hex bool) (parameters, locals []variable.Variable) {
 	r, record, file := m.rt.reader(), m.debugRecord(), m.rt.assembly(m.image).file
 	var absence error
 	switch {
@@ -105,7 +105,7 @@ func (m *method) variables(frame expr.Frame, addr arch.Addr) (parameters, locals
 		absence = errNotInBody
 	}
 	show := func(name string, t ecma.Type, homes []home, index int) variable.Variable {
-		v := value{rt: m.rt, t: t, image: m.image, err: absence}
+		v := value{viewer: viewer{m.rt, hex}, t: t, image: m.image, err: absence}
 		if index >= len(homes) {
 			v.err = cmp.Or(absence, errEndless)
 		} else if absence == nil {
@@ -178,7 +178,7 @@ func (m *method) localsAt(addr arch.Addr, slots int) (locals []ecma.Local) {
 }
 
 func (v *value) locate(h home, frame expr.Frame) {
-	r := v.rt.reader()
+	r := v.reader()
 	base, err := frame.Register(r.arch().FromEncoding(h.register))
 	switch h.mode {
 	case inRegister:
