@@ -2,7 +2,8 @@ package unwind
 
 import (
 	"cmp"
-	"strings"
+	"errors"
+"strings"
 	"sync"
 
 	"cairn/engine/arch"
@@ -112,7 +113,7 @@ func (c *Cursor) guess() (*step, error) {
 	case !g.readable:
 		return nil, fail(ErrNoInfo, "the code at %v and its unwind information are missing", c.pc.Addr)
 	}
-	if t := c.scan(g); t != nil {
+	if t, _ := c.scan(g, ^arch.Addr(0)); t != nil {
 		return t, nil
 	}
 	if !g.returns && c.endsChain() {
@@ -121,13 +122,13 @@ func (c *Cursor) guess() (*step, error) {
 	return nil, cmp.Or(c.plan.missing, fail(ErrNoInfo, "no unwind information covers %v, and the stack holds no likely caller", c.pc.Addr))
 }
 
-// endsChain reports whether the frame has the mark that the ABIs give a thread's first: a frame pointer, or a back chain, of zero.
+// endsChain reports whether the frame may have the mark that the ABIs give a thread's first: a frame pointer, or a back chain, of zero.
 func (c *Cursor) endsChain() bool {
 	link, err := c.Register(c.space.arch.FP)
 	if c.space.arch == arch.S390X {
 		link, err = c.wordAt(c.sp)
 	}
-	return err == nil && link == 0
+	return err == nil && link == 0 || errors.Is(err, ErrLost)
 }
 
 // check gives a candidate's step, or a better one to the same caller, if that caller is credible.
@@ -147,6 +148,11 @@ func (c *Cursor) check(g *guesses, candidate candidate) *step {
 		return candidate.step
 	case v.step != nil && c.try(v.step, new(caller)) == nil, v.precedes && to.pcPlace.kind != inMemory:
 		return nil
+	}
+	if g.readable && !c.plan.generated { // The frame pointer may be that of a frame further out.
+		if nearer, proven := c.scan(g, to.sp); proven {
+			return nearer
+		}
 	}
 	return c.placeCaller(candidate.step, &to)
 }
@@ -214,7 +220,7 @@ func (s *AddressSpace) isEntryPoint(pc arch.PC) bool {
 		switch strings.TrimSuffix(symbol.Name, ".abi0") {
 		case "__start_context", "__startcontext": // makecontext makes its first instruction a return address.
 			return true
-		case "_start", "_dl_start_user", "clone", "__clone", "clone3", "__clone3", "thread_start",
+		case "makecontext", "_start", "_dl_start_user", "clone", "__clone", "clone3", "__clone3", "thread_start",
 			"runtime.goexit", "runtime.mstart", "runtime.rt0_go", "runtime.clone":
 			return addr == pc.Within()
 		}

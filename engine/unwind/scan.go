@@ -11,11 +11,11 @@ const (
 	maxDoubtful  = 16      // So many merely possible callers are passed over in search of a proven one.
 )
 
-// codeAddresses yields each place on the stack, from SP up, that holds an address in code, with the plan for a return there.
-func (c *Cursor) codeAddresses() iter.Seq2[arch.Addr, *plan] {
+// codeAddresses yields each place on the stack, from SP up to limit, that holds an address in code, with the plan for a return there.
+func (c *Cursor) codeAddresses(limit arch.Addr) iter.Seq2[arch.Addr, *plan] {
 	return func(yield func(arch.Addr, *plan) bool) {
 		word := arch.Addr(c.space.arch.WordSize)
-		for i, at, held := 0, (c.sp+word-1)&-word, false; i < maxScanWords; i, at = i+1, at+word {
+		for i, at, held := 0, (c.sp+word-1)&-word, false; i < maxScanWords && at < limit; i, at = i+1, at+word {
 			value, err := c.wordAt(at)
 			if held && (err != nil || !c.sameMapping(at-word, at)) { // SP itself may lie in a guard page.
 				return
@@ -28,17 +28,17 @@ func (c *Cursor) codeAddresses() iter.Seq2[arch.Addr, *plan] {
 	}
 }
 
-// scan looks up the stack for an address behind a call that can have led to this frame.
-func (c *Cursor) scan(g *guesses) *step {
-	var first *step
+// scan looks up the stack, as far as limit, for an address behind a call that can have led to this frame.
+// It is proven if the code from that call to the PC puts the return address just there.
+func (c *Cursor) scan(g *guesses, limit arch.Addr) (first *step, proven bool) {
 	doubtful := 0
-	for at, from := range c.codeAddresses() {
+	for at, from := range c.codeAddresses(limit) {
 		v, found := c.judge(g, from), caller{pcPlace: place{inMemory, uint64(at)}}
 		switch {
 		case !v.possible || !c.space.expectsReturn(from):
 			continue
 		case c.leadsTo(v.step, &found):
-			return c.space.compile(v.step.state, ByScan)
+			return c.space.compile(v.step.state, ByScan), true
 		case v.step != nil && c.try(v.step, &found) == nil:
 			continue
 		case first == nil:
@@ -48,7 +48,7 @@ func (c *Cursor) scan(g *guesses) *step {
 			break
 		}
 	}
-	return first
+	return first, false
 }
 
 // expectsReturn reports whether a plan's address is seen to be behind a call, or is a signal's trampoline.
@@ -93,7 +93,7 @@ func (c *Cursor) Candidates() iter.Seq[Cursor] {
 		if from.plan == nil {
 			return
 		}
-		for at, p := range from.codeAddresses() {
+		for at, p := range from.codeAddresses(^arch.Addr(0)) {
 			if !from.space.expectsReturn(p) {
 				continue
 			}

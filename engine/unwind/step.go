@@ -64,7 +64,7 @@ func (c *Cursor) leaveSignalFrame() error {
 		_, _, err := caller.origin()
 		return fmt.Errorf("the context that the signal saved is lost: %w", err)
 	}
-	if err := caller.switchStack(caller.sp); err != nil {
+	if err := caller.switchStack(caller.pc.Addr, caller.sp); err != nil {
 		return err
 	}
 	*c = caller
@@ -157,7 +157,7 @@ func (c *Cursor) allowDescent(t *step, to *caller) error {
 	default:
 		return fail(ErrBadFrame, "the caller's frame at %v would lie below this one, so the stack may be overwritten", to.sp)
 	}
-	return c.switchStack(to.sp)
+	return c.switchStack(to.plan.pc.Addr, to.sp)
 }
 
 // isLeaf reports whether the function has no frame, and its return address in a register.
@@ -173,9 +173,9 @@ func (c *Cursor) sameMapping(a, b arch.Addr) bool {
 	return !found || mapping.Start <= a && a < mapping.End
 }
 
-// switchStack counts a move to sp, and finds circles by Brent's method.
-func (c *Cursor) switchStack(sp arch.Addr) error {
-	mark := sp ^ c.pc.Addr<<1
+// switchStack counts a move to a frame that is no higher, and finds circles by Brent's method.
+func (c *Cursor) switchStack(pc, sp arch.Addr) error {
+	mark := sp ^ pc<<16
 	if mark == c.landmark || c.switches == maxSwitches {
 		return fail(ErrBadFrame, "the frames go in a circle through %v, so the stack may be overwritten", sp)
 	}
