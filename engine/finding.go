@@ -25,6 +25,3 @@ func (t *Thread) Waiting() string { return "" }
 func (s *Stack) interruptedByCrash() int { return 0 }
 
 func (s *Snapshot) prefetch([]host) {}
-
-// Evaluate works out an expression in the frame.
-func (f *Frame) Evaluate(expression string) *Variable { return &Variable{Name: expression} }

@@ -89,7 +89,10 @@ func (s *Snapshot) placesAt(pc arch.PC, kind Kind) []*Place {
 
 func (s *Snapshot) nativePlaces(pc arch.PC, kind Kind) (places []*Place) {
 	code := s.program.CodeAt(pc.Within())
-	scopes, line := code.Scopes, code.Line()
+	scopes, line := code.Scopes, dwarf.Line{}
+	if code.Unit != nil {
+		line = code.Unit.LineAt(code.Addr, pc.Return || kind == TailCall)
+	}
 	if len(scopes) == 0 {
 		scopes = []dwarf.Scope{{}}
 	}

@@ -158,6 +158,7 @@ func (s *Snapshot) enter() bool {
 
 func (s *Snapshot) leave() {
 	if s.users.Add(-1) == 0 {
+		s.runtimes.host.Close()
 		s.modules.Close()
 		s.release()
 	}

@@ -37,7 +37,9 @@ func pendingDisassembly(*engine.Frame) ([]pendingInstruction, error) { return ni
 func pendingRecentCrashes() []struct {
 	Path, Program, Signal string
 	Time                  time.Time
-}                                 { return nil }
+} {
+	return nil
+}
 func pendingWhereCoresGo() string { return "" }
 func pendingTriage(context.Context, []string, engine.Options) (r struct {
 	Groups []struct {
@@ -45,7 +47,9 @@ func pendingTriage(context.Context, []string, engine.Options) (r struct {
 		Cores   []string
 	}
 	Problems []string
-}) { return }
+}) {
+	return
+}
 func pendingLayout(*engine.Frame, string) (l struct {
 	Name   string
 	Size   uint64
@@ -55,7 +59,9 @@ func pendingLayout(*engine.Frame, string) (l struct {
 		Depth                         int
 		Padding                       bool
 	}
-}, err error) { return l, errPending }
+}, err error) {
+	return l, errPending
+}
 
 func (s *Session) AskUnwind()                   {}
 func (s *Session) Renew()                       {}

@@ -214,7 +214,7 @@ func (t *text) indent(n int) {
 func (t *text) variables(variables []*engine.Variable, indent, depth int) {
 	for _, v := range variables {
 		t.indent(indent)
-		t.WriteString(v.Name)
+		t.WriteString(cmp.Or(v.Name, "(unnamed)"))
 		t.WriteString(" = ")
 		switch {
 		case v.Unavailable != "":

@@ -250,3 +250,6 @@ func (e Entry) ownName() string {
 
 // IsExternal reports whether other units can see what the entry names.
 func (e Entry) IsExternal() bool { return e.Inherited(dwarf.AttrExternal).Flag() }
+
+// IsEnumerator reports whether the entry is a value of an enumeration, which is its Parent.
+func (e Entry) IsEnumerator() bool { return e.Tag() == dwarf.TagEnumerator }

@@ -4,7 +4,6 @@ import (
 	"debug/dwarf"
 	"errors"
 	"fmt"
-	"iter"
 	"path"
 	"sort"
 
@@ -164,23 +163,17 @@ func (u *Unit) lineRows() *lineRows {
 	return t.decoded.Get(func() *lineRows { return t.program.run(u.data) })
 }
 
-// LineAt finds the source line of the code at addr.
-func (u *Unit) LineAt(addr objfile.Addr) Line {
+// LineAt finds the source line of the code at addr. Where that is a call in progress, it is the call's
+// own line; else that of the statement that was about to run.
+func (u *Unit) LineAt(addr objfile.Addr, inCall bool) Line {
 	rows := u.lineRows().sequenceAt(addr)
 	i := sort.Search(len(rows), func(i int) bool { return rows[i].addr > addr }) - 1
 	if i < 0 {
 		return Line{}
 	}
-	return u.lineTable().line(uint64(rows[i].file), uint64(rows[i].line))
-}
-
-// LineStarts yields the addresses within r at which a source line begins, in order.
-func (u *Unit) LineStarts(r Range) iter.Seq2[objfile.Addr, Line] {
-	return func(yield func(objfile.Addr, Line) bool) {
-		for _, row := range u.lineRows().sequenceAt(r.Low) {
-			if r.Contains(row.addr) && !yield(row.addr, u.lineTable().line(uint64(row.file), uint64(row.line))) {
-				return
-			}
-		}
+	at := rows[i].statement
+	if inCall || at.line == 0 {
+		at = rows[i].last
 	}
+	return u.lineTable().line(uint64(at.file), uint64(at.line))
 }

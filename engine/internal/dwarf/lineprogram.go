@@ -22,9 +22,13 @@ type lineProgram struct {
 	operands  []byte // How many each standard opcode has.
 }
 
+type position struct{ file, line uint32 }
+
+// lineRow is what a table says of one address. Optimised code has several lines there: statements
+// that begin and have no code left, and last the line that the instruction itself belongs to.
 type lineRow struct {
-	addr       objfile.Addr
-	file, line uint32
+	addr            objfile.Addr
+	last, statement position // statement is zero where none begins.
 }
 
 // lineRows is a decoded table: one row for each address at which the line changes.
@@ -42,34 +46,36 @@ func (t *lineRows) sequenceAt(addr objfile.Addr) []lineRow {
 
 // sequence is the state machine within one run of addresses.
 type sequence struct {
-	lineRow
-	statement bool
-	rows      []lineRow
-	start     objfile.Addr
-	started   bool
-	settled   bool // The last row is a statement.
+	position
+	addr, start objfile.Addr
+	statement   bool
+	started     bool
+	rows        []lineRow
 }
 
-// emit keeps, of the rows at one address, the last statement, or else the last row. As in gdb,
-// code of no line counts to the line before it.
+// emit follows gdb: code of no line counts to the line before it, and only a statement takes an address from one in another file.
 func (s *sequence) emit() {
 	if !s.started {
 		s.start, s.started = s.addr, true
 	}
-	last := len(s.rows) - 1
-	switch {
-	case s.line == 0:
-	case last < 0 || s.rows[last].addr != s.addr:
-		s.rows, s.settled = append(s.rows, s.lineRow), s.statement
-	case s.statement || !s.settled:
-		s.rows[last], s.settled = s.lineRow, s.statement
+	if s.line == 0 {
+		return
+	}
+	if len(s.rows) == 0 || s.rows[len(s.rows)-1].addr != s.addr {
+		s.rows = append(s.rows, lineRow{addr: s.addr})
+	}
+	switch row := &s.rows[len(s.rows)-1]; {
+	case s.statement:
+		row.last, row.statement = s.position, s.position
+	case row.statement.line == 0 || row.last.file == s.file:
+		row.last = s.position
 	}
 }
 
 func (p lineProgram) run(d *Data) *lineRows {
 	table := &lineRows{}
 	c, special := p.code, uint8(len(p.operands)+1)
-	fresh := sequence{lineRow: lineRow{file: 1, line: 1}, statement: p.statement}
+	fresh := sequence{position: position{file: 1, line: 1}, statement: p.statement}
 	for s := fresh; c.More(); {
 		switch op := c.U8(); {
 		case op >= special:

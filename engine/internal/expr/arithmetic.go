@@ -100,30 +100,10 @@ func (m *machine) binary(code opcode, left, right Value) {
 
 func integerArithmetic(code opcode, left, right Value) *big.Int {
 	signed := code == opShra || (code != opShr && left.Type.Class == Signed) || (code == opDiv && left.Type.Class == Generic)
-	x, y := left.Int(8*left.Type.Size, signed), right.Int(8*right.Type.Size, signed)
-	shift := uint(min(right.Low, 128))
-	switch code {
-	case opPlus:
-		return x.Add(x, y)
-	case opMinus:
-		return x.Sub(x, y)
-	case opMul:
-		return x.Mul(x, y)
-	case opDiv:
-		return x.Quo(x, y)
-	case opMod:
-		return x.Rem(x, y)
-	case opAnd:
-		return x.And(x, y)
-	case opOr:
-		return x.Or(x, y)
-	case opXor:
-		return x.Xor(x, y)
-	case opShl:
-		return x.Lsh(x, shift)
-	}
-	return x.Rsh(x, shift)
+	return number.Operate(operators[code], left.Int(8*left.Type.Size, signed), right.Int(8*right.Type.Size, signed))
 }
+
+var operators = [...]string{opPlus: "+", opMinus: "-", opMul: "*", opDiv: "/", opMod: "%", opAnd: "&", opOr: "|", opXor: "^", opShl: "<<", opShr: ">>", opShra: ">>"}
 
 func (m *machine) floatArithmetic(code opcode, x, y *big.Float, t Type) {
 	result := t.Format.Zero()

@@ -55,3 +55,28 @@ func FromInt(n *big.Int) Bits {
 	high := new(big.Int).Rsh(n, 64)
 	return Bits{new(big.Int).And(n, word).Uint64(), high.And(high, word).Uint64()}
 }
+
+// Operate applies one of C's operators + - * / % & | ^ << >> to x, in place. A divisor must not be zero.
+func Operate(operator string, x, y *big.Int) *big.Int {
+	switch operator {
+	case "+":
+		return x.Add(x, y)
+	case "-":
+		return x.Sub(x, y)
+	case "*":
+		return x.Mul(x, y)
+	case "/":
+		return x.Quo(x, y)
+	case "%":
+		return x.Rem(x, y)
+	case "&":
+		return x.And(x, y)
+	case "|":
+		return x.Or(x, y)
+	case "^":
+		return x.Xor(x, y)
+	case "<<":
+		return x.Lsh(x, uint(min(y.Uint64(), 128)))
+	}
+	return x.Rsh(x, uint(min(y.Uint64(), 128)))
+}

@@ -95,7 +95,7 @@ func llvmString(r *reader, v value.Value) View {
 	}
 	if !long {
 		r.require((length+1)*width < 3*r.word, "it claims %d characters within itself", length)
-		return View{Shape: String, text: characters{source: v.Part(width, dwarf.VoidType), count: length, width: width}}
+		return stringOf(v.Part(width, dwarf.VoidType), length, width)
 	}
 	length = r.wordAt(v, 1)
 	r.require(length < capacity, "it claims %d characters in room for %d", length, capacity)

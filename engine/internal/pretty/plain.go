@@ -20,7 +20,13 @@ func plainView(v value.Value, raw bool) View {
 	switch t.Kind {
 	case dwarf.Unknown:
 		return View{Err: errors.New("its type cannot be read")}
+	case dwarf.Procedure:
+		addr, _ := v.Address()
+		return phrase(addressText(v.Context, addr))
 	case dwarf.Void:
+		if addr, inMemory := v.Address(); inMemory && t == dwarf.VoidType {
+			return View{Err: fmt.Errorf("it lies at %v, and has no type in the debug information: cast it to one", addr)}
+		}
 		return phrase("()")
 	case dwarf.Reference:
 		return View{Shape: Wrapper, Inner: v.Deref().Actual()}
@@ -49,12 +55,12 @@ func isText(t *dwarf.Type) bool {
 	for hops := 0; t.Kind == dwarf.Alias && hops < dwarf.MaxNesting; t, hops = t.Elem(), hops+1 {
 		switch t.Name() {
 		case "wchar_t", "char16_t", "char32_t":
-			return t.Size() <= 4
+			return t.Size() == 2 || t.Size() == 4
 		case "uint8_t", "int8_t":
 			return false
 		}
 	}
-	return t.Kind == dwarf.Character && t.Language() == dwarf.C && t.Size() <= 4
+	return t.Kind == dwarf.Character && t.Language() == dwarf.C && t.Size() <= 4 && t.Size() != 3
 }
 
 // field is a member as it is shown. Those of anonymous structs and unions stand among their parent's.

@@ -57,7 +57,18 @@ func (r *reader) behind(pointer value.Value, count uint64) View {
 // text is count characters from addr on.
 func (r *reader) text(addr arch.Addr, count, width uint64) View {
 	r.requireMapped(addr, count, width)
-	return View{Shape: String, text: characters{source: r.At(addr, dwarf.VoidType), count: count, width: width}}
+	return stringOf(r.At(addr, dwarf.VoidType), count, width)
+}
+
+var characterTypes = [...]*dwarf.Type{
+	1: dwarf.Basic("char", dwarf.Character, 1, true), 2: dwarf.Basic("char16_t", dwarf.Character, 2, false), 4: dwarf.Basic("char32_t", dwarf.Character, 4, false),
+}
+
+// stringOf is the count characters with which first begins.
+func stringOf(first value.Value, count, width uint64) View {
+	view := indexed(count, first.Part(0, dwarf.ArrayOf(characterTypes[width], count)).Index)
+	view.Shape, view.text = String, characters{source: first, count: count, width: width}
+	return view
 }
 
 // nodes yields the addresses of a container's nodes, or an error and no more.

@@ -35,21 +35,25 @@ func (p *Program) Lookup(m *module.Module, name string, exact bool) iter.Seq[dwa
 	return data.Lookup(name, exact)
 }
 
-// Find yields the definitions of a qualified name: in a unit, which may be nil, then in its module, then in the others.
-func (p *Program) Find(name string, near *dwarf.Unit, home *module.Module) iter.Seq[Object] {
+// Find yields the definitions of any of some qualified names: in a unit, which may be nil, then in its module, then in the others.
+func (p *Program) Find(candidates []string, near *dwarf.Unit, home *module.Module) iter.Seq[Object] {
 	return func(yield func(Object) bool) {
-		if near != nil {
-			for e := range near.Lookup(name) {
-				if !yield(Object{Module: home, Entry: e}) {
-					return
+		search := func(m *module.Module, lookup func(name string) iter.Seq[dwarf.Entry]) bool {
+			for _, name := range candidates {
+				for e := range lookup(name) {
+					if !yield(Object{Module: m, Entry: e}) {
+						return false
+					}
 				}
 			}
+			return true
+		}
+		if near != nil && !search(home, near.Lookup) {
+			return
 		}
 		for _, m := range p.searchOrder(home) {
-			for e := range p.Lookup(m, name, false) {
-				if !yield(Object{Module: m, Entry: e}) {
-					return
-				}
+			if !search(m, func(name string) iter.Seq[dwarf.Entry] { return p.Lookup(m, name, false) }) {
+				return
 			}
 		}
 	}
@@ -128,13 +132,17 @@ func (p *Program) Variables(text string, home *module.Module) iter.Seq2[string, 
 	}
 }
 
-// Described adds to a variable's symbol its entry, where the debug information has one at its address.
-func (p *Program) Described(name string, o Object) Object {
-	for e := range p.Lookup(o.Module, name, false) {
-		addr, static := expr.StaticAddress(e.Location().Program(), p.Modules.Memory.Arch)
-		if e.Location().Present() && (addr == o.Symbol.Addr || (!static && o.Symbol.Type == elf.STT_TLS)) {
-			o.Entry = e
-			break
+// Described adds to a variable's symbol its entry, where the debug information has one at its address, under any of its aliases.
+func (p *Program) Described(o Object) Object {
+	for _, table := range o.Module.SymbolTables() {
+		for alias := range table.Aliases(o.Symbol) {
+			name, _, _ := strings.Cut(names.Demangle(alias.Name), ".") // gcc numbers the statics of functions.
+			for e := range p.Lookup(o.Module, name, false) {
+				addr, static := expr.StaticAddress(e.Location().Program(), p.Modules.Memory.Arch)
+				if e.Location().Present() && (addr == o.Symbol.Addr || (!static && o.Symbol.Type == elf.STT_TLS)) {
+					return Object{o.Module, e, o.Symbol}
+				}
+			}
 		}
 	}
 	return o

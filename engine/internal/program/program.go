@@ -45,18 +45,6 @@ type Code struct {
 	Addr   objfile.Addr
 	Unit   *dwarf.Unit
 	Scopes []dwarf.Scope // The function, then the calls inlined into it.
-
-	line lazy.Value[dwarf.Line]
-}
-
-// Line is the source line of the address.
-func (c *Code) Line() dwarf.Line {
-	return c.line.Get(func() dwarf.Line {
-		if c.Unit == nil {
-			return dwarf.Line{}
-		}
-		return c.Unit.LineAt(c.Addr)
-	})
 }
 
 // DWARF gives a module's debug information, or nil.

@@ -131,3 +131,19 @@ func (v Value) Actual() Value {
 	}
 	return v.At(v.addr.Add(v.Memory.Arch.Int(toTop)), class)
 }
+
+// Base finds the part of v that is of a class: v itself, or one of its bases.
+func (v Value) Base(class *dwarf.Type) (Value, bool) {
+	for queue, i := []Value{v}, 0; i < len(queue) && i < maxBases && class.Plain().Kind == dwarf.Struct; i++ {
+		object := queue[i].Complete()
+		if object.Err == nil && object.Type.Plain().QualifiedName() == class.Plain().QualifiedName() {
+			return object, true
+		}
+		for _, m := range object.Type.Plain().Members() {
+			if m.Base {
+				queue = append(queue, object.Field(&m))
+			}
+		}
+	}
+	return v, false
+}

@@ -1,0 +1,247 @@
+package eval
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+
+	"cairn/engine/internal/dwarf"
+	"cairn/engine/internal/number"
+	"cairn/engine/internal/pretty"
+	"cairn/engine/internal/value"
+)
+
+// maxCompared is how much of a string is compared.
+const maxCompared = 1 << 20
+
+// operand is a scalar that has been read: a whole number or a pointer, or else a float.
+type operand struct {
+	t     *dwarf.Type
+	whole *big.Int
+	float float64
+}
+
+func (o operand) isPointer() bool { return o.t.Plain().Kind == dwarf.Pointer }
+
+func (o operand) asFloat() float64 {
+	if o.whole != nil {
+		o.float, _ = o.whole.Float64()
+	}
+	return o.float
+}
+
+func (p *parser) integer(n *big.Int, t *dwarf.Type) value.Value {
+	return p.Computed(t, number.FromInt(n))
+}
+
+func (p *parser) float(f float64, t *dwarf.Type) value.Value {
+	if t.Size() == 4 {
+		return p.Computed(t, number.Bits{Low: uint64(math.Float32bits(float32(f)))})
+	} else if t.Size() != 8 {
+		t = doubleType
+	}
+	return p.Computed(t, number.Bits{Low: math.Float64bits(f)})
+}
+
+func (p *parser) boolean(holds bool) value.Value {
+	if holds {
+		return p.integer(big.NewInt(1), boolType)
+	}
+	return p.integer(new(big.Int), boolType)
+}
+
+// read gives a scalar, looking through references and such wrappers as std::atomic. An array stands for its address.
+func (p *parser) read(v value.Value) (operand, error) {
+	if inner, view := pretty.Unwrapped(v); view.Shape == pretty.Scalar || view.Shape == pretty.Pointer {
+		v = inner
+	}
+	switch v = v.Referent(); v.Type.Plain().Kind {
+	case dwarf.Array:
+		v = p.addressOf(v.Complete().Index(0))
+	case dwarf.Procedure:
+		v = p.addressOf(v)
+	}
+	bits, err := v.Bits()
+	switch t := v.Type.Plain(); {
+	case err != nil:
+		return operand{}, err
+	case t.Kind == dwarf.Float:
+		o := operand{t: v.Type, float: math.NaN()}
+		if decoded := t.Format.Decode(bits); decoded != nil {
+			o.float, _ = decoded.Float64()
+		}
+		return o, nil
+	case t.Kind == dwarf.Bool, t.Kind == dwarf.Integer, t.Kind == dwarf.Character, t.Kind == dwarf.Enum, t.Kind == dwarf.Pointer:
+		return operand{t: v.Type, whole: bits.Int(8*int(min(t.Size(), 16)), t.Signed)}, nil
+	}
+	return operand{}, fmt.Errorf("%s is not a number or a pointer", v.Type.Name())
+}
+
+func (p *parser) whole(v value.Value) (*big.Int, error) {
+	o, err := p.read(v)
+	if err == nil && o.whole == nil {
+		err = errors.New("a whole number is needed")
+	}
+	return o.whole, err
+}
+
+func (p *parser) truth(v value.Value) (bool, error) {
+	o, err := p.read(v)
+	return err == nil && o.asFloat() != 0, err
+}
+
+func (p *parser) prefix(op string, v value.Value) value.Value {
+	switch op {
+	case "*":
+		return p.deref(v)
+	case "&":
+		return p.addressOf(v)
+	case "!":
+		return p.operate("==", v, p.boolean(false))
+	case "~":
+		return p.operate("-", p.prefix("-", v), p.boolean(true))
+	}
+	return p.operate(op, p.boolean(false), v)
+}
+
+func (p *parser) cast(v value.Value, to *dwarf.Type) value.Value {
+	kind := to.Plain().Kind
+	if _, inMemory := v.Address(); inMemory && (v.Type == dwarf.VoidType || kind == dwarf.Struct || kind == dwarf.Union || kind == dwarf.Array) {
+		return v.Part(0, to) // A symbol with no debug information, or bytes seen as another struct.
+	}
+	o, err := p.read(v)
+	switch {
+	case err != nil:
+	case kind == dwarf.Float:
+		return p.float(o.asFloat(), to)
+	case kind == dwarf.Bool:
+		return p.boolean(o.asFloat() != 0)
+	case kind == dwarf.Pointer && o.isPointer() && o.whole.Sign() != 0:
+		return p.castPointer(v.Referent(), o, to)
+	case kind != dwarf.Integer && kind != dwarf.Character && kind != dwarf.Enum && kind != dwarf.Pointer:
+		err = fmt.Errorf("%s cannot be cast to %s", o.t.Name(), to.Name())
+	case o.whole != nil:
+		return p.integer(o.whole, to)
+	case math.IsNaN(o.float) || math.IsInf(o.float, 0):
+		err = errors.New("it has no whole part")
+	default:
+		n, _ := big.NewFloat(o.float).Int(nil)
+		return p.integer(n, to)
+	}
+	return p.Missing(to, err)
+}
+
+// castPointer moves a pointer between a class and its bases, as C++ does.
+func (p *parser) castPointer(v value.Value, o operand, to *dwarf.Type) value.Value {
+	from, target := p.integer(o.whole, o.t).Deref().Complete(), p.Missing(to.Plain().Elem(), nil).Complete()
+	if from.Err == nil && target.Err == nil && v.Type.Plain().Kind != dwarf.Array {
+		for _, object := range []value.Value{from, from.Actual()} {
+			if base, found := object.Base(target.Type); found {
+				return p.cast(p.cast(p.addressOf(base), p.sizedType("uintptr_t")), to)
+			}
+		}
+		if base, found := target.Base(from.Type); found { // Its offset, as target lies at 0.
+			offset, _ := base.Address()
+			return p.integer(new(big.Int).Sub(o.whole, new(big.Int).SetUint64(uint64(offset))), to)
+		}
+	}
+	return p.integer(o.whole, to)
+}
+
+var comparisons = map[string]func(order int) bool{
+	"==": func(order int) bool { return order == 0 }, "!=": func(order int) bool { return order != 0 },
+	"<": func(order int) bool { return order < 0 }, "<=": func(order int) bool { return order <= 0 },
+	">": func(order int) bool { return order > 0 }, ">=": func(order int) bool { return order >= 0 },
+}
+
+func (p *parser) operate(op string, left, right value.Value) value.Value {
+	switch {
+	case op == "@":
+		return p.repeat(left, right)
+	case op == "&&" || op == "||":
+		holds, err := p.truth(left)
+		if err == nil && holds == (op == "&&") {
+			holds, err = p.truth(right)
+		}
+		result := p.boolean(holds)
+		result.Err = err
+		return result
+	case comparisons[op] != nil && (left.Type.Plain().Kind != dwarf.Pointer || right.Type.Plain().Kind != dwarf.Pointer):
+		if a, isText := pretty.Text(left, maxCompared); isText {
+			if b, isText := pretty.Text(right, maxCompared); isText {
+				return p.boolean(comparisons[op](cmp.Compare(a, b)))
+			}
+		}
+	}
+	x, err := p.read(left)
+	y, err2 := p.read(right)
+	switch {
+	case err != nil || err2 != nil:
+		return p.Missing(dwarf.VoidType, cmp.Or(err, err2))
+	case x.whole == nil || y.whole == nil:
+		return p.floatOperation(op, x.asFloat(), y.asFloat())
+	case (x.isPointer() || y.isPointer()) && (op == "+" || op == "-"):
+		return p.pointerOperation(op, x, y)
+	}
+	return p.integerOperation(op, x, y)
+}
+
+func (p *parser) floatOperation(op string, x, y float64) value.Value {
+	if holds := comparisons[op]; holds != nil {
+		if math.IsNaN(x) || math.IsNaN(y) {
+			return p.boolean(op == "!=")
+		}
+		return p.boolean(holds(cmp.Compare(x, y)))
+	}
+	if result, defined := map[string]float64{"+": x + y, "-": x - y, "*": x * y, "/": x / y}[op]; defined {
+		return p.float(result, doubleType)
+	}
+	return p.Missing(doubleType, fmt.Errorf("%s needs whole numbers", op))
+}
+
+func (p *parser) pointerOperation(op string, x, y operand) value.Value {
+	if !x.isPointer() && op == "+" {
+		x, y = y, x
+	}
+	if !x.isPointer() || (y.isPointer() && op == "+") {
+		return p.Missing(dwarf.VoidType, errors.New("a pointer cannot be added to a pointer, or taken from a number"))
+	}
+	elem, err := p.Whole(x.t.Plain().Elem())
+	if err != nil {
+		return p.Missing(x.t, err)
+	}
+	size, result := new(big.Int).SetUint64(max(elem.Size(), 1)), new(big.Int)
+	switch {
+	case y.isPointer():
+		return p.integer(result.Quo(result.Sub(x.whole, y.whole), size), p.sizedType("ptrdiff_t"))
+	case op == "-":
+		size.Neg(size)
+	}
+	return p.integer(result.Add(x.whole, result.Mul(y.whole, size)), x.t)
+}
+
+// promoted gives the size and sign that C computes with.
+func promoted(o operand) (size int, signed bool) {
+	size = int(min(o.t.Size(), 16))
+	return max(size, 4), size < 4 || o.t.Plain().Signed
+}
+
+func (p *parser) integerOperation(op string, left, right operand) value.Value {
+	size, signed := promoted(left)
+	if otherSize, otherSigned := promoted(right); op != "<<" && op != ">>" && (otherSize > size || (otherSize == size && !otherSigned)) {
+		size, signed = otherSize, otherSigned
+	}
+	x, y := number.FromInt(left.whole).Int(8*size, signed), number.FromInt(right.whole).Int(8*size, signed)
+	t := p.integerType(size, signed)
+	switch {
+	case comparisons[op] != nil:
+		return p.boolean(comparisons[op](x.Cmp(y)))
+	case (op == "/" || op == "%") && y.Sign() == 0:
+		return p.Missing(t, errors.New("division by zero"))
+	case (op == "<<" || op == ">>") && (!right.whole.IsUint64() || right.whole.Uint64() >= uint64(8*size)):
+		return p.Missing(t, fmt.Errorf("%s cannot be shifted by %v", t.Name(), right.whole))
+	}
+	return p.integer(number.Operate(op, x, y), t)
+}
