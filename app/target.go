@@ -19,10 +19,14 @@ type targetFlags struct {
 }
 
 func (t *targetFlags) addTo(command *cobra.Command) {
+	t.addProcessTo(command)
+	t.addSearchTo(command)
+}
+
+func (t *targetFlags) addProcessTo(command *cobra.Command) {
 	flags := command.Flags()
 	flags.IntVarP(&t.pid, "pid", "p", 0, "take a snapshot of the running process `PID`")
 	flags.BoolVar(&t.options.Full, "full", false, "with --pid: copy all writable memory, however large")
-	t.addSearchTo(command)
 }
 
 // addSearchTo adds only the flags that say where files are.
@@ -31,6 +35,7 @@ func (t *targetFlags) addSearchTo(command *cobra.Command) {
 	flags.StringVar(&t.options.Sysroot, "sysroot", "", "look for the program and its libraries under `DIR`")
 	flags.StringArrayVar(&t.options.DebugDirs, "debug-dir", nil, "look for debug files in `DIR` too (repeatable)")
 	flags.StringArrayVar(&t.sourceMap, "source-map", nil, "find sources recorded under FROM in TO (`FROM=TO`, repeatable)")
+	flags.StringArrayVar(&t.options.JITMaps, "jit-map", nil, "name generated code by the perf map or jitdump `FILE` (repeatable)")
 	flags.BoolVar(&t.options.Debuginfod, "debuginfod", false, "ask the servers in DEBUGINFOD_URLS for missing files")
 }
 
@@ -49,6 +54,8 @@ func (t *targetFlags) launch(command *cobra.Command, args []string) (Launch, err
 		return launch, fmt.Errorf("--pid takes a process ID, not %d", t.pid)
 	case t.pid != 0 && len(args) > 0:
 		return launch, errors.New("give a core or --pid, not both")
+	case t.options.Full && t.pid == 0 && (len(args) > 0 || command.HasParent()):
+		return launch, errors.New("--full goes with --pid")
 	case len(args) == 1:
 		launch.Path = args[0]
 	case len(args) == 2:
@@ -67,12 +74,26 @@ func PairCore(a, b string) (core, executable string, ok bool) {
 }
 
 // open takes the snapshot that a launch names, for a command that has no window.
-func (l Launch) open(ctx context.Context, _ *cobra.Command) (*engine.Snapshot, error) {
-	if l.Demo {
+func (l Launch) open(ctx context.Context, command *cobra.Command) (*engine.Snapshot, error) {
+	l.Options.Progress = progressTo(command.ErrOrStderr())
+	if l.Options.Debuginfod && len(engine.DebuginfodServers()) == 0 {
+		command.PrintErrln("cairn: DEBUGINFOD_URLS names no server, so --debuginfod does nothing.")
+	}
+	if l.Options.Full {
+		size, err := engine.FullSize(l.PID)
+		if err != nil {
+			return nil, err
+		}
+		command.PrintErrf("cairn: Taking a full snapshot of %v.\n", size)
+	}
+	switch {
+	case l.Demo:
 		return OpenDemo(ctx)
+	case l.PID != 0:
+		return engine.Attach(ctx, l.PID, l.Options)
 	}
 	return engine.Open(ctx, l.Path, l.Options)
 }
 
 // targetCommands are the commands that act on a target without reporting it.
-func targetCommands() []*cobra.Command { return nil }
+func targetCommands() []*cobra.Command { return []*cobra.Command{saveCommand()} }

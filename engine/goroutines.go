@@ -1,12 +1,233 @@
 package engine
 
-import "cairn/engine/internal/variable"
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/golang"
+	"cairn/engine/internal/lazy"
+	"cairn/engine/internal/module"
+	"cairn/engine/internal/variable"
+	"cairn/engine/unwind"
+)
+
+// goRuntime is what is known of the Go runtime in a snapshot. Delve is loaded when first needed.
+type goRuntime struct {
+	module     lazy.Value[*module.Module]
+	program    lazy.Value[outcome[*golang.Program]]
+	loaded     atomic.Pointer[golang.Program]
+	goroutines lazy.Value[outcome[[]*Thread]]
+	lines      lazy.Value[*golang.Lines]
+}
+
+type outcome[T any] struct {
+	value T
+	err   error
+}
+
+func (r *goRuntime) close() {
+	if program := r.loaded.Load(); program != nil {
+		program.Close()
+	}
+}
+
+func (s *Snapshot) goModule() *module.Module { return s.golang.module.Get(s.modules.Go) }
+
+// goProgram is for a snapshot that has a Go module. It runs within read.
+func (s *Snapshot) goProgram() (*golang.Program, error) {
+	loaded := s.golang.program.Get(func() outcome[*golang.Program] {
+		defer s.busy("Reading the Go program " + s.goModule().Name)()
+		program, err := golang.Load(s.process, s.memory, s.goModule())
+		s.golang.loaded.Store(program)
+		return outcome[*golang.Program]{program, err}
+	})
+	return loaded.value, loaded.err
+}
+
+func (s *Snapshot) goProblems() []string {
+	if s.goModule() != nil {
+		if _, err := s.goProgram(); err != nil {
+			return []string{sentence(goroutinesMissing(err).Error())}
+		}
+	}
+	return nil
+}
+
+func goroutinesMissing(cause error) error {
+	return fmt.Errorf("goroutines and Go values are missing: %w", cause)
+}
+
+// leadThroughGo makes the threads' stacks cross the switches of a Go runtime, if there is one.
+func (s *Snapshot) leadThroughGo() {
+	for i, t := range s.threads {
+		plain := t.walk
+		t.walk = func() *Stack {
+			if s.goModule() == nil || s.process.Threads[i].Missing != "" {
+				return plain()
+			}
+			return t.stackFrom(s.space.Start(t.registers), s.goStep(func() (*golang.Goroutine, error) { return s.goroutineOn(t) }))
+		}
+	}
+}
+
+func (s *Snapshot) goroutineOn(t *Thread) (*golang.Goroutine, error) {
+	program, err := s.goProgram()
+	if err != nil {
+		return nil, err
+	}
+	return program.On(t.ID), nil
+}
+
+func (s *Snapshot) goStep(goroutine func() (*golang.Goroutine, error)) func(*unwind.Cursor) error {
+	nameAt := func(pc arch.PC) (string, bool) {
+		places := s.placesAt(pc, Normal)
+		host := places[len(places)-1]
+		return strings.TrimSuffix(host.Function, ".abi0"), host.isGo()
+	}
+	return (&golang.Walker{Memory: s.memory, NameAt: nameAt, Goroutine: goroutine}).Step
+}
+
+func (p *Place) isGo() bool {
+	_, hasValues := p.foreign.(goValues)
+	return hasValues
+}
+
+// nameGo names a place in Go code that has no debug information. It runs within read.
+func (s *Snapshot) nameGo(place *Place) {
+	if m := s.goModule(); m != nil && place.Module != nil && place.Module.module == m && m.DWARF() == nil {
+		lines := s.golang.lines.Get(func() *golang.Lines { return golang.ReadLines(m) })
+		if function, file, line := lines.At(place.pc.Within()); function != "" {
+			place.Function, place.File, place.Line, place.foreign = function, file, line, goValues{}
+		}
+	}
+}
 
 // Goroutines lists a Go program's goroutines, the crashed one first. For any other program there are none.
-func (s *Snapshot) Goroutines() ([]*Thread, error) { return nil, nil }
+// With an error, the list is those that could be read.
+func (s *Snapshot) Goroutines() ([]*Thread, error) {
+	listed, err := reading(s, func() outcome[[]*Thread] { return s.golang.goroutines.Get(s.listGoroutines) })
+	return listed.value, errors.Join(err, listed.err)
+}
 
-func (s *Snapshot) goVariables(*Place) foreignVariables { return nil }
+func (s *Snapshot) listGoroutines() (listed outcome[[]*Thread]) {
+	if s.goModule() == nil {
+		return listed
+	}
+	program, err := s.goProgram()
+	if err != nil {
+		listed.err = goroutinesMissing(err)
+		return listed
+	}
+	threads := map[int]*Thread{}
+	for _, t := range s.threads {
+		threads[t.ID] = t
+	}
+	var all []*golang.Goroutine
+	all, listed.err = program.Goroutines()
+	for _, g := range all {
+		listed.value = append(listed.value, s.newGoroutine(g, threads[g.Thread]))
+	}
+	slices.SortFunc(listed.value, func(a, b *Thread) int {
+		if a.Crashed != b.Crashed {
+			return map[bool]int{true: -1, false: 1}[a.Crashed]
+		}
+		return a.ID - b.ID
+	})
+	return listed
+}
 
-func (s *Snapshot) goPanic() (goroutine *Thread, message string, found bool) { return nil, "", false }
+// newGoroutine makes a Thread of a goroutine. host is the kernel's thread that is running it, or nil.
+func (s *Snapshot) newGoroutine(g *golang.Goroutine, host *Thread) *Thread {
+	t := &Thread{ID: g.ID, State: Printable(g.State), Goroutine: true, snapshot: s, registers: arch.Registers{Arch: s.Arch}}
+	var notes []string
+	if host != nil {
+		t.Crashed, t.Syscall, t.registers = host.Crashed, host.Syscall, host.registers
+		notes = append(notes, fmt.Sprint("on thread ", host.ID))
+	}
+	if creator := s.placesAt(arch.PC{Addr: g.Creator, Return: true}, Normal)[0]; g.ID != 1 && creator.File != "" {
+		notes = append(notes, fmt.Sprintf("created by %s at %s:%d", creator.Function, filepath.Base(creator.File), creator.Line))
+	}
+	labels := g.Labels()
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		notes = append(notes, fmt.Sprintf("%s=%q", key, labels[key]))
+	}
+	t.Note = Printable(strings.Join(notes, ", "))
+	t.walk = func() *Stack {
+		cursor := s.space.Start(t.registers)
+		if host == nil {
+			if err := g.Resume(&cursor); err != nil {
+				return &Stack{Thread: t, StoppedEarly: err.Error()}
+			}
+		}
+		return t.stackFrom(cursor, s.goStep(func() (*golang.Goroutine, error) { return g, nil }))
+	}
+	return t
+}
 
-func (f *Frame) evaluateGo(string) (variable.Variable, bool) { return variable.Variable{}, false }
+// goPanic gives the goroutine that ended the program by a panic or a fatal error, with the runtime's message.
+func (s *Snapshot) goPanic() (goroutine *Thread, message string, found bool) {
+	goroutines, _ := s.Goroutines()
+	if len(goroutines) == 0 || !goroutines[0].Crashed {
+		return nil, "", false
+	}
+	stack := goroutines[0].Stack()
+	for i := range stack.Len() {
+		switch stack.Place(i).Function {
+		case "runtime.fatalpanic":
+			_ = s.read(func() {
+				if g, _ := s.goroutineOn(s.Crash.Thread); g != nil {
+					message = g.Panic()
+				}
+			})
+			return goroutines[0], Printable(message), true
+		case "runtime.throw", "runtime.fatal":
+			if parameters := stack.Frame(i).Parameters(); len(parameters) > 0 {
+				message, _ = parameters[0].WholeText()
+			}
+			return goroutines[0], Printable(message), true
+		}
+	}
+	return nil, "", false
+}
+
+// goValues has Delve read a Go frame's variables.
+type goValues struct{}
+
+func (s *Snapshot) goVariables(*Place) foreignVariables { return goValues{} }
+
+func (goValues) parameters(f *Frame) []variable.Variable {
+	return f.throughDelve((*golang.Program).Parameters)
+}
+
+func (goValues) locals(f *Frame) []variable.Variable { return f.throughDelve((*golang.Program).Locals) }
+
+// evaluateGo runs within read.
+func (f *Frame) evaluateGo(expression string) (variable.Variable, bool) {
+	if !f.isGo() {
+		return variable.Variable{}, false
+	}
+	found := f.throughDelve(func(p *golang.Program, frame *golang.Frame) []variable.Variable { return p.Evaluate(frame, expression) })
+	if len(found) == 0 {
+		return variable.Variable{Name: expression, Unavailable: "Go values cannot be read in this program"}, true
+	}
+	return found[0], true
+}
+
+// throughDelve gives nothing where Delve cannot read the program, which Problems explains.
+func (f *Frame) throughDelve(read func(*golang.Program, *golang.Frame) []variable.Variable) []variable.Variable {
+	s := f.snapshot()
+	if s.goModule() == nil || f.Module.module != s.goModule() {
+		return nil
+	}
+	program, err := s.goProgram()
+	if err != nil {
+		return nil
+	}
+	return read(program, &golang.Frame{Cursor: f.cursor(), Inlined: slices.Index(s.placesAt(f.pc, Normal), f.Place), Hex: f.style.Hex})
+}

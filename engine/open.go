@@ -2,53 +2,166 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"cairn/engine/internal/core"
 	"cairn/engine/internal/mapfile"
 	"cairn/engine/internal/module"
+	"cairn/engine/internal/target"
 )
 
 // Options say where a target's files are. The zero value serves a core on the machine that made it.
 type Options struct {
 	Executable string
+	Files      []string // Binaries, debug files, or folders of them or of sources. Each serves whichever module it fits.
 	Sysroot    string
 	DebugDirs  []string
 	SourceMap  []PathMapping
-	Debuginfod bool
-	Full       bool
+	JITMaps    []string       // Perf maps and jitdumps.
+	Debuginfod bool           // Download what the stacks lack before Open or Attach returns, and sources when they are asked for.
+	Full       bool           // Attach copies all writable memory, however large.
 	Progress   func(Progress) // It may be called from any goroutine.
+	OnClose    func()         // Called when the snapshot and all that were reloaded from it are closed.
 }
 
-// PathMapping says that source files recorded under From are now under To.
-type PathMapping struct{ From, To string }
+// check refuses a path that the user named and that is not there, since passing over it would hide a slip.
+func (o Options) check() error {
+	for _, path := range []string{o.Executable, o.Sysroot} {
+		if _, err := os.Stat(path); path != "" && err != nil {
+			return fmt.Errorf("cannot open %s: %w", path, errors.Unwrap(err))
+		}
+	}
+	return nil
+}
+
+// moment is what a snapshot shares with those reloaded from it.
+type moment struct {
+	process   *target.Process
+	path      string // Of the core.
+	holders   atomic.Int64
+	onClose   func()
+	downloads downloads
+}
+
+func (m *moment) release() {
+	if m.holders.Add(-1) == 0 {
+		_ = m.process.Release()
+		if m.onClose != nil {
+			m.onClose()
+		}
+	}
+}
 
 // origin is how a snapshot was opened, and what it holds open.
 type origin struct {
 	options Options
-	release func()
+	moment  *moment
+	golang  *goRuntime
+	revoked *atomic.Int64 // mapfile's count, when this snapshot's files were last found whole.
 }
 
-// Open reads a core file.
-func Open(ctx context.Context, path string, options Options) (s *Snapshot, err error) {
-	process, err := core.Open(ctx, path)
-	if err != nil {
+func (o origin) release() {
+	o.golang.close()
+	o.moment.release()
+}
+
+// Open reads a core file, which may be compressed or inside an apport report. The snapshot does not keep ctx.
+func Open(ctx context.Context, path string, options Options) (*Snapshot, error) {
+	if err := options.check(); err != nil {
 		return nil, err
 	}
-	release := func() { _ = process.Release() }
-	if err = mapfile.Guard(func() error {
-		search := module.Options{Executable: options.Executable, Sysroot: options.Sysroot, DebugDirs: options.DebugDirs, Beside: filepath.Dir(path)}
-		s = newSnapshot(process, module.NewSet(process, search), origin{options, release})
-		s.Path = path
-		return nil
-	}); err != nil {
-		release()
+	advance, finish := options.task("Unpacking " + filepath.Base(path))
+	process, err := core.Open(ctx, path, advance)
+	if finish(); err != nil {
+		return nil, err
+	}
+	return (&moment{process: process, path: path, onClose: options.OnClose}).start(ctx, options)
+}
+
+// task gives the means to tell of a piece of work. One that never advances is never told of.
+func (o Options) task(name string) (advance func(done, total int64), finish func()) {
+	var last Progress
+	advance = func(done, total int64) {
+		if o.Progress != nil {
+			last = Progress{Task: Printable(name), Done: done, Total: max(total, 0)}
+			o.Progress(last)
+		}
+	}
+	return advance, func() {
+		if last.Finished = true; last.Task != "" {
+			o.Progress(last)
+		}
+	}
+}
+
+// start makes the first snapshot of a moment.
+func (m *moment) start(ctx context.Context, options Options) (*Snapshot, error) {
+	m.holders.Store(1)
+	defer m.release()
+	s, err := m.snapshot(options)
+	for err == nil && options.Debuginfod {
+		// A file that arrives can lengthen a stack, into modules that lack files too.
+		for _, t := range s.threads {
+			t.Stack()
+		}
+		var arrived atomic.Bool
+		_ = s.Download(ctx, func() { arrived.Store(true) }) // Problems has the failures.
+		if ctx.Err() == nil && !arrived.Load() {
+			break
+		}
+		if s.Close(); ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		s, err = m.snapshot(options)
 	}
 	return s, err
 }
 
-// checkFiles is asked after every read whether a mapped file has changed. It must cost next to nothing.
-func (s *Snapshot) checkFiles() error { return nil }
+// snapshot looks for the process's files. The caller holds the moment.
+func (m *moment) snapshot(options Options) (s *Snapshot, err error) {
+	search := module.Options{Executable: options.Executable, Files: options.Files, Sysroot: options.Sysroot, DebugDirs: options.DebugDirs}
+	if m.path != "" {
+		search.Beside = filepath.Dir(m.path)
+	}
+	err = mapfile.Guard(func() error {
+		s = newSnapshot(m.process, module.NewSet(m.process, search), origin{options, m, new(goRuntime), new(atomic.Int64)})
+		s.Path = m.path
+		m.holders.Add(1)
+		s.leadThroughGo()
+		return nil
+	})
+	return s, err
+}
 
-// fileProblems says which files are missing or refused. It runs within read.
-func (s *Snapshot) fileProblems() []string { return nil }
+// Reload gives a new snapshot of the same moment, whose files are looked for afresh. Both must be closed.
+func (s *Snapshot) Reload(options Options) (*Snapshot, error) {
+	if !s.enter() {
+		return nil, ErrClosed
+	}
+	defer s.leave()
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	return s.moment.snapshot(options)
+}
+
+// Environment gives the variables that the process was started with. They often hold secrets.
+func (s *Snapshot) Environment() (variables []string) {
+	for _, variable := range s.process.Environment {
+		variables = append(variables, Printable(variable))
+	}
+	return variables
+}
+
+// checkFiles is asked after every read whether a mapped file has changed meanwhile. To touch such a file is to fault.
+func (s *Snapshot) checkFiles() error {
+	if count := mapfile.Revoked(); count != s.revoked.Load() {
+		s.modules.Touch()
+		s.revoked.Store(count)
+	}
+	return nil
+}

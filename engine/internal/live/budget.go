@@ -3,7 +3,6 @@ package live
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/mapfile"
@@ -182,7 +181,7 @@ func (c *copier) copyGoroutines(a *arch.Arch, allgs arch.Addr) {
 // findGoroutines gives the address of runtime.allgs in a Go program that has its symbols, or 0.
 func findGoroutines(t task, entry arch.Addr) (addr arch.Addr) {
 	_ = withExecutable(t, func(file *objfile.File) {
-		if slices.ContainsFunc(file.Sections(), func(s *objfile.Section) bool { return strings.HasSuffix(s.Name, ".gopclntab") }) {
+		if file.GoLineTable() != nil {
 			for symbol := range file.Symbols().Named("runtime.allgs") {
 				addr = (objfile.Bias(entry) - objfile.Bias(file.Entry)).ToProcess(symbol.Addr)
 			}

@@ -33,8 +33,7 @@ var errEnded = errors.New("it ended while it was being read")
 // Options say how much to copy.
 type Options struct {
 	Full   bool
-	Budget uint64            // 0 stands for DefaultBudget.
-	Sized  func(size uint64) // If not nil, told the size of a full snapshot before it is taken.
+	Budget uint64 // 0 stands for DefaultBudget.
 }
 
 // snapshot is a capture under way.
@@ -48,10 +47,7 @@ type snapshot struct {
 
 // Capture takes a snapshot of the process that has a thread with the given ID.
 func Capture(ctx context.Context, pid int, options Options) (*target.Process, error) {
-	process := task(task(pid).status().number("Tgid"))
-	if process == 0 {
-		return nil, fmt.Errorf("cannot attach to process %d: there is no such process", pid)
-	}
+	process := cmp.Or(task(task(pid).status().number("Tgid")), task(pid))
 	s := &snapshot{Process: &target.Process{PID: int(process), Live: true}}
 	err := s.prepare(process, options)
 	if err == nil {
@@ -66,6 +62,9 @@ func Capture(ctx context.Context, pid int, options Options) (*target.Process, er
 
 // explain puts the true cause in the place of what the kernel answered.
 func explain(process task, err error) error {
+	if process.status() == nil && !errors.Is(err, errEnded) {
+		return errors.New("there is no such process")
+	}
 	subject := describe(process)
 	refused, wasRefused := errors.AsType[*refusal](err)
 	if wasRefused {
@@ -96,9 +95,6 @@ func (s *snapshot) prepare(process task, options Options) (err error) {
 	if options.Full {
 		if err := checkFits(size, availableMemory()); err != nil {
 			return err
-		}
-		if options.Sized != nil {
-			options.Sized(size)
 		}
 		limit = size + size/4 + DefaultBudget // It may grow meanwhile.
 	}

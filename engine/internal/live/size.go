@@ -1,6 +1,7 @@
 package live
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -29,7 +30,7 @@ func FullSize(pid int) (uint64, error) {
 	t := task(pid).living()
 	l := readLayout(t)
 	if len(l.mappings) == 0 {
-		return 0, fmt.Errorf("cannot attach to process %d: %w", pid, explain(task(pid), errEnded))
+		return 0, fmt.Errorf("cannot attach to process %d: %w", pid, explain(task(pid), errors.New("it has no memory")))
 	}
 	files.add(t, l)
 	size := l.cost(files.paths)

@@ -233,6 +233,20 @@ func (o *Options) Split(name, compDir string, owners ...string) []Place {
 	return s.places
 }
 
+// Source lists the places of a source file that is recorded in the binary found at binary.
+func (o *Options) Source(path, binary string) []Place {
+	s := search{Options: o}
+	s.recorded(path)
+	if binary != "" && !filepath.IsAbs(path) {
+		s.in("", filepath.Dir(binary), path)
+	}
+	// A file of the same name elsewhere may be any file, so the whole recorded path must lie in the folder.
+	for _, folder := range append(slices.Clone(o.Files), o.Beside) {
+		s.in("", folder, path)
+	}
+	return s.places
+}
+
 // CacheDir is the folder in which elfutils' debuginfod client keeps its files, or "".
 func CacheDir() string {
 	if dir := os.Getenv("DEBUGINFOD_CACHE_PATH"); dir != "" {

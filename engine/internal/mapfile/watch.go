@@ -13,8 +13,9 @@ import (
 // every mapped file, and the mapping of one that has changed is made to fault.
 var watched struct {
 	sync.Mutex
-	files map[*File]struct{}
-	due   atomic.Pointer[time.Time] // When to look again.
+	files   map[*File]struct{}
+	revoked atomic.Int64
+	due     atomic.Pointer[time.Time] // When to look again.
 }
 
 // restFactor keeps those looks to a twentieth of the time, however often work begins.
@@ -35,6 +36,12 @@ func unwatch(f *File) {
 	delete(watched.files, f)
 }
 
+// Revoked counts the mappings that have been made to fault so far. It costs next to nothing.
+func Revoked() int64 {
+	revokeChanged()
+	return watched.revoked.Load()
+}
+
 func revokeChanged() {
 	if due := watched.due.Load(); due != nil && time.Until(*due) > 0 {
 		return
@@ -46,6 +53,7 @@ func revokeChanged() {
 		if f.Changed() {
 			_ = unix.Mprotect(f.Data, unix.PROT_NONE)
 			delete(watched.files, f)
+			watched.revoked.Add(1)
 		}
 	}
 	watched.due.Store(new(start.Add(min(restFactor*time.Since(start), 100*time.Millisecond))))

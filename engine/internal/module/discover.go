@@ -71,8 +71,10 @@ func (s *Set) fromHeader(region memory.Region) *Module {
 		return nil
 	}
 	for _, segment := range header.Segments {
-		if notes := s.Memory.Held(m.Bias.ToProcess(segment.Addr)); segment.Type == elf.PT_NOTE && m.BuildID == "" {
-			m.BuildID = header.BuildIDIn(notes[:min(uint64(len(notes)), segment.FileSize)], segment.Align)
+		if notes := s.Memory.Held(m.Bias.ToProcess(segment.Addr)); segment.Type == elf.PT_NOTE {
+			notes = notes[:min(uint64(len(notes)), segment.FileSize)]
+			m.BuildID = cmp.Or(m.BuildID, header.BuildIDIn(notes, segment.Align))
+			m.goNote = m.goNote || hasGoNote(notes, header, segment.Align)
 		}
 	}
 	return m

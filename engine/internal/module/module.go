@@ -37,6 +37,7 @@ type Module struct {
 	Bias       objfile.Bias
 
 	set    *Set
+	goNote bool
 	main   bool
 	header *objfile.File // The headers in memory, or nil.
 	image  *objfile.File // The whole file, for a module that exists only in memory.

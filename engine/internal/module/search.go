@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 
 	"cairn/engine/internal/locate"
@@ -17,6 +18,11 @@ type Attempt struct {
 	Outcome string // "used", or why not.
 	Refused bool   // It holds another build's file.
 }
+
+const used = "used"
+
+// Used reports whether the file there is the one that was taken.
+func (a Attempt) Used() bool { return strings.HasPrefix(a.Outcome, used) }
 
 // maxAttempts bounds the record of a module with thousands of split files.
 const maxAttempts = 200
@@ -34,6 +40,7 @@ type searcher struct {
 	holdings
 	logging  sync.Mutex
 	attempts []Attempt
+	files    []*objfile.File // Those that were taken.
 }
 
 // found is the result of a search.
@@ -44,7 +51,14 @@ type found struct {
 }
 
 // find takes the first file that passes check, or else the first that check calls unverified.
-func (s *searcher) find(places []locate.Place, check func(*objfile.File) error) (fallback found) {
+func (s *searcher) find(places []locate.Place, check func(*objfile.File) error) (taken found) {
+	defer func() {
+		if taken.file != nil {
+			s.logging.Lock()
+			defer s.logging.Unlock()
+			s.files = append(s.files, taken.file)
+		}
+	}()
 	for _, place := range places {
 		path := place.Resolve()
 		file, release, err := holdFile(path)
@@ -54,14 +68,14 @@ func (s *searcher) find(places []locate.Place, check func(*objfile.File) error) 
 		}
 		switch unverified := errors.Is(err, errUnverified); {
 		case err == nil || unverified && place.Own != "":
-			s.log(Attempt{Path: place.String(), Outcome: "used"})
+			s.log(Attempt{Path: place.String(), Outcome: used})
 			return found{file, path, true}
-		case unverified && fallback.file == nil:
-			fallback, err = found{file, path, false}, fmt.Errorf("used, though %w", err)
+		case unverified && taken.file == nil:
+			taken, err = found{file, path, false}, fmt.Errorf("%s, though %w", used, err)
 		}
 		s.log(failure(place, err))
 	}
-	return fallback
+	return taken
 }
 
 func failure(place locate.Place, err error) Attempt {
@@ -87,4 +101,10 @@ func (s *searcher) searched() []Attempt {
 	s.logging.Lock()
 	defer s.logging.Unlock()
 	return slices.Clone(s.attempts)
+}
+
+func (s *searcher) inUse() []*objfile.File {
+	s.logging.Lock()
+	defer s.logging.Unlock()
+	return slices.Clone(s.files)
 }

@@ -79,6 +79,17 @@ func (s *Set) All() []*Module { return slices.Concat(s.loaded, *s.added.Load()) 
 // Main gives the executable, or nil.
 func (s *Set) Main() *Module { return s.main }
 
+// Go gives the module that holds a Go runtime, or nil.
+func (s *Set) Go() *Module {
+	if i := slices.IndexFunc(s.loaded, func(m *Module) bool { return m.goNote }); i >= 0 {
+		return s.loaded[i]
+	}
+	if s.main != nil && s.main.Binary() != nil && s.main.Binary().GoLineTable() != nil {
+		return s.main
+	}
+	return nil
+}
+
 // Add makes a module of an ELF image whose sections state their addresses in the process, as a JIT registers it.
 func (s *Set) Add(name string, image []byte) (*Module, error) {
 	file, err := objfile.Parse(name, image)
@@ -101,6 +112,23 @@ func (s *Set) Add(name string, image []byte) (*Module, error) {
 	s.added.Store(&added)
 	return m, nil
 }
+
+// Touch reads a byte of the core and of each file in use, and so faults if one has changed.
+func (s *Set) Touch() {
+	var sum byte
+	if len(s.Memory.Chunks) > 0 {
+		sum += s.Memory.Chunks[0].Data[0]
+	}
+	for _, m := range s.loaded {
+		for _, file := range m.searcher.inUse() {
+			sum += file.Data[0]
+		}
+	}
+	touched.Store(uint32(sum))
+}
+
+// touched keeps the compiler from dropping Touch's reads.
+var touched atomic.Uint32
 
 // Close lets go of the modules' files.
 func (s *Set) Close() {

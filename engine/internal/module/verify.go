@@ -93,7 +93,7 @@ func (m *Module) sameBytes(file *objfile.File, bias objfile.Bias) error {
 			return mismatch("it differs from what the process had in memory")
 		}
 		whole = whole && n == len(want)
-		hashed = hashed || s.Type == elf.PT_NOTE && hasBuildHash(want[:n], file, s.Align)
+		hashed = hashed || s.Type == elf.PT_NOTE && (file.BuildIDIn(want[:n], s.Align) != "" || hasGoNote(want[:n], file, s.Align))
 	}
 	if !whole && !hashed {
 		return errUnverified
@@ -101,10 +101,10 @@ func (m *Module) sameBytes(file *objfile.File, bias objfile.Bias) error {
 	return nil
 }
 
-// hasBuildHash looks for a GNU build ID, or the one that Go's linker has always written.
-func hasBuildHash(notes []byte, file *objfile.File, align uint64) bool {
+// hasGoNote looks for the build ID that Go's linker writes, which is a hash of the program too.
+func hasGoNote(notes []byte, file *objfile.File, align uint64) bool {
 	for note := range objfile.Notes(notes, file.Arch.Format, align) {
-		if note.Owner == "GNU" && note.Type == 3 || note.Owner == "Go" && note.Type == 4 {
+		if note.Owner == "Go" {
 			return true
 		}
 	}

@@ -2,6 +2,7 @@ package objfile
 
 import (
 	"bytes"
+	"cmp"
 	"debug/elf"
 	"encoding/hex"
 	"io"
@@ -24,6 +25,11 @@ func (f *File) HasCode() bool {
 
 // HasDWARF reports whether the file holds debug information.
 func (f *File) HasDWARF() bool { return f.Section(".debug_info").Size() > 0 }
+
+// GoLineTable gives the table that every Go program keeps for its own tracebacks, or nil.
+func (f *File) GoLineTable() *Section {
+	return cmp.Or(f.Section(".gopclntab"), f.Section(".data.rel.ro.gopclntab"))
+}
 
 // DebugLink gives the name and the CRC-32 of the file's separate debug file, or "".
 func (f *File) DebugLink() (name string, checksum uint32) {

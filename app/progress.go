@@ -1,0 +1,51 @@
+package app
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"cairn/engine"
+)
+
+// quietTime is how long a task that has a size runs before it is first told of, and between one telling and the next.
+const quietTime = 500 * time.Millisecond
+
+// progressTo tells of unpacking, downloading and saving. A terminal's line is rewritten in place; a log gets one line a task.
+func progressTo(out io.Writer) func(engine.Progress) {
+	terminal := false
+	if file, isFile := out.(*os.File); isFile {
+		_, err := unix.IoctlGetTermios(int(file.Fd()), unix.TCGETS)
+		terminal = err == nil
+	}
+	var mu sync.Mutex
+	due, shown := map[string]time.Time{}, map[string]bool{}
+	return func(p engine.Progress) {
+		mu.Lock()
+		defer mu.Unlock()
+		const clearLine = "\r\x1b[K"
+		switch next, known := due[p.Task]; {
+		case p.Finished:
+			if terminal && shown[p.Task] {
+				fmt.Fprint(out, clearLine)
+			}
+		case !known:
+			due[p.Task] = time.Now().Add(quietTime)
+		case time.Now().Before(next):
+		case terminal:
+			amount := engine.Size(p.Done).String()
+			if p.Total > 0 {
+				amount += " of " + engine.Size(p.Total).String()
+			}
+			fmt.Fprintf(out, "%scairn: %s: %s", clearLine, p.Task, amount)
+			due[p.Task], shown[p.Task] = time.Now().Add(quietTime), true
+		case !shown[p.Task]:
+			fmt.Fprintf(out, "cairn: %s…\n", p.Task)
+			shown[p.Task] = true
+		}
+	}
+}

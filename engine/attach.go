@@ -1,0 +1,45 @@
+package engine
+
+import (
+	"context"
+
+	"cairn/engine/internal/live"
+	"cairn/engine/internal/memory"
+)
+
+// Size is a number of bytes, which prints as people read it.
+type Size = memory.Size
+
+// Process is a running process.
+type Process = live.Process
+
+// Processes lists this machine's processes by ID, each with the reason why it cannot be attached, if there is one.
+func Processes() []Process {
+	list := live.Processes()
+	for i := range list {
+		p := &list[i]
+		p.Name, p.CommandLine, p.Obstacle = Printable(p.Name), Printable(p.CommandLine), Printable(p.Obstacle)
+	}
+	return list
+}
+
+// Attach takes a snapshot of a running process, which stands still only while its memory is copied. The snapshot does not keep ctx.
+func Attach(ctx context.Context, pid int, options Options) (*Snapshot, error) {
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	process, err := live.Capture(ctx, pid, live.Options{Full: options.Full})
+	if err != nil {
+		return nil, err
+	}
+	return (&moment{process: process, onClose: options.OnClose}).start(ctx, options)
+}
+
+// FullSize gives the size that a full snapshot of a process would have now, and an error if it would not fit in memory.
+func FullSize(pid int) (Size, error) {
+	size, err := live.FullSize(pid)
+	return Size(size), err
+}
+
+// Partial reports whether a live snapshot lacks memory that a full one would have.
+func (s *Snapshot) Partial() bool { return s.process.Partial }

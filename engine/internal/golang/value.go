@@ -1,0 +1,213 @@
+package golang
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"go/constant"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-delve/delve/pkg/dwarf/godwarf"
+	"github.com/go-delve/delve/pkg/proc"
+	"github.com/go-delve/delve/service/api"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/memory"
+	"cairn/engine/internal/printable"
+	"cairn/engine/internal/variable"
+)
+
+// shallow loads enough of a value for its one line.
+var shallow = proc.LoadConfig{FollowPointers: true, MaxVariableRecurse: 1, MaxStringLen: 200, MaxArrayValues: 10, MaxStructFields: -1}
+
+const (
+	maxText = 300
+	// maxElements is more than any slice or map that is not corrupt.
+	maxElements = 1 << 36
+)
+
+// values converts the variables of one scope.
+type values struct {
+	program *Program
+	scope   *proc.EvalScope
+	hex     bool
+}
+
+func reason(err error) string {
+	if missing, ok := errors.AsType[*memory.Error](err); ok {
+		return missing.Error()
+	}
+	for _, sign := range []string{"could not find loclist entry", "could not read", "empty OP stack", "read out of bounds", "no location attribute"} {
+		if strings.Contains(err.Error(), sign) && !strings.Contains(err.Error(), "memory at") {
+			return "optimised out at this address"
+		}
+	}
+	return printable.String(err.Error())
+}
+
+func (s *values) convert(name string, v *proc.Variable) variable.Variable {
+	shown := variable.Variable{Name: printable.String(name), Type: printable.String(v.TypeString()), Origin: variable.Memory, Address: arch.Addr(v.Addr)}
+	switch {
+	case v.Unreadable != nil:
+		return variable.Variable{Name: shown.Name, Type: shown.Type, Unavailable: reason(v.Unreadable)}
+	case lacksPiece(v, s.program.memory.Arch.WordSize):
+		return variable.Variable{Name: shown.Name, Type: shown.Type, Unavailable: "partly optimised out at this address"}
+	case v.Len < 0 || v.Len > maxElements:
+		return variable.Variable{Name: shown.Name, Type: shown.Type, Unavailable: fmt.Sprintf("its length is %d, so it is corrupt or not yet set", v.Len)}
+	case v.Addr == 0:
+		shown.Origin = variable.Computed
+	case v.Flags&proc.VariableFakeAddress != 0 || s.program.memory.RegionAt(shown.Address) == nil:
+		shown.Origin, shown.Address = variable.Register, 0
+	}
+	shown.Text, shown.Number = text(v), number(v)
+	if n, err := strconv.ParseInt(shown.Number, 10, 64); s.hex && err == nil && v.Kind >= reflect.Int && v.Kind <= reflect.Uintptr {
+		shown.Text = fmt.Sprintf("%#x", n)
+	}
+	if v.Kind == reflect.String && v.Base != 0 {
+		shown.WholeText = func(limit int) (string, error) {
+			data, err := s.program.memory.Bytes(arch.Addr(v.Base), uint64(min(v.Len, int64(limit))))
+			return string(data), err
+		}
+	}
+	if hasParts(v) {
+		shown.Parts = &parts{values: s, of: v}
+	}
+	return shown
+}
+
+// lacksPiece reports whether the compiler has dropped part of a variable, for which Delve would show zeros.
+// An empty piece may also be a struct's padding.
+func lacksPiece(v *proc.Variable, wordSize int) bool {
+	if v.Flags&proc.VariableFakeAddress == 0 || v.LocationExpr == nil {
+		return false
+	}
+	record, isStruct := v.RealType.(*godwarf.StructType)
+	pieces := strings.Split(strings.TrimPrefix(v.LocationExpr.String(), "[block]"), "DW_OP_piece")
+	var offset int64
+	for i, place := 1, pieces[0]; i < len(pieces); i++ {
+		sizeText, next, _ := strings.Cut(strings.TrimSpace(pieces[i]), " ")
+		size, _ := strconv.ParseInt(sizeText, 0, 64)
+		startsField := func(f *godwarf.StructField) bool { return f.ByteOffset == offset }
+		if !strings.Contains(place, "DW_OP") && (!isStruct || size >= int64(wordSize) || slices.ContainsFunc(record.Field, startsField)) {
+			return true
+		}
+		offset, place = offset+size, next
+	}
+	return len(pieces) > 1 && offset+int64(wordSize) <= v.RealType.Size()
+}
+
+// text writes a value on one line, as Delve does but without its outermost type.
+func text(v *proc.Variable) string {
+	line := api.ConvertVar(v).StringWithOptions("", "", api.PrettyShortenType)
+	switch v.Kind {
+	case reflect.Pointer:
+		if line = "nil"; number(v) != "0" && len(v.Children) > 0 {
+			line = fmt.Sprintf("%#x", v.Children[0].Addr)
+		}
+	case reflect.Struct:
+		if _, fields, found := strings.Cut(line, " {"); found && !strings.HasPrefix(line, "struct") {
+			line = "{" + fields
+		}
+	}
+	if len(line) > maxText {
+		line = strings.ToValidUTF8(line[:maxText], "") + "…"
+	}
+	return printable.String(line)
+}
+
+func number(v *proc.Variable) string {
+	switch {
+	case (v.Kind == reflect.Pointer || v.Kind == reflect.UnsafePointer) && len(v.Children) > 0:
+		return strconv.FormatUint(v.Children[0].Addr, 10)
+	case v.Value == nil:
+	case v.Value.Kind() == constant.Bool:
+		return map[bool]string{false: "0", true: "1"}[constant.BoolVal(v.Value)]
+	case v.Value.Kind() == constant.Int && v.Kind <= reflect.Uintptr:
+		return v.Value.ExactString()
+	}
+	return ""
+}
+
+func hasParts(v *proc.Variable) bool {
+	switch v.Kind {
+	case reflect.Pointer:
+		return len(v.Children) > 0 && v.Children[0].Addr != 0
+	case reflect.Interface:
+		return len(v.Children) > 0 && v.Children[0].Kind != reflect.Invalid
+	case reflect.Chan:
+		return v.Base != 0
+	case reflect.Struct, reflect.Array, reflect.Slice, reflect.Map:
+		return v.Len > 0
+	}
+	return false
+}
+
+// reload reads a part of another value as a value of its own, since Delve loads less of each level.
+func (s *values) reload(v *proc.Variable) *proc.Variable {
+	isScalar := v.Value != nil && v.Kind != reflect.Struct && v.Kind != reflect.Pointer
+	if v.Addr == 0 || v.DwarfType == nil || v.Unreadable != nil || isScalar {
+		return v
+	}
+	again, err := s.scope.EvalExpression(fmt.Sprintf("*(*%q)(%#x)", api.PrettyTypeName(v.DwarfType), v.Addr), shallow)
+	if err != nil || again.Kind != v.Kind {
+		return v
+	}
+	return again
+}
+
+// parts are a value's members, elements or entries. A pointer to a struct has the struct's.
+type parts struct {
+	*values
+	of *proc.Variable
+}
+
+func (p *parts) container() *proc.Variable {
+	if v := p.of; v.Kind == reflect.Pointer && v.Children[0].Kind == reflect.Struct && v.Children[0].Unreadable == nil {
+		return &v.Children[0]
+	}
+	return p.of
+}
+
+func (p *parts) Len() int {
+	if v := p.container(); v.Kind != reflect.Array && v.Kind != reflect.Slice && v.Kind != reflect.Map {
+		return len(v.Children)
+	}
+	return int(p.of.Len)
+}
+
+func (p *parts) Page(start, count int) (page []variable.Variable) {
+	if count = min(count, p.Len()-start); start < 0 || count <= 0 {
+		return nil
+	}
+	err := p.program.delve(func() (err error) {
+		v := p.container()
+		if v.Kind != reflect.Array && v.Kind != reflect.Slice && v.Kind != reflect.Map {
+			for i := range count {
+				child := &v.Children[start+i]
+				name := map[reflect.Kind]string{reflect.Pointer: "*", reflect.Interface: "data"}[v.Kind]
+				page = append(page, p.convert(cmp.Or(name, child.Name), p.reload(child)))
+			}
+			return nil
+		}
+		load := shallow
+		load.MaxArrayValues = count
+		if v, err = v.LoadResliced(start, load); err != nil {
+			return err
+		}
+		for rest := v.Children; len(rest) > 0 && len(page) < count; rest = rest[1:] {
+			name := strconv.Itoa(start + len(page))
+			if v.Kind == reflect.Map {
+				name, rest = text(&rest[0]), rest[1:]
+			}
+			page = append(page, p.convert("["+name+"]", p.reload(&rest[0])))
+		}
+		return v.Unreadable
+	})
+	if err != nil {
+		page = append(page, variable.Variable{Unavailable: reason(err)})
+	}
+	return page
+}
