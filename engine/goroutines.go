@@ -222,7 +222,7 @@ func (f *Frame) evaluateGo(expression string) (variable.Variable, bool) {
 // throughDelve gives nothing where Delve cannot read the program, which Problems explains.
 func (f *Frame) throughDelve(read func(*golang.Program, *golang.Frame) []variable.Variable) []variable.Variable {
 	s := f.snapshot()
-	if s.goModule() == nil || f.Module.module != s.goModule() {
+	if f.Kind == Signal || f.Module == nil || f.Module.module != s.goModule() {
 		return nil
 	}
 	program, err := s.goProgram()
