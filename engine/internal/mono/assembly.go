@@ -69,8 +69,6 @@ func (rt *Runtime) assembly(handle arch.Addr) *assembly {
 	})
 }
 
-func (a *assembly) symbolFile() symbolFile { return a.symbols.Get(a.findSymbols) }
-
 func (a *assembly) findSymbols() (found symbolFile) {
 	parse := func(path string, data []byte) (err error) {
 		found.Symbols, err = a.file.ParseSymbols(data)
@@ -83,14 +81,19 @@ func (a *assembly) findSymbols() (found symbolFile) {
 	return found
 }
 
-func (a *assembly) methodSymbols(method ecma.Token) ecma.MethodSymbols {
-	file := a.symbolFile()
+type methodSymbols struct {
+	ecma.MethodSymbols
+	known bool // There is a symbol file, and its part for the method is whole.
+}
+
+func (a *assembly) methodSymbols(method ecma.Token) methodSymbols {
+	file := a.symbols.Get(a.findSymbols)
 	if file.Symbols == nil {
-		return ecma.MethodSymbols{}
+		return methodSymbols{}
 	}
 	symbols, err := file.Method(method)
 	if err != nil {
 		a.host.Report("The symbol file %s is cut short or damaged, so some methods have no lines or names of locals.", file.path)
 	}
-	return symbols
+	return methodSymbols{symbols, err == nil}
 }

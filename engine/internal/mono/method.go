@@ -26,7 +26,7 @@ type method struct {
 	token      ecma.Token
 	points     []jit.Position // Its sequence points.
 
-	symbols   lazy.Value[ecma.MethodSymbols]
+	symbols   lazy.Value[methodSymbols]
 	positions lazy.Value[[]jit.Position]
 	debug     lazy.Value[*debugRecord]
 }
@@ -196,6 +196,6 @@ func (m *method) readPositions() []jit.Position {
 	return positions
 }
 
-func (m *method) methodSymbols() ecma.MethodSymbols {
-	return m.symbols.Get(func() ecma.MethodSymbols { return m.rt.assembly(m.image).methodSymbols(m.token) })
+func (m *method) methodSymbols() methodSymbols {
+	return m.symbols.Get(func() methodSymbols { return m.rt.assembly(m.image).methodSymbols(m.token) })
 }

@@ -161,14 +161,15 @@ func (m *method) parameters(handle record, file *ecma.Assembly) (names []string,
 
 // localsAt lists the locals in scope, the innermost first. With no symbol file, all go by number.
 func (m *method) localsAt(addr arch.Addr, slots int) (locals []ecma.Local) {
-	if m.rt.assembly(m.image).symbolFile().Symbols == nil {
+	symbols := m.methodSymbols()
+	if !symbols.known {
 		for slot := range uint32(slots) {
 			locals = append(locals, ecma.Local{Name: fmt.Sprintf("V_%d", slot), Slot: slot})
 		}
 		return locals
 	}
 	offset := m.described.PositionAt(addr).Offset
-	for _, local := range m.methodSymbols().Locals {
+	for _, local := range symbols.Locals {
 		if offset == jit.NoOffset || local.Start <= uint32(offset) && uint32(offset) < local.End {
 			locals = append(locals, local)
 		}
