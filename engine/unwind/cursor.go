@@ -95,7 +95,7 @@ func (c *Cursor) FoundBy() Method { return c.foundBy }
 
 // IsSignalFrame reports whether this is a signal's trampoline, between a handler and what it interrupted.
 func (c *Cursor) IsSignalFrame() bool {
-	return c.plan != nil && (c.plan.context != notSignal || c.plan.step != nil && c.plan.step.interrupted)
+	return c.plan != nil && (c.plan.context != notSignal || c.plan.step != nil && c.plan.step.method == BySignalContext)
 }
 
 // SignalContext gives the address of the struct sigcontext that a signal frame holds, or 0.

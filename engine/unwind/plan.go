@@ -25,6 +25,7 @@ type step struct {
 	state       State
 	method      Method
 	interrupted bool // The caller made no call.
+	switches    bool // The caller is on another stack.
 	cfa, pc, sp slotRule
 	rules       []slotRule
 	restored    slotSet
@@ -50,6 +51,9 @@ func (s *AddressSpace) makePlan(pc arch.PC) *plan {
 	if procedure != nil && procedure.States != nil {
 		if state, err = procedure.StateAt(pc.Within()); err == nil {
 			p.step = s.compile(state, procedure.method())
+			if procedure.ofGo {
+				p.step = s.correctForGo(p.step, pc)
+			}
 		}
 		if procedure.bodyOnly && !pc.Return { // The frame may stand in a prologue.
 			hint, p.step = p.step, nil

@@ -21,6 +21,7 @@ type Procedure struct {
 	States iter.Seq2[State, error]
 
 	indirectLSDA, indirectPersonality bool
+	ofGo                              bool // It is in a Go program.
 	bodyOnly                          bool // Its one state does not hold in the prologue or epilogue.
 }
 

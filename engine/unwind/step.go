@@ -44,6 +44,8 @@ func (c *Cursor) stepDespite(failure error) error {
 			return failure
 		}
 		return c.apply(t)
+	case c.pc.Return && errors.Is(failure, ErrBadFrame) && c.space.isEntryPoint(c.pc):
+		return ErrOutermost
 	case c.stopped && errors.Is(failure, ErrBadFrame): // Hand-written tables can be wrong, as for glibc's memcpy on 386.
 		for _, candidate := range g().candidates {
 			if t := c.check(g(), candidate); t != nil && candidate.firm {
@@ -108,7 +110,7 @@ func (c *Cursor) try(t *step, to *caller) (err error) {
 
 // zeroReturn judges a return address of zero, which ends some stacks by convention, and others by a stray memset.
 func (c *Cursor) zeroReturn(from place) error {
-	if from.kind != inMemory || c.space.isEntryPoint(c.pc) {
+	if from.kind != inMemory {
 		return ErrOutermost
 	}
 	return fail(ErrBadFrame, "the return address at %v is zero, so the stack may be overwritten", arch.Addr(from.word))
@@ -151,7 +153,7 @@ func (c *Cursor) apply(t *step) error {
 // allowDescent judges a step after which SP is no higher.
 func (c *Cursor) allowDescent(t *step, to *caller) error {
 	switch {
-	case c.isLeaf(to), t.interrupted, !c.sameMapping(c.sp, to.sp):
+	case c.isLeaf(to), t.interrupted, t.switches, !c.sameMapping(c.sp, to.sp):
 	case to.sp == c.sp:
 		return fail(ErrBadFrame, "the frame at %v is its own caller, so the stack may be overwritten", c.sp)
 	default:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"cairn/engine/arch"
@@ -84,8 +85,11 @@ func parseDump(data []byte, a *arch.Arch) (*Log, error) {
 	return log, nil
 }
 
-func (l *load) describe(m *Method) {
-	m.Positions = sync.OnceValue(func() []Position { return l.positions(m.Start) })
+func (l *load) describe(m *Method, name string) {
+	// For code that it has not optimised, V8 writes offsets in the bytecode as if they were addresses.
+	if _, tier, _ := strings.Cut(name, ":"); !l.byV8 || strings.HasPrefix(tier, "*") || strings.HasPrefix(tier, "+") {
+		m.Positions = sync.OnceValue(func() []Position { return l.positions(m) })
+	}
 	// The table is written as if it followed the code, on the next multiple of eight bytes.
 	table := cfi.Table{Format: l.frames.Format, Data: l.frames.Rest(), Addr: m.Start + (m.End-m.Start+7)&^7}
 	if fde, _ := table.Find(m.Start); fde != nil {
@@ -93,22 +97,29 @@ func (l *load) describe(m *Method) {
 	}
 }
 
-// positions gives the lines of the code, which now lies at start.
-func (l *load) positions(start arch.Addr) (positions []Position) {
-	c, file := l.lines, ""
-	for count := c.U64(); count > 0 && c.More(); count-- {
-		addr, line, _, name := arch.Addr(c.U64()), int32(c.U32()), c.U32(), c.CBytes()
-		if string(name) != "\xff" && string(name) != file { // The first means the same file again.
+// positions gives the lines of the code, or none if they are damaged.
+func (l *load) positions(m *Method) (positions []Position) {
+	const fixedPart, elfHeader = 16, 0x40
+	c, file := l.lines, m.File
+	count := c.U64()
+	// Node 20 writes the name of a script from memory that it has freed. Its length is right, and the method has it too.
+	nameSize := uint64(len(file) + 1)
+	oneScript := l.byV8 && uint64(c.Left())-count*(fixedPart+nameSize) < 8
+	for ; count > 0 && c.Err() == nil; count-- {
+		addr, line, _ := arch.Addr(c.U64())-l.start+m.Start, int32(c.U32()), c.U32()
+		if oneScript {
+			c.Skip(nameSize)
+		} else if name := c.CBytes(); string(name) != "\xff" && string(name) != file { // The first means the same file again.
 			file = string(name)
 		}
-		if c.Err() == nil {
-			positions = append(positions, Position{addr - l.start + start, NoOffset, dwarf.Line{File: dwarf.File{Path: file}, Number: int(line)}})
+		if addr < m.Start || addr > m.End+elfHeader || c.Err() != nil {
+			return nil
 		}
+		positions = append(positions, Position{addr, NoOffset, dwarf.Line{File: dwarf.File{Path: file}, Number: int(line)}})
 	}
 	slices.SortStableFunc(positions, func(a, b Position) int { return cmp.Compare(a.Addr, b.Addr) })
 	// V8 and LLVM add the size of the ELF header that perf once put before the code.
-	const elfHeader = 0x40
-	if l.byV8 || len(positions) > 0 && positions[0].Addr == start+elfHeader {
+	if l.byV8 || len(positions) > 0 && positions[0].Addr == m.Start+elfHeader {
 		for i := range positions {
 			positions[i].Addr -= elfHeader
 		}

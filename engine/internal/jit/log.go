@@ -86,7 +86,7 @@ func (l *Log) MethodAt(addr arch.Addr) *Method {
 	}
 	m := &Method{Start: r.start, End: r.end}
 	if m.Name, m.File = tidyName(string(r.name)); r.load != nil {
-		r.load.describe(m)
+		r.load.describe(m, string(r.name))
 	}
 	return m
 }

@@ -93,13 +93,13 @@ func TestJava(t *testing.T) {
 
 func TestNode(t *testing.T) {
 	t.Parallel()
-	node := []string{"node", "--always-sparkplug", "--no-opt", "--no-maglev"}
+	node := []string{"node", "--always-sparkplug", "--no-turbo-inlining", "--no-concurrent-recompilation"}
 	core := lab.Dump(t, append(node, "--perf-basic-prof", lab.Source("runtimes/spin.js"))...)
 	takeMap(t, core, filepath.Dir(core))
 	expect(t, outline(open(t, core, engine.Options{}).Threads()[0]), `(?s)\ninner jit spin.js:0 \S+\nmiddle jit spin.js:0 \S+\nouter jit .*node::Start .*\nend$`)
 
 	core = lab.Dump(t, append(node, "--perf-prof", "--perf-prof-unwinding-info", lab.Source("runtimes/spin.js"))...)
-	expect(t, outline(open(t, core, engine.Options{}).Threads()[0]), `(?s)\ninner jit spin.js:3 \S+\nmiddle jit spin.js:7 \S+\nouter jit spin.js:10 .*node::Start .*\nend$`)
+	expect(t, outline(open(t, core, engine.Options{}).Threads()[0]), `(?s)\nfinish jit spin.js:0 \S+\ninner jit spin.js:4 \S+\nmiddle jit spin.js:8 runtime\nouter jit spin.js:12 runtime\n.*node::Start .*\nend$`)
 }
 
 func TestLLVM(t *testing.T) {

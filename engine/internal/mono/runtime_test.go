@@ -129,5 +129,5 @@ func TestRebuiltAssembly(t *testing.T) {
 	exe := lab.Assembly(t, "runtimes/Bank.cs", "mdb")
 	core := dump(t, withValues, exe)
 	lab.Run(t, ".", "cp", lab.Assembly(t, "runtimes/Ledger.cs", "mdb"), exe)
-	expect(t, facts(t, core), "int arg0 = 12", "(method 0x06000008 of Bank.exe) at .:0", exe+" is not used: it is another build than the one that ran.")
+	expect(t, facts(t, core), "int arg0 = 12", "(method 0x0600000b of Bank.exe) at .:0", exe+" is not used: it is another build than the one that ran.")
 }
