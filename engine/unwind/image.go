@@ -133,8 +133,7 @@ func (m *Image) startUp(addr arch.Addr) *Procedure {
 		m.binary.Type != elf.ET_EXEC && m.binary.Segment(elf.PT_INTERP) == nil { // A library's entry point may be any function.
 		return nil
 	}
-	code, state := codeflow.Code{Arch: m.binary.Arch, Memory: NewImages(m)}, EntryState(m.binary.Arch)
-	state.Set(Rule{Reg: state.Return, Kind: Undefined})
+	code, state := codeflow.Code{Arch: m.binary.Arch, Memory: NewImages(m)}, outermostState(m.binary.Arch)
 	state.Start = m.bias.ToProcess(m.binary.Entry)
 	for state.End = state.Start + 4; state.End < state.Start+longest; state.End++ {
 		if _, called := code.CallBefore(state.End); called && addr < state.End {

@@ -127,6 +127,9 @@ func TestSignalContext(t *testing.T) {
 	for !cursor.IsSignalFrame() {
 		must(0, cursor.Step())
 	}
+	if start := unwind.New(arch.AMD64, c.Images).Start(sample(c)); testing.AllocsPerRun(10, func() { walk(start) }) != 0 {
+		t.Error("a warm walk through a signal frame allocates")
+	}
 	direct := space.StartAtSignal(cursor.SignalContext().Add(-arch.AMD64.UContext))
 	must(0, cursor.Step())
 	for _, r := range arch.AMD64.Registers {

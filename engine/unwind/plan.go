@@ -51,13 +51,13 @@ func (s *AddressSpace) makePlan(pc arch.PC) *plan {
 	if procedure != nil && procedure.States != nil {
 		if state, err = procedure.StateAt(pc.Within()); err == nil {
 			p.step = s.compile(state, procedure.method())
-			if procedure.ofGo {
-				p.step = s.correctForGo(p.step, pc)
-			}
 		}
 		if procedure.bodyOnly && !pc.Return { // The frame may stand in a prologue.
 			hint, p.step = p.step, nil
 		}
+	}
+	if p.step == nil || procedure.ofGo {
+		p.step = s.correctForGo(p.step, pc)
 	}
 	mapping := s.mappingAt(pc.Within())
 	p.code, p.generated, p.missing = procedure != nil || mapping.Executable, mapping.Generated, err

@@ -94,3 +94,10 @@ func EntryState(a *arch.Arch) State {
 	}
 	return state
 }
+
+// outermostState is that of a frame with no caller.
+func outermostState(a *arch.Arch) State {
+	state := EntryState(a)
+	state.Set(Rule{Reg: state.Return, Kind: Undefined})
+	return state
+}

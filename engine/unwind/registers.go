@@ -70,6 +70,11 @@ func (c *Cursor) load(p place) (uint64, error) {
 	if p.kind == inMemory {
 		return c.load(p)
 	}
+	if sample, sampled := c.thread.(*Sample); sampled { // Its Bytes would allocate.
+		if value, recorded := sample.Registers[arch.Reg(p.word)]; recorded {
+			return value, nil
+		}
+	}
 	contents, err := c.fromThread(arch.Reg(p.word))
 	return c.space.arch.Uint(contents), err
 }

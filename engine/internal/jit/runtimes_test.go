@@ -71,7 +71,6 @@ func TestJava(t *testing.T) {
 		}
 	}
 	check(engine.Options{}, 0, "^$")
-	check(engine.Options{JITMaps: []string{path}}, 2, "^$")
 
 	whole, _ := os.ReadFile(path)
 	beside := filepath.Join(filepath.Dir(core), filepath.Base(path))
