@@ -26,7 +26,7 @@ func (s *Snapshot) findRuntimes() (sources []jit.Source) {
 	if runtime := mono.Find(host); runtime != nil {
 		sources = append(sources, runtime)
 	}
-	return append(sources, host.Logs(s.ownPID(), nil)...)
+	return append(sources, host.Logs(s.ownPID(), s.options.JITMaps)...)
 }
 
 // ownPID is the process's ID as it knows it, which in a container is not the one that we attached to.

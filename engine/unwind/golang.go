@@ -8,7 +8,10 @@ import (
 
 // correctForGo amends a step, which may be nil, where the tables of a Go program say nothing of what its runtime does with stacks.
 func (s *AddressSpace) correctForGo(t *step, pc arch.PC) *step {
-	symbol, _ := s.symbolAt(pc.Within())
+	if s.namer == nil {
+		return t
+	}
+	symbol, _ := s.namer.FindSymbol(pc.Within())
 	switch name := strings.TrimSuffix(symbol.Name, ".abi0"); {
 	case t != nil && (name == "runtime.sigpanic" || name == "runtime.asyncPreempt"): // A signal handler made these look called.
 		t.interrupted = true

@@ -71,6 +71,8 @@ func TestJava(t *testing.T) {
 		}
 	}
 	check(engine.Options{}, 0, "^$")
+	check(engine.Options{JITMaps: []string{path}}, 2, "^$")
+	check(engine.Options{JITMaps: []string{classes}}, 0, "is not used: it is a folder")
 
 	whole, _ := os.ReadFile(path)
 	beside := filepath.Join(filepath.Dir(core), filepath.Base(path))
