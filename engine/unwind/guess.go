@@ -221,7 +221,7 @@ func (s *AddressSpace) isEntryPoint(pc arch.PC) bool {
 		case "__start_context", "__startcontext": // makecontext makes its first instruction a return address.
 			return true
 		case "makecontext", "_start", "_dl_start_user", "clone", "__clone", "clone3", "__clone3", "thread_start",
-			"runtime.goexit", "runtime.mstart", "runtime.rt0_go":
+			"runtime.goexit", "runtime.mstart", "runtime.rt0_go", "runtime.mcall", "runtime.morestack", "runtime.clone":
 			return addr == pc.Within()
 		}
 	}

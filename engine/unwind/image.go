@@ -21,7 +21,6 @@ type Image struct {
 	debug   func() *objfile.File
 	tables  []func() (*cfi.Table, error) // In order of preference.
 	globals func() arch.Addr
-	ofGo    func() bool
 }
 
 // ParseImage reads the ELF file in data, which the loader has moved by bias. It keeps data, and copies none.
@@ -42,7 +41,6 @@ func ParseImage(data, debug []byte, bias uint64) (*Image, error) {
 func NewImage(binary *objfile.File, debug func() *objfile.File, bias objfile.Bias) *Image {
 	m := &Image{bias: bias, binary: binary, debug: debug}
 	m.globals = sync.OnceValue(m.findGlobalPointer)
-	m.ofGo = sync.OnceValue(func() bool { return binary != nil && binary.Section(".go.buildinfo") != nil })
 	m.tables = []func() (*cfi.Table, error){
 		sync.OnceValues(m.ehFrame),
 		sync.OnceValues(func() (*cfi.Table, error) { return m.table(binary, ".debug_frame") }),
@@ -109,7 +107,7 @@ func (m *Image) FindProcedure(addr arch.Addr) (*Procedure, error) {
 		}
 		if damage = cmp.Or(damage, err); fde != nil {
 			return &Procedure{
-				Start: fde.Start, End: fde.End, States: fde.Rows(), Signal: fde.CIE.Signal, GlobalPointer: m.globals(), ofGo: m.ofGo(),
+				Start: fde.Start, End: fde.End, States: fde.Rows(), Signal: fde.CIE.Signal, GlobalPointer: m.globals(),
 				LSDA: fde.LSDA.Addr, indirectLSDA: fde.LSDA.Indirect && fde.LSDA.Addr != 0,
 				Personality: fde.CIE.Personality.Addr, indirectPersonality: fde.CIE.Personality.Indirect,
 			}, nil
@@ -133,7 +131,8 @@ func (m *Image) startUp(addr arch.Addr) *Procedure {
 		m.binary.Type != elf.ET_EXEC && m.binary.Segment(elf.PT_INTERP) == nil { // A library's entry point may be any function.
 		return nil
 	}
-	code, state := codeflow.Code{Arch: m.binary.Arch, Memory: NewImages(m)}, outermostState(m.binary.Arch)
+	code, state := codeflow.Code{Arch: m.binary.Arch, Memory: NewImages(m)}, EntryState(m.binary.Arch)
+	state.Set(Rule{Reg: state.Return, Kind: Undefined})
 	state.Start = m.bias.ToProcess(m.binary.Entry)
 	for state.End = state.Start + 4; state.End < state.Start+longest; state.End++ {
 		if _, called := code.CallBefore(state.End); called && addr < state.End {

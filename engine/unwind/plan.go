@@ -25,7 +25,6 @@ type step struct {
 	state       State
 	method      Method
 	interrupted bool // The caller made no call.
-	switches    bool // The caller is on another stack.
 	cfa, pc, sp slotRule
 	rules       []slotRule
 	restored    slotSet
@@ -55,9 +54,6 @@ func (s *AddressSpace) makePlan(pc arch.PC) *plan {
 		if procedure.bodyOnly && !pc.Return { // The frame may stand in a prologue.
 			hint, p.step = p.step, nil
 		}
-	}
-	if p.step == nil || procedure.ofGo {
-		p.step = s.correctForGo(p.step, pc)
 	}
 	mapping := s.mappingAt(pc.Within())
 	p.code, p.generated, p.missing = procedure != nil || mapping.Executable, mapping.Generated, err

@@ -21,7 +21,6 @@ type Procedure struct {
 	States iter.Seq2[State, error]
 
 	indirectLSDA, indirectPersonality bool
-	ofGo                              bool // It is in a Go program.
 	bodyOnly                          bool // Its one state does not hold in the prologue or epilogue.
 }
 
@@ -92,12 +91,5 @@ func EntryState(a *arch.Arch) State {
 		state.CFA.Offset = int64(a.WordSize)
 		state.Save(a.PC, -state.CFA.Offset)
 	}
-	return state
-}
-
-// outermostState is that of a frame with no caller.
-func outermostState(a *arch.Arch) State {
-	state := EntryState(a)
-	state.Set(Rule{Reg: state.Return, Kind: Undefined})
 	return state
 }

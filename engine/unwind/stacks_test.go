@@ -181,29 +181,3 @@ func TestSmallOnEveryMachine(t *testing.T) {
 		})
 	}
 }
-
-func TestGoSwitchesStacks(t *testing.T) {
-	t.Parallel()
-	for _, compiler := range []string{"go build", "go build -ldflags=-w"} {
-		exe := lab.Build(t, "stacks/system.go", compiler)
-		snapshot, err := engine.Open(t.Context(), lab.Dump(t, "env", "GOTRACEBACK=crash", exe), engine.Options{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer snapshot.Close()
-		var all []string
-		for _, thread := range snapshot.Threads() {
-			err := thread.Unwind(func(cursor unwind.Cursor) error {
-				functions, err := names(cursor)
-				all = append(all, functions...)
-				return err
-			})
-			if !errors.Is(err, unwind.ErrOutermost) {
-				t.Errorf("%s: %q ends with %v", compiler, all, err)
-			}
-		}
-		if got := strings.Join(all, " "); !regexp.MustCompile(`runtime.systemstack\S* .*runtime.makeslice main.fault main.main runtime.main runtime.goexit`).MatchString(got) {
-			t.Errorf("%s: %s", compiler, got)
-		}
-	}
-}

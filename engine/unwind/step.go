@@ -153,7 +153,7 @@ func (c *Cursor) apply(t *step) error {
 // allowDescent judges a step after which SP is no higher.
 func (c *Cursor) allowDescent(t *step, to *caller) error {
 	switch {
-	case c.isLeaf(to), t.interrupted, t.switches, !c.sameMapping(c.sp, to.sp):
+	case c.isLeaf(to), t.interrupted, !c.sameMapping(c.sp, to.sp):
 	case to.sp == c.sp:
 		return fail(ErrBadFrame, "the frame at %v is its own caller, so the stack may be overwritten", c.sp)
 	default:

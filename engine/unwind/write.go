@@ -87,12 +87,42 @@ func (c *Cursor) Assume(reg arch.Reg, value uint64) error {
 
 // AssumeFrame moves the cursor to a frame of which only the PC and SP are known. The target is not touched.
 func (c *Cursor) AssumeFrame(pc, sp arch.Addr) {
-	a := c.space.arch
-	*c = Cursor{space: c.space, thread: c.thread, codeMask: c.codeMask, foundBy: ByAssumption, disturbed: true, lost: ^c.space.slots.perThread, valid: c.space.slots.perThread}
-	c.hold(a.SP, uint64(sp))
-	c.hold(a.PC, uint64(pc))
-	c.follow(a.SP, sp)
-	c.follow(a.PC, pc)
+	_, called := c.space.code().CallBefore(pc)
+	c.jump(arch.PC{Addr: pc, Return: called}, sp, ByAssumption)
+	c.switches, c.landmark = 0, 0
+}
+
+// SwitchTo moves to a frame that a language runtime's records name, which may lie on another stack.
+// Of the other registers, only those given are known there.
+func (c *Cursor) SwitchTo(pc arch.PC, sp arch.Addr, registers map[arch.Reg]uint64) error {
+	caller := *c
+	if caller.jump(pc, sp, ByRuntime); !caller.plan.code {
+		return fail(ErrBadFrame, "the runtime's records lead to %v, which is not in any code", pc.Addr)
+	}
+	for reg, value := range registers {
+		if c.space.slots.of(reg) != noSlot {
+			caller.hold(reg, value)
+		}
+	}
+	if err := caller.switchStack(pc.Addr, sp); err != nil {
+		return err
+	}
+	*c = caller
+	return nil
+}
+
+func (c *Cursor) jump(pc arch.PC, sp arch.Addr, method Method) {
+	c.Clobber()
+	c.hold(c.space.arch.PC, uint64(pc.Addr))
+	c.hold(c.space.arch.SP, uint64(sp))
+	c.foundBy = method
+	c.moveTo(c.space.planAt(pc), sp)
+}
+
+// Clobber forgets all registers but PC, SP and the thread pointer, as after a step over code whose convention preserves none, such as Go's.
+func (c *Cursor) Clobber() {
+	c.valid = 1<<pcSlot | 1<<spSlot | c.space.slots.perThread
+	c.lost, c.stopped, c.disturbed = ^c.valid, false, true
 }
 
 // Resume sets the thread's registers to those of this frame, as far as they are known, and lets it run.

@@ -3,6 +3,7 @@ package mono_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -130,4 +131,25 @@ func TestRebuiltAssembly(t *testing.T) {
 	core := dump(t, withValues, exe)
 	lab.Run(t, ".", "cp", lab.Assembly(t, "runtimes/Ledger.cs", "mdb"), exe)
 	expect(t, facts(t, core), "int arg0 = 12", "(method 0x0600000b of Bank.exe) at .:0", exe+" is not used: it is another build than the one that ran.")
+}
+
+func TestAttached(t *testing.T) {
+	t.Parallel()
+	cmd := exec.CommandContext(t.Context(), "mono", withValues, lab.Assembly(t, "runtimes/Bank.cs", "mdb"), "wait")
+	output, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() })
+	if _, err := fmt.Fscanf(output, "ready"); err != nil {
+		t.Fatal(err)
+	}
+	snapshot, err := engine.Attach(t.Context(), cmd.Process.Pid, engine.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, factsOf(t, snapshot), slices.Concat(bankLines, bankValues)...)
 }
