@@ -13,9 +13,9 @@ func (s *Session) diagnose(t *task, snapshot *engine.Snapshot) {
 		return
 	}
 	findings, problems := snapshot.Findings(), snapshot.Problems()
-	shortfall := shortfallOf(snapshot)
+	advice, shortfall := snapshot.Advice(), shortfallOf(snapshot)
 	t.post(func() {
-		s.findings, s.problems, s.Shortfall = findings, problems, shortfall
+		s.findings, s.problems, s.advice, s.Shortfall = findings, problems, advice, shortfall
 		s.invalidate(Banner)
 	})
 }
@@ -56,13 +56,28 @@ func (s *Session) fillBanner() {
 		rows = append(rows, sentence(s.headline()...))
 	}
 	rows = append(rows, s.offers()...)
-	for _, problem := range s.problems {
-		rows = append(rows, offer(Warning, "⚠ "+problem, Action{"Modules", func() { s.Visit(Modules) }}))
-	}
-	if s.Lists[Banner].Len() == 0 {
-		s.Lists[Banner].Cursor = -1
-	}
 	s.Lists[Banner].keepRows(rows)
+}
+
+// offers says what the snapshot lacks, and what can be done about it.
+func (s *Session) offers() (rows []Row) {
+	if s.snapshot.Partial() {
+		rows = append(rows, offer(Warning, "⚠ The process is large, so some of its memory was not captured.", Action{"Full snapshot…", s.AskFull}))
+	}
+	if s.advice != "" {
+		rows = append(rows, offer(Warning, "⚠ "+s.advice, Action{"Choose a file…", s.AskSymbols}))
+	}
+	if s.Shortfall != "" && s.shouldAskToDownload() {
+		rows = append(rows, offer(Dim, s.Shortfall+". A debuginfod server may have what is missing.", Action{"Download…", s.AskDownload}))
+	}
+	if len(s.problems) > 0 {
+		label := "Details"
+		if len(s.problems) > 1 {
+			label = grouped(len(s.problems)-1) + " more"
+		}
+		rows = append(rows, offer(Warning, "⚠ "+s.problems[0], Action{label, func() { s.Visit(Modules) }}))
+	}
+	return rows
 }
 
 func (s *Session) linkEvidence(row *Row, evidence engine.Evidence) {

@@ -20,7 +20,7 @@ func (s *Session) fillDisassembly(ref frameRef) {
 			if file, line := instruction.File, instruction.Line; file != "" && (i == 0 || file != instructions[i-1].File || line != instructions[i-1].Line) {
 				if files[file] == nil {
 					files[file] = &sourceFile{}
-					if source, err := pendingSource(snapshot, inFile(frame.Place, file)); err == nil && source.Differs == "" {
+					if source, err := snapshot.Source(inFile(frame.Place, file)); err == nil && source.Differs == "" {
 						files[file] = readSource(source)
 					}
 				}

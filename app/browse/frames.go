@@ -51,7 +51,7 @@ func distinctFrames(stack *engine.Stack) iter.Seq2[int, *engine.Place] {
 }
 
 func foldFrames(thread *engine.Thread, stack *engine.Stack, from start) frameRows {
-	f := frameRows{from: from, waiting: thread.Waiting()}
+	f := frameRows{from: from, waiting: strings.TrimSpace(thread.Waiting() + "  " + thread.Note)}
 	focus, next := stack.Focus(), 0
 	plumbing := func(i int) bool { return stack.Place(i).Library && stack.Place(i).Kind != engine.Signal && i != focus }
 	addUpTo := func(end int) {
@@ -163,7 +163,7 @@ func (s *Session) frameRow(stack *engine.Stack, index, depth int) Row {
 		number[0].Style = Link
 	}
 	if frame.Kind != engine.Normal {
-		name = append(name, (Dim | Prose).Span("  "+strings.ReplaceAll(string(frame.Kind), "-", " ")))
+		name = append(name, (Dim | Prose).Span("  "+strings.NewReplacer("-", " ", "jit", "JIT").Replace(string(frame.Kind))))
 	}
 	if frame.FoundBy.IsGuess() {
 		name = append(name, (Warning | Prose).Span("  guess"))

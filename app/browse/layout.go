@@ -14,7 +14,7 @@ func (s *Session) AskLayout(text string) {
 			return
 		}
 		s.crew.fill(&p.List, "Looking for "+text, func(*task) func() {
-			layout, err := pendingLayout(ref.frame(), text)
+			layout, err := ref.frame().Layout(text)
 			if err != nil {
 				return func() { p.showRows(inert(note(Warning, sentenceOf(err)))) }
 			}
@@ -23,6 +23,9 @@ func (s *Session) AskLayout(text string) {
 				offset, size, name := Number.spanf("%6d", field.Offset), Number.spanf("%4d", field.Size), Plain.Span(field.Name)
 				if field.Bits > 0 {
 					offset, size = Number.spanf("%6d:%d", field.Offset, field.BitOffset), Number.spanf("%4d bits", field.Bits)
+				}
+				if field.Virtual {
+					offset = Dim.Span("varies")
 				}
 				if field.Padding {
 					name = Warning.Span("(padding)")

@@ -172,7 +172,7 @@ func (s *Session) fillRegions(address arch.Addr) {
 		open := func() { s.showMemory(r.Start) }
 		return Row{Open: open, Cells: []Cell{
 			{Link.Span(r.Start.String()).linked(open)},
-			{Dim.spanf("%s %9s  ", permissions(r), byteSize(int64(r.End-r.Start))), Plain.Span(r.Path)},
+			{Dim.spanf("%s %9s  ", permissions(r), engine.Size(r.End-r.Start)), Plain.Span(r.Path)},
 		}}
 	})
 	for i, r := range regions {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"cairn/engine"
 )
 
 // picking is what a path is wanted for.
@@ -96,7 +98,7 @@ func pathRows(path string, kind picking, enter func(string), choose func(string)
 		if info, err := os.Stat(folder + name); err == nil && info.IsDir() {
 			rows = append(rows, into(name+"/", folder+name+"/"))
 		} else if err == nil {
-			facts := byteSize(info.Size()) + "   " + info.ModTime().Format(timeLayout)
+			facts := engine.Size(info.Size()).String() + "   " + info.ModTime().Format(timeLayout)
 			rows = append(rows, Row{Cells: []Cell{Plain.Cell(name), Dim.Cell(facts)}, whole: folder + name, Open: choose(folder + name)})
 		}
 	}

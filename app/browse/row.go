@@ -125,7 +125,10 @@ func note(tone Style, text string) Row { return sentence((tone | Prose).Span(tex
 
 // offer is a sentence that ends in something to do about it.
 func offer(tone Style, text string, action Action) Row {
-	row := sentence((tone | Prose).Span(text+"  "), (Link | Prose).Span(action.Label).linked(action.Do))
+	if text != "" {
+		text += "  "
+	}
+	row := sentence((tone | Prose).Span(text), (Link | Prose).Span(action.Label).linked(action.Do))
 	row.Open = action.Do
 	return row
 }
@@ -152,18 +155,6 @@ func counted(n int, noun string) string {
 		return "1 " + noun
 	}
 	return grouped(n) + " " + noun + "s"
-}
-
-// byteSize writes a size to two or three figures.
-func byteSize(bytes int64) string {
-	size, units := float64(bytes), "kMGTPE"
-	if size < 1000 {
-		return counted(int(bytes), "byte")
-	}
-	for size /= 1000; size >= 1000; size /= 1000 {
-		units = units[1:]
-	}
-	return fmt.Sprintf("%.1f %cB", size, units[0])
 }
 
 // query is what the user typed to narrow a list: words that must all occur, in any case.

@@ -117,7 +117,7 @@ func (s *Session) resultRow(threads []*engine.Thread, frame int, what Cell, wher
 }
 
 func (s *Session) searchGlobals(t *task, ref frameRef, text string, found func(Row) bool) bool {
-	for _, v := range pendingFindGlobals(ref.frame(), t, text) {
+	for _, v := range ref.frame().FindGlobals(t, text) {
 		row := Row{Cells: []Cell{Dim.Cell("global"), assignment(v.Name, v), Dim.Cell(v.Type)}, Open: func() { s.AskWatch(v.Name) }}
 		row.Actions = func() []Action { return s.variableActions(v, v.Name) }
 		if !found(row) {

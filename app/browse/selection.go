@@ -167,7 +167,7 @@ func (s *Session) travel(to spot) {
 		}
 		stack := thread.Stack()
 		if to.from != (start{}) {
-			stack = pendingUnwindFrom(thread, to.from.pc, to.from.sp)
+			stack = thread.UnwindFrom(to.from.pc, to.from.sp)
 		}
 		frames, index := foldFrames(thread, stack, to.from), to.in(stack)
 		return func() {

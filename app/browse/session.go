@@ -47,9 +47,10 @@ type Session struct {
 	trees     [Panes]*tree
 	stale     [Panes]bool // To be filled when next in view.
 
-	baseline *engine.Snapshot // The moment before, which changes are marked against.
-	renewal  *task
-	errand   *task // The last thing asked for that fills no pane.
+	baseline           *engine.Snapshot // The moment before, which changes are marked against.
+	renewal, reloading *task
+	downloads          downloads
+	errand             *task // The last thing asked for that fills no pane.
 
 	selection
 	census
@@ -66,6 +67,7 @@ func (w *Workspace) newSession(snapshot *engine.Snapshot, options engine.Options
 		s.trees[pane] = newTree(&s.Lists[pane])
 	}
 	s.trees[Threads].onShown = s.pointAtThread
+	s.downloads = downloads{agreed: w.mayDownload, askedSource: map[string]bool{}}
 	s.adopt(snapshot, options)
 	return s
 }
@@ -90,6 +92,7 @@ func (s *Session) close() {
 	if p := s.workspace.Prompt; p != nil && p.owner == s {
 		s.workspace.Dismiss()
 	}
+	s.downloads.files.stop()
 	s.crew.dismiss()
 	s.crew.release(s.snapshot, s.baseline)
 }

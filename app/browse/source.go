@@ -51,7 +51,7 @@ const (
 	longestLineValue  = 48
 )
 
-func readSource(source *pendingSourceT) *sourceFile {
+func readSource(source *engine.Source) *sourceFile {
 	f := &sourceFile{path: source.Path, differs: source.Differs}
 	inComment := false
 	for line := range strings.Lines(strings.TrimPrefix(string(source.Text), "\ufeff")) {
@@ -89,12 +89,11 @@ func (s *Session) fillSource(ref frameRef) {
 	s.crew.fill(list, "Reading "+filepath.Base(place.File), func(*task) func() {
 		file := kept
 		if file == nil {
-			source, err := pendingSource(snapshot, place)
+			source, err := snapshot.Source(place)
 			if err != nil {
 				return func() {
 					list.Caption, s.sources.shown = lineName(place.File, wanted.line), nil
-					list.showRows(offer(Dim, sentenceOf(err), s.locateAction(place.File)))
-					s.fetchSource(place)
+					list.showRows(s.missingSource(place, err)...)
 				}
 			}
 			file = readSource(source)
@@ -218,7 +217,7 @@ func sentenceOf(err error) string {
 func (s *Session) askLocate(file string) {
 	w := s.workspace
 	w.askPath("Locate "+file, "", pickFile, func(path string) {
-		mapping := mappingBetween(file, path)
+		mapping := engine.MappingFor(file, path)
 		w.Remember(func(settings *Settings) { settings.SourceMap = first(mapping, settings.SourceMap, mostMappings) })
 		options := s.options
 		options.SourceMap = first(mapping, options.SourceMap, len(options.SourceMap)+1)
@@ -227,12 +226,3 @@ func (s *Session) askLocate(file string) {
 }
 
 const mostMappings = 100
-
-// mappingBetween gives the mapping of the outermost folders that takes one path to another.
-func mappingBetween(from, to string) engine.PathMapping {
-	isTop := func(path string) bool { return filepath.Dir(path) == "/" || filepath.Dir(path) == "." }
-	for filepath.Base(from) == filepath.Base(to) && !isTop(from) && !isTop(to) {
-		from, to = filepath.Dir(from), filepath.Dir(to)
-	}
-	return engine.PathMapping{From: from, To: to}
-}

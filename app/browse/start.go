@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"cairn/engine"
 )
 
 // mostCrashesListed keeps the start page to one screen. The rest open by path.
@@ -60,12 +62,12 @@ func (w *Workspace) coreRow(path, name, detail, aside string) Row {
 
 func (w *Workspace) crashRows() []Row {
 	rows := []Row{{Inert: true}, heading("Crashes on this machine")}
-	crashes := pendingRecentCrashes()
+	crashes := engine.RecentCrashes()
 	for _, crash := range crashes[:min(len(crashes), mostCrashesListed)] {
 		rows = append(rows, w.coreRow(crash.Path, crash.Program, crash.Signal, crash.Time.Format(timeLayout)))
 	}
 	if len(crashes) == 0 {
-		rows = append(rows, inert(note(Dim, pendingWhereCoresGo())))
+		rows = append(rows, inert(note(Dim, engine.WhereCoresGo())))
 	}
 	return rows
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
+
+	"cairn/engine"
 )
 
 func TestFoldTemplates(t *testing.T) {
@@ -30,7 +32,7 @@ func TestFoldTemplates(t *testing.T) {
 }
 
 func TestColours(t *testing.T) {
-	file := readSource(&pendingSourceT{Text: []byte("\ufeff#if X /* a\r\nb */\treturn f('\"', \"\\\"//\", 0x1f); // c\nfn g<'a>(s: &'a u8)")})
+	file := readSource(&engine.Source{Text: []byte("\ufeff#if X /* a\r\nb */\treturn f('\"', \"\\\"//\", 0x1f); // c\nfn g<'a>(s: &'a u8)")})
 	var got []string
 	for i := range file.lines {
 		for _, span := range file.colour(i) {
@@ -91,19 +93,6 @@ func TestPagesReachEveryElementOnce(t *testing.T) {
 	})
 }
 
-func TestMappingBetween(t *testing.T) {
-	for _, c := range [][4]string{
-		{"/build/x/src/a.c", "/home/me/x/src/a.c", "/build", "/home/me"},
-		{"/build/a.c", "/home/me/renamed.c", "/build/a.c", "/home/me/renamed.c"},
-		{"/src/a.c", "/home/src/a.c", "/src", "/home/src"},
-		{"nptl/kill.c", "/glibc/nptl/kill.c", "nptl", "/glibc/nptl"},
-	} {
-		if got := mappingBetween(c[0], c[1]); got.From != c[2] || got.To != c[3] {
-			t.Errorf("%s to %s gives %v", c[0], c[1], got)
-		}
-	}
-}
-
 func TestTypedPath(t *testing.T) {
 	t.Setenv("HOME", "/home/me")
 	for typed, want := range map[string]string{
@@ -116,8 +105,8 @@ func TestTypedPath(t *testing.T) {
 }
 
 func TestNumbers(t *testing.T) {
-	got := strings.Join([]string{counted(1, "frame"), counted(1234567, "frame"), byteSize(999), byteSize(1500), byteSize(50e9)}, "; ")
-	if want := "1 frame; 1,234,567 frames; 999 bytes; 1.5 kB; 50.0 GB"; got != want {
+	got := strings.Join([]string{counted(1, "frame"), counted(1234567, "frame")}, "; ")
+	if want := "1 frame; 1,234,567 frames"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -23,6 +23,7 @@ type census struct {
 	surveyed  bool
 	findings  []engine.Finding
 	problems  []string
+	advice    string
 	groups    []group
 	unmoved   map[threadKey]bool // Their stacks are as in the snapshot before.
 }
@@ -46,7 +47,7 @@ func (s *Session) survey() {
 		return func() {
 			s.surveyed = true
 			s.invalidate(Graph, Modules)
-			s.fetchIfAgreed()
+			s.fetchFiles()
 		}
 	})
 }
@@ -233,7 +234,7 @@ func (s *Session) pointAtThread() {
 	t := s.trees[Threads]
 	holds := func(row placed) bool { return slices.Contains(row.threads, s.thread) }
 	if at := t.list.Cursor; s.thread == nil || s.Lists[Frames].work.running() || len(t.shown) != t.list.Len() ||
-		at >= 0 && (t.shown[at].threads == nil || t.shown[at].threads[0] == s.thread) && s.Focus == Threads {
+		at >= 0 && at < len(t.shown) && (t.shown[at].threads == nil || t.shown[at].threads[0] == s.thread) && s.Focus == Threads {
 		return
 	}
 	if at := slices.IndexFunc(t.shown, func(row placed) bool { return row.fold != Open && holds(row) }); at >= 0 {

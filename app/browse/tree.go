@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"cairn/engine"
@@ -61,10 +62,19 @@ type tree struct {
 	flipped map[string]bool // Paths that are not folded as they start.
 	shown   []placed
 	cursor  string // The path that the cursor was last on.
+	sought  bool   // It is to be scrolled to.
 	onShown func()
 }
 
-func newTree(list *List) *tree { return &tree{list: list, flipped: map[string]bool{}} }
+func newTree(list *List) *tree {
+	list.Cursor = -1
+	return &tree{list: list, flipped: map[string]bool{}}
+}
+
+// pointAt has the cursor go to a node, by the names that lead to it, when the tree is next shown.
+func (t *tree) pointAt(names ...string) {
+	t.cursor, t.sought = "\x00"+strings.Join(names, "\x00"), true
+}
 
 // plant replaces the tree's nodes with those that read gives.
 func (t *tree) plant(c *crew, label string, read func(context.Context) []*node) *task {
@@ -114,6 +124,9 @@ func (t *tree) show(c *crew, rows []placed) {
 		return row
 	})
 	t.list.Cursor = slices.IndexFunc(rows, func(row placed) bool { return row.path == t.cursor })
+	if t.sought {
+		t.sought, t.list.Reveal = false, Centred
+	}
 	call(t.onShown)
 }
 

@@ -49,7 +49,7 @@ func (s *Session) fillVariables(ref frameRef) {
 			globals := section("Globals", nil)
 			globals.Cells[0] = append(globals.Cells[0], (Dim | Prose).Span("  of "+filepath.Base(frame.File)))
 			globals.unfolded = len(filter) > 0
-			globals.read = func(context.Context) []*node { return orNote(read(pendingGlobals), "None.") }
+			globals.read = func(context.Context) []*node { return orNote(read((*engine.Frame).Globals), "None.") }
 			nodes = append(nodes, globals)
 		}
 		return nodes
@@ -232,7 +232,7 @@ func (s *Session) readWhole(v *engine.Variable, use func(string)) {
 			if use(text); problem != nil {
 				s.workspace.Message = "That is not the whole text: " + problem.Error()
 			} else if len(text) >= engine.MaxText {
-				s.workspace.Message = "That is only the first " + byteSize(engine.MaxText) + "."
+				s.workspace.Message = "That is only the first " + engine.Size(engine.MaxText).String() + "."
 			}
 		}
 	})

@@ -36,8 +36,8 @@ func (s *Session) AskWatch(expression string) {
 			if !slices.Contains(s.watches, text) {
 				s.watches = append(s.watches, text)
 			}
-			s.trees[Variables].cursor = "\x00Watch\x00" + text
-			s.Inputs[Variables], s.Lists[Variables].Reveal = "", Nearest
+			s.trees[Variables].pointAt("Watch", text)
+			s.Inputs[Variables] = ""
 			s.invalidate(Variables)
 			s.Visit(Variables)
 		}

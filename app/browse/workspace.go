@@ -29,12 +29,13 @@ type Workspace struct {
 	Prompt   *Prompt
 	Message  string // For the status bar, until the next thing is done.
 
-	host     Host
-	options  engine.Options // From the command line.
-	crew     crew
-	pending  int
-	progress progress
-	start    Page
+	host        Host
+	options     engine.Options // From the command line.
+	mayDownload bool           // The command line says so.
+	crew        crew
+	pending     int
+	progress    progress
+	start       Page
 }
 
 // Tab is a snapshot or a folder of cores.
@@ -70,6 +71,8 @@ func (w *Workspace) newCrew() crew { return crew{dispatch: w.host.Dispatch, pend
 
 // Launch opens what the command line names, or else the start page.
 func (w *Workspace) Launch(launch app.Launch) {
+	// The window downloads after the stacks show, where the engine would do it before.
+	w.mayDownload, launch.Options.Debuginfod = launch.Options.Debuginfod, false
 	w.options = launch.Options
 	w.options.Executable, w.options.Full = "", false // These are for that target only.
 	options := w.withSettings(launch.Options)
