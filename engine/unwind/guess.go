@@ -48,7 +48,7 @@ func (s *AddressSpace) makeGuesses(p *plan, hint *step) *guesses {
 		}
 	}
 	if hint != nil {
-		g.candidates = append(g.candidates, candidate{hint, true})
+		g.candidates = append(g.candidates, candidate{hint, false})
 	}
 	if !p.code { // A call or a jump went astray, and nothing has run since.
 		add(true, EntryState(s.arch))
@@ -140,7 +140,7 @@ func (c *Cursor) check(g *guesses, candidate candidate) *step {
 	switch v := c.judge(g, to.plan); {
 	case !v.possible:
 		return nil
-	case candidate.method == ByCFI || !c.plan.code:
+	case !c.plan.code, candidate.method == ByCFI && c.leadsTo(v.step, &to):
 		return candidate.step
 	case c.leadsTo(v.step, &to):
 		return v.step
