@@ -27,7 +27,7 @@ type Cursor struct {
 	stackStart arch.Addr
 
 	landmark arch.Addr // An SP passed earlier; to meet it again is to go in circles.
-	switches uint16    // How often SP has moved the wrong way.
+	switches uint16    // How many unusual steps there were.
 
 	foundBy   Method
 	stopped   bool    // The frame is at an instruction rather than in a call, so no register is clobbered.

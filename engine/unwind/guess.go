@@ -15,6 +15,7 @@ type guesses struct {
 	candidates []candidate
 	readable   bool     // The code is at hand.
 	returns    bool     // A path from here does.
+	certain    bool     // The way in and the way out agree on the first candidate.
 	verdicts   sync.Map // Of return addresses.
 }
 
@@ -67,7 +68,10 @@ func (s *AddressSpace) makeGuesses(p *plan, hint *step) *guesses {
 		}
 	}
 	returning, jumps := code.ToExits(p.pc)
-	g.returns = len(returning) > 0
+	if g.returns = len(returning) > 0; g.returns && hint == nil && len(g.candidates) > 0 {
+		in, out := g.candidates[0].cfa, returning[0].CFA
+		g.certain = in.Kind == out.Kind && in.Base == out.Base && in.Offset == out.Offset
+	}
 	if add(true, returning...); !p.generated { // An interpreter jumps from each bytecode to the next.
 		add(false, jumps...)
 	}
@@ -102,6 +106,11 @@ func (c *Cursor) guess() (*step, error) {
 		return nil, ErrOutermost
 	}
 	g := c.plan.guesses()
+	if g.certain { // Then damage is reported, not guessed around.
+		if err := c.try(g.candidates[0].step, new(caller)); errors.Is(err, ErrBadFrame) {
+			return nil, err
+		}
+	}
 	for _, candidate := range g.candidates {
 		if t := c.check(g, candidate); t != nil {
 			return t, nil
@@ -179,7 +188,7 @@ func (c *Cursor) judge(g *guesses, from *plan) verdict {
 	switch {
 	case from.context != notSignal || s.isEntryPoint(from.pc) && !called, from.generated, !code.Readable(from.pc.Within()):
 		v.possible = true // Kernels, thread libraries and interpreters push return addresses by hand.
-	case target == 0 || !c.plan.code || !g.readable || c.plan.generated:
+	case target == 0 || c.plan.code && !g.readable || c.plan.generated:
 	case code.Analysable():
 		state, reach := code.FromEntry(target, c.pc)
 		if v.possible = reach != codeflow.Unreachable; reach == codeflow.Reached {

@@ -122,6 +122,10 @@ func TestHardStacks(t *testing.T) {
 func TestDamagedStacks(t *testing.T) {
 	t.Parallel()
 	exe := lab.Build(t, "stacks/hard.c", "gcc -g -O2 -fno-stack-protector -fno-omit-frame-pointer")
+	bare := lab.Build(t, "stacks/hard.c", "gcc -O2 -fno-stack-protector -fno-asynchronous-unwind-tables")
+	if got := outline(crashedThread(t, lab.Machines[0], bare, "smashed").Stack()); !strings.HasPrefix(got, "fault smash the return address 0x41") {
+		t.Errorf("smashed, with no tables: %q", got)
+	}
 	for name, want := range map[string]string{
 		"smashed":      "fault smash the return address 0x4141414141414141 is not in any code",
 		"smashed-zero": "fault smash the return address at 0x",

@@ -9,7 +9,8 @@ import (
 	"cairn/engine/internal/expr"
 )
 
-// maxSwitches bounds the signal frames and changes of stack in one walk. Between them SP only rises, so every walk ends.
+// maxSwitches bounds the unusual steps in one walk, such as signal frames and changes of stack.
+// All others climb through memory, so every walk ends.
 const maxSwitches = 1<<16 - 1
 
 // Step moves to the caller's frame. It gives [ErrOutermost] itself at the true end of the stack;
@@ -37,7 +38,7 @@ func (c *Cursor) Step() error {
 
 // stepDespite guesses where the unwind information has failed through no fault of the stack.
 func (c *Cursor) stepDespite(failure error) error {
-	switch g := c.plan.guesses; {
+	switch {
 	case c.lost != 0 && errors.Is(failure, ErrLost): // A guess further in lost the frame pointer.
 		t, err := c.guess()
 		if err != nil {
@@ -47,8 +48,9 @@ func (c *Cursor) stepDespite(failure error) error {
 	case c.pc.Return && errors.Is(failure, ErrBadFrame) && c.space.isEntryPoint(c.pc):
 		return ErrOutermost
 	case c.stopped && errors.Is(failure, ErrBadFrame): // Hand-written tables can be wrong, as for glibc's memcpy on 386.
-		for _, candidate := range g().candidates {
-			if t := c.check(g(), candidate); t != nil && candidate.firm {
+		g := c.plan.guesses()
+		for _, candidate := range g.candidates {
+			if t := c.check(g, candidate); t != nil && candidate.firm {
 				return c.apply(t)
 			}
 		}
@@ -121,8 +123,8 @@ func (c *Cursor) apply(t *step) error {
 	if err := c.try(t, &to); err != nil {
 		return err
 	}
-	if to.sp <= c.sp {
-		if err := c.allowDescent(t, &to); err != nil {
+	if to.sp <= c.sp || to.pcPlace.kind != inMemory {
+		if err := c.allowUnusual(t, &to); err != nil {
 			return err
 		}
 	}
@@ -150,10 +152,10 @@ func (c *Cursor) apply(t *step) error {
 	return nil
 }
 
-// allowDescent judges a step after which SP is no higher.
-func (c *Cursor) allowDescent(t *step, to *caller) error {
+// allowUnusual judges a step after which SP is no higher, or that takes nothing from the stack.
+func (c *Cursor) allowUnusual(t *step, to *caller) error {
 	switch {
-	case c.isLeaf(to), t.interrupted, !c.sameMapping(c.sp, to.sp):
+	case to.sp > c.sp, c.isLeaf(to), t.interrupted, !c.sameMapping(c.sp, to.sp):
 	case to.sp == c.sp:
 		return fail(ErrBadFrame, "the frame at %v is its own caller, so the stack may be overwritten", c.sp)
 	default:
@@ -175,7 +177,7 @@ func (c *Cursor) sameMapping(a, b arch.Addr) bool {
 	return !found || mapping.Start <= a && a < mapping.End
 }
 
-// switchStack counts a move to a frame that is no higher, and finds circles by Brent's method.
+// switchStack counts an unusual step to a frame, and finds circles by Brent's method.
 func (c *Cursor) switchStack(pc, sp arch.Addr) error {
 	mark := sp ^ pc<<16
 	if mark == c.landmark || c.switches == maxSwitches {

@@ -9,8 +9,8 @@ static int compare(const void *a, const void *b) { return strcmp(*(char *const *
 
 __attribute__((noipa)) int work(int count) {
     char *words[count], line[5000];
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC, &tick); /* In the vDSO, and unlike clock_gettime it never retries when stepped. */
     for (int i = 0; i < count; i++) {
         snprintf(line, sizeof line, "%x/%s/%.2f", i * 2654435761u, "word", i / 3.0);
         words[i] = strdup(line);
