@@ -66,7 +66,7 @@ func (s *Snapshot) Source(place *Place) (*Source, error) {
 		source, err := readSource(at.Resolve(), place.checksum, built)
 		if err == nil && source.Differs == "" {
 			return source, nil
-		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		} else if err != nil && !locate.IsAbsent(err) {
 			failure = err
 		} else if doubtful == nil {
 			doubtful = source

@@ -60,6 +60,7 @@ func (p *Program) scope(f *Frame) (*proc.EvalScope, error) {
 	old := frame.Regs
 	frame.Regs = *op.NewDwarfRegisters(old.StaticBase, nil, binary.LittleEndian, old.PCRegNum, old.SPRegNum, old.BPRegNum, old.LRRegNum)
 	frame.Regs.CFA, frame.Regs.FrameBase = int64(cfa), int64(cfa)
+	frame.Regs.AddReg(old.PCRegNum, op.DwarfRegisterFromUint64(uint64(pc)))
 	frame.Regs.AddReg(old.SPRegNum, op.DwarfRegisterFromUint64(uint64(f.Cursor.SP())))
 	for i := 0; i < len(a.Registers) && !f.Cursor.PC().Return; i++ {
 		if contents, err := f.Cursor.RegisterBytes(a.Registers[i].Number); err == nil {
@@ -117,7 +118,8 @@ func isResult(v *proc.Variable) bool { return v.Flags&proc.VariableReturnArgumen
 
 func (s *values) convertAll(all []*proc.Variable) (converted []variable.Variable) {
 	for _, v := range all {
-		if !strings.HasPrefix(v.Name, "~r") { // A result with no name holds nothing until the function returns.
+		// A result with no name holds nothing until the function returns, and the names with a dot are the compiler's.
+		if !strings.HasPrefix(v.Name, "~r") && !strings.HasPrefix(v.Name, ".") {
 			converted = append(converted, s.convert(v.Name, v))
 		}
 	}

@@ -107,6 +107,17 @@ func text(v *proc.Variable) string {
 		if line = "nil"; number(v) != "0" && len(v.Children) > 0 {
 			line = fmt.Sprintf("%#x", v.Children[0].Addr)
 		}
+	case reflect.Slice:
+		if _, rest, found := strings.Cut(line, " len: "); found {
+			line = "len: " + rest
+		}
+	case reflect.Map:
+		if _, entries, found := strings.Cut(line, " ["); found && len(v.Children) > 0 {
+			line = "[" + entries
+		}
+		if entries, found := strings.CutSuffix(line, ", ]"); found {
+			line = entries + "]"
+		}
 	case reflect.Struct:
 		if _, fields, found := strings.Cut(line, " {"); found && !strings.HasPrefix(line, "struct") {
 			line = "{" + fields

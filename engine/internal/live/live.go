@@ -19,6 +19,7 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/memory"
 	"cairn/engine/internal/objfile"
+	"cairn/engine/internal/syscalls"
 	"cairn/engine/internal/target"
 )
 
@@ -221,7 +222,7 @@ type activity struct {
 }
 
 func activities(process task, a *arch.Arch) map[task]activity {
-	found, nameOf := map[task]activity{}, syscallNamer(a)
+	found, nameOf := map[task]activity{}, syscalls.Namer(a)
 	for _, t := range process.threads() {
 		var now activity
 		now.name, now.state = t.state()

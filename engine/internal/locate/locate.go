@@ -4,10 +4,13 @@ package locate
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // Options say where to look.
@@ -58,6 +61,11 @@ func (p Place) Resolve() string {
 		}
 	}
 	return p.Root + resolved
+}
+
+// IsAbsent reports whether an error says only that a place holds nothing.
+func IsAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // Undeleted removes the mark that the kernel puts on the path of a file that was removed or replaced.

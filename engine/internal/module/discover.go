@@ -17,7 +17,7 @@ const maxPath = 4096
 
 func (s *Set) aux(key uint64) arch.Addr { return arch.Addr(s.process.Auxv[key]) }
 
-func isFile(region memory.Region) bool { return strings.HasPrefix(region.Path, "/") }
+func isFile(region memory.Region) bool { return region.Path != "" && region.Path[0] != '[' }
 
 // discover finds modules by the ELF headers in memory, by the list of mapped files, and by the loader's list.
 func (s *Set) discover() {

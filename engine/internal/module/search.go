@@ -79,7 +79,7 @@ func (s *searcher) find(places []locate.Place, check func(*objfile.File) error) 
 }
 
 func failure(place locate.Place, err error) Attempt {
-	if errors.Is(err, fs.ErrNotExist) {
+	if locate.IsAbsent(err) {
 		return Attempt{Path: place.String(), Outcome: "no such file"}
 	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {

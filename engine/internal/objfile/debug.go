@@ -56,7 +56,10 @@ func (f *File) MiniDebugInfo() *File {
 	if err != nil {
 		return nil
 	}
-	file, _ := Parse(f.Path, data)
+	file, err := Parse(f.Path, data)
+	if err == nil {
+		file.mini = true
+	}
 	return file
 }
 

@@ -39,6 +39,7 @@ type File struct {
 	Segments []Segment
 
 	header   header
+	mini     bool // It is MiniDebugInfo, which leaves the exported functions to .dynsym.
 	loadedAt Bias // Of a file that was taken from memory.
 	sections func() []*Section
 	symbols  func() *Symbols

@@ -19,12 +19,14 @@ type Symbol struct {
 	Size  uint64
 	Type  elf.SymType
 	Local bool
+	Thumb bool // It is a function in ARM's Thumb code.
 }
 
 // Symbols is a file's symbol table: .symtab, or else .dynsym.
 type Symbols struct {
 	file           *File
 	entries, names []byte
+	complete       bool // Its local functions have not been stripped.
 	byAddress      func() []extent
 }
 
@@ -35,11 +37,12 @@ type rawSymbol struct {
 	section elf.SectionIndex
 	addr    Addr
 	size    uint64
+	thumb   bool
 }
 
 type extent struct {
-	start, reach Addr // reach is the furthest end of this symbol and those before it.
-	index        int
+	start, end, reach Addr // reach is the furthest end of this symbol and those before it.
+	index             int
 }
 
 // Symbols gives the file's symbol table, which may be empty.
@@ -74,7 +77,7 @@ func (s *Symbols) raw(index int) (r rawSymbol, defined bool) {
 	}
 	kind := elf.ST_TYPE(r.info)
 	if kind == elf.STT_FUNC && s.file.Arch.Machine == elf.EM_ARM {
-		r.addr &^= 1 // The bit that marks Thumb code.
+		r.addr, r.thumb = r.addr&^1, r.addr&1 != 0
 	}
 	return r, r.section != elf.SHN_UNDEF && r.section != elf.SHN_ABS && kind != elf.STT_SECTION && kind != elf.STT_FILE && int(r.name) < len(s.names)
 }
@@ -82,22 +85,43 @@ func (s *Symbols) raw(index int) (r rawSymbol, defined bool) {
 func (s *Symbols) symbol(r rawSymbol) Symbol {
 	name, _, _ := bytes.Cut(s.names[r.name:], []byte{0})
 	name, _, _ = bytes.Cut(name, []byte{'@'})
-	return Symbol{string(name), r.addr, r.size, elf.ST_TYPE(r.info), elf.ST_BIND(r.info) == elf.STB_LOCAL}
+	return Symbol{string(name), r.addr, r.size, elf.ST_TYPE(r.info), elf.ST_BIND(r.info) == elf.STB_LOCAL, r.thumb}
 }
 
 func (s *Symbols) sortByAddress() []extent {
 	extents := make([]extent, 0, s.Len())
 	for i := range s.Len() {
-		// A function with no size, as in hand-written assembly, still names its first byte.
 		if r, defined := s.raw(i); defined && elf.ST_TYPE(r.info) != elf.STT_TLS && (r.size > 0 || elf.ST_TYPE(r.info) == elf.STT_FUNC) {
-			extents = append(extents, extent{r.addr, r.addr + Addr(max(r.size, 1)), i})
+			s.complete = s.complete || r.info == elf.ST_INFO(elf.STB_LOCAL, elf.STT_FUNC) && r.size > 0
+			extents = append(extents, extent{start: r.addr, end: r.addr + Addr(r.size), index: i})
 		}
 	}
 	slices.SortFunc(extents, func(a, b extent) int { return cmp.Compare(a.start, b.start) })
-	for i := 1; i < len(extents); i++ {
-		extents[i].reach = max(extents[i].reach, extents[i-1].reach)
+	next := ^Addr(0)
+	for i := len(extents) - 1; i >= 0; i-- {
+		if i+1 < len(extents) && extents[i+1].start > extents[i].start {
+			next = extents[i+1].start
+		}
+		if e := &extents[i]; e.end == e.start {
+			e.end = s.endOfUnsized(e.index, next)
+		}
+	}
+	var reach Addr
+	for i := range extents {
+		reach = max(reach, extents[i].end)
+		extents[i].reach = reach
 	}
 	return extents
+}
+
+// endOfUnsized bounds a function with no size, as in hand-written assembly. Only a table that has the local
+// functions too can tell that nothing else lies before the next symbol; in any other it names its first byte alone.
+func (s *Symbols) endOfUnsized(index int, next Addr) Addr {
+	r, _ := s.raw(index)
+	if sections := s.file.Sections(); s.complete && !s.file.mini && int(r.section) < len(sections) {
+		return min(next, sections[r.section].Addr+Addr(sections[r.section].Size()))
+	}
+	return r.addr + 1
 }
 
 // At finds the symbol that covers addr: the innermost, and of its aliases the one that people write.
@@ -105,7 +129,7 @@ func (s *Symbols) At(addr Addr) (best Symbol, found bool) {
 	extents := s.byAddress()
 	i := sort.Search(len(extents), func(i int) bool { return extents[i].start > addr }) - 1
 	for ; i >= 0 && extents[i].reach > addr && (!found || extents[i].start == best.Addr); i-- {
-		if r, _ := s.raw(extents[i].index); uint64(addr-r.addr) < max(r.size, 1) {
+		if r, _ := s.raw(extents[i].index); addr < extents[i].end {
 			if symbol := s.symbol(r); !found || plainer(symbol, best) {
 				best, found = symbol, true
 			}

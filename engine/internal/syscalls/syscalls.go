@@ -1,4 +1,5 @@
-package live
+// Package syscalls names the system calls of Linux.
+package syscalls
 
 import (
 	"strconv"
@@ -7,8 +8,8 @@ import (
 	"cairn/engine/arch"
 )
 
-// syscallNamer gives the names of an architecture's system calls.
-func syscallNamer(a *arch.Arch) func(number int) string {
+// Namer gives the names of an architecture's system calls.
+func Namer(a *arch.Arch) func(number int) string {
 	names := strings.Fields(map[*arch.Arch]string{arch.AMD64: amd64Syscalls, arch.I386: i386Syscalls, arch.ARM64: arm64Syscalls}[a])
 	return func(number int) string {
 		if number < len(names) && names[number] != "-" {
