@@ -68,7 +68,7 @@ func (d *desk) arrange(size fyne.Size) {
 	r.top(d.banner.heightFor(size.Width, size.Height/4)).give(d.banner)
 	if s := d.window.model.Session(); d.alone && s != nil && s.Focus != browse.Banner {
 		for _, dock := range d.docks() {
-			r.top(heightIf(dock == d.dockOf(s.Focus), size.Height)).give(dock.Container)
+			r.top(lengthIf(dock == d.dockOf(s.Focus), size.Height)).give(dock.Container)
 		}
 		for _, divider := range d.dividers {
 			divider.along(r)

@@ -17,6 +17,7 @@ type dock struct {
 	panes   []browse.Pane
 	current browse.Pane
 	header  *strip
+	tools *strip // Beside a field that always shows.
 	field   *field
 	notice  *list
 	list    *list
@@ -24,8 +25,10 @@ type dock struct {
 	asked   bool // The filter was brought up, and has not been left yet.
 }
 
+const toolsWidth = 116
+
 func newDock(w *window, panes ...browse.Pane) *dock {
-	d := &dock{window: w, panes: panes, current: panes[0], header: newStrip(w), list: newList(w, format{}), graph: newGraph(w)}
+	d := &dock{window: w, panes: panes, current: panes[0], header: newStrip(w), tools: newStrip(w), list: newList(w, format{}), graph: newGraph(w)}
 	d.notice = newList(w, format{ground: func(p *palette) color.RGBA { return p.current }})
 	d.field = newField(w, d.list, func(text string) { w.withSession(func(s *browse.Session) { s.Type(d.current, text) }) })
 	d.field.keys = map[fyne.KeyName]func(){fyne.KeyEscape: d.leaveField, fyne.KeyReturn: d.enter, fyne.KeyEnter: d.enter}
@@ -33,16 +36,18 @@ func newDock(w *window, panes ...browse.Pane) *dock {
 	d.list.onEscape = d.leaveField
 	focus := func() { w.focusMoved(d.current) }
 	d.list.onFocus, d.graph.onFocus, d.field.onFocus, d.notice.onFocus = focus, focus, focus, focus
-	d.Container = container.New(arrangement(d.arrange), d.header, d.field, d.notice, d.list, d.graph)
+	d.Container = container.New(arrangement(d.arrange), d.header, d.field, d.tools, d.notice, d.list, d.graph)
 	return d
 }
 
 func (d *dock) arrange(size fyne.Size) {
 	r, spec := room{size: size}, describe(d.current)
 	r.top(d.window.look.zoomed(stripHeight)).give(d.header)
-	r.top(heightIf(spec.asks || d.asked || d.field.Text != "", d.field.MinSize().Height)).give(d.field)
-	r.top(heightIf(d.notice.model.Len() > 0, d.notice.heightFor(size.Width, size.Height/3))).give(d.notice)
-	r.top(heightIf(d.current == browse.Graph, r.size.Height)).give(d.graph)
+	line := r.top(lengthIf(spec.asks || d.asked || d.field.Text != "", d.field.MinSize().Height))
+	line.left(size.Width - lengthIf(spec.asks && spec.buttons != nil, d.window.look.zoomed(toolsWidth))).give(d.field)
+	line.give(d.tools)
+	r.top(lengthIf(d.notice.model.Len() > 0, d.notice.heightFor(size.Width, size.Height/3))).give(d.notice)
+	r.top(lengthIf(d.current == browse.Graph, r.size.Height)).give(d.graph)
 	r.give(d.list)
 }
 
@@ -67,13 +72,15 @@ func (d *dock) bind(s *browse.Session) {
 	for _, which := range d.panes {
 		left = append(left, tab(describe(which).title, which == d.current, func() { d.window.visit(which) }))
 	}
-	if caption := label(browse.Dim, model.Caption); len(d.panes) == 1 {
-		left = append(left, caption)
-	} else if model.Caption != "" {
-		right = append(right, caption)
+	if len(d.panes) == 1 { // Tabs leave no room, and the status bar has the centre's.
+		left = append(left, label(browse.Dim, model.Caption))
 	}
 	if spec.buttons != nil {
-		right = append(right, spec.buttons(s)...)
+		right = spec.buttons(s)
+	}
+	if spec.asks {
+		d.tools.set(nil, right)
+		right = nil
 	}
 	if spec.hint != "" && !spec.asks {
 		right = append(right, button("Filter", d.focusField))
@@ -90,6 +97,7 @@ func (d *dock) release() {
 	d.graph.bind(nil)
 	d.graph.picture = &browse.Picture{}
 	d.header.set(nil, nil)
+	d.tools.set(nil, nil)
 }
 
 func (d *dock) focusField() {

@@ -58,10 +58,10 @@ func (r room) give(object fyne.CanvasObject) {
 	}
 }
 
-// heightIf gives a height, or none.
-func heightIf(shown bool, height float32) float32 {
+// lengthIf gives a length, or none.
+func lengthIf(shown bool, length float32) float32 {
 	if shown {
-		return height
+		return length
 	}
 	return 0
 }

@@ -72,7 +72,7 @@ func (p *prompt) arrange(size fyne.Size) {
 	r = r.top(min(bars+rows, r.size.Height-margin))
 	room{r.at.SubtractXY(1, 1), r.size.AddWidthHeight(2, 2)}.give(p.edge)
 	r.top(bars / 2).give(p.header)
-	r.top(heightIf(p.model.Hint != "", p.field.MinSize().Height)).give(p.field)
+	r.top(lengthIf(p.model.Hint != "", p.field.MinSize().Height)).give(p.field)
 	r.top(r.size.Height - bars/2).give(p.list)
 	r.give(p.footer)
 }

@@ -118,13 +118,25 @@ func (l *list) paintRows(p *painter) {
 	p.fill(l.thumb(p), p.thumb)
 }
 
+// columnsOf gives a row's columns. One that has too few cells has only a first and a last.
+func (l *list) columnsOf(row browse.Row) []column {
+	if len(row.Cells) == len(l.columns) {
+		return l.columns
+	}
+	columns := make([]column, len(row.Cells))
+	if len(columns) > 1 && len(l.columns) > 0 {
+		columns[len(columns)-1] = l.columns[len(l.columns)-1]
+	}
+	return columns
+}
+
 // widen makes the columns wide enough for some rows.
 func (l *list) widen(p *painter, rows []browse.Row) {
 	if len(l.widths) != len(l.columns) {
 		l.widths = make([]int, len(l.columns))
 	}
 	for _, row := range rows {
-		for i := range min(len(row.Cells), len(l.columns)) - 1 {
+		for i := 0; len(row.Cells) == len(l.columns) && i < len(l.columns)-1; i++ {
 			width := p.width(row.Cells[i])
 			if i == 0 {
 				width += l.left(p, row)
@@ -169,12 +181,9 @@ func (l *list) paintRow(p *painter, row browse.Row, painted *paintedRow) {
 		}
 		return
 	}
-	gap, edge := p.px(columnGap), 0
+	gap, edge, columns := p.px(columnGap), 0, l.columnsOf(row)
 	for i, cell := range row.Cells {
-		var spec column
-		if i < len(l.columns) {
-			spec = l.columns[i]
-		}
+		spec := columns[i]
 		area, last := line, i == len(row.Cells)-1
 		area.Min.X = x
 		switch {
@@ -182,12 +191,11 @@ func (l *list) paintRow(p *painter, row browse.Row, painted *paintedRow) {
 			p.write(cell, x-l.shift, area)
 			return
 		case last:
-			spec.right = spec.right && i > 0
 		case spec.share > 0:
 			area.Max.X = edge + l.widths[i]
 		default: // It leaves the last cell its share, or what it has no use for itself.
 			next := p.width(row.Cells[i+1])
-			next = min(next, max(int(l.columns[i+1].share*float32(line.Dx())), area.Dx()-p.width(cell)-gap))
+			next = min(next, max(int(columns[i+1].share*float32(line.Dx())), area.Dx()-p.width(cell)-gap))
 			area.Max.X -= next + min(next, gap)
 		}
 		cell = p.shorten(cell, area.Dx(), spec.name)

@@ -86,9 +86,9 @@ func (w *window) withSession(use func(*browse.Session)) {
 
 func (w *window) arrange(size fyne.Size) {
 	r, bar, browsing := room{size: size}, w.look.zoomed(stripHeight), w.model.Session() != nil
-	r.top(heightIf(len(w.tabs.left) > 0, bar)).give(w.tabs)
+	r.top(lengthIf(len(w.tabs.left) > 0, bar)).give(w.tabs)
 	body := r.top(r.size.Height - bar)
-	body.top(heightIf(browsing, body.size.Height)).give(w.desk.Container)
+	body.top(lengthIf(browsing, body.size.Height)).give(w.desk.Container)
 	body.give(w.page.Container)
 	r.give(w.status)
 }

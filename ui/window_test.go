@@ -99,8 +99,8 @@ func TestFromAThreadToAFrameToANestedVariable(t *testing.T) {
 
 func TestRecursionFolds(t *testing.T) {
 	u := openCrash(t, "deep.c", "gcc -g -O2")
-	u.see(browse.Frames, "term", "frames more", "main")
-	u.unfold(browse.Frames, "frames more")
+	u.see(browse.Frames, "term", "Recursion", "main")
+	u.unfold(browse.Frames, "Recursion")
 	u.press("End")
 	u.see(browse.Frames, "term", "expression", "main")
 	u.click(browse.Frames, "term")
@@ -256,7 +256,7 @@ func TestAWrongArgumentIsFoundByItsEvidence(t *testing.T) {
 
 func TestTheScrollBarAndWheel(t *testing.T) {
 	u := openCrash(t, "deep.c", "gcc -g -O2")
-	u.unfold(browse.Frames, "frames more")
+	u.unfold(browse.Frames, "Recursion")
 	l := u.listOf(browse.Frames)
 	u.do(func() { l.Scrolled(&fyne.ScrollEvent{Scrolled: fyne.NewDelta(0, -2*wheelNotch)}) })
 	if l.model.Top != 2*wheelRows {

@@ -8,12 +8,12 @@ import (
 )
 
 // diagnose reads the findings in the background of a task, and shows them.
-func (s *Session) diagnose(t *task, snapshot *engine.Snapshot) {
+func (s *Session) diagnose(t *task, snapshot *engine.Snapshot, groups []group) {
 	if t.Err() != nil {
 		return
 	}
 	findings, problems := snapshot.Findings(), snapshot.Problems()
-	advice, shortfall := snapshot.Advice(), shortfallOf(snapshot)
+	advice, shortfall := snapshot.Advice(), shortfallOf(groups)
 	t.post(func() {
 		s.findings, s.problems, s.advice, s.Shortfall = findings, problems, advice, shortfall
 		s.invalidate(Banner)

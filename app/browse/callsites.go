@@ -14,6 +14,7 @@ func (s *Session) fillCallSites(ref frameRef) {
 		if site := frame.IncomingCall(); site != nil && ref.index+1 < ref.stack.Len() {
 			caller := ref.stack.Place(ref.index + 1)
 			incoming := s.callSiteNode(*site, "← ", caller.Title(), caller)
+			incoming.name, incoming.unfolded = "", true
 			nodes = append(nodes, section("Called from", []*node{incoming}))
 		}
 		var calls []*node
@@ -30,6 +31,8 @@ func (s *Session) fillCallSites(ref frameRef) {
 	})
 }
 
+const longestArgument = 18
+
 func (s *Session) callSiteNode(site engine.CallSite, arrow, name string, near *engine.Place) *node {
 	title := Cell{Dim.Span(arrow), Plain.Span(FoldTemplates(name))}
 	if site.Active && arrow == "→ " {
@@ -37,23 +40,21 @@ func (s *Session) callSiteNode(site engine.CallSite, arrow, name string, near *e
 	}
 	var arguments []string
 	for _, argument := range site.Arguments {
-		arguments = append(arguments, cmp.Or(searchTerm(argument), "?"))
+		arguments = append(arguments, cmp.Or(clip(searchTerm(argument), longestArgument), "?"))
 	}
-	var passed Cell
 	if site.Tail {
-		passed = (Dim | Prose).Cell("tail call  ")
+		title = append(title, (Dim | Prose).Span("  tail call"))
+	} else if site.Inlined {
+		title = append(title, (Dim | Prose).Span("  inlined"))
 	}
-	if site.Inlined {
-		passed = (Dim | Prose).Cell("inlined  ")
-	}
-	if arguments != nil {
-		passed = append(passed, Plain.Span("("+strings.Join(arguments, ", ")+")"))
+	if arguments != nil && arrow == "→ " { // The incoming call shows its own beneath it.
+		title = append(title, Dim.Span(" ("+strings.Join(arguments, ", ")+")"))
 	}
 	where := site.ReturnPC.String()
 	if site.File != "" {
 		where = lineName(site.File, site.Line)
 	}
-	n := &node{name: site.ReturnPC.String(), Row: Row{Cells: []Cell{title, passed, Dim.Cell(where)}}}
+	n := &node{name: site.ReturnPC.String(), Row: Row{Cells: []Cell{title, Dim.Cell(where)}}}
 	n.Select = func() { s.showLine(near, site.File, site.Line) }
 	if arguments != nil {
 		n.read = func(context.Context) []*node {

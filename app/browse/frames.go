@@ -69,8 +69,8 @@ func foldFrames(thread *engine.Thread, stack *engine.Stack, from start) frameRow
 	for _, cycle := range stack.Cycles() {
 		if start, end := repeats(cycle); end-start >= shortestFold {
 			addUpTo(start)
-			label := fmt.Sprintf("%s more: %s", counted(end-start, "frame"), counted(cycle.Repeats-1, "turn"))
-			f.runs, next = append(f.runs, run{start: start, count: end - start, fold: Closed, label: label + " of this recursion"}), end
+			label := fmt.Sprintf("Recursion: %s, %s", counted(end-start, "more frame"), counted(cycle.Repeats-1, "turn"))
+			f.runs, next = append(f.runs, run{start: start, count: end - start, fold: Closed, label: label}), end
 		}
 	}
 	addUpTo(stack.Len())

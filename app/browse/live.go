@@ -79,7 +79,7 @@ func (s *Session) retake(full bool) {
 	s.workspace.acquire(&s.crew, &s.renewal, "Taking a new snapshot", get, Action{}, func(snapshot *engine.Snapshot) {
 		oldest := s.baseline
 		s.baseline = s.snapshot
-		s.adopt(snapshot, s.options)
+		s.adopt(snapshot)
 		s.crew.release(oldest)
 	})
 }

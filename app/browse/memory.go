@@ -118,7 +118,7 @@ func (s *Session) fillWords(address arch.Addr) {
 				rows[i].Select = func() { s.fillWords(at) }
 			}
 		}
-		caption := snapshot.Describe(address)
+		caption := address.String() + "  " + snapshot.Describe(address)
 		return func() {
 			list.showRows(rows...)
 			list.Caption = caption
@@ -132,23 +132,24 @@ func (s *Session) wordRow(snapshot *engine.Snapshot, at arch.Addr, current bool)
 	row := Row{Current: current, Cells: []Cell{gutter(at.String(), current)}}
 	bytes := make([]byte, size)
 	if err := snapshot.ReadMemory(at, bytes); err != nil {
-		row.Cells = append(row.Cells, (Dim | Prose).Cell(err.Error()))
+		row.Cells = append(row.Cells, (Dim | Prose).Cell(strings.TrimPrefix(err.Error(), "memory at "+at.String()+" is ")))
 		return row
 	}
 	word := arch.Addr(snapshot.Arch.Uint(bytes))
 	value, target := Plain.spanf("%0*x", 2*size, uint64(word)), snapshot.Describe(word)
+	meaning := Dim.spanf("% x", bytes)
 	actions := []Action{
 		{"Copy the word", func() { s.workspace.Copy("the word", word.String()) }},
 		{"Find pointers to here", func() { s.findPointer(at) }},
 	}
 	if target != "" {
 		row.Open = func() { s.showMemory(word) }
-		value.Style, value.Link = Link, row.Open
+		value.Style, value.Link, meaning = Link, row.Open, Callee.Span(target)
 	} else if word == 0 {
 		value.Style = Dim
 	}
 	row.Actions = func() []Action { return actions }
-	row.Cells = append(row.Cells, Cell{Dim.spanf("% x  ", bytes), Quoted.Span(asText(bytes) + "  "), value, Dim.Span("  " + target)})
+	row.Cells = append(row.Cells, Cell{value, Quoted.Span("  " + asText(bytes) + "  "), meaning})
 	return row
 }
 

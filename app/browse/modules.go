@@ -10,11 +10,16 @@ import (
 	"cairn/engine"
 )
 
-// shortfallOf says in a few words how many of the modules that the stacks need lack something.
-func shortfallOf(snapshot *engine.Snapshot) string {
-	count := map[engine.Status]int{}
-	for _, module := range snapshot.Modules() {
-		count[module.Status()]++
+// shortfallOf says in a few words how many modules leave frames without lines.
+func shortfallOf(groups []group) string {
+	count, seen := map[engine.Status]int{}, map[*engine.Module]bool{nil: true}
+	for _, g := range groups {
+		for _, place := range distinctFrames(g.stack) {
+			if place.File == "" && !seen[place.Module] {
+				seen[place.Module] = true
+				count[place.Module.Status()]++
+			}
+		}
 	}
 	if absent := count[engine.Missing] + count[engine.Mismatch]; absent > 0 {
 		return "No file for " + counted(absent, "module")
@@ -119,9 +124,10 @@ func (s *Session) AskSymbols() {
 // reload looks for the files again, and keeps the selection.
 func (s *Session) reload(options engine.Options) {
 	old := s.snapshot
+	s.options = options
 	get := func(context.Context) (*engine.Snapshot, error) { return old.Reload(options) }
 	s.workspace.acquire(&s.crew, &s.reloading, "Looking for the files", get, Action{}, func(snapshot *engine.Snapshot) {
-		s.adopt(snapshot, options)
+		s.adopt(snapshot)
 		s.crew.release(old)
 	})
 }

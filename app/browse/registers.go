@@ -15,7 +15,11 @@ func (s *Session) fillRegisters(ref frameRef) {
 				row.Cells[1] = (Dim | Prose).Cell(register.Unavailable)
 			}
 			row.Cells[1] = append(row.Cells[1], Callee.Span("  "+register.Points))
-			row.Cells = append(row.Cells, (Dim | Prose).Cell(register.Saved))
+			if register.Saved != "in "+register.Name {
+				row.Cells = append(row.Cells, (Dim | Prose).Cell(register.Saved))
+			} else {
+				row.Cells = append(row.Cells, nil)
+			}
 			rows = append(rows, row)
 		}
 		return rows

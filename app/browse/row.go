@@ -86,7 +86,7 @@ type Action struct {
 	Do    func()
 }
 
-// Row is one line of a pane. Its last cell takes the room of any columns that it leaves out.
+// Row is one line of a pane.
 type Row struct {
 	Cells   []Cell
 	Depth   int

@@ -131,6 +131,7 @@ func (s *Session) selectIndex(index int) {
 }
 
 func (s *Session) goTo(to spot) {
+	s.workspace.Message = ""
 	s.record(to)
 	s.travel(to)
 }

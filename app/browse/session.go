@@ -62,21 +62,21 @@ type Session struct {
 }
 
 func (w *Workspace) newSession(snapshot *engine.Snapshot, options engine.Options) *Session {
-	s := &Session{workspace: w, crew: w.newCrew(), Focus: Frames, Centre: Source, Side: CallSites}
+	s := &Session{workspace: w, crew: w.newCrew(), options: options, Focus: Frames, Centre: Source, Side: CallSites}
 	for pane := range s.trees {
 		s.trees[pane] = newTree(&s.Lists[pane])
 	}
 	s.trees[Threads].onShown = s.pointAtThread
 	s.downloads = downloads{agreed: w.mayDownload, askedSource: map[string]bool{}}
-	s.adopt(snapshot, options)
+	s.adopt(snapshot)
 	return s
 }
 
 // adopt makes a snapshot the one shown, and keeps what it can of the selection.
 // The rows in view stay until new ones replace them.
-func (s *Session) adopt(snapshot *engine.Snapshot, options engine.Options) {
+func (s *Session) adopt(snapshot *engine.Snapshot) {
 	s.crew.dismiss()
-	s.snapshot, s.options = snapshot, options
+	s.snapshot = snapshot
 	s.census, s.sources, s.thread, s.stack = census{}, sourceView{}, nil, nil
 	for pane := range Panes {
 		s.stale[pane] = true
@@ -116,7 +116,7 @@ func (s *Session) Shows(pane Pane) bool {
 
 // Visit brings a pane into view and gives it the keyboard.
 func (s *Session) Visit(pane Pane) {
-	s.Focus = pane
+	s.Focus, s.workspace.Message = pane, ""
 	s.reveal(pane)
 }
 

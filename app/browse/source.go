@@ -92,7 +92,7 @@ func (s *Session) fillSource(ref frameRef) {
 			source, err := snapshot.Source(place)
 			if err != nil {
 				return func() {
-					list.Caption, s.sources.shown = lineName(place.File, wanted.line), nil
+					list.Caption, s.sources.shown = fmt.Sprintf("%s:%d", place.File, wanted.line), nil
 					list.showRows(s.missingSource(place, err)...)
 				}
 			}
@@ -121,7 +121,7 @@ func (s *Session) showSource(file *sourceFile, wanted sourceLine, current int, v
 	if file != s.sources.shown {
 		list.Top = len(file.lines) // Far from the line, so that it is centred.
 	}
-	list.Caption, s.sources.shown = lineName(place.File, wanted.line), file
+	list.Caption, s.sources.shown = fmt.Sprintf("%s:%d", file.path, wanted.line), file
 	digits := len(strconv.Itoa(len(file.lines)))
 	actions := func() []Action {
 		return []Action{

@@ -57,10 +57,12 @@ func (w *Workspace) slowTasks() []*task {
 	return tasks
 }
 
-// Status says what is being waited for, or else what was last done.
+// Status says what is being waited for, or else what was last done, or else what the centre shows.
 func (w *Workspace) Status() Status {
 	tasks := w.slowTasks()
-	if len(tasks) == 0 {
+	if s := w.Session(); len(tasks) == 0 && s != nil && w.Message == "" {
+		return Status{Text: s.Lists[s.Centre].Caption}
+	} else if len(tasks) == 0 {
 		return Status{Text: w.Message}
 	}
 	status := Status{Text: tasks[0].label + "…", Busy: true}

@@ -36,14 +36,15 @@ func (s *Session) survey() {
 	snapshot, before := s.snapshot, s.baseline
 	s.crew.start(&s.surveying, "Reading every stack", func(t *task) func() {
 		if snapshot.Crash != nil {
-			s.diagnose(t, snapshot)
+			s.diagnose(t, snapshot, nil)
 		}
 		groups := groupThreads(t, snapshot.Threads())
 		s.publish(t, groups, before)
 		if goroutines, _ := snapshot.Goroutines(); len(goroutines) > 0 { // Problems says why there are none.
-			s.publish(t, slices.Concat(groups, groupThreads(t, goroutines)), before)
+			groups = slices.Concat(groups, groupThreads(t, goroutines))
+			s.publish(t, groups, before)
 		}
-		s.diagnose(t, snapshot)
+		s.diagnose(t, snapshot, groups)
 		return func() {
 			s.surveyed = true
 			s.invalidate(Graph, Modules)
