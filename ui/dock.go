@@ -17,7 +17,7 @@ type dock struct {
 	panes   []browse.Pane
 	current browse.Pane
 	header  *strip
-	tools *strip // Beside a field that always shows.
+	tools   *strip // Beside a field that always shows.
 	field   *field
 	notice  *list
 	list    *list

@@ -81,6 +81,14 @@ func (g *graph) paintBoxes(p *painter) {
 			g.paintBox(p, box, area, cell)
 		}
 	}
+	// Bars along the edges say how much of the picture is in view.
+	extent, bar := most.Add(bounds.Max), p.px(barWidth/2)
+	if most.X > 0 {
+		p.fill(image.Rect(g.origin.X*bounds.Dx()/extent.X, bounds.Dy()-bar, (g.origin.X+bounds.Dx())*bounds.Dx()/extent.X, bounds.Dy()), p.thumb)
+	}
+	if most.Y > 0 {
+		p.fill(image.Rect(bounds.Dx()-bar, g.origin.Y*bounds.Dy()/extent.Y, bounds.Dx(), (g.origin.Y+bounds.Dy())*bounds.Dy()/extent.Y), p.thumb)
+	}
 }
 
 // connect draws the elbow from a caller's box down to a callee's.

@@ -136,7 +136,7 @@ func (p *painter) shorten(cell browse.Cell, width int, name bool) browse.Cell {
 		head, _ := p.cut(cell, room)
 		return slices.Concat(head, ellipsis)
 	}
-	head, _ := p.cut(cell, room*2/5)
+	head, _ := p.cut(cell, room*3/10)
 	_, tail := p.cut(cell, whole-(room-p.width(head))+p.width(ellipsis)-1)
 	return slices.Concat(head, ellipsis, tail)
 }

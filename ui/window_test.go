@@ -37,7 +37,7 @@ func TestPanesFollowTheFrame(t *testing.T) {
 	u.click(browse.Frames, "parse")
 	u.see(browse.Variables, "retries 3 from caller int", "budget 4096", "Locals", "total optimised out")
 	u.see(browse.Source, "note(retries); retries = 3", "▶ 17")
-	u.see(browse.CallSites, "Called from", "← dispatch*4096*small.c:23", "Calls", "→ note*small.c:15")
+	u.see(browse.CallSites, "Called from", "← dispatch tail call small.c:23", "budget 4096", "Calls", "→ note*small.c:15")
 	u.click(browse.CallSites, "← dispatch")
 	u.seeCursor(browse.Source, "23 return parse(")
 
@@ -65,6 +65,12 @@ func TestFromAThreadToAFrameToANestedVariable(t *testing.T) {
 	u.seeCursor(browse.Frames, "main threads.cpp")
 	u.unfold(browse.Threads, "10 ×")
 	u.press("Down", "Down")
+	u.click(browse.Frames, "worker")
+	u.see(browse.Variables, "job {id = ")
+	// Thread IDs do not tell which worker a thread is, so a search finds the third.
+	u.press("Ctrl+F")
+	u.write("id=3")
+	u.press("Return")
 	u.click(browse.Frames, "worker")
 	u.unfold(browse.Variables, "job")
 	u.see(browse.Variables, "id 3 int", `name "worker-3" std::string`)

@@ -59,8 +59,8 @@ func (s *Session) callSiteNode(site engine.CallSite, arrow, name string, near *e
 	if arguments != nil {
 		n.read = func(context.Context) []*node {
 			nodes := s.variableNodes(site.Arguments, nil, "")
-			for _, argument := range nodes {
-				argument.Actions = nil // Its name means nothing in this frame.
+			for i, argument := range site.Arguments {
+				nodes[i].Cells[1] = Cell{valueSpan(argument)} // That it comes from the caller goes without saying.
 			}
 			return nodes
 		}

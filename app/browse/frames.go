@@ -81,7 +81,7 @@ func foldFrames(thread *engine.Thread, stack *engine.Stack, from start) frameRow
 func libraryLabel(stack *engine.Stack, r run) string {
 	entry := stack.Place(r.start + r.count - 1)
 	label := counted(r.count, "library frame")
-	if module := stack.Place(r.start).Module; module != nil && module == entry.Module {
+	if module := stack.Place(r.start).Module; module != nil && module == entry.Module && strings.Contains(module.Name, ".so") {
 		label = counted(r.count, "frame") + " in " + module.Name
 	}
 	if entry.Function != "" && r.start+r.count < stack.Len() {

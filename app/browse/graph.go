@@ -59,10 +59,10 @@ func mergeStacks(groups []group) *step {
 			frames = append(frames, i)
 		}
 		at := root
-		for _, i := range slices.Backward(frames) {
-			place := g.stack.Place(i)
+		for n, i := range slices.Backward(frames) {
+			place, caller := g.stack.Place(i), frames[min(n+1, len(frames)-1)]
 			if at != root && place.Title() == at.place.Title() { // Stacks that differ only in how deep they recurse are one.
-				at.recursion, at.frames[len(at.frames)-1] = true, i
+				at.recursion = true
 				continue
 			}
 			next := at.calleesByTitle[place.Title()]
@@ -72,9 +72,7 @@ func mergeStacks(groups []group) *step {
 				}
 				at.calleesByTitle[place.Title()], at.callees = next, append(at.callees, next)
 			}
-			if at != root && at.frames[len(at.frames)-1] > i+1 {
-				next.recursion = true
-			}
+			next.recursion = next.recursion || caller > i+1 // A cycle's later turns were passed over.
 			at, next.groups, next.frames = next, append(next.groups, g), append(next.frames, i)
 		}
 	}
@@ -136,14 +134,21 @@ func (s *Session) boxLines(chain []*step) []boxLine {
 	}
 	lines := []boxLine{line(head, title)}
 	lines[0].step = nil
-	for i := 0; i < len(chain); i++ {
-		text := placeName(chain[i].place)
-		if hidden := len(chain) - tallestBox + 1; i == tallestBox/3 && hidden > 1 {
-			text, i = Dim.Cell("… "+counted(hidden, "frame")), i+hidden-1
-		} else if chain[i].recursion {
+	for len(chain) > 0 {
+		count, text := 1, placeName(chain[0].place)
+		for count < len(chain) && chain[0].place.Library && chain[count].place.Library {
+			count++
+		}
+		if count > 1 { // A run of plumbing goes by the function through which it was entered.
+			text = append(text, Dim.spanf(" +%d", count-1))
+		} else if chain[0].recursion {
 			text = append(text, Warning.Span(" ↻"))
 		}
-		lines = append(lines, line(chain[i], text))
+		lines, chain = append(lines, line(chain[0], text)), chain[count:]
+	}
+	if hidden := len(lines) - tallestBox + 1; hidden > 1 {
+		const kept = tallestBox / 3
+		lines = slices.Replace(lines, kept, kept+hidden, line(lines[kept].step, Dim.Cell("… "+counted(hidden, "more line"))))
 	}
 	return lines
 }
@@ -175,12 +180,12 @@ func (s *Session) pointAtBox() {
 	if s.stack == nil || s.Focus == Graph && list.Cursor >= 0 {
 		return
 	}
+	// Its line is the innermost that starts at it or at one of its callers.
 	for row, line := range s.Picture.lines {
 		if n := line.step; n != nil {
 			at := slices.IndexFunc(n.groups, func(g group) bool { return g.stack.Key() == s.stack.Key() })
-			if at >= 0 && n.frames[at] <= s.index {
+			if at >= 0 && n.frames[at] >= s.index {
 				list.point(row, Centred)
-				return
 			}
 		}
 	}

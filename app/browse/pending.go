@@ -24,4 +24,6 @@ func pendingTriage(context.Context, []string, engine.Options) (r struct {
 		Cores   []string
 	}
 	Problems []string
-}) { return }
+}) {
+	return
+}

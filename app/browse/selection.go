@@ -205,7 +205,7 @@ func (s *Session) arrive(index int) {
 	s.pointAtThread()
 	s.pointAtBox()
 	s.invalidate(followers...)
-	for _, pane := range []Pane{Memory, Search, Modules} {
+	for _, pane := range []Pane{Memory, Graph, Search, Modules} {
 		if s.stale[pane] {
 			s.invalidate(pane)
 		}

@@ -1,6 +1,7 @@
 package browse
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -15,6 +16,7 @@ import (
 type group struct {
 	threads []*engine.Thread
 	stack   *engine.Stack
+	rank int
 }
 
 // census is what is known of all the threads, once their stacks have been read.
@@ -47,10 +49,25 @@ func (s *Session) survey() {
 		s.diagnose(t, snapshot, groups)
 		return func() {
 			s.surveyed = true
-			s.invalidate(Graph, Modules)
+			s.invalidate(Modules)
+			s.openOnTheCause()
 			s.fetchFiles()
 		}
 	})
+}
+
+// openOnTheCause moves a selection that the user has not touched to the goroutine that crashed, or to what explains a hang.
+func (s *Session) openOnTheCause() {
+	if len(s.history) > 1 || s.baseline != nil {
+		return
+	}
+	crashed := slices.IndexFunc(s.groups, func(g group) bool { return g.threads[0].Goroutine && g.threads[0].Crashed })
+	if crashed >= 0 {
+		s.history[0] = spot{thread: keyOf(s.groups[crashed].threads[0]), frame: ownFrame}
+		s.travel(s.here())
+	} else if s.snapshot.Crash == nil {
+		s.NextEvidence()
+	}
 }
 
 func (s *Session) publish(t *task, groups []group, before *engine.Snapshot) {
@@ -84,7 +101,8 @@ func unmovedThreads(ctx context.Context, groups []group, before *engine.Snapshot
 	return unmoved
 }
 
-// groupThreads puts the crashed thread first and alone, then the rarest stacks, which say the most.
+// groupThreads puts the crashed thread first and alone, then the rarest stacks, which say the most,
+// and last those with none of the program's own frames.
 func groupThreads(ctx context.Context, threads []*engine.Thread) []group {
 	var next atomic.Int64
 	var readers sync.WaitGroup
@@ -111,12 +129,19 @@ func groupThreads(ctx context.Context, threads []*engine.Thread) []group {
 		groups[found[key]].threads = append(groups[found[key]].threads, thread)
 	}
 	rank := func(g group) int {
-		if g.threads[0].Crashed {
+		switch {
+		case g.threads[0].Crashed:
 			return 0
+		case g.stack.Len() > 0 && g.stack.Place(g.stack.Focus()).Library:
+			return len(threads) + len(g.threads)
 		}
 		return len(g.threads)
 	}
-	slices.SortStableFunc(groups, func(a, b group) int { return rank(a) - rank(b) })
+	for i, g := range groups {
+		slices.SortFunc(g.threads, func(a, b *engine.Thread) int { return a.ID - b.ID })
+		groups[i].rank = rank(g)
+	}
+	slices.SortFunc(groups, func(a, b group) int { return cmp.Or(a.rank-b.rank, a.threads[0].ID-b.threads[0].ID) })
 	return groups
 }
 

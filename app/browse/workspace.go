@@ -76,6 +76,7 @@ func (w *Workspace) Launch(launch app.Launch) {
 	w.options = launch.Options
 	w.options.Executable, w.options.Full = "", false // These are for that target only.
 	options := w.withSettings(launch.Options)
+	w.Show(nil)
 	switch {
 	case launch.Demo:
 		w.OpenDemo()
@@ -84,7 +85,6 @@ func (w *Workspace) Launch(launch app.Launch) {
 	case launch.Path != "":
 		w.openPath(launch.Path, options)
 	}
-	w.Show(nil)
 }
 
 func (w *Workspace) withSettings(options engine.Options) engine.Options {

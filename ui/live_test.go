@@ -1,0 +1,138 @@
+package ui
+
+import (
+	"bufio"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"cairn/app"
+	"cairn/app/browse"
+	"cairn/testdata/lab"
+)
+
+// startBank starts a program that deadlocks. Its main thread counts each call of poke.
+func startBank(t *testing.T) (pid int, poke func()) {
+	bank := exec.CommandContext(t.Context(), lab.Build(t, "bugs/bank.cpp", "g++ -g -O1 -pthread"))
+	input, _ := bank.StdinPipe()
+	output, _ := bank.StdoutPipe()
+	if err := bank.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = bank.Wait() })
+	lines := bufio.NewScanner(output)
+	lines.Scan()
+	return bank.Process.Pid, func() {
+		fmt.Fprintln(input)
+		lines.Scan()
+	}
+}
+
+func TestAttachRenewAndSave(t *testing.T) {
+	pid, poke := startBank(t)
+	u := newUser(t, app.Launch{})
+	u.press("Ctrl+Shift+A")
+	u.write(fmt.Sprint(pid))
+	u.seeIn(u.prompt.list, fmt.Sprint(pid, " bank*15 threads"))
+	u.press("Return")
+	u.expect("the title", u.Title(), fmt.Sprintf("bank: process %d - Cairn", pid))
+	u.see(browse.Banner, "paused for*eadlock")
+	u.see(browse.Threads, "12 × pool wait_for_job")
+
+	u.click(browse.Threads, "bank main")
+	u.see(browse.Variables, "lines 0")
+	u.unfold(browse.Variables, "Globals")
+	u.unfold(browse.Variables, "savings")
+	poke()
+	u.press("F5")
+	u.seeCursor(browse.Frames, "main")
+	u.see(browse.Variables, "● lines 1 was 0", "savings", "balance 500")
+	u.seeNo(browse.Variables, "● balance")
+	u.see(browse.Threads, "rent transfer not moved")
+
+	u.command("full snapshot")
+	u.seeIn(u.prompt.list, "B of memory")
+	u.press("Return")
+	u.see(browse.Variables, "lines 1")
+	u.seeNo(browse.Variables, "was 0")
+
+	core := filepath.Join(t.TempDir(), "saved")
+	if err := os.WriteFile(core, []byte("precious"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	u.press("Ctrl+S")
+	u.prompt.field.SetText("")
+	u.write(core)
+	u.press("Return")
+	u.seeIn(u.prompt.list, "exists already")
+	u.expect("the file", lab.Run(t, "/", "cat", core), "precious")
+	u.press("Down", "Return")
+	u.do(func() { u.act(func() { u.model.Open(core) }) })
+	u.see(browse.Threads, "12 ×*wait_for_job")
+}
+
+func TestUnwindPastASmashedFrame(t *testing.T) {
+	u := openCrash(t, "stacks/hard.c", "gcc -g -O2 -fno-stack-protector", "smashed")
+	u.see(browse.Frames, "The stack ends early")
+	u.seeNo(browse.Frames, " main ")
+	u.press("End", "Return")
+	u.seeIn(u.prompt.list, "PC 0x*SP 0x*main hard.c")
+	u.write("main hard.c")
+	u.press("Return")
+	u.see(browse.Frames, "Unwound from your PC", "0 main*guess")
+	u.press("Alt+Left")
+	u.see(browse.Frames, "The stack ends early")
+}
+
+func TestNothingIsDownloadedUnasked(t *testing.T) {
+	exe := lab.Build(t, "small.c", "gcc -g -O2")
+	debug := filepath.Join(t.TempDir(), "served")
+	lab.Run(t, "/", "objcopy", "--only-keep-debug", exe, debug)
+	lab.Run(t, "/", "strip", exe)
+	_, id, _ := strings.Cut(lab.Run(t, "/", "readelf", "-n", exe), "Build ID: ")
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if requests.Add(1); r.URL.Path == "/buildid/"+strings.Fields(id)[0]+"/debuginfo" {
+			http.ServeFile(w, r, debug)
+		} else {
+			http.NotFound(w, r)
+		}
+	}))
+	defer server.Close()
+
+	core, u := lab.Dump(t, exe), newUser(t, app.Launch{})
+	t.Setenv("DEBUGINFOD_URLS", server.URL)
+	t.Setenv("DEBUGINFOD_CACHE_PATH", t.TempDir())
+	u.do(func() { u.act(func() { u.model.Open(core) }) })
+	u.see(browse.Banner, "lacks debug information for small", "Download…")
+	u.click(browse.Banner, "Download…")
+	u.press("Return")
+	u.seeIn(u.prompt.list, server.URL)
+	if requests.Load() != 0 {
+		t.Fatal("the server was asked before the user agreed")
+	}
+	u.press("Return")
+	u.see(browse.Frames, "parse small.c:17")
+	u.seeNo(browse.Banner, "lacks")
+}
+
+func TestATargetsTextShowsAsEscapes(t *testing.T) {
+	exe := filepath.Join(t.TempDir(), "a\x1b[2J\xff\n\u202eb")
+	if err := os.Rename(lab.Build(t, "small.c", "gcc -g -O2"), exe); err != nil {
+		t.Fatal(err)
+	}
+	const escaped = `a\x1b[2J\xff\n\u202eb`
+	u := newUser(t, app.Launch{Path: lab.Dump(t, exe)})
+	u.expect("the title", u.Title(), escaped)
+	u.press("Alt+O")
+	u.see(browse.Modules, escaped)
+	u.see(browse.Threads, `a\x1b[2J`)
+	u.press("Alt+I", "Down", "Down", "Down", "Down", "Down", "Ctrl+C")
+	u.expect("the clipboard", u.clipboard(), escaped)
+}
