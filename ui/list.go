@@ -151,7 +151,11 @@ func (l *list) press(key fyne.KeyName) {
 	case fyne.KeyDelete:
 		call(m.Current().Remove)
 	case fyne.KeySpace:
-		l.showWhole()
+		if l.buttons {
+			m.Activate()
+		} else {
+			l.showWhole()
+		}
 	case desktop.KeyMenu:
 		l.showActions()
 	default:

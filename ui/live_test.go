@@ -82,10 +82,9 @@ func TestUnwindPastASmashedFrame(t *testing.T) {
 	u.see(browse.Frames, "The stack ends early")
 	u.seeNo(browse.Frames, " main ")
 	u.press("End", "Return")
-	u.seeIn(u.prompt.list, "PC 0x*SP 0x*main hard.c")
-	u.write("main hard.c")
+	u.write("run hard.c")
 	u.press("Return")
-	u.see(browse.Frames, "Unwound from your PC", "0 main*guess")
+	u.see(browse.Frames, "Unwound from your PC", "0 run*guess", "main*guess")
 	u.press("Alt+Left")
 	u.see(browse.Frames, "The stack ends early")
 }

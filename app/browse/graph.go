@@ -158,14 +158,13 @@ func (s *Session) fillGraph() {
 	s.Picture = Picture{}
 	list.showRows()
 	s.crew.fill(list, "Merging the stacks", func(t *task) func() {
-		// Where there are goroutines, threads only carry them.
-		threads, _ := snapshot.Goroutines()
-		if len(threads) == 0 {
-			threads = snapshot.Threads()
-		}
+		goroutines, _ := snapshot.Goroutines()
 		var picture Picture
 		var rows []Row
-		picture.place(mergeStacks(groupThreads(t, threads)).callees, -1, image.Point{}, &rows, s)
+		var corner image.Point
+		for _, threads := range [][]*engine.Thread{goroutines, snapshot.Threads()} {
+			corner.X = picture.place(mergeStacks(groupThreads(t, threads)).callees, -1, corner, &rows, s)
+		}
 		return func() {
 			s.Picture = picture
 			list.showRows(rows...)
@@ -184,7 +183,7 @@ func (s *Session) pointAtBox() {
 	for row, line := range s.Picture.lines {
 		if n := line.step; n != nil {
 			at := slices.IndexFunc(n.groups, func(g group) bool { return g.stack.Key() == s.stack.Key() })
-			if at >= 0 && n.frames[at] >= s.index {
+			if at >= 0 && n.frames[at] >= s.index && n.groups[at].threads[0].Goroutine == s.thread.Goroutine {
 				list.point(row, Centred)
 			}
 		}

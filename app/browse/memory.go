@@ -28,6 +28,10 @@ func (s *Session) setMemory(view memoryView) {
 }
 
 func (s *Session) showMemory(address arch.Addr) {
+	if address == 0 {
+		s.workspace.Message = "That is a null pointer."
+		return
+	}
 	to := s.here()
 	to.address = address
 	s.record(to)
@@ -88,6 +92,11 @@ func (r frameRef) address(text string) (arch.Addr, error) {
 	return 0, errors.New(cmp.Or(v.Unavailable, text+" is not in memory, and holds no address"))
 }
 
+// showsStack reports whether the pane has been told to show nothing, and so follows the selected frame.
+func (s *Session) showsStack() bool {
+	return s.here().address == 0 && !s.memory.regions && len(s.memory.pattern) == 0
+}
+
 func (s *Session) fillMemory() {
 	address := s.here().address
 	ref, selected := s.selected()
@@ -99,6 +108,9 @@ func (s *Session) fillMemory() {
 	case address != 0:
 		s.fillWords(address)
 	case selected:
+		for ref.frame().SP == 0 && ref.index > 0 { // A frame that left by a tail call gave its place to its callee.
+			ref.index--
+		}
 		s.fillWords(ref.frame().SP)
 	default:
 		s.stale[Memory] = true

@@ -43,7 +43,7 @@ func (s *Session) fillModules() {
 			}
 		}
 		if len(filter) > 0 {
-			return orNote(slices.Concat(needed, unread), "No module matches.")
+			return slices.Concat(needed, unread)
 		}
 		nodes := []*node{section("Process", s.processNodes(snapshot))}
 		if problems := snapshot.Problems(); len(problems) > 0 {
@@ -105,7 +105,7 @@ func (s *Session) moduleNode(module *engine.Module, status engine.Status) *node 
 func (s *Session) showModule(module *engine.Module) {
 	if t := s.trees[Modules]; module != nil {
 		t.pointAt("Modules", module.Path)
-		t.flipped[t.cursor], s.Inputs[Modules], s.stale[Modules] = true, "", true
+		t.opened[t.cursor], s.Inputs[Modules], s.stale[Modules] = true, "", true
 	}
 	s.Visit(Modules)
 }
@@ -113,12 +113,14 @@ func (s *Session) showModule(module *engine.Module) {
 // AskSymbols asks for a binary, a debug file or a folder of them, and uses it for whichever modules it fits.
 func (s *Session) AskSymbols() {
 	kind := picking{verb: "Use", folder: "Use the files in this folder"}
-	s.workspace.askPath("Choose a binary, a debug file or a folder", "", kind, func(path string) {
-		options := s.options
-		options.Files = first(path, options.Files, len(options.Files)+1)
-		s.reload(options)
-		s.workspace.Message = "Using " + filepath.Base(path) + " where its build matches. Modules lists what was tried."
-	}).owner = s
+	s.workspace.askPath("Choose a binary, a debug file or a folder", "", kind, s.useFile).owner = s
+}
+
+func (s *Session) useFile(path string) {
+	options := s.options
+	options.Files = first(path, options.Files, len(options.Files)+1)
+	s.reload(options)
+	s.workspace.Message = "Using " + filepath.Base(path) + " where its build matches. Modules lists what was tried."
 }
 
 // reload looks for the files again, and keeps the selection.

@@ -47,7 +47,7 @@ func (w *Workspace) askPath(title, text string, kind picking, use func(path stri
 			}
 		}
 	}
-	p.complete = func() string { return cmp.Or(p.Current().whole, p.Text) }
+	p.tab = func() { p.Type(cmp.Or(p.Current().whole, p.Text)) }
 	p.edited = func() {
 		// A path that is typed or pasted behind the proposed one replaces it.
 		for _, restart := range []string{"//", "/~"} {

@@ -12,12 +12,12 @@ type Prompt struct {
 	Text    string
 	Verb    string // What Enter does.
 	Columns int    // Of its rows, if more than two.
-	Tree    bool
+	Tree    bool   // Its rows are to look at: Tab unfolds them, and Enter takes the text.
 
-	owner    *Session
-	edited   func()
-	submit   func()        // Enter on no row.
-	complete func() string // What Tab makes of the text.
+	owner  *Session
+	edited func()
+	submit func() // Enter on no row.
+	tab    func()
 }
 
 // Type sets the text of the field.
@@ -32,17 +32,13 @@ func (p *Prompt) Type(text string) {
 func (p *Prompt) Accept() {
 	if p.work.running() && p.Hint != "" { // The rows are still those of earlier text.
 		p.work.then = p.Accept
-	} else if !p.Activate() {
+	} else if p.Tree || !p.Activate() {
 		call(p.submit)
 	}
 }
 
 // Complete does what Tab does.
-func (p *Prompt) Complete() {
-	if p.complete != nil {
-		p.Type(p.complete())
-	}
-}
+func (p *Prompt) Complete() { call(p.tab) }
 
 func (w *Workspace) ask(p *Prompt) *Prompt {
 	w.Dismiss()

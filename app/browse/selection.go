@@ -205,6 +205,7 @@ func (s *Session) arrive(index int) {
 	s.pointAtThread()
 	s.pointAtBox()
 	s.invalidate(followers...)
+	s.stale[Memory] = s.stale[Memory] || s.showsStack()
 	for _, pane := range []Pane{Memory, Graph, Search, Modules} {
 		if s.stale[pane] {
 			s.invalidate(pane)

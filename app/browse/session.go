@@ -78,7 +78,7 @@ func (s *Session) adopt(snapshot *engine.Snapshot) {
 	s.crew.dismiss()
 	s.snapshot = snapshot
 	s.census, s.sources, s.thread, s.stack = census{}, sourceView{}, nil, nil
-	for pane := range Panes {
+	for pane := Source; pane < Panes; pane++ {
 		s.stale[pane] = true
 	}
 	s.travel(s.here())

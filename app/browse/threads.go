@@ -16,7 +16,7 @@ import (
 type group struct {
 	threads []*engine.Thread
 	stack   *engine.Stack
-	rank int
+	rank    int
 }
 
 // census is what is known of all the threads, once their stacks have been read.
@@ -163,7 +163,7 @@ func (s *Session) fillThreads() {
 		if ofGoroutines != nil {
 			return []*node{section("Goroutines", ofGoroutines), section("Threads", ofThreads)}
 		}
-		return orNote(ofThreads, "No thread matches.")
+		return ofThreads
 	})
 }
 

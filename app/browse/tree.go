@@ -59,7 +59,8 @@ type placed struct {
 type tree struct {
 	list    *List
 	root    *node
-	flipped map[string]bool // Paths that are not folded as they start.
+	filter  query           // Hides the nodes whose names do not match, unless an open relative's does.
+	opened  map[string]bool // What the user has opened or closed.
 	shown   []placed
 	cursor  string // The path that the cursor was last on.
 	sought  bool   // It is to be scrolled to.
@@ -68,42 +69,54 @@ type tree struct {
 
 func newTree(list *List) *tree {
 	list.Cursor = -1
-	return &tree{list: list, flipped: map[string]bool{}}
+	return &tree{list: list, opened: map[string]bool{}}
 }
+
+const pathSeparator = "\x00"
 
 // pointAt has the cursor go to a node, by the names that lead to it, when the tree is next shown.
 func (t *tree) pointAt(names ...string) {
-	t.cursor, t.sought = "\x00"+strings.Join(names, "\x00"), true
+	t.cursor, t.sought = pathSeparator+strings.Join(names, pathSeparator), true
 }
 
 // plant replaces the tree's nodes with those that read gives.
-func (t *tree) plant(c *crew, label string, read func(context.Context) []*node) *task {
+func (t *tree) plant(c *crew, label string, read func(context.Context) []*node) {
 	t.root = &node{read: read}
-	return c.fill(t.list, label, t.flatten(c))
+	c.fill(t.list, label, t.flatten(c))
 }
 
 // flatten gives the work of reading every open node.
 func (t *tree) flatten(c *crew) work {
-	root, flipped := t.root, maps.Clone(t.flipped)
+	root, filter, opened := t.root, t.filter, maps.Clone(t.opened)
 	return func(task *task) func() {
 		var rows []placed
-		var walk func(parent placed)
-		walk = func(parent placed) {
+		var walk func(parent placed, filter query)
+		walk = func(parent placed, filter query) {
 			seen := map[string]int{}
 			for _, child := range parent.load(task) {
-				row := placed{node: child, path: parent.path + "\x00" + child.name, depth: parent.depth + 1}
+				row := placed{node: child, path: parent.path + pathSeparator + child.name, depth: parent.depth + 1}
 				if seen[child.name]++; seen[child.name] > 1 {
-					row.path += fmt.Sprint("\x00", seen[child.name])
+					row.path += fmt.Sprint(pathSeparator, seen[child.name])
 				}
-				if child.read != nil {
-					row.fold = foldOf(child.unfolded != flipped[row.path])
+				if open, chosen := opened[row.path]; child.read != nil {
+					row.fold = foldOf(open || !chosen && child.unfolded)
 				}
+				within := filter
+				if row.depth > 0 && filter.matches(child.name) {
+					within = nil
+				}
+				at := len(rows)
 				if rows = append(rows, row); row.fold == Open && task.Err() == nil {
-					walk(row)
+					walk(row, within)
+				}
+				if len(within) > 0 && len(rows) == at+1 {
+					rows = rows[:at]
 				}
 			}
 		}
-		walk(placed{node: root, depth: -1})
+		if walk(placed{node: root, depth: -1}, filter); len(rows) == 0 {
+			rows = append(rows, placed{node: leaf(inert(note(Dim, "Nothing matches.")))})
+		}
 		return func() { t.show(c, rows) }
 	}
 }
@@ -119,20 +132,22 @@ func (t *tree) show(c *crew, rows []placed) {
 			call(at.Select)
 		}
 		if at.fold != Leaf {
-			row.Toggle = func() { t.flip(c, at) }
+			row.Toggle = func() { t.toggle(c, at) }
 		}
 		return row
 	})
-	t.list.Cursor = slices.IndexFunc(rows, func(row placed) bool { return row.path == t.cursor })
-	if t.sought {
-		t.sought, t.list.Reveal = false, Centred
+	if t.list.Cursor = slices.IndexFunc(rows, func(row placed) bool { return row.path == t.cursor }); t.list.Cursor < 0 {
+		t.list.Top = 0
+	} else if t.sought {
+		t.list.Reveal = Centred
 	}
+	t.sought = false
 	call(t.onShown)
 }
 
-func (t *tree) flip(c *crew, row placed) {
-	t.cursor, t.flipped[row.path] = row.path, (row.fold == Open) == row.unfolded
-	c.start(&t.list.work, "Reading "+row.String(), t.flatten(c))
+func (t *tree) toggle(c *crew, row placed) {
+	t.cursor, t.opened[row.path] = row.path, row.fold == Closed
+	c.start(&t.list.work, "Reading "+row.Cells[0].String(), t.flatten(c)).onStopped = func() { t.opened[row.path] = false }
 }
 
 // pageSize is how many elements show before the rest are put in ranges.

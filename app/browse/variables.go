@@ -15,6 +15,7 @@ import (
 
 func (s *Session) fillVariables(ref frameRef) {
 	filter, watches, here, baseline := parseQuery(s.Inputs[Variables]), slices.Clone(s.watches), s.here(), s.baseline
+	s.trees[Variables].filter = filter
 	s.trees[Variables].plant(&s.crew, "Reading variables", func(context.Context) (nodes []*node) {
 		frame, before := ref.frame(), here.earlierFrame(baseline, ref.style)
 		read := func(variables func(*engine.Frame) []*engine.Variable) []*node {
@@ -22,7 +23,7 @@ func (s *Session) fillVariables(ref frameRef) {
 			if before != nil {
 				earlier = variables(before)
 			}
-			return slices.DeleteFunc(s.variableNodes(variables(frame), earlier, ""), func(n *node) bool { return !filter.matches(n.name) })
+			return s.variableNodes(variables(frame), earlier, "")
 		}
 		add := func(title string, children []*node) {
 			if len(children) > 0 {
@@ -44,7 +45,7 @@ func (s *Session) fillVariables(ref frameRef) {
 				return slices.DeleteFunc(slices.Clone(locals[f]), func(v *engine.Variable) bool { return v.Depth != depth })
 			}))
 		}
-		nodes = orNote(nodes, whyNoVariables(frame.Place, filter))
+		nodes = orNote(nodes, whyNoVariables(frame.Place))
 		if frame.File != "" {
 			globals := section("Globals", nil)
 			globals.Cells[0] = append(globals.Cells[0], (Dim | Prose).Span("  of "+filepath.Base(frame.File)))
@@ -64,11 +65,8 @@ func blockDepths(locals []*engine.Variable) (depths []int) {
 	return slices.Compact(depths)
 }
 
-func whyNoVariables(place *engine.Place, filter query) string {
-	switch {
-	case len(filter) > 0:
-		return "No parameter or local matches."
-	case place.File != "":
+func whyNoVariables(place *engine.Place) string {
+	if place.File != "" {
 		return "The debug information names no parameters or locals here."
 	}
 	return whyNoLines(place)

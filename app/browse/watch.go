@@ -12,6 +12,7 @@ import (
 func (s *Session) AskWatch(expression string) {
 	p := &Prompt{Title: "Evaluate", Hint: "An expression, such as request->next or *items@10", Verb: "Watch", Text: expression, Tree: true, Columns: 3, owner: s}
 	preview := newTree(&p.List)
+	p.Caption, p.tab = "Tab opens or closes the row under the cursor.", func() { call(p.Current().Toggle) }
 	p.edited = func() {
 		text := strings.TrimSpace(p.Text)
 		ref, selected := s.selected()

@@ -42,7 +42,6 @@ type Workspace struct {
 type Tab struct {
 	session *Session
 	folder  *Page
-	path    string
 }
 
 // Page is rows under a title, filling the window.
@@ -158,16 +157,19 @@ func (w *Workspace) CloseTab(tab *Tab) {
 func (w *Workspace) AskOpen() {
 	folder := ""
 	if len(w.Settings.Recent) > 0 {
-		folder = filepath.Join(filepath.Dir(w.Settings.Recent[0]), "x")
-		folder = folder[:len(folder)-1]
+		folder, _ = filepath.Split(w.Settings.Recent[0])
 	}
 	kind := picking{verb: "Open", folder: "Group the cores in this folder by cause"}
 	w.askPath("Open a core or a folder", folder, kind, func(path string) { w.Open(path) })
 }
 
-// Open opens cores and folders, each in a tab. A program given with one core is taken for its executable.
+// Open opens cores and folders, each in a tab. A program is taken for a file of the core that comes with it, or is open.
 func (w *Workspace) Open(paths ...string) {
 	options := w.withSettings(w.options)
+	if s := w.Session(); s != nil && len(paths) == 1 && engine.IsExecutable(paths[0]) {
+		s.useFile(paths[0])
+		return
+	}
 	if len(paths) == 2 {
 		if core, program, paired := app.PairCore(paths[0], paths[1]); paired {
 			paths, options.Executable = []string{core}, program
