@@ -68,7 +68,7 @@ func (s *Snapshot) SearchMemory(ctx context.Context, pattern []byte) iter.Seq[Ad
 	const stride = 4 << 20
 	return func(yield func(Addr) bool) {
 		for _, chunk := range s.memory.Chunks {
-			for start := chunk.Start; start < chunk.End() && len(pattern) > 0; start += stride {
+			for start := chunk.Start; start < chunk.End() && len(pattern) > 0 && !chunk.Zero; start += stride {
 				found, err := reading(s, func() []Addr { return s.matches(start, min(start+stride, chunk.End()), pattern) })
 				if err != nil || ctx.Err() != nil {
 					return

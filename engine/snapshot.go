@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/diagnose"
 	"cairn/engine/internal/lazy"
 	"cairn/engine/internal/mapfile"
 	"cairn/engine/internal/memory"
@@ -51,6 +52,7 @@ type Snapshot struct {
 	space    *unwind.AddressSpace
 	threads  []*Thread
 	places   lazy.Map[placeKey, []*Place]
+	diagnosis lazy.Value[*diagnose.Case]
 	findings lazy.Value[[]Finding]
 	stacks   lazy.Value[map[*Region]*Thread]
 	public   lazy.Map[*module.Module, *Module]
@@ -124,9 +126,7 @@ func (s *Snapshot) Problems() []string {
 	problems := slices.Clone(s.process.Problems)
 	err := s.read(func() {
 		for _, m := range s.modules.All() {
-			if m.Status() != module.Unread && s.program.DWARF(m) != nil {
-				problems = append(problems, s.program.DWARF(m).Problems()...)
-			}
+			problems = append(problems, m.Problems()...)
 		}
 		problems = append(append(problems, s.fileProblems()...), s.runtimeProblems()...)
 	})

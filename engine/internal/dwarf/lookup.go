@@ -135,6 +135,17 @@ func (d *Data) inUnitsWith(search func(*Unit) iter.Seq[Entry], keys ...[]byte) i
 // Index reads all units, or the cache, so that names can be looked up in them.
 func (d *Data) Index() { d.names() }
 
+// TypeOfGlobal gives the type of a variable that the unit defines or only declares, or nil.
+func (u *Unit) TypeOfGlobal(name string) *Type {
+	parts := names.Split(name)
+	for e := range u.TopEntries() {
+		if e.Tag() == dwarf.TagVariable && string(e.Inherited(dwarf.AttrName).Bytes()) == parts[len(parts)-1] && e.isCalled(name) {
+			return e.Type()
+		}
+	}
+	return nil
+}
+
 // Globals lists the variables that a unit defines outside functions, by name.
 func (u *Unit) Globals() (globals []Entry) {
 	for e := range u.TopEntries() {

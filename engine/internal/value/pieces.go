@@ -16,6 +16,7 @@ type piece struct {
 	skip        uint64 // So many bits of the source come first.
 	data        []byte
 	addr        arch.Addr
+	register arch.Reg
 	pointer     *expr.Piece
 	err         error
 	origin      variable.Origin
@@ -70,7 +71,7 @@ func (c *Context) piece(from *expr.Piece, whole *dwarf.Type) piece {
 		if p.data, p.err = c.Frame.RegisterBytes(from.Register); p.err == nil {
 			p.data, p.err = expr.FromRegister(a, from.Register, p.data, operand)
 		}
-		p.origin = variable.Register
+		p.origin, p.register = variable.Register, from.Register
 	case expr.Computed:
 		p.data = from.Value.Bytes(min(size, max(from.Value.Type.Size, 8)), a.Format)
 		if from.FromEntry {

@@ -82,6 +82,14 @@ func (v Value) Address() (arch.Addr, bool) {
 	return v.addr, v.Err == nil && v.pieces == nil && v.bits == 0
 }
 
+// Register tells which register holds the value, if one holds all of it.
+func (v Value) Register() (arch.Reg, bool) {
+	if len(v.pieces) != 1 || v.Err != nil {
+		return 0, false
+	}
+	return v.pieces[0].register, v.pieces[0].origin == variable.Register
+}
+
 // Part is the object of a type at an offset within v.
 func (v Value) Part(offset uint64, t *dwarf.Type) Value {
 	v.Type, v.addr, v.bitOffset, v.bits = t, v.addr+arch.Addr(offset), 0, 0

@@ -1,0 +1,132 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"unicode/utf8"
+
+	"golang.org/x/sys/unix"
+
+	"cairn/engine/arch"
+)
+
+// heapComplaints begin the messages with which glibc's allocator gives up.
+var heapComplaints = []string{
+	"free(", "malloc", "realloc(", "calloc(", "munmap_chunk(", "mremap_chunk(", "double free", "corrupted ", "invalid fastbin", "_int_", "int_mallinfo(",
+	"break adjusted", "tcache", "Fatal glibc error: malloc",
+}
+
+func (c *Case) sentByAnother() bool {
+	signal := c.Process.Signal
+	return signal.HasInfo && signal.Code <= 0 && signal.Code != timerCode && signal.Sender != c.Process.PID
+}
+
+const timerCode = -2 // SI_TIMER, which has no sender.
+
+// abort explains a call of abort that is in progress from a frame on.
+func (c *Case) abort(t Thread, start int) (Finding, bool) {
+	_, called := within(t, start, "abort")
+	raised := start == 0 && c.Process.Signal != nil && c.Process.Signal.Number == syscall.SIGABRT && !c.sentByAnother()
+	panicAt, panicked := within(t, start, "panic_with_hook", "rust_panic")
+	if !called && !raised && !panicked {
+		return Finding{}, false
+	}
+	own := ownFrame(t, start)
+	where, message := t.Frame(own).where(), c.abortMessage(t.Frame(start))
+	_, asserted := within(t, start, "__assert", "__glibcxx_assert", "__libcpp_verbose_abort")
+	var finding Finding
+	switch _, terminated := within(t, start, "terminate", "__cxa_throw", "__cxa_rethrow"); {
+	case panicked:
+		finding, message = newFinding(Panic, t, "Panicked in %s", where), c.rustPanicMessage(t, panicAt)
+	case slices.ContainsFunc(heapComplaints, func(prefix string) bool { return strings.HasPrefix(message, prefix) }):
+		finding = newFinding(HeapCorruption, t, "The heap is corrupt, as the allocator found when %s called it", where)
+	case asserted || strings.Contains(message, "Assertion "):
+		finding = newFinding(Assertion, t, "An assertion failed in %s", where)
+		if _, condition, quoted := strings.Cut(message, "Assertion `"); quoted {
+			message = strings.TrimSuffix(strings.TrimSpace(condition), "' failed.")
+		}
+	case terminated:
+		if thrown, found := c.exception(t, start); found {
+			finding, message = newFinding(UncaughtException, t, "Nothing caught the %s thrown beneath %s", thrown.class, where), thrown.what
+			if _, still := within(t, start, "__cxa_throw"); still {
+				finding.Claim = fmt.Sprintf("Nothing caught the %s thrown in %s", thrown.class, where)
+			}
+		} else {
+			finding = newFinding(Abort, t, "%s called std::terminate", where)
+		}
+	case message != "":
+		finding = newFinding(Abort, t, "The C library aborted the program in %s", where)
+	case called:
+		finding = newFinding(Abort, t, "%s called abort", where)
+	default:
+		finding = newFinding(Abort, t, "The program sent itself SIGABRT, which arrived in %s", where)
+	}
+	finding.Message = message
+	if finding.add(t, own, "%s led to it", where); own > start {
+		finding.add(t, own-1, "It called %s", t.Frame(own-1).Title)
+	}
+	return finding, true
+}
+
+// abortMessage reads what glibc printed before it aborted: it keeps a copy, behind a 32-bit size, for debuggers.
+func (c *Case) abortMessage(raising Frame) string {
+	holder := c.Program.Symbol("__abort_msg", raising.Module)
+	if holder.Module == nil {
+		return ""
+	}
+	record, err := c.Memory.Pointer(holder.Module.Bias.ToProcess(holder.Symbol.Addr))
+	if err != nil || record == 0 {
+		return ""
+	}
+	message, _, _ := c.Memory.CString(record+4, maxMessage)
+	return message
+}
+
+// rustPanicMessage reads the payload, which has no debug information, from the small frame that handed it to the hook.
+// It is {capacity, pointer, length} for a formatted message and {pointer, length} for a constant one.
+func (c *Case) rustPanicMessage(t Thread, hook int) string {
+	frame, word := t.Frame(min(hook+1, t.Len()-1)), arch.Addr(c.Memory.Arch.WordSize)
+	for at := frame.SP; at+2*word <= min(frame.CFA, frame.SP+16*word); at += word {
+		text, _ := c.Memory.Pointer(at)
+		length, _ := c.Memory.Pointer(at + word)
+		capacity, _ := c.Memory.Pointer(at - word)
+		region := c.Memory.RegionAt(text)
+		if region == nil || length == 0 || length > region.End-text || (region.Writable && (at == frame.SP || capacity < length || capacity > 4*length+4096)) {
+			continue
+		}
+		if data, err := c.Memory.Bytes(text, min(uint64(length), maxMessage)); err == nil && (utf8.Valid(data) || length > maxMessage) {
+			return string(data)
+		}
+	}
+	return ""
+}
+
+// signal says where a signal came from, when it is all there is to say.
+func (c *Case) signal(t Thread) Finding {
+	const byKernel = 0x80
+	signal, own := c.Process.Signal, t.Focus()
+	name, where := cmp.Or(unix.SignalName(signal.Number), fmt.Sprintf("Signal %d", signal.Number)), t.Frame(own).where()
+	finding := newFinding(Signal, t, "%s arrived in %s", name, where)
+	switch {
+	case !signal.HasInfo || signal.Code == timerCode:
+	case c.sentByAnother() && signal.Sender == 0:
+		finding.Claim = fmt.Sprintf("%s was sent by user %d from outside the program's PID namespace, and arrived in %s", name, signal.User, where)
+	case c.sentByAnother():
+		finding.Claim = fmt.Sprintf("%s was sent by process %d, of user %d, and arrived in %s", name, signal.Sender, signal.User, where)
+	case signal.Code <= 0:
+		finding.Claim = fmt.Sprintf("The program sent itself %s, which arrived in %s", name, where)
+	case signal.Number == syscall.SIGILL:
+		finding.Claim = "The processor does not know an instruction in " + where
+	case signal.Number == syscall.SIGFPE:
+		finding.Claim = "An arithmetic operation overflowed or was invalid in " + where
+	case signal.Number == syscall.SIGSEGV && signal.Code == byKernel:
+		finding.Claim = "The processor refused an instruction in " + where + ", as it does for a misaligned or impossible address"
+	default:
+		finding.Claim = fmt.Sprintf("The kernel sent %s, which arrived in %s", name, where)
+	}
+	finding.add(t, own, "The thread was in %s", t.Frame(own).Title)
+	return finding
+}

@@ -1,0 +1,108 @@
+package diagnose
+
+import (
+	"debug/elf"
+	"iter"
+	"strings"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/names"
+)
+
+// thrown is a C++ exception.
+type thrown struct {
+	class, what string
+}
+
+// The marks with which libstdc++ and libc++abi begin the unwinder's part of an exception's header. A last byte of 1 is a rethrown exception_ptr.
+const (
+	gnuMark  = 0x474e5543432b2b00 // "GNUCC++"
+	llvmMark = 0x434c4e47432b2b00 // "CLNGC++"
+	// unwindHeader is the size of that part, behind which the thrown object lies.
+	unwindHeader = 32
+)
+
+// exception finds the exception that a thread is terminating for, by the Itanium C++ ABI and without debug information.
+func (c *Case) exception(t Thread, start int) (thrown, bool) {
+	word := arch.Addr(c.Memory.Arch.WordSize)
+	typeBefore := 40 + 5*word // How far before the unwinder's part the header's type_info pointer lies.
+	if word == 4 {
+		typeBefore = 48
+	}
+	for pointer := range c.exceptionHolders(t, start) {
+		for _, header := range []arch.Addr{pointer, pointer + typeBefore, pointer + typeBefore + 2*word} {
+			mark, _ := c.Memory.Uint(header, 8)
+			if mark&^1 != gnuMark && mark&^1 != llvmMark {
+				continue
+			}
+			object := header + unwindHeader
+			if mark == llvmMark|1 && word == 8 {
+				object, _ = c.Memory.Pointer(header - typeBefore - word)
+			} else if mark&1 == 1 {
+				object, _ = c.Memory.Pointer(header - typeBefore)
+			}
+			info, _ := c.Memory.Pointer(object - unwindHeader - typeBefore)
+			if class := c.className(info); class != "" {
+				return thrown{class, c.what(object, info)}, true
+			}
+		}
+	}
+	return thrown{}, false
+}
+
+// exceptionHolders yields the words that may point to the current exception: the C++ runtime's thread-locals, then its frames' registers.
+func (c *Case) exceptionHolders(t Thread, start int) iter.Seq[arch.Addr] {
+	const mostLocals = 64 << 10
+	return func(yield func(arch.Addr) bool) {
+		at, _ := within(t, start, "terminate", "__cxa_throw", "__cxa_rethrow")
+		if m := t.Frame(at).Module; m != nil && m.Binary() != nil && m.Binary().Segment(elf.PT_TLS) != nil {
+			block, err := c.Program.ThreadLocal(m, t.Registers(), 0)
+			for offset := uint64(0); err == nil && offset < min(m.Binary().Segment(elf.PT_TLS).MemSize, mostLocals); offset += uint64(c.Memory.Arch.WordSize) {
+				if pointer, _ := c.Memory.Pointer(block + arch.Addr(offset)); pointer != 0 && !yield(pointer) {
+					return
+				}
+			}
+		}
+		for _, frame := range plumbing(t, start) {
+			for _, register := range c.Memory.Arch.Registers {
+				if pointer, err := frame.Register(register.Number); err == nil && register.Preserved && !yield(arch.Addr(pointer)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// className reads a std::type_info, which is {table, mangled name}.
+func (c *Case) className(info arch.Addr) string {
+	name, _ := c.Memory.Pointer(info + arch.Addr(c.Memory.Arch.WordSize))
+	mangled, whole, _ := c.Memory.CString(name, maxMessage)
+	class, demangled := strings.CutPrefix(names.Demangle("_ZTS"+strings.TrimPrefix(mangled, "*")), "typeinfo name for ")
+	if !whole || !demangled {
+		return ""
+	}
+	return class
+}
+
+// what reads the message of a std::runtime_error or std::logic_error, which follows its table pointer in both libraries.
+// The type_info of a class with one base ends in that base's.
+func (c *Case) what(object, info arch.Addr) string {
+	word := arch.Addr(c.Memory.Arch.WordSize)
+	for range maxPlumbing {
+		switch c.className(info) {
+		case "std::runtime_error", "std::logic_error":
+			object += word
+			fallthrough
+		case "char const*":
+			text, _ := c.Memory.Pointer(object)
+			message, _, _ := c.Memory.CString(text, maxMessage)
+			return message
+		}
+		table, _ := c.Memory.Pointer(info)
+		if symbol, _, _ := c.Program.SymbolAt(table); !strings.Contains(symbol, "__si_class_type_info") {
+			break
+		}
+		info, _ = c.Memory.Pointer(info + 2*word)
+	}
+	return ""
+}

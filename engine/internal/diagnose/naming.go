@@ -1,0 +1,173 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/dwarf"
+	"cairn/engine/internal/instruction"
+	"cairn/engine/internal/value"
+)
+
+// maxTraced is how many instructions are followed back to find where a register's value came from.
+const maxTraced = 32
+
+// named is an object, and how the source would refer to it.
+type named struct {
+	name string
+	value.Value
+}
+
+// nameOfRegister says which variable or member a register holds at a frame's instruction, or "".
+// It goes by the debug information and the instructions just before, and checks the answer against the register.
+func (c *Case) nameOfRegister(frame Frame, reg arch.Reg) string {
+	held, _ := frame.Register(reg)
+	code := frame.Instructions()
+	end := slices.IndexFunc(code, func(in instruction.Instruction) bool { return in.Addr == frame.PC.Addr })
+	t := trace{Case: c, frame: frame, code: straightBefore(code, end)}
+	if object, found := t.source(reg, len(t.code)); found {
+		if now, err := object.Uint(); err == nil && now == held {
+			return object.name
+		}
+	}
+	return ""
+}
+
+// straightBefore gives the instructions that must have run, in order, just before the one at end.
+func straightBefore(code []instruction.Instruction, end int) []instruction.Instruction {
+	targets := map[arch.Addr]bool{}
+	for _, in := range code {
+		targets[in.Target] = true
+	}
+	start := max(end, 0)
+	for start > 0 && end-start < maxTraced && !targets[code[start].Addr] {
+		if kind := code[start-1].Kind; kind < instruction.Plain || kind > instruction.Branch {
+			break
+		}
+		start--
+	}
+	return code[start:max(end, 0)]
+}
+
+type trace struct {
+	*Case
+	frame Frame
+	code  []instruction.Instruction
+}
+
+// writer finds the last instruction before an index that sets a register, or -1.
+func (t trace) writer(reg arch.Reg, before int) int {
+	for before--; before >= 0 && t.code[before].Result != reg; before-- {
+	}
+	return before
+}
+
+// source finds the object whose value a register held just before an instruction.
+func (t trace) source(reg arch.Reg, before int) (named, bool) {
+	unchanged := t.writer(reg, len(t.code)) < before
+	for name, v := range t.frame.Variables() {
+		if in, inRegister := v.Register(); inRegister && in == reg && unchanged {
+			return named{name, v}, true
+		}
+	}
+	at := t.writer(reg, before)
+	if at < 0 {
+		return named{}, false
+	}
+	switch in := t.code[at]; in.Kind {
+	case instruction.Copy:
+		return t.source(in.Source, at)
+	case instruction.Load:
+		return t.loaded(in.Accesses[0], at)
+	}
+	return named{}, false
+}
+
+// loaded finds the pointer that the instruction at an index read.
+func (t trace) loaded(access instruction.Access, at int) (named, bool) {
+	var holders []named
+	addr, known := access.Address(func(reg arch.Reg) (uint64, error) {
+		source, found := t.source(reg, at)
+		if found && reg == access.Base {
+			holders = append(holders, source)
+		}
+		if t.writer(reg, len(t.code)) < at {
+			return t.frame.Register(reg)
+		} else if found {
+			return source.Uint()
+		}
+		return 0, value.ErrNoMember
+	}, t.Memory.Arch.WordSize)
+	if !known {
+		return named{}, false
+	}
+	return t.objectAt(t.frame, addr, holders, func(t *dwarf.Type) bool { return t.Kind == dwarf.Pointer || t.Kind == dwarf.Reference })
+}
+
+// objectAt names the wanted object at addr: within what one of holders points to, a frame's variable or its pointee, or a global.
+func (c *Case) objectAt(frame Frame, addr arch.Addr, holders []named, wanted func(*dwarf.Type) bool) (named, bool) {
+	var variables []named
+	for name, v := range frame.Variables() {
+		variables = append(variables, named{name, v.Referent()})
+	}
+	if name, v, found := frame.Global(addr); found {
+		variables = append(variables, named{name, v})
+	}
+	for _, candidate := range slices.Concat(pointees(holders), variables, pointees(variables)) {
+		if object, found := partAt(candidate, addr, wanted); found {
+			return object, true
+		}
+	}
+	return named{}, false
+}
+
+func pointees(pointers []named) (targets []named) {
+	for _, p := range pointers {
+		switch p.Type.Plain().Kind {
+		case dwarf.Pointer:
+			targets = append(targets, named{"*" + p.name, p.Deref()})
+		case dwarf.Reference:
+			targets = append(targets, named{p.name, p.Deref()})
+		}
+	}
+	return targets
+}
+
+func (n named) covers(addr arch.Addr) bool {
+	start, inMemory := n.Address()
+	return inMemory && addr >= start && uint64(addr-start) < n.Type.Size()
+}
+
+// partAt goes down through members and elements to the wanted one at addr. A library's private members are left out of its name.
+func partAt(object named, addr arch.Addr, wanted func(*dwarf.Type) bool) (named, bool) {
+	for depth := 0; depth < dwarf.MaxNesting && object.covers(addr); depth++ {
+		t := object.Type.Plain()
+		start, _ := object.Address()
+		outer, pointed := strings.CutPrefix(object.name, "*")
+		switch {
+		case start == addr && wanted(t):
+			return object, true
+		case t.Kind == dwarf.Array && !pointed:
+			i := uint64(addr-start) / t.Elem().Size()
+			object = named{fmt.Sprintf("%s[%d]", object.name, i), object.Index(i)}
+			continue
+		}
+		i := slices.IndexFunc(t.Members(), func(m dwarf.Member) bool { return !m.Static && named{Value: object.Field(&m)}.covers(addr) })
+		if i < 0 {
+			break
+		}
+		m := &t.Members()[i]
+		switch object.Value = object.Field(m); {
+		case m.Name == "" || strings.HasPrefix(t.QualifiedName(), "std::"):
+		case pointed && !strings.HasPrefix(outer, "*"):
+			object.name = outer + "->" + m.Name
+		case pointed:
+			object.name = "(" + outer + ")->" + m.Name
+		default:
+			object.name += "." + m.Name
+		}
+	}
+	return named{}, false
+}
