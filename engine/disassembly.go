@@ -66,8 +66,8 @@ func (f *Frame) inThumb() bool {
 	if f.snapshot().Arch != arch.ARM || f.Module == nil {
 		return false
 	}
-	symbol, found := f.Module.module.SymbolAt(f.pc.Within())
-	return !found || symbol.Thumb
+	_, found := f.Module.module.SymbolAt(f.pc.Within())
+	return found
 }
 
 func (f *Frame) line(in instruction.Instruction) Instruction {

@@ -137,7 +137,9 @@ func (w witness) Recursion() (start, period, repeats int) {
 
 type frameState struct{ *Frame }
 
-func (f frameState) Register(reg arch.Reg) (uint64, error) { return f.Stack.scopeAt(f.Index).Register(reg) }
+func (f frameState) Register(reg arch.Reg) (uint64, error) {
+	return f.Stack.scopeAt(f.Index).Register(reg)
+}
 
 func (f frameState) Variables() iter.Seq2[string, value.Value] {
 	return func(yield func(string, value.Value) bool) {

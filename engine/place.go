@@ -106,6 +106,7 @@ func (s *Snapshot) nativePlaces(pc arch.PC, kind Kind) (places []*Place) {
 				place.Function = cmp.Or(s.symbolName(pc.Within(), place.Function), place.Function)
 			}
 		}
+		s.nameGo(place)
 		place.Function = Printable(place.Function)
 		if place.Library = isPlumbing(place); scope.Valid() && code.Unit.Language == dwarf.Go {
 			place.foreign = s.goVariables(place)

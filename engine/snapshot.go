@@ -45,18 +45,18 @@ type Snapshot struct {
 	Crash       *Crash        // Nil where no signal ended the process.
 
 	origin
-	process  *target.Process
-	modules  *module.Set
-	memory   *memory.Space
-	program  *program.Program
-	space    *unwind.AddressSpace
-	threads  []*Thread
-	places   lazy.Map[placeKey, []*Place]
+	process   *target.Process
+	modules   *module.Set
+	memory    *memory.Space
+	program   *program.Program
+	space     *unwind.AddressSpace
+	threads   []*Thread
+	places    lazy.Map[placeKey, []*Place]
 	diagnosis lazy.Value[*diagnose.Case]
-	findings lazy.Value[[]Finding]
-	stacks   lazy.Value[map[*Region]*Thread]
-	public   lazy.Map[*module.Module, *Module]
-	runtimes runtimes
+	findings  lazy.Value[[]Finding]
+	stacks    lazy.Value[map[*Region]*Thread]
+	public    lazy.Map[*module.Module, *Module]
+	runtimes  runtimes
 
 	users   atomic.Int64 // One for each read in progress, and one until Close.
 	closing sync.Once

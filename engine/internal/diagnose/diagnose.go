@@ -87,7 +87,7 @@ type Frame struct {
 	PC                    arch.PC
 	SP, CFA               arch.Addr
 	Module                *module.Module
-	Library, Guessed bool
+	Library, Guessed      bool
 	State
 }
 

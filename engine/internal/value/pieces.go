@@ -16,7 +16,7 @@ type piece struct {
 	skip        uint64 // So many bits of the source come first.
 	data        []byte
 	addr        arch.Addr
-	register arch.Reg
+	register    arch.Reg
 	pointer     *expr.Piece
 	err         error
 	origin      variable.Origin
