@@ -2,10 +2,13 @@ package app
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"cairn/assets/demo"
 	"cairn/engine"
 )
 
@@ -18,5 +21,22 @@ func demoCommand(window Window) *cobra.Command {
 	}
 }
 
-// OpenDemo opens the built-in crash.
-func OpenDemo(context.Context) (*engine.Snapshot, error) { return nil, errors.New("no demo yet") }
+// OpenDemo opens the built-in crash, from a private folder that goes when the snapshot is closed.
+func OpenDemo(ctx context.Context) (*engine.Snapshot, error) {
+	folder, err := os.MkdirTemp("", "cairn-demo-")
+	if err != nil {
+		return nil, fmt.Errorf("the demo cannot be unpacked: %w", err)
+	}
+	remove := func() { _ = os.RemoveAll(folder) }
+	var snapshot *engine.Snapshot
+	if err = os.CopyFS(folder, demo.Files); err == nil {
+		snapshot, err = engine.Open(ctx, filepath.Join(folder, "core.gz"), engine.Options{
+			SourceMap: []engine.PathMapping{{From: demo.Home, To: filepath.Join(folder, "source")}},
+			OnClose:   remove,
+		})
+	}
+	if err != nil {
+		remove()
+	}
+	return snapshot, err
+}

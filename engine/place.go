@@ -153,7 +153,8 @@ func isPlumbing(p *Place) bool {
 	begins := func(text string, prefixes []string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 	}
+	file := cmp.Or(p.scope.Declared().Path, p.File)
 	return p.Kind == Signal || (p.Module != nil && begins(p.Module.Name, plumbingModules)) || begins(p.Function, plumbingFunctions) ||
-		slices.Contains(plumbingNames, p.Function) || strings.HasPrefix(p.File, "/rustc/") || strings.Contains(p.File, "/include/c++/") ||
-		strings.Contains(p.File, "-linux-gnu/c++/")
+		slices.Contains(plumbingNames, p.Function) || strings.HasPrefix(file, "/rustc/") || strings.Contains(file, "/include/c++/") ||
+		strings.Contains(file, "-linux-gnu/c++/")
 }

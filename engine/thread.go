@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"strconv"
+
 	"cairn/engine/arch"
 	"cairn/engine/internal/lazy"
 	"cairn/engine/internal/target"
@@ -35,6 +37,23 @@ func (s *Snapshot) newThread(from *target.Thread) *Thread {
 		return t.stackFrom(s.space.Start(from.Registers), (*unwind.Cursor).Step)
 	}
 	return t
+}
+
+// Noun is "thread" or "goroutine".
+func (t *Thread) Noun() string {
+	if t.Goroutine {
+		return "goroutine"
+	}
+	return "thread"
+}
+
+// Title names the thread within a sentence: thread 4211 "web".
+func (t *Thread) Title() string {
+	title := t.Noun() + " " + strconv.Itoa(t.ID)
+	if t.Name != "" {
+		title += ` "` + t.Name + `"`
+	}
+	return title
 }
 
 // Stack gives the thread's frames. The first call reads the debug information that they need.

@@ -28,28 +28,13 @@ func Headline(s *engine.Snapshot) string {
 	program := engine.Printable(cmp.Or(filepath.Base(s.Executable), "?"))
 	switch {
 	case s.Crash != nil && s.Crash.Address != nil:
-		return fmt.Sprintf("%s: %s at %v in %s", program, s.Crash.Signal, *s.Crash.Address, threadName(s.Crash.Thread))
+		return fmt.Sprintf("%s: %s at %v in %s", program, s.Crash.Signal, *s.Crash.Address, s.Crash.Thread.Title())
 	case s.Crash != nil:
-		return fmt.Sprintf("%s: %s in %s", program, s.Crash.Signal, threadName(s.Crash.Thread))
+		return fmt.Sprintf("%s: %s in %s", program, s.Crash.Signal, s.Crash.Thread.Title())
 	case s.Live:
 		return fmt.Sprintf("%s: process %d, paused for %v", program, s.PID, s.Pause.Round(10*time.Microsecond))
 	}
 	return fmt.Sprintf("%s: process %d, saved while it ran", program, s.PID)
-}
-
-func threadName(t *engine.Thread) string {
-	name := noun(t) + " " + strconv.Itoa(t.ID)
-	if t.Name != "" {
-		name += ` "` + t.Name + `"`
-	}
-	return name
-}
-
-func noun(t *engine.Thread) string {
-	if t.Goroutine {
-		return "goroutine"
-	}
-	return "thread"
 }
 
 // WriteText writes the report for people. It folds recursion, and prints once the threads that would print the same.
@@ -93,7 +78,7 @@ func (r *Report) groups() (groups []*group) {
 	}
 	seen := map[likeness]*group{}
 	_ = inOrder(all, func(t *engine.Thread) likeness {
-		like := likeness{status: noun(t) + status(t), stack: t.Stack().Key()}
+		like := likeness{status: t.Noun() + status(t), stack: t.Stack().Key()}
 		if r.Values != NoValues { // Without values, equal stacks print the same, so only the first is written.
 			like.body = r.stackText(t.Stack())
 		}
@@ -132,17 +117,17 @@ func status(t *engine.Thread) (text string) {
 func (g *group) heading() string {
 	first := g.threads[0]
 	if len(g.threads) == 1 {
-		name := threadName(first)
+		name := first.Title()
 		return strings.ToUpper(name[:1]) + name[1:] + status(first)
 	}
 	var listed []string
 	for _, t := range g.threads[:min(len(g.threads), listedThreads)] {
-		listed = append(listed, strings.TrimPrefix(threadName(t), noun(t)+" "))
+		listed = append(listed, strings.TrimPrefix(t.Title(), t.Noun()+" "))
 	}
 	if more := len(g.threads) - len(listed); more > 0 {
 		listed = append(listed, fmt.Sprintf("and %d more", more))
 	}
-	return fmt.Sprintf("%d %ss%s: %s", len(g.threads), noun(first), status(first), strings.Join(listed, ", "))
+	return fmt.Sprintf("%d %ss%s: %s", len(g.threads), first.Noun(), status(first), strings.Join(listed, ", "))
 }
 
 // StackText gives one stack as the text report has it, without values.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -142,8 +143,10 @@ func (c *Case) Crash() []Finding {
 	own, found := c.ownFault(t)
 	if !found {
 		own, found = c.abort(t, 0)
+		// A handler that only raises or aborts again adds nothing.
+		found = found && !slices.ContainsFunc(findings, func(f Finding) bool { return own.Kind == Abort || f.Message == own.Message })
 	}
-	if found && (len(findings) == 0 || own.Kind != Abort) {
+	if found {
 		findings = append(findings, own)
 	} else if len(findings) == 0 || c.sentByAnother() {
 		findings = append(findings, c.signal(t))

@@ -27,27 +27,33 @@ type Argument struct {
 
 // CallSites lists the function's calls, by address.
 func (f *Function) CallSites() []*CallSite {
-	return f.calls.Get(func() (calls []*CallSite) {
-		within := []Entry{f.Entry} // By depth.
-		f.descendants(func(e Entry, depth int) bool {
-			if within = append(within[:depth], within[depth-1]); e.Tag() == dwarf.TagInlinedSubroutine {
-				within[depth] = e
-			}
-			if e.Tag() == dwarf.TagCallSite || e.Tag() == tagGNUCallSite {
-				addr, known := e.either(dwarf.AttrCallReturnPC, dwarf.AttrLowpc).Address()
-				site := &CallSite{e, addr, !known, e.either(dwarf.AttrCallTailCall, attrGNUTailCall).Flag(), within[depth]}
-				if !known {
-					site.Addr, known = e.Attr(dwarf.AttrCallPC).Address()
-				}
-				if known {
-					calls = append(calls, site)
-				}
-			}
-			return e.isBlock() || e.Tag() == dwarf.TagInlinedSubroutine
-		})
+	return f.calls.Get(func() []*CallSite {
+		// gcc leaves some calls of a function that it also inlines beneath the abstract entry.
+		calls := slices.Concat(f.callsBeneath(f.Entry), f.callsBeneath(f.Attr(dwarf.AttrAbstractOrigin).Entry()))
 		slices.SortStableFunc(calls, func(a, b *CallSite) int { return cmp.Compare(a.Addr, b.Addr) })
 		return calls
 	})
+}
+
+func (f *Function) callsBeneath(top Entry) (calls []*CallSite) {
+	within := []Entry{f.Entry} // By depth.
+	top.descendants(func(e Entry, depth int) bool {
+		if within = append(within[:depth], within[depth-1]); e.Tag() == dwarf.TagInlinedSubroutine {
+			within[depth] = e
+		}
+		if e.Tag() == dwarf.TagCallSite || e.Tag() == tagGNUCallSite {
+			addr, known := e.either(dwarf.AttrCallReturnPC, dwarf.AttrLowpc).Address()
+			site := &CallSite{e, addr, !known, e.either(dwarf.AttrCallTailCall, attrGNUTailCall).Flag(), within[depth]}
+			if !known {
+				site.Addr, known = e.Attr(dwarf.AttrCallPC).Address()
+			}
+			if known && (top == f.Entry || Covers(f.Ranges, site.Addr-1)) {
+				calls = append(calls, site)
+			}
+		}
+		return e.isBlock() || e.Tag() == dwarf.TagInlinedSubroutine
+	})
+	return calls
 }
 
 // CallAt finds the call that returns to addr, or with atJump, the tail call whose jump is there. It may be nil.

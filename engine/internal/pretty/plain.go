@@ -50,17 +50,22 @@ func plainView(v value.Value, raw bool) View {
 	return View{Shape: Scalar, Inner: v}
 }
 
-// isText reports whether arrays of a type, and pointers to it, are strings. Those of uint8_t are bytes.
+// isText reports whether arrays of a type, and pointers to it, are strings.
 func isText(t *dwarf.Type) bool {
+	plain := t.Plain()
+	isCharacter := (plain.Kind == dwarf.Character && plain.Language() == dwarf.C && !isByte(t)) || isAliasOf(t, "wchar_t", "char16_t", "char32_t")
+	return isCharacter && slices.Contains([]uint64{1, 2, 4}, plain.Size())
+}
+
+func isByte(t *dwarf.Type) bool { return isAliasOf(t, "uint8_t", "int8_t") }
+
+func isAliasOf(t *dwarf.Type, names ...string) bool {
 	for hops := 0; t.Kind == dwarf.Alias && hops < dwarf.MaxNesting; t, hops = t.Elem(), hops+1 {
-		switch t.Name() {
-		case "wchar_t", "char16_t", "char32_t":
-			return t.Size() == 2 || t.Size() == 4
-		case "uint8_t", "int8_t":
-			return false
+		if slices.Contains(names, t.Name()) {
+			return true
 		}
 	}
-	return t.Kind == dwarf.Character && t.Language() == dwarf.C && t.Size() <= 4 && t.Size() != 3
+	return false
 }
 
 // field is a member as it is shown. Those of anonymous structs and unions stand among their parent's.

@@ -36,7 +36,9 @@ func scalarText(v value.Value, hex bool) (text, decimal string, err error) {
 			text = strconv.FormatBool(n.Low == 1)
 		}
 	case dwarf.Character:
-		text = characterText(text, n.Low, t)
+		if !isByte(v.Type) {
+			text = characterText(text, n.Low, t)
+		}
 	case dwarf.Enum:
 		text = enumText(text, n.Low, t, hex)
 	case dwarf.MemberPointer:
@@ -75,21 +77,22 @@ func characterText(numeral string, code uint64, t *dwarf.Type) string {
 // enumText names a value, or the flags that make it up where the enumeration is one of flags.
 func enumText(numeral string, n uint64, t *dwarf.Type, hex bool) string {
 	var set []string
-	single, all, left := uint64(0), uint64(0), n
+	var single, all, most uint64
+	left := n
 	for _, e := range t.Enumerators() {
 		if e.Value == n && hex {
 			return e.Name + " (" + numeral + ")"
 		} else if e.Value == n {
 			return e.Name
 		}
-		if all |= e.Value; bits.OnesCount64(e.Value) == 1 {
+		if all, most = all|e.Value, max(most, e.Value); bits.OnesCount64(e.Value) == 1 {
 			if single |= e.Value; left&e.Value != 0 {
 				set, left = append(set, e.Name), left&^e.Value
 			}
 		}
 	}
-	// 0, 1, 2, 3 and so on count; they are no flags, though their bits combine.
-	counts := len(t.Enumerators()) > 2*bits.OnesCount64(single)-1 || all != single
+	// 0, 1, 2 and so on count; they are no flags, though their bits combine.
+	counts := all != single || (len(t.Enumerators()) > 2 && most <= uint64(len(t.Enumerators())))
 	if len(set) == 0 || counts {
 		return numeral
 	}

@@ -1,0 +1,83 @@
+PREFIX ?= /usr/local
+VERSION := $(shell sed -n 's/^ *Version = "\(.*\)"/\1/p' FyneApp.toml)
+ARCH := $(shell go env GOARCH)
+BUILD := go build -trimpath -ldflags '-s -w'
+PACKAGES := ./... ./testdata/lab
+LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+FYNE := fyne.io/tools/cmd/fyne@v1.7.4
+ROOT = $(DESTDIR)$(PREFIX)
+
+.PHONY: cairn run headless test lint bench fuzz install uninstall package clean
+
+cairn:
+	@.ci/packages build
+	$(BUILD) -o cairn .
+
+run: cairn
+	./cairn demo
+
+# One static file with no window, to copy to a server.
+headless:
+	CGO_ENABLED=0 GOARCH=$(ARCH) $(BUILD) -tags headless -o dist/cairn-headless-$(ARCH) .
+
+# The tag ci gives Fyne its driver that needs no display.
+test:
+	@.ci/packages build test
+	go test -tags ci -timeout 30m $(PACKAGES)
+	go test -tags ci -timeout 30m -race -run 'Random|Concurrent' ./engine ./ui
+
+lint:
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "Run gofmt on: $$unformatted"; exit 1; }
+	go vet -tags ci $(PACKAGES)
+	CGO_ENABLED=0 GOARCH=arm64 go vet -tags headless .
+	go run $(LINT) run $(PACKAGES)
+
+bench:
+	@.ci/packages build bench
+	go test -tags ci -run '^$$' -bench . -timeout 60m $(PACKAGES)
+
+# Runs each fuzz target in turn.
+FUZZTIME ?= 1m
+fuzz:
+	@.ci/packages build test
+	@set -e; for package in $$(go list -tags ci ./...); do \
+		for target in $$(go test -tags ci -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			go test -tags ci -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package; \
+		done; \
+	done
+
+install: cairn
+	install -Dm755 cairn "$(ROOT)/bin/cairn"
+	install -Dm644 assets/cairn.desktop "$(ROOT)/share/applications/cairn.desktop"
+	install -Dm644 assets/cairn.svg "$(ROOT)/share/icons/hicolor/scalable/apps/cairn.svg"
+	install -Dm644 assets/cairn-mime.xml "$(ROOT)/share/mime/packages/cairn.xml"
+	install -Dm644 LICENSE "$(ROOT)/share/doc/cairn/copyright"
+	cd "$(ROOT)/share" && install -d man/man1 bash-completion/completions zsh/site-functions fish/vendor_completions.d
+	./cairn manual "$(ROOT)/share/man/man1"
+	./cairn completion bash >"$(ROOT)/share/bash-completion/completions/cairn"
+	./cairn completion zsh >"$(ROOT)/share/zsh/site-functions/_cairn"
+	./cairn completion fish >"$(ROOT)/share/fish/vendor_completions.d/cairn.fish"
+	@$(refresh-desktop)
+
+uninstall:
+	cd "$(ROOT)/share" && rm -rf ../bin/cairn applications/cairn.desktop icons/hicolor/scalable/apps/cairn.svg mime/packages/cairn.xml \
+		doc/cairn man/man1/cairn.1 man/man1/cairn-*.1 bash-completion/completions/cairn zsh/site-functions/_cairn fish/vendor_completions.d/cairn.fish
+	@$(refresh-desktop)
+
+# A package manager does this itself, and a machine with no desktop lacks the tools.
+refresh-desktop = test -n "$(DESTDIR)" || { update-mime-database "$(ROOT)/share/mime"; update-desktop-database "$(ROOT)/share/applications"; } 2>/dev/null || true
+
+package: cairn
+	rm -rf dist
+	$(MAKE) headless ARCH=amd64
+	$(MAKE) headless ARCH=arm64
+	$(MAKE) install DESTDIR=dist/deb PREFIX=/usr
+	install -d dist/deb/DEBIAN
+	sed 's/@VERSION@/$(VERSION)/; s/@ARCH@/$(ARCH)/' assets/debian-control >dist/deb/DEBIAN/control
+	dpkg-deb --root-owner-group --build dist/deb dist/cairn_$(VERSION)_$(ARCH).deb
+	install -d dist/fyne && cp --parents cairn FyneApp.toml go.mod assets/cairn.png dist/fyne
+	cd dist/fyne && go run $(FYNE) package --os linux --executable cairn && mv *.tar.xz ../cairn-$(VERSION)-$(ARCH).tar.xz
+	rm -rf dist/deb dist/fyne
+
+clean:
+	rm -rf cairn dist

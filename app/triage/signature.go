@@ -1,0 +1,61 @@
+package triage
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"cairn/engine"
+)
+
+// signatureFrames is how many of the program's own frames tell one cause from another.
+const signatureFrames = 3
+
+// cause gives a core's first finding, and what other cores of the same cause would share with it.
+func cause(s *engine.Snapshot) (summary, signature string) {
+	findings := s.Findings()
+	if len(findings) == 0 {
+		return "No crash and no deadlock were found.", "nothing found"
+	}
+	finding, kind := findings[0], findings[0].Kind
+	if kind == "signal" {
+		kind = s.Crash.Signal
+	}
+	var places []string
+	for _, thread := range finding.Threads {
+		stack := thread.Stack()
+		if cycles := stack.Cycles(); kind == "stack-overflow" && len(cycles) > 0 { // Where it ran out is chance.
+			longest := slices.MaxFunc(cycles, func(a, b engine.Cycle) int { return (a.End() - a.Start) - (b.End() - b.Start) })
+			for i := range longest.Period {
+				places = append(places, nameOf(stack.Place(longest.Start+i)))
+			}
+		} else {
+			places = append(places, ownFrames(stack))
+		}
+	}
+	slices.Sort(places)
+	return finding.Summary, kind + " in " + strings.Join(slices.Compact(places), ", ")
+}
+
+func ownFrames(stack *engine.Stack) string {
+	var names []string
+	for i := stack.Focus(); i < stack.Len() && len(names) < signatureFrames; i++ {
+		if place := stack.Place(i); (!place.Library || len(names) == 0) && !stack.Frame(i).FoundBy.IsGuess() {
+			names = slices.Compact(append(names, nameOf(place)))
+		}
+	}
+	return strings.Join(names, " < ")
+}
+
+// clone matches what compilers add to the symbols of a function's copies and parts.
+var clone = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(\.(cold|isra|part|constprop|lto_priv|llvm)(\.\d+)?)+$| \[clone .*`)
+})
+
+func nameOf(place *engine.Place) string {
+	if place.Function == "" && place.Module == nil {
+		return "?" // Its address differs from run to run.
+	}
+	return clone().ReplaceAllString(place.Title(), "")
+}
