@@ -66,8 +66,8 @@ func (f *Frame) inThumb() bool {
 	if f.snapshot().Arch != arch.ARM || f.Module == nil {
 		return false
 	}
-	_, found := f.Module.module.SymbolAt(f.pc.Within())
-	return found
+	symbol, found := f.Module.module.SymbolAt(f.pc.Within())
+	return !found || symbol.Thumb
 }
 
 func (f *Frame) line(in instruction.Instruction) Instruction {

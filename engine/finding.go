@@ -8,9 +8,9 @@ import (
 	"cairn/engine/internal/diagnose"
 	"cairn/engine/internal/dwarf"
 	"cairn/engine/internal/instruction"
-	"cairn/engine/internal/live"
 	"cairn/engine/internal/names"
 	"cairn/engine/internal/program"
+	"cairn/engine/internal/syscalls"
 	"cairn/engine/internal/value"
 )
 
@@ -96,7 +96,7 @@ func (s *Snapshot) handlesCrash(t *Thread, interrupted int) bool {
 
 func (s *Snapshot) caseOf() *diagnose.Case {
 	return s.diagnosis.Get(func() *diagnose.Case {
-		c := &diagnose.Case{Process: s.process, Program: s.program, Memory: s.memory, SyscallName: live.SyscallNamer(s.Arch)}
+		c := &diagnose.Case{Process: s.process, Program: s.program, Memory: s.memory, SyscallName: syscalls.Namer(s.Arch)}
 		for _, t := range s.threads {
 			c.Threads = append(c.Threads, witness{t})
 		}

@@ -41,16 +41,16 @@ func cause(s *engine.Snapshot) (summary, signature string) {
 func ownFrames(stack *engine.Stack) string {
 	var names []string
 	for i := stack.Focus(); i < stack.Len() && len(names) < signatureFrames; i++ {
-		if place := stack.Place(i); (!place.Library || len(names) == 0) && !stack.Frame(i).FoundBy.IsGuess() {
+		if place := stack.Place(i); !place.Library || len(names) == 0 {
 			names = slices.Compact(append(names, nameOf(place)))
 		}
 	}
 	return strings.Join(names, " < ")
 }
 
-// clone matches what compilers add to the symbols of a function's copies and parts.
+// clone matches what compilers add to the symbols of a function's copies and parts, and the place in clang's name for a lambda.
 var clone = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\.(cold|isra|part|constprop|lto_priv|llvm)(\.\d+)?)+$| \[clone .*`)
+	return regexp.MustCompile(`(\.(cold|isra|part|constprop|lto_priv|llvm)(\.\d+)?)+$| \[clone .*| at [^()]*:\d+:\d+`)
 })
 
 func nameOf(place *engine.Place) string {

@@ -9,9 +9,8 @@ OPAQUE long shipping_cost(const struct order *order, int grams, long limit_cents
     record(grams);
     record(limit_cents);
     int zone = zone_of(order->customer);
-    long cost = 350 + 120 * zone;
-    record(cost);
-    return cost;
+    record(zone);
+    return 350 + 120 * zone;
 }
 
 /* The optimiser turns this call into a jump, so quote is no longer on the stack. */

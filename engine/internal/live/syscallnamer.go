@@ -1,4 +1,0 @@
-package live
-
-// SyscallNamer gives the names of an architecture's system calls.
-var SyscallNamer = syscallNamer
