@@ -3,6 +3,7 @@ package jit_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -101,6 +102,33 @@ func TestNode(t *testing.T) {
 
 	core = lab.Dump(t, append(node, "--perf-prof", "--perf-prof-unwinding-info", lab.Source("runtimes/spin.js"))...)
 	expect(t, outline(open(t, core, engine.Options{}).Threads()[0]), `(?s)\nfinish jit spin.js:0 \S+\ninner jit spin.js:4 \S+\nmiddle jit spin.js:8 runtime\nouter jit spin.js:12 runtime\n.*node::Start .*\nend$`)
+}
+
+func TestEachSnapshotSeesNewCode(t *testing.T) {
+	t.Parallel()
+	cmd := exec.CommandContext(t.Context(), "node", "--perf-basic-prof", "--interpreted-frames-native-stack", lab.Source("runtimes/stages.js"))
+	cmd.Dir = t.TempDir()
+	input, _ := cmd.StdinPipe()
+	output, _ := cmd.StdoutPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = cmd.Wait()
+		os.Remove(fmt.Sprintf("/tmp/perf-%d.map", cmd.Process.Pid))
+	})
+	for _, name := range []string{"first", "second"} {
+		if _, err := fmt.Fscanf(output, name+"\n"); err != nil {
+			t.Fatal(err)
+		}
+		snapshot, err := engine.Attach(t.Context(), cmd.Process.Pid, engine.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		expect(t, outline(snapshot.Threads()[0]), `(?s)\n`+name+` jit .*\nend$`)
+		snapshot.Close()
+		fmt.Fprintln(input, "second")
+	}
 }
 
 func TestLLVM(t *testing.T) {
