@@ -4,4 +4,8 @@ package ui
 
 import "errors"
 
-func checkDisplay() error { return errors.New("this build has no display driver") }
+type display struct{}
+
+func openDisplay() (*display, error) { return nil, errors.New("this build has no display driver") }
+func (*display) dispatch(func())     {}
+func (*display) rest(func() bool)    {}

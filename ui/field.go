@@ -19,8 +19,7 @@ type field struct {
 func newField(w *window, l *list, typed func(string)) *field {
 	f := &field{window: w, list: l}
 	f.ExtendBaseWidget(f)
-	f.TextStyle.Monospace = true
-	f.Scroll = fyne.ScrollHorizontalOnly
+	f.Scroll = fyne.ScrollHorizontalOnly // It is not monospace, as Fyne cuts off that font's underscores.
 	f.OnChanged = func(text string) {
 		if !f.updating {
 			w.act(func() { typed(text) })

@@ -150,10 +150,14 @@ func (p *painter) wrap(cell browse.Cell, width int) (lines []browse.Cell) {
 			return append(lines, head)
 		}
 		for i, span := range slices.Backward(head) {
-			if space := strings.LastIndexByte(span.Text, ' '); space >= 0 && (span.Link == nil || i < 2) { // A link that ends a sentence stays whole.
-				head, tail = splitCell(cell, i, space+1)
-				break
+			space := strings.LastIndexByte(span.Text, ' ')
+			if space < 0 || span.Link != nil && i > 1 { // A link that ends a sentence stays whole.
+				continue
 			}
+			if before, after := splitCell(cell, i, space+1); p.width(before) > width/3 {
+				head, tail = before, after
+			}
+			break
 		}
 		lines, cell = append(lines, head), tail
 	}

@@ -15,14 +15,19 @@ import (
 
 // Run shows the window until it is closed. Where no window can be opened, the error says why.
 func Run(launch app.Launch) error {
-	if err := checkDisplay(); err != nil {
+	display, err := openDisplay()
+	if err != nil {
 		return err
 	}
 	fyneapp.SetMetadata(fyne.AppMetadata{Name: "Cairn", Icon: icon(), Migrations: map[string]bool{"fyneDo": true}})
 	folder, _ := os.UserConfigDir() // With no home, saving the settings says what is wrong.
-	w := newWindow(fyneapp.NewWithID(""), fyne.Do, filepath.Join(folder, "cairn", "settings.json"))
+	w := newWindow(fyneapp.NewWithID(""), display.dispatch, filepath.Join(folder, "cairn", "settings.json"))
 	w.act(func() { w.model.Launch(launch) })
 	w.SetMaster()
+	go display.rest(func() bool {
+		_, blinking := w.Canvas().Focused().(*field)
+		return !blinking
+	})
 	w.ShowAndRun()
 	return nil
 }

@@ -100,7 +100,7 @@ func (s *strip) paintRun(p *painter, chips []chip, widths []int, x int) {
 		if c.tap != nil && p.mouse.In(area) {
 			p.fill(area, p.idle)
 		}
-		p.write(p.shorten(c.cell, widths[i]-2*pad, true), x+pad, area)
+		p.write(p.shorten(c.cell, widths[i]-2*pad, false), x+pad, area)
 		p.link(area, c.tap)
 		if line := p.thumb; c.active {
 			if s.focused {

@@ -57,11 +57,11 @@ func (w *Workspace) slowTasks() []*task {
 	return tasks
 }
 
-// Status says what is being waited for, or else what was last done, or else what the centre shows.
+// Status says what is being waited for, or else what was last done, or else more of what is selected.
 func (w *Workspace) Status() Status {
 	tasks := w.slowTasks()
 	if s := w.Session(); len(tasks) == 0 && s != nil && w.Message == "" {
-		return Status{Text: s.Lists[s.Centre].Caption}
+		return Status{Text: s.aside()}
 	} else if len(tasks) == 0 {
 		return Status{Text: w.Message}
 	}
@@ -78,6 +78,14 @@ func (w *Workspace) Status() Status {
 		}
 	}
 	return status
+}
+
+// aside gives in full the row that a narrow pane may have shortened, or else what the centre shows.
+func (s *Session) aside() string {
+	if row := s.Lists[s.Focus].Current(); s.Focus != s.Centre && len(row.Cells) > 1 {
+		return clip(row.String(), longestRow)
+	}
+	return s.Lists[s.Centre].Caption
 }
 
 // Cancel stops the work that the user is waiting for.
