@@ -25,8 +25,8 @@ func Run(launch app.Launch) error {
 	w.act(func() { w.model.Launch(launch) })
 	w.SetMaster()
 	go display.rest(func() bool {
-		_, blinking := w.Canvas().Focused().(*field)
-		return !blinking
+		_, hasCaret := w.Canvas().Focused().(*field)
+		return !hasCaret || !fyne.CurrentApp().Settings().ShowAnimations()
 	})
 	w.ShowAndRun()
 	return nil

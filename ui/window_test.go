@@ -25,7 +25,7 @@ func openSmall(t testing.TB) *user { return openCrash(t, "small.c", "gcc -g -O2"
 func TestACrashShowsWithoutAClick(t *testing.T) {
 	u := openSmall(t)
 	u.expect("the title", u.Title(), "small: SIGSEGV - Cairn")
-	u.see(browse.Banner, `SIGSEGV in thread*"small"*null pointer`)
+	u.see(browse.Banner, `SIGSEGV at 0x0 in thread*"small"*null pointer`)
 	u.see(browse.Threads, "●*small next_id")
 	u.see(browse.Frames, "0 next_id inlined small.c:12", "1 parse small.c:17", "2 dispatch tail call small.c:23", "3 serve small.c:29", "4 main")
 	u.seeCursor(browse.Source, "▶ 12 static inline int next_id")

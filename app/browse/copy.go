@@ -5,7 +5,7 @@ import "cairn/app/report"
 // CopyStack copies the selected thread's stack as text.
 func (s *Session) CopyStack() {
 	if stack := s.stack; stack != nil {
-		s.copyLater("the stack of "+threadTitle(s.thread), func() string { return report.StackText(stack) })
+		s.copyLater("the stack of "+s.thread.Title(), func() string { return report.StackText(stack) })
 	}
 }
 

@@ -10,7 +10,7 @@ func (s *Session) fillDisassembly(ref frameRef) {
 	list, snapshot := &s.Lists[Disassembly], s.snapshot
 	s.crew.fill(list, "Disassembling", func(*task) func() {
 		frame := ref.frame()
-		instructions, err := pendingDisassembly(frame)
+		instructions, err := frame.Disassembly()
 		if err != nil {
 			return func() { list.Caption = ""; list.showRows(note(Dim, sentenceOf(err))) }
 		}
@@ -48,10 +48,10 @@ func lineHeading(source *sourceFile, file string, line int) Row {
 }
 
 // instructionRow links an instruction to its target: among the rows if it is there, and otherwise in Memory.
-func (s *Session) instructionRow(instruction pendingInstruction, rowAt map[engine.Addr]int) Row {
+func (s *Session) instructionRow(instruction engine.Instruction, rowAt map[engine.Addr]int) Row {
 	operation, operands, _ := strings.Cut(instruction.Text, " ")
 	const operationWidth = 7
-	text := Cell{Keyword.spanf("%-*s ", operationWidth, operation), Plain.Span(strings.TrimSpace(operands))}
+	text := Cell{Keyword.spanf("%-*s ", operationWidth, operation), Plain.Span(strings.TrimSpace(operands)), Callee.Span("  " + instruction.Names)}
 	row := Row{Current: instruction.Current, Cells: []Cell{gutter(instruction.Address.String(), instruction.Current), text}}
 	if target := instruction.Target; target != 0 {
 		row.Open = func() {

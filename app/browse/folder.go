@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 
+	"cairn/app/triage"
 	"cairn/engine"
 )
 
@@ -19,7 +20,7 @@ func (w *Workspace) openFolder(path string, options engine.Options) {
 		}
 	}
 	groups.plant(&w.crew, "Reading the cores in "+filepath.Base(path), func(ctx context.Context) (nodes []*node) {
-		result := pendingTriage(ctx, []string{path}, options)
+		result := triage.Run(ctx, []string{path}, options)
 		for _, group := range result.Groups {
 			var cores []*node
 			for _, core := range group.Cores {

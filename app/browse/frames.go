@@ -133,7 +133,7 @@ func (s *Session) showFrames() {
 	}
 	s.frames.number(len(before))
 	list, stack, f := &s.Lists[Frames], s.stack, s.frames
-	list.Caption = threadTitle(s.thread)
+	list.Caption = s.thread.Title()
 	list.show(f.count+len(after), func(i int) Row {
 		if i < len(before) {
 			return before[i]

@@ -125,9 +125,9 @@ func (s *Session) boxLines(chain []*step) []boxLine {
 		return boxLine{Row{Cells: []Cell{text}, Select: s.frameLink(n.groups[0].threads[0], n.frames[0]), Open: func() { s.Visit(Source) }}, n}
 	}
 	head, thread := chain[0], chain[0].groups[0].threads[0]
-	title := Number.Cell(counted(head.threads(), map[bool]string{false: "thread", true: "goroutine"}[thread.Goroutine]))
+	title := Number.Cell(counted(head.threads(), thread.Noun()))
 	if head.threads() == 1 {
-		title = Number.Cell(threadTitle(thread))
+		title = Number.Cell(thread.Title())
 	}
 	if head.crashed() {
 		title = append(Danger.Cell("● "), title...)

@@ -1,7 +1,6 @@
 package browse
 
 import (
-	"fmt"
 	"slices"
 
 	"cairn/engine"
@@ -25,17 +24,6 @@ func (k threadKey) find(snapshot *engine.Snapshot) *engine.Thread {
 		return threads[at]
 	}
 	return nil
-}
-
-func threadTitle(thread *engine.Thread) string {
-	title := fmt.Sprint("thread ", thread.ID)
-	if thread.Goroutine {
-		title = fmt.Sprint("goroutine ", thread.ID)
-	}
-	if thread.Name != "" {
-		title += ` "` + thread.Name + `"`
-	}
-	return title
 }
 
 // ownFrame asks for the frame that a stack is best opened on.
