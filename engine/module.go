@@ -150,18 +150,18 @@ func adviceFor(lost, bare []*module.Module, asked bool) string {
 	var lacks, steps []string
 	if lost != nil {
 		lacks = append(lacks, "the file of "+listNames(lost))
-		steps = append(steps, "name the very build that crashed, or its machine's files with --sysroot")
+		steps = append(steps, "Name the very build that crashed, or its machine's files with --sysroot.")
 	}
 	if bare != nil {
 		lacks = append(lacks, "debug information for "+listNames(bare))
-		steps = append(steps, "install the debug package or name its folder with --debug-dir", "build with -g")
+		steps = append(steps, "Install the debug package, name the debug files' folder with --debug-dir, or build with -g.")
 	}
 	if lacks == nil {
 		return ""
 	}
 	hasID := func(m *module.Module) bool { return m.FileID() != "" }
 	if !asked && len(debuginfod.Servers()) > 0 && slices.ContainsFunc(slices.Concat(lost, bare), hasID) {
-		steps = slices.Insert(steps, 0, "try debuginfod (--debuginfod)")
+		steps = append(steps, "The debuginfod servers may have them (--debuginfod).")
 	}
-	return "The crashed stack lacks " + strings.Join(lacks, ", and ") + ". " + sentence(strings.Join(steps, "; or "))
+	return "The crashed stack lacks " + strings.Join(lacks, ", and ") + ". " + strings.Join(steps, " ")
 }

@@ -98,6 +98,8 @@ func (s *Set) isLoaded(file *objfile.File, bias objfile.Bias, path string) bool 
 			return false
 		case segment.Flags&elf.PF_X != 0 && !region.Executable && !region.FlagsUnknown && region.Path == path:
 			return false
+		case path != "" && region.Path != path && segment.Flags&elf.PF_X == 0 && isFile(*region):
+			return false
 		case path != "" && region.Path == path && region.Offset+uint64(addr-region.Start) != segment.Offset:
 			return false
 		}
@@ -109,7 +111,7 @@ func (s *Set) isLoaded(file *objfile.File, bias objfile.Bias, path string) bool 
 func (s *Set) fromMappings(regions []memory.Region) *Module {
 	const maxMappings = 64
 	first, n := regions[0], 1
-	for n < min(len(regions), maxMappings) && regions[n].Path == first.Path {
+	for n < min(len(regions), maxMappings) && regions[n].Path == first.Path && regions[n].Start == regions[n-1].End {
 		n++
 	}
 	run := regions[:n]
@@ -122,9 +124,9 @@ func (s *Set) fromMappings(regions []memory.Region) *Module {
 	entry := s.aux(target.AuxEntry)
 	m.main = entry >= m.Start && entry < m.End
 	placed := m.placeBy(func(file *objfile.File) (objfile.Bias, bool) {
-		start, _ := file.Span()
+		start, end := file.Span()
 		bias := objfile.Bias(first.Start) - objfile.Bias(start)
-		return bias, s.isLoaded(file, bias, first.Path) && (!m.main || bias.ToProcess(file.Entry) == entry)
+		return bias, bias.ToProcess(end) > run[n-1].Start && s.isLoaded(file, bias, first.Path) && (!m.main || bias.ToProcess(file.Entry) == entry)
 	})
 	if !placed && !hasCode && !m.main {
 		return nil
@@ -150,7 +152,7 @@ func (s *Set) fromEntry(entry arch.Addr) *Module {
 // placeBy looks for the file at once, since only it can tell where the module lies, and reports whether it was found.
 func (m *Module) placeBy(place func(*objfile.File) (objfile.Bias, bool)) bool {
 	m.place = place
-	file := m.Binary()
+	file := m.binary().file
 	if file == nil {
 		m.searcher.release()
 		return false
@@ -175,10 +177,7 @@ func (s *Set) describeRegions() {
 		if m == nil || !region.FlagsUnknown && region.Path != "" {
 			continue
 		}
-		layout := m.header
-		if layout == nil {
-			layout = m.Binary()
-		}
+		layout := m.layout()
 		if layout == nil {
 			continue
 		}

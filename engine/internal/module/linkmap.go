@@ -24,11 +24,7 @@ func (s *Set) loaderState() arch.Addr {
 	if s.main == nil {
 		return 0
 	}
-	layout := s.main.header
-	if layout == nil {
-		layout = s.main.Binary()
-	}
-	if layout != nil && layout.Segment(elf.PT_DYNAMIC) != nil {
+	if layout := s.main.layout(); layout != nil && layout.Segment(elf.PT_DYNAMIC) != nil {
 		segment := layout.Segment(elf.PT_DYNAMIC)
 		data, _ := s.Memory.Bytes(s.main.Bias.ToProcess(segment.Addr), segment.FileSize)
 		for tag, value := range objfile.Dynamic(data, s.Memory.Arch.Format) {

@@ -69,15 +69,30 @@ func (m *Module) setPath(path string) {
 }
 
 func (m *Module) findBinary() found {
-	m.needed.Store(true)
 	if m.image != nil {
 		return found{file: m.image, verified: true}
 	}
 	return m.searcher.find(m.set.Options.Binary(m.Path, m.BuildID, m.main), m.checkBinary)
 }
 
+// need gives the binary to one who asks about the module's contents, and not merely where it lies.
+func (m *Module) need() found {
+	if !m.needed.Load() {
+		m.needed.Store(true)
+	}
+	return m.binary()
+}
+
+// layout gives the module's program headers, or nil.
+func (m *Module) layout() *objfile.File {
+	if m.header != nil {
+		return m.header
+	}
+	return m.binary().file
+}
+
 func (m *Module) findDebug() found {
-	binary, link := m.binary(), ""
+	binary, link := m.need(), ""
 	if binary.file != nil {
 		if binary.file.HasDWARF() || m.image != nil {
 			return binary
@@ -107,7 +122,7 @@ func (m *Module) FileID() string {
 
 // Binary gives the file that was loaded, or else what memory holds of it, or nil.
 func (m *Module) Binary() *objfile.File {
-	if file := m.binary().file; file != nil {
+	if file := m.need().file; file != nil {
 		return file
 	}
 	return m.rebuilt()

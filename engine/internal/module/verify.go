@@ -59,8 +59,8 @@ func (m *Module) sameDynamic(file *objfile.File, bias objfile.Bias) bool {
 	if s == nil {
 		return true
 	}
-	held := m.set.Memory.Held(bias.ToProcess(s.Addr))
-	if uint64(len(held)) < s.FileSize {
+	held, err := m.set.process.Memory.Bytes(bias.ToProcess(s.Addr), s.FileSize)
+	if err != nil {
 		return true
 	}
 	constants := func(data []byte) map[elf.DynTag]uint64 {
@@ -73,7 +73,7 @@ func (m *Module) sameDynamic(file *objfile.File, bias objfile.Bias) bool {
 		}
 		return found
 	}
-	return maps.Equal(constants(held[:s.FileSize]), constants(file.Present(s.Offset, s.FileSize)))
+	return maps.Equal(constants(held), constants(file.Present(s.Offset, s.FileSize)))
 }
 
 // sameBytes compares the read-only bytes that the snapshot holds. It takes all of them, or a note
