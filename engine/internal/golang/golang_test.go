@@ -71,6 +71,23 @@ func TestCore(t *testing.T) {
 	inspect.Contains(t, crash(t, exe, "fatal").Findings(), "unlock of unlocked mutex")
 }
 
+// The runtime is optimised, and its signal handler's frames all have the number of the signal, or no value.
+func TestLostRegistersGiveNoValue(t *testing.T) {
+	stack, known := crash(t, lab.Build(t, "golang/orders.go", "go build"), "nil").Threads()[0].Stack(), 0
+	for i := range stack.Len() {
+		for _, v := range stack.Frame(i).Parameters() {
+			if sum := stack.Frame(i).Evaluate("sig + 1"); v.Name == "sig" && v.Number == "6" && sum.Number == "7" {
+				known++
+			} else if v.Name == "sig" && (v.Unavailable == "" || sum.Unavailable == "") {
+				t.Errorf("%s: %+v, %+v", stack.Place(i).Function, v, sum)
+			}
+		}
+	}
+	if known == 0 {
+		t.Error("no frame has the signal")
+	}
+}
+
 func TestLive(t *testing.T) {
 	exe := lab.Build(t, "golang/orders.go", plain+" -buildmode=pie")
 	for _, size := range []string{"small", "large"} {

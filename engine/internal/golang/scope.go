@@ -3,6 +3,8 @@ package golang
 import (
 	"encoding/binary"
 	"errors"
+	"go/scanner"
+	"go/token"
 	"slices"
 	"strings"
 
@@ -60,7 +62,8 @@ func (p *Program) scope(f *Frame) (*proc.EvalScope, error) {
 	old := frame.Regs
 	frame.Regs = *op.NewDwarfRegisters(old.StaticBase, nil, binary.LittleEndian, old.PCRegNum, old.SPRegNum, old.BPRegNum, old.LRRegNum)
 	frame.Regs.CFA, frame.Regs.FrameBase = int64(cfa), int64(cfa)
-	frame.Regs.AddReg(old.PCRegNum, op.DwarfRegisterFromUint64(uint64(pc)))
+	// Go's location lists say where a variable is during a call at the return address, not at the call.
+	frame.Regs.AddReg(old.PCRegNum, op.DwarfRegisterFromUint64(uint64(f.Cursor.PC().Addr)))
 	frame.Regs.AddReg(old.SPRegNum, op.DwarfRegisterFromUint64(uint64(f.Cursor.SP())))
 	for i := 0; i < len(a.Registers) && !f.Cursor.PC().Return; i++ {
 		if contents, err := f.Cursor.RegisterBytes(a.Registers[i].Number); err == nil {
@@ -106,12 +109,31 @@ func (p *Program) Locals(f *Frame) []variable.Variable {
 // Evaluate works out a Go expression in a frame. Delve calls no function for it, and cannot write.
 func (p *Program) Evaluate(f *Frame, expression string) []variable.Variable {
 	return p.read(f, expression, func(s *values) ([]variable.Variable, error) {
+		names := identifiers(expression)
+		inScope, _ := s.scope.Locals(0, "")
+		for _, v := range inScope {
+			if why := s.invented(v); why != "" && names[v.Name] && v.Flags&proc.VariableShadowed == 0 {
+				return nil, errors.New(v.Name + " is " + why)
+			}
+		}
 		v, err := s.scope.EvalExpression(expression, shallow)
 		if err != nil {
 			return nil, err
 		}
 		return []variable.Variable{s.convert(expression, v)}, nil
 	})
+}
+
+// identifiers gives the names in an expression, other than those of fields.
+func identifiers(expression string) map[string]bool {
+	var words scanner.Scanner
+	words.Init(token.NewFileSet().AddFile("", -1, len(expression)), []byte(expression), nil, 0)
+	names := map[string]bool{}
+	for last := token.ILLEGAL; last != token.EOF; {
+		_, kind, name := words.Scan()
+		names[name], last = names[name] || kind == token.IDENT && last != token.PERIOD, kind
+	}
+	return names
 }
 
 func isResult(v *proc.Variable) bool { return v.Flags&proc.VariableReturnArgument != 0 }

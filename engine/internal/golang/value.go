@@ -24,7 +24,8 @@ import (
 var shallow = proc.LoadConfig{FollowPointers: true, MaxVariableRecurse: 1, MaxStringLen: 200, MaxArrayValues: 10, MaxStructFields: -1}
 
 const (
-	maxText = 300
+	optimisedOut = "optimised out at this address"
+	maxText      = 300
 	// maxElements is more than any slice or map that is not corrupt.
 	maxElements = 1 << 36
 )
@@ -42,7 +43,7 @@ func reason(err error) string {
 	}
 	for _, sign := range []string{"could not find loclist entry", "could not read", "empty OP stack", "read out of bounds", "no location attribute"} {
 		if strings.Contains(err.Error(), sign) && !strings.Contains(err.Error(), "memory at") {
-			return "optimised out at this address"
+			return optimisedOut
 		}
 	}
 	return printable.String(err.Error())
@@ -50,13 +51,10 @@ func reason(err error) string {
 
 func (s *values) convert(name string, v *proc.Variable) variable.Variable {
 	shown := variable.Variable{Name: printable.String(name), Type: printable.String(v.TypeString()), Origin: variable.Memory, Address: arch.Addr(v.Addr)}
+	if why := s.unavailable(v); why != "" {
+		return variable.Variable{Name: shown.Name, Type: shown.Type, Unavailable: why}
+	}
 	switch {
-	case v.Unreadable != nil:
-		return variable.Variable{Name: shown.Name, Type: shown.Type, Unavailable: reason(v.Unreadable)}
-	case lacksPiece(v, s.program.memory.Arch.WordSize):
-		return variable.Variable{Name: shown.Name, Type: shown.Type, Unavailable: "partly optimised out at this address"}
-	case v.Len < 0 || v.Len > maxElements:
-		return variable.Variable{Name: shown.Name, Type: shown.Type, Unavailable: fmt.Sprintf("its length is %d, so it is corrupt or not yet set", v.Len)}
 	case v.Addr == 0:
 		shown.Origin = variable.Computed
 	case v.Flags&proc.VariableFakeAddress != 0 || s.program.memory.RegionAt(shown.Address) == nil:
@@ -78,25 +76,59 @@ func (s *values) convert(name string, v *proc.Variable) variable.Variable {
 	return shown
 }
 
-// lacksPiece reports whether the compiler has dropped part of a variable, for which Delve would show zeros.
-// An empty piece may also be a struct's padding.
-func lacksPiece(v *proc.Variable, wordSize int) bool {
-	if v.Flags&proc.VariableFakeAddress == 0 || v.LocationExpr == nil {
-		return false
+func (s *values) unavailable(v *proc.Variable) string {
+	switch invented := s.invented(v); {
+	case invented != "":
+		return invented
+	case v.Unreadable != nil:
+		return reason(v.Unreadable)
+	case v.Len < 0 || v.Len > maxElements:
+		return fmt.Sprintf("its length is %d, so it is corrupt or not yet set", v.Len)
 	}
+	return ""
+}
+
+// invented says why a variable has no value where Delve would show zeros: for a register that
+// is lost, or for a piece that the compiler dropped. An empty piece may also be a struct's padding.
+func (s *values) invented(v *proc.Variable) string {
+	if v.Flags&proc.VariableFakeAddress == 0 || v.LocationExpr == nil || v.RealType == nil {
+		return ""
+	}
+	const partly = "partly " + optimisedOut
+	word := int64(s.program.memory.Arch.WordSize)
 	record, isStruct := v.RealType.(*godwarf.StructType)
-	pieces := strings.Split(strings.TrimPrefix(v.LocationExpr.String(), "[block]"), "DW_OP_piece")
 	var offset int64
-	for i, place := 1, pieces[0]; i < len(pieces); i++ {
-		sizeText, next, _ := strings.Cut(strings.TrimSpace(pieces[i]), " ")
-		size, _ := strconv.ParseInt(sizeText, 0, 64)
-		startsField := func(f *godwarf.StructField) bool { return f.ByteOffset == offset }
-		if !strings.Contains(place, "DW_OP") && (!isStruct || size >= int64(wordSize) || slices.ContainsFunc(record.Field, startsField)) {
-			return true
+	placed, words := false, strings.Fields(v.LocationExpr.String())
+	for i, operation := range words {
+		operand := func() int64 {
+			number, _, _ := strings.Cut(strings.Join(words[i+1:min(i+2, len(words))], ""), "(")
+			value, _ := strconv.ParseInt(number, 0, 64)
+			return value
 		}
-		offset, place = offset+size, next
+		operation, _, _ = strings.Cut(operation, "(")
+		if name, isRegister := strings.CutPrefix(operation, "DW_OP_reg"); isRegister {
+			number, err := strconv.ParseInt(name, 10, 64)
+			if err != nil {
+				number = operand()
+			}
+			if s.scope.Regs.Reg(uint64(number)) == nil {
+				return optimisedOut
+			}
+		}
+		if operation != "DW_OP_piece" {
+			placed = placed || strings.HasPrefix(operation, "DW_OP")
+			continue
+		}
+		startsField := func(f *godwarf.StructField) bool { return f.ByteOffset == offset }
+		if !placed && (!isStruct || operand() >= word || slices.ContainsFunc(record.Field, startsField)) {
+			return partly
+		}
+		offset, placed = offset+operand(), false
 	}
-	return len(pieces) > 1 && offset+int64(wordSize) <= v.RealType.Size()
+	if offset > 0 && offset < v.RealType.Size() && (!isStruct || slices.ContainsFunc(record.Field, func(f *godwarf.StructField) bool { return f.ByteOffset >= offset })) {
+		return partly
+	}
+	return ""
 }
 
 // text writes a value on one line, as Delve does but without its outermost type.

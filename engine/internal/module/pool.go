@@ -1,6 +1,7 @@
 package module
 
 import (
+	"errors"
 	"sync"
 	"syscall"
 
@@ -70,6 +71,9 @@ func holdFile(path string) (*objfile.File, func(), error) {
 	info, err := file.Stat()
 	if err != nil {
 		return nil, nil, err
+	}
+	if info.Size() == 0 {
+		return nil, nil, errors.New("it is empty")
 	}
 	stat := info.Sys().(*syscall.Stat_t)
 	key := identity{stat.Dev, stat.Ino, info.Size(), info.ModTime().UnixNano()}
