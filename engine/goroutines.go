@@ -23,7 +23,7 @@ type goRuntime struct {
 	program    lazy.Value[outcome[*golang.Program]]
 	loaded     atomic.Pointer[golang.Program]
 	goroutines lazy.Value[outcome[[]*Thread]]
-	lines      lazy.Value[*golang.Lines]
+	table      lazy.Value[*golang.Table]
 }
 
 type outcome[T any] struct {
@@ -98,13 +98,19 @@ func (p *Place) isGo() bool {
 	return hasValues
 }
 
-// nameGo names a place in Go code that has no debug information. It runs within read.
+// goTable gives Go's own table for a module that has no debug information, or nil. It runs within read.
+func (s *Snapshot) goTable(m *module.Module) *golang.Table {
+	if m == nil || m != s.goModule() || m.DWARF() != nil {
+		return nil
+	}
+	return s.golang.table.Get(func() *golang.Table { return golang.ReadTable(m) })
+}
+
+// nameGo names a place in a stripped Go program.
 func (s *Snapshot) nameGo(place *Place) {
-	if m := s.goModule(); m != nil && place.Module != nil && place.Module.module == m && m.DWARF() == nil {
-		lines := s.golang.lines.Get(func() *golang.Lines { return golang.ReadLines(m) })
-		if function, file, line := lines.At(place.pc.Within()); function != "" {
-			place.Function, place.File, place.Line, place.foreign = function, file, line, goValues{}
-		}
+	addr := place.pc.Within()
+	if function, file, line := s.goTable(s.modules.At(addr)).At(addr); function != "" {
+		place.Function, place.File, place.Line, place.foreign = function, file, line, goValues{}
 	}
 }
 

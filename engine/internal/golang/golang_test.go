@@ -126,5 +126,5 @@ func TestStrippedProgramHasThreads(t *testing.T) {
 	_, err := s.Goroutines()
 	inspect.Contains(t, err, "no debug information")
 	inspect.Contains(t, s.Problems(), "Goroutines and Go values are missing")
-	inspect.Contains(t, inspect.Functions(s.Threads()[0]), "runtime.gopanic", "main.main runtime.main")
+	inspect.Contains(t, inspect.Functions(s.Threads()[0]), "runtime.gopanic", "main.total main.main runtime.main runtime.goexit")
 }
