@@ -26,7 +26,7 @@ func newDesk(w *window) *desk {
 		centre: newDock(w, browse.Source, browse.Disassembly, browse.Memory, browse.Graph, browse.Search, browse.Modules),
 		side:   newDock(w, browse.CallSites, browse.Registers, browse.Frame),
 	}
-	d.banner = newList(w, format{ground: func(p *palette) color.RGBA {
+	d.banner = newList(w, format{quiet: true, ground: func(p *palette) color.RGBA {
 		if s := w.model.Session(); s != nil && s.Failed() {
 			return p.alarm
 		}

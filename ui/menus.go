@@ -19,6 +19,9 @@ type menus struct {
 	have     need
 }
 
+// keyGap keeps a label from its key, which Fyne sets right against it.
+const keyGap = "      "
+
 func newMenus(w *window) *menus {
 	m := &menus{window: w, bar: fyne.NewMainMenu()}
 	for _, group := range w.commands() {
@@ -26,7 +29,7 @@ func newMenus(w *window) *menus {
 		for _, c := range group.commands {
 			item := fyne.NewMenuItemSeparator()
 			if c.do != nil {
-				item = &fyne.MenuItem{Label: c.label, Action: func() { m.run(c) }, Disabled: c.need > nothing, IsQuit: c.label == "Quit"}
+				item = &fyne.MenuItem{Label: c.label + keyGap, Action: func() { m.run(c) }, Disabled: c.need > nothing, IsQuit: c.label == "Quit"}
 				m.commands, m.items = append(m.commands, c), append(m.items, item)
 			}
 			if c.key.KeyName != "" {

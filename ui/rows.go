@@ -13,6 +13,7 @@ type format struct {
 	tree    bool // Rows start with room for a twisty.
 	wide    bool // The last column scrolls sideways, and is never shortened.
 	buttons bool // One click opens a row, and rows are taller.
+	quiet   bool // Without the focus, the cursor is only a mark at the edge.
 	ground  func(*palette) color.RGBA
 }
 
@@ -153,12 +154,12 @@ func (l *list) paintGround(p *painter, row browse.Row, painted paintedRow) {
 		p.fill(painted.area, p.current)
 	case onCursor && l.focused:
 		p.fill(painted.area, p.selected)
-	case onCursor:
+	case onCursor && !l.quiet:
 		p.fill(painted.area, p.idle)
 	case l.buttons && !row.Inert && p.mouse.In(painted.area):
 		p.fill(painted.area, p.hover)
 	}
-	if edge := painted.area; onCursor && l.focused {
+	if edge := painted.area; onCursor && (l.focused || l.quiet) {
 		edge.Max.X = edge.Min.X + p.px(2)
 		p.fill(edge, p.tones[browse.Link])
 	}

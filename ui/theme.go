@@ -87,7 +87,9 @@ func (l *look) Color(name fyne.ThemeColorName, _ fyne.ThemeVariant) color.Color 
 	case theme.ColorNameInputBackground:
 		return p.paper
 	case theme.ColorNameForeground:
-		return p.tones[browse.Plain]
+		// Fyne's menus take the low byte of 95% of this alpha for their keys, which an opaque colour makes too faint to read.
+		r, g, b, _ := p.tones[browse.Plain].RGBA()
+		return color.RGBA64{R: uint16(r), G: uint16(g), B: uint16(b), A: 0xff80}
 	case theme.ColorNamePlaceHolder, theme.ColorNameDisabled:
 		return p.tones[browse.Dim]
 	case theme.ColorNamePrimary:

@@ -27,36 +27,53 @@ func (s *Session) Failed() bool {
 
 func (s *Session) headline() Cell {
 	if s.snapshot.Crash != nil {
-		return (Danger | Bold).Cell(report.Headline(s.snapshot))
+		return (Danger | Bold).Cell(report.Headline(s.snapshot) + "    ")
 	}
-	return (Plain | Bold).Cell(report.Headline(s.snapshot))
+	return (Plain | Bold).Cell(report.Headline(s.snapshot) + "    ")
 }
 
 func (s *Session) fillBanner() {
 	var rows []Row
-	for i, finding := range s.findings {
-		row := note(Plain, finding.Summary)
-		if i == 0 {
-			row = sentence(slices.Concat(s.headline(), (Plain | Prose).Cell("    "+finding.Summary))...)
+	lead := s.headline()
+	for _, finding := range s.findings {
+		row := sentence(append(lead, (Plain | Prose).Span(finding.Summary))...)
+		evidence := s.evidenceRows(finding)
+		if len(evidence) > 0 {
+			row.Open = evidence[0].Select
 		}
-		if len(finding.Evidence) > 0 {
-			s.linkEvidence(&row, finding.Evidence[0])
-		}
-		rows = append(rows, row)
-		for _, evidence := range finding.Evidence {
-			row := sentence(Dim.Span("› "), (Link | Prose).Span(evidence.Text))
-			if s.linkEvidence(&row, evidence); row.Select == nil {
-				row.Cells[0][1].Style = Dim | Prose
-			}
-			row.Cells[0][1].Link, row.Depth = row.Select, 1
-			rows = append(rows, row)
-		}
+		rows, lead = append(append(rows, row), evidence...), nil
 	}
 	if rows == nil {
-		rows = append(rows, sentence(s.headline()...))
+		rows = append(rows, sentence(lead...))
 	}
-	rows = append(rows, s.offers()...)
-	s.Lists[Banner].keepRows(rows)
+	s.Lists[Banner].keepRows(append(rows, s.offers()...))
+}
+
+// evidenceRows gives a row for each frame that a finding rests on, with all that the frame shows.
+func (s *Session) evidenceRows(finding engine.Finding) (rows []Row) {
+	// These are proved by an instruction and its registers. The rest, by what the source was doing.
+	inMachine := slices.Contains([]string{"null-dereference", "bad-address", "bad-jump", "division-by-zero"}, finding.Kind)
+	for i, evidence := range finding.Evidence {
+		claim := (Dim | Prose).Span(evidence.Text)
+		if evidence.Thread != nil {
+			claim = (Link | Prose).Span(evidence.Text).linked(func() {
+				s.selectFrame(evidence.Thread, evidence.Frame)
+				if inMachine {
+					s.reveal(Disassembly)
+					s.reveal(Registers)
+				}
+			})
+		}
+		if i > 0 && evidence.Thread == finding.Evidence[i-1].Thread && evidence.Frame == finding.Evidence[i-1].Frame {
+			last := rows[len(rows)-1].Cells
+			last[0] = append(last[0], (Dim | Prose).Span("   ›  "), claim)
+			continue
+		}
+		row := sentence((Dim | Prose).Span("›  "), claim)
+		row.Depth, row.Select, row.Open = 1, claim.Link, func() { s.Visit(Variables) }
+		rows = append(rows, row)
+	}
+	return rows
 }
 
 // offers says what the snapshot lacks, and what can be done about it.
@@ -78,12 +95,6 @@ func (s *Session) offers() (rows []Row) {
 		rows = append(rows, offer(Warning, "⚠ "+s.problems[0], Action{label, func() { s.Visit(Modules) }}))
 	}
 	return rows
-}
-
-func (s *Session) linkEvidence(row *Row, evidence engine.Evidence) {
-	if evidence.Thread != nil {
-		row.Select, row.Open = s.frameLink(evidence.Thread, evidence.Frame), func() { s.Visit(Variables) }
-	}
 }
 
 // NextEvidence selects the frame behind the banner's next claim, going round.

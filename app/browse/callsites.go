@@ -3,7 +3,6 @@ package browse
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"cairn/engine"
 )
@@ -14,7 +13,7 @@ func (s *Session) fillCallSites(ref frameRef) {
 		if site := frame.IncomingCall(); site != nil && ref.index+1 < ref.stack.Len() {
 			caller := ref.stack.Place(ref.index + 1)
 			incoming := s.callSiteNode(*site, "← ", caller.Title(), caller)
-			incoming.name, incoming.unfolded = "", true
+			incoming.name = "" // Its fold stays as the user leaves it, from frame to frame.
 			nodes = append(nodes, section("Called from", []*node{incoming}))
 		}
 		var calls []*node
@@ -31,32 +30,23 @@ func (s *Session) fillCallSites(ref frameRef) {
 	})
 }
 
-const longestArgument = 18
-
 func (s *Session) callSiteNode(site engine.CallSite, arrow, name string, near *engine.Place) *node {
 	title := Cell{Dim.Span(arrow), Plain.Span(FoldTemplates(name))}
 	if site.Active && arrow == "→ " {
 		title[0] = Warning.Span("▶ ")
-	}
-	var arguments []string
-	for _, argument := range site.Arguments {
-		arguments = append(arguments, cmp.Or(clip(searchTerm(argument), longestArgument), "?"))
 	}
 	if site.Tail {
 		title = append(title, (Dim | Prose).Span("  tail call"))
 	} else if site.Inlined {
 		title = append(title, (Dim | Prose).Span("  inlined"))
 	}
-	if arguments != nil && arrow == "→ " { // The incoming call shows its own beneath it.
-		title = append(title, Dim.Span(" ("+strings.Join(arguments, ", ")+")"))
-	}
 	where := site.ReturnPC.String()
 	if site.File != "" {
 		where = lineName(site.File, site.Line)
 	}
-	n := &node{name: site.ReturnPC.String(), Row: Row{Cells: []Cell{title, Dim.Cell(where)}}}
+	n := &node{name: site.ReturnPC.String(), unfolded: true, Row: Row{Cells: []Cell{title, Dim.Cell(where)}}}
 	n.Select = func() { s.showLine(near, site.File, site.Line) }
-	if arguments != nil {
+	if len(site.Arguments) > 0 {
 		n.read = func(context.Context) []*node {
 			nodes := s.variableNodes(site.Arguments, nil, "")
 			for i, argument := range site.Arguments {

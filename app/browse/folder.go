@@ -2,7 +2,9 @@ package browse
 
 import (
 	"context"
+	"os"
 	"path/filepath"
+	"strings"
 
 	"cairn/app/triage"
 	"cairn/engine"
@@ -24,10 +26,14 @@ func (w *Workspace) openFolder(path string, options engine.Options) {
 		for _, group := range result.Groups {
 			var cores []*node
 			for _, core := range group.Cores {
-				cores = append(cores, leaf(w.coreRow(core, filepath.Base(core), filepath.Dir(core), "")))
+				written := ""
+				if info, err := os.Stat(core); err == nil {
+					written = info.ModTime().Format(timeLayout)
+				}
+				cores = append(cores, leaf(w.coreRow(core, strings.TrimPrefix(core, path+"/"), "", written)))
 			}
 			title := sentence((Plain | Bold).Span(counted(len(cores), "core")), (Plain | Prose).Span("   "+group.Summary))
-			n := branch(group.Summary, title, cores)
+			n := branch(group.Signature, title, cores)
 			n.unfolded = len(cores) <= shortestFold
 			nodes = append(nodes, n)
 		}

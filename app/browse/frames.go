@@ -126,7 +126,7 @@ func (s *Session) showFrames() {
 		back := Action{"Back to the thread's own stack", s.frameLink(s.thread, ownFrame)}
 		before = append(before, offer(Warning, fmt.Sprintf("Unwound from your PC %v and SP %v.", from.pc, from.sp), back))
 	} else if s.frames.waiting != "" {
-		before = append(before, inert(note(Dim, s.frames.waiting)))
+		before = append(before, inert(note(Dim, capitalised(s.frames.waiting))))
 	}
 	if why := s.stack.StoppedEarly; why != "" {
 		after = append(after, offer(Warning, "The stack ends early: "+strings.TrimSuffix(why, ".")+".", Action{"Unwind from here…", s.AskUnwind}))

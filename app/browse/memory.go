@@ -45,6 +45,7 @@ func (s *Session) ShowRegions() { s.setMemory(memoryView{regions: !s.memory.regi
 func (s *Session) ShowingRegions() bool { return s.memory.regions }
 
 func (s *Session) findPointer(address arch.Addr) {
+	s.Inputs[Memory] = address.String()
 	s.setMemory(memoryView{pattern: s.snapshot.Arch.Encode(uint64(address), s.snapshot.Arch.WordSize), sought: address.String()})
 }
 
@@ -154,6 +155,9 @@ func (s *Session) wordRow(snapshot *engine.Snapshot, at arch.Addr, current bool)
 		{"Copy the word", func() { s.workspace.Copy("the word", word.String()) }},
 		{"Find pointers to here", func() { s.findPointer(at) }},
 	}
+	if target == "" {
+		target = glimpse(snapshot, word)
+	}
 	if target != "" {
 		row.Open = func() { s.showMemory(word) }
 		value.Style, value.Link, meaning = Link, row.Open, Callee.Span(target)
@@ -165,10 +169,25 @@ func (s *Session) wordRow(snapshot *engine.Snapshot, at arch.Addr, current bool)
 	return row
 }
 
+// glimpse says what lies at an address that has no name: the start of a text, or just memory. It is "" where nothing does.
+func glimpse(snapshot *engine.Snapshot, address arch.Addr) string {
+	const shortestText, longestText = 4, 24
+	bytes := make([]byte, longestText)
+	if snapshot.ReadMemory(address, bytes) != nil && snapshot.ReadMemory(address, bytes[:1]) != nil {
+		return ""
+	}
+	if length := lengthWhile(string(bytes), isPrintableASCII); length >= shortestText {
+		return "→ " + string(bytes[:length])
+	}
+	return "→ memory"
+}
+
+func isPrintableASCII(char rune) bool { return char >= ' ' && char <= '~' }
+
 func asText(bytes []byte) string {
 	var text strings.Builder
 	for _, b := range bytes {
-		if b < ' ' || b > '~' {
+		if !isPrintableASCII(rune(b)) {
 			b = '.'
 		}
 		text.WriteByte(b)
@@ -217,5 +236,5 @@ func (s *Session) fillMatches() {
 				return
 			}
 		}
-	})
+	}).then = s.Lists[Memory].pointAtFirst
 }

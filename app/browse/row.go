@@ -140,6 +140,17 @@ func inert(row Row) Row {
 	return row
 }
 
+// sentenceOf writes an error as a sentence.
+func sentenceOf(err error) string { return capitalised(strings.TrimSuffix(err.Error(), ".") + ".") }
+
+// capitalised gives a text's first word a capital, unless it is a file's name or the like.
+func capitalised(text string) string {
+	if word, _, _ := strings.Cut(text, " "); word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" {
+		return strings.ToUpper(text[:1]) + text[1:]
+	}
+	return text
+}
+
 // grouped writes a number with commas between its thousands.
 func grouped(n int) string {
 	digits := strconv.Itoa(n)

@@ -9,7 +9,7 @@ import (
 )
 
 // stream fills a list with results as a search finds them, until found says that there are enough.
-func (s *Session) stream(list *List, label string, search func(t *task, found func(Row) bool)) {
+func (s *Session) stream(list *List, label string, search func(t *task, found func(Row) bool)) *task {
 	var lock sync.Mutex
 	var rows []Row
 	posted := false
@@ -45,6 +45,7 @@ func (s *Session) stream(list *List, label string, search func(t *task, found fu
 	})
 	searching.onSlow = func() { show("Searching…") }
 	searching.onStopped = func() { show("Cancelled before the end.") }
+	return searching
 }
 
 // Find searches every thread.

@@ -48,7 +48,7 @@ type sourceKey struct {
 const (
 	mostFilesKept     = 64
 	longestSourceLine = 2000
-	longestLineValue  = 48
+	longestLineValue  = 32
 )
 
 func readSource(source *engine.Source) *sourceFile {
@@ -175,6 +175,11 @@ func clip(text string, most int) string {
 	return text[:most] + "…"
 }
 
+// worthALine reports whether a value says something in the room that the end of a line has.
+func worthALine(v *engine.Variable) bool {
+	return v.Unavailable == "" && (len(v.Text) <= longestLineValue || !strings.HasPrefix(v.Text, "{"))
+}
+
 // lineValues gives, for the lines of a function up to the frame's, the present values of the variables that they name.
 func lineValues(file *sourceFile, frame *engine.Frame) map[int]string {
 	variables, shadowed := map[string]*engine.Variable{}, map[string]bool{}
@@ -194,7 +199,7 @@ func lineValues(file *sourceFile, frame *engine.Frame) map[int]string {
 		tokens(file.lines[line-1], file.inComment[line-1], func(text string, tone Style) {
 			member := strings.HasSuffix(before, ".") || strings.HasSuffix(before, "->") || strings.HasSuffix(before, "::")
 			// Each value shows once, at its last use. Above the frame's line, a name declared twice may mean either.
-			if v := variables[text]; v != nil && v.Unavailable == "" && !member && !shown[text] && (line == frame.Line || !shadowed[text]) {
+			if v := variables[text]; v != nil && worthALine(v) && !member && !shown[text] && (line == frame.Line || !shadowed[text]) {
 				pairs, shown[text] = append(pairs, text+" = "+clip(v.Text, longestLineValue)), true
 			}
 			before = strings.TrimSpace(text)
@@ -202,15 +207,6 @@ func lineValues(file *sourceFile, frame *engine.Frame) map[int]string {
 		values[line] = strings.Join(pairs, ", ")
 	}
 	return values
-}
-
-// sentenceOf writes an error as a sentence.
-func sentenceOf(err error) string {
-	text := strings.TrimSuffix(err.Error(), ".") + "."
-	if word, _, _ := strings.Cut(text, " "); strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" {
-		return strings.ToUpper(text[:1]) + text[1:] // A file's name keeps its case.
-	}
-	return text
 }
 
 // askLocate asks where a source file is now, and remembers that for the files around it too.

@@ -3,6 +3,7 @@
 package browse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -129,8 +130,12 @@ func (w *Workspace) Show(tab *Tab) {
 
 // StepTab turns to the next tab, for 1, or the one before, for -1.
 func (w *Workspace) StepTab(by int) {
+	at := slices.Index(w.Tabs, w.Current) + by
+	if w.Current == nil && by < 0 {
+		at = -1
+	}
 	if len(w.Tabs) > 0 {
-		w.Show(w.Tabs[(slices.Index(w.Tabs, w.Current)+by+2*len(w.Tabs))%len(w.Tabs)])
+		w.Show(w.Tabs[(at+len(w.Tabs))%len(w.Tabs)])
 	}
 }
 
@@ -138,7 +143,7 @@ func (w *Workspace) StepTab(by int) {
 func (w *Workspace) CloseTab(tab *Tab) {
 	at := slices.Index(w.Tabs, tab)
 	if at < 0 {
-		w.StepTab(0) // The start page gives way to a tab, if there is one.
+		w.StepTab(-1) // The start page gives way to a tab, if there is one.
 		return
 	}
 	if w.Tabs = slices.Delete(w.Tabs, at, at+1); tab.session != nil {
@@ -230,11 +235,8 @@ func (w *Workspace) fail(doing string, err error, next Action) {
 	if errors.Is(err, context.Canceled) {
 		return
 	}
-	actions := []Action{{Label: "Close"}}
-	if next.Do != nil {
-		actions = append(actions, next)
-	}
-	w.confirm(doing+" failed", sentenceOf(err), actions...)
+	next.Label = cmp.Or(next.Label, "Close")
+	w.confirm(doing+" failed", sentenceOf(err), next)
 }
 
 // Copy puts text on the clipboard, and says so.

@@ -7,8 +7,8 @@
 struct account { const char *owner; long balance; };
 struct session { long id; long idle; struct account *account; };
 
-static struct session *cache[4];
-static char *last_log;
+struct session *cache[4];
+char *last_log;
 
 __attribute__((noipa)) void log_event(const char *event, long id) {
     last_log = malloc(sizeof(struct session));
