@@ -152,14 +152,14 @@ func (w *Walker) leaveCallback(c *unwind.Cursor) error {
 	if high, _ := g.word("%s.stack.hi"); c.SP() < low || c.SP() >= high {
 		return nil
 	}
-	goSP, sp := c.SP(), arch.Addr(0)
+	met := callback{goSP: c.SP()}
 	if n := len(w.callbacks); n > 0 {
-		sp = w.word(w.callbacks[n-1].threadSP, map[*arch.Arch]int{arch.ARM64: 2}[w.Memory.Arch])
-	} else if sp, err = g.word("(*runtime.m)(%s.lockedm).g0.sched.sp"); err != nil {
+		met.threadSP = w.word(w.callbacks[n-1].threadSP, map[*arch.Arch]int{arch.ARM64: 2}[w.Memory.Arch])
+	} else if met.threadSP, err = g.word("(*runtime.m)(%s.lockedm).g0.sched.sp"); err != nil {
 		return fmt.Errorf("the thread from which C called back cannot be found: %w", err)
 	}
-	if err = c.SwitchTo(c.PC(), sp, nil); err == nil {
-		w.callbacks = append(w.callbacks, callback{goSP, sp})
+	if err = c.SwitchTo(c.PC(), met.threadSP, nil); err == nil {
+		w.callbacks = append(w.callbacks, met)
 	}
 	return err
 }

@@ -116,7 +116,7 @@ func (s *Set) fromMappings(regions []memory.Region) *Module {
 	}
 	run := regions[:n]
 	hasCode := slices.ContainsFunc(run, func(r memory.Region) bool { return r.Executable })
-	if !hasCode && !(first.FlagsUnknown && run[n-1].Offset > 0) {
+	if !hasCode && (!first.FlagsUnknown || run[n-1].Offset == 0) {
 		return nil
 	}
 	m := s.newModule(first.Path)
