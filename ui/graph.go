@@ -25,14 +25,11 @@ func newGraph(w *window) *graph {
 
 // TypedKey implements fyne.Focusable.
 func (g *graph) TypedKey(event *fyne.KeyEvent) {
-	step, isArrow := map[fyne.KeyName]image.Point{
-		fyne.KeyLeft: {X: -1}, fyne.KeyRight: {X: 1}, fyne.KeyUp: {Y: -1}, fyne.KeyDown: {Y: 1},
-	}[event.Name]
-	if !isArrow {
+	if by := map[fyne.KeyName]int{fyne.KeyLeft: -1, fyne.KeyRight: 1}[event.Name]; by != 0 {
+		g.window.withSession(func(s *browse.Session) { g.window.act(func() { s.StepInGraph(by) }) })
+	} else {
 		g.list.TypedKey(event)
-		return
 	}
-	g.window.withSession(func(s *browse.Session) { g.window.act(func() { s.StepInGraph(step.X, step.Y) }) })
 }
 
 // Scrolled implements fyne.Scrollable.
@@ -67,17 +64,18 @@ func (g *graph) paintBoxes(p *painter) {
 			g.origin.Y += min(wanted.Min.Y+line*cell.Y, max(min(0, wanted.Min.Y), wanted.Max.Y-bounds.Max.Y))
 		}
 	}
-	most := scaled(g.picture.Size).Add(image.Pt(pad, pad)).Sub(bounds.Max)
+	most := scaled(g.picture.Area.Max).Add(image.Pt(pad, pad)).Sub(bounds.Max)
 	g.origin, g.model.Reveal = image.Pt(max(0, min(g.origin.X, most.X)), max(0, min(g.origin.Y, most.Y))), browse.Stay
 
 	p.fill(bounds, p.paper)
 	g.rows = nil
 	for _, box := range boxes {
-		area := areaOf(box)
 		if box.Parent >= 0 {
-			connect(p, areaOf(boxes[box.Parent]), area)
+			connect(p, areaOf(boxes[box.Parent]), areaOf(box), cell)
 		}
-		if area.Overlaps(bounds) {
+	}
+	for _, box := range boxes {
+		if area := areaOf(box); area.Overlaps(bounds) {
 			g.paintBox(p, box, area, cell)
 		}
 	}
@@ -91,13 +89,14 @@ func (g *graph) paintBoxes(p *painter) {
 	}
 }
 
-// connect draws the elbow from a caller's box down to a callee's.
-func connect(p *painter, from, to image.Rectangle) {
-	inset, thick, middle := p.px(3*margin), p.px(1.5), (from.Max.Y+to.Min.Y)/2
-	start, end := from.Min.X+inset, to.Min.X+inset
-	p.fill(image.Rect(start, from.Max.Y, start+thick, middle), p.thumb)
-	p.fill(image.Rect(start, middle, end+thick, middle+thick), p.thumb)
-	p.fill(image.Rect(end, middle, end+thick, to.Min.Y), p.thumb)
+// connect draws the line from under a caller's box, across and down, into the side of a callee's.
+func connect(p *painter, from, to image.Rectangle, cell image.Point) {
+	corners := []image.Point{{from.Min.X + 3*cell.X/2, from.Max.Y}, {to.Min.X - 3*cell.X/2, from.Max.Y + cell.Y/2}, {to.Min.X, to.Min.Y + cell.Y/2}}
+	for i, end := range corners[1:] {
+		start, thick := corners[i], p.px(1.5)
+		p.fill(image.Rect(start.X, start.Y, start.X+thick, end.Y), p.thumb)
+		p.fill(image.Rect(start.X, end.Y, end.X+thick, end.Y+thick), p.thumb)
+	}
 }
 
 func (g *graph) paintBox(p *painter, box browse.Box, area image.Rectangle, cell image.Point) {

@@ -54,7 +54,7 @@ func TestAttachRenewAndSave(t *testing.T) {
 	u.seeCursor(browse.Frames, "main")
 	u.see(browse.Variables, "● lines 1 was 0", "savings", "balance 500")
 	u.seeNo(browse.Variables, "● balance")
-	u.see(browse.Threads, "rent transfer not moved")
+	u.see(browse.Threads, "rent transfer same stack")
 
 	u.command("full snapshot")
 	u.seeIn(u.prompt.list, "B of memory")

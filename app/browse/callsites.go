@@ -3,6 +3,7 @@ package browse
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"cairn/engine"
 )
@@ -17,7 +18,13 @@ func (s *Session) fillCallSites(ref frameRef) {
 			nodes = append(nodes, section("Called from", []*node{incoming}))
 		}
 		var calls []*node
-		for _, site := range frame.CallSites() {
+		// The call that the frame is in comes first, then those written in its own file, by line.
+		rank := func(site engine.CallSite) int {
+			return slices.Index([]bool{site.Active, site.File == frame.File, true}, true)
+		}
+		sites := frame.CallSites()
+		slices.SortStableFunc(sites, func(a, b engine.CallSite) int { return cmp.Or(rank(a)-rank(b), a.Line-b.Line) })
+		for _, site := range sites {
 			calls = append(calls, s.callSiteNode(site, "→ ", cmp.Or(site.Callee, "(through a pointer)"), frame.Place))
 		}
 		if calls != nil {

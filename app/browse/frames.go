@@ -1,6 +1,7 @@
 package browse
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"path/filepath"
@@ -51,7 +52,10 @@ func distinctFrames(stack *engine.Stack) iter.Seq2[int, *engine.Place] {
 }
 
 func foldFrames(thread *engine.Thread, stack *engine.Stack, from start) frameRows {
-	f := frameRows{from: from, waiting: strings.TrimSpace(thread.Waiting() + "  " + thread.Note)}
+	f := frameRows{from: from, waiting: thread.Note}
+	if !thread.Crashed {
+		f.waiting = cmp.Or(thread.Waiting(), thread.Note)
+	}
 	focus, next := stack.Focus(), 0
 	plumbing := func(i int) bool { return stack.Place(i).Library && stack.Place(i).Kind != engine.Signal && i != focus }
 	addUpTo := func(end int) {

@@ -3,6 +3,7 @@ package browse
 import (
 	"cmp"
 	"image"
+	"math"
 	"slices"
 	"unicode/utf8"
 
@@ -13,8 +14,8 @@ import (
 // Lengths are in characters across and lines down. The lines of the boxes are the rows of the Graph pane.
 type Picture struct {
 	Boxes []Box
-	Size  image.Point
-	lines []graphLine
+	Area  image.Rectangle
+	lines []boxLine
 }
 
 // Box is a run of frames that the same threads share, under a line that counts them.
@@ -23,11 +24,6 @@ type Box struct {
 	Parent  int // Negative at the top.
 	Row     int // Of its first line.
 	Crashed bool
-}
-
-type graphLine struct {
-	box  int
-	step *step
 }
 
 // step is a function in the tree of stacks.
@@ -81,48 +77,64 @@ func mergeStacks(groups []group) *step {
 
 // The room in and between boxes.
 const (
-	widestBox   = 44
-	tallestBox  = 14
-	boxPadding  = 2
-	gapAcross   = 2
-	gapDownward = 2
+	widestBox     = 44
+	tallestBox    = 14
+	tallestColumn = 34
+	boxPadding    = 2
+	boxIndent     = 3
 )
 
-// place lays out the boxes of some steps side by side from a corner, and gives where they end on the right.
-func (p *Picture) place(steps []*step, parent int, corner image.Point, rows *[]Row, s *Session) int {
-	slices.SortStableFunc(steps, func(a, b *step) int {
-		if a.crashed() != b.crashed() {
-			return map[bool]int{true: -1, false: 1}[a.crashed()]
+// place lays out the boxes of some steps and their callees from a corner, down a column and then across. It gives the room they take.
+func (p *Picture) place(steps []*step, parent int, corner image.Point, lines func([]*step) []boxLine) image.Rectangle {
+	rank := func(n *step) int {
+		if n.crashed() {
+			return math.MaxInt
 		}
-		return cmp.Compare(b.threads(), a.threads())
-	})
+		return n.threads()
+	}
+	slices.SortStableFunc(steps, func(a, b *step) int { return cmp.Compare(rank(b), rank(a)) })
+	taken, at := image.Rectangle{corner, corner}, corner
 	for _, head := range steps {
 		chain := []*step{head}
 		for last := head; len(last.callees) == 1 && len(last.callees[0].groups) == len(last.groups); last = last.callees[0] {
 			chain = append(chain, last.callees[0])
 		}
-		index, box := len(p.Boxes), Box{Parent: parent, Row: len(*rows), Crashed: head.crashed()}
-		width := 0
-		for _, line := range s.boxLines(chain) {
-			*rows, p.lines = append(*rows, line.Row), append(p.lines, graphLine{index, line.step})
-			width = max(width, utf8.RuneCountInString(line.Cells[0].String()))
+		index := len(p.Boxes)
+		area := p.addBox(Box{Parent: parent, Crashed: head.crashed()}, at, lines(chain))
+		area = area.Union(p.place(chain[len(chain)-1].callees, index, image.Pt(at.X+boxIndent, area.Max.Y+1), lines))
+		if at.Y > corner.Y && area.Max.Y-corner.Y > tallestColumn {
+			shift := image.Pt(taken.Max.X+boxIndent, corner.Y).Sub(at)
+			for i := index; i < len(p.Boxes); i++ {
+				p.Boxes[i].Area = p.Boxes[i].Area.Add(shift)
+			}
+			area = area.Add(shift)
 		}
-		box.Area = image.Rectangle{corner, corner.Add(image.Pt(min(width, widestBox)+boxPadding, len(*rows)-box.Row))}
-		p.Boxes, p.Size = append(p.Boxes, box), image.Pt(max(p.Size.X, box.Area.Max.X), max(p.Size.Y, box.Area.Max.Y))
-		below := image.Pt(corner.X, box.Area.Max.Y+gapDownward)
-		corner.X = max(box.Area.Max.X+gapAcross, p.place(chain[len(chain)-1].callees, index, below, rows, s))
+		taken, at = taken.Union(area), image.Pt(area.Min.X, area.Max.Y+1)
 	}
-	return corner.X
+	return taken
+}
+
+func (p *Picture) addBox(box Box, corner image.Point, lines []boxLine) image.Rectangle {
+	width := 0
+	box.Row = len(p.lines)
+	for _, line := range lines {
+		line.box = len(p.Boxes)
+		p.lines, width = append(p.lines, line), max(width, utf8.RuneCountInString(line.Cells[0].String()))
+	}
+	box.Area = image.Rectangle{corner, corner.Add(image.Pt(min(width, widestBox)+boxPadding, len(lines)))}
+	p.Boxes = append(p.Boxes, box)
+	return box.Area
 }
 
 type boxLine struct {
 	Row
-	step *step
+	step *step // Nil for the line that counts the threads.
+	box  int
 }
 
 func (s *Session) boxLines(chain []*step) []boxLine {
 	line := func(n *step, text Cell) boxLine {
-		return boxLine{Row{Cells: []Cell{text}, Select: s.frameLink(n.groups[0].threads[0], n.frames[0]), Open: func() { s.Visit(Source) }}, n}
+		return boxLine{step: n, Row: Row{Cells: []Cell{text}, Select: s.frameLink(n.groups[0].threads[0], n.frames[0]), Open: func() { s.Visit(Source) }}}
 	}
 	head, thread := chain[0], chain[0].groups[0].threads[0]
 	title := Number.Cell(counted(head.threads(), thread.Noun()))
@@ -160,14 +172,14 @@ func (s *Session) fillGraph() {
 	s.crew.fill(list, "Merging the stacks", func(t *task) func() {
 		goroutines, _ := snapshot.Goroutines()
 		var picture Picture
-		var rows []Row
-		var corner image.Point
 		for _, threads := range [][]*engine.Thread{goroutines, snapshot.Threads()} {
-			corner.X = picture.place(mergeStacks(groupThreads(t, threads)).callees, -1, corner, &rows, s)
+			corner := image.Pt(picture.Area.Max.X+min(picture.Area.Dx(), boxIndent), 0)
+			picture.Area = picture.Area.Union(picture.place(mergeStacks(groupThreads(t, threads)).callees, -1, corner, s.boxLines))
 		}
 		return func() {
 			s.Picture = picture
-			list.showRows(rows...)
+			list.showRows()
+			list.show(len(picture.lines), func(i int) Row { return picture.lines[i].Row })
 			s.pointAtBox()
 		}
 	})
@@ -190,28 +202,20 @@ func (s *Session) pointAtBox() {
 	}
 }
 
-// StepInGraph moves the graph's cursor down or up a stack, or across to the next box of the same caller.
-func (s *Session) StepInGraph(across, down int) {
+// StepInGraph moves the graph's cursor to the next box with the same caller, for 1, or the one before, for -1.
+// From the first of them it goes back to the caller.
+func (s *Session) StepInGraph(by int) {
 	list, p := &s.Lists[Graph], &s.Picture
 	if list.Cursor < 0 || list.Cursor >= len(p.lines) {
 		list.Move(0)
 		return
 	}
-	index := p.lines[list.Cursor].box
-	box, next := p.Boxes[index], list.Cursor+down
-	switch {
-	case across != 0:
-		for ; index >= 0; index = p.Boxes[index].Parent {
-			for other := index + across; other >= 0 && other < len(p.Boxes); other += across {
-				if p.Boxes[other].Parent == p.Boxes[index].Parent {
-					list.Move(p.Boxes[other].Row)
-					return
-				}
+	for index := p.lines[list.Cursor].box; index >= 0; index = p.Boxes[index].Parent {
+		for other := index + by; other >= 0 && other < len(p.Boxes); other += by {
+			if parent := p.Boxes[index].Parent; p.Boxes[other].Parent == parent || other == parent {
+				list.Move(p.Boxes[other].Row)
+				return
 			}
 		}
-	case next < box.Row && box.Parent >= 0:
-		list.Move(p.Boxes[box.Parent].Row + p.Boxes[box.Parent].Area.Dy() - 1)
-	case next >= box.Row && next < len(p.lines) && (p.lines[next].box == index || p.Boxes[p.lines[next].box].Parent == index):
-		list.Move(next)
 	}
 }

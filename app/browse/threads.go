@@ -241,7 +241,7 @@ func (s *Session) threadRow(threads []*engine.Thread, stack *engine.Stack, unmov
 		return t.State
 	}))
 	if !slices.ContainsFunc(threads, func(t *engine.Thread) bool { return !unmoved[keyOf(t)] }) {
-		state = append((Warning | Prose).Cell("not moved  "), state...)
+		state = append((Warning | Prose).Cell("same stack  "), state...)
 	}
 	name := Dim.Cell(common(threads, func(t *engine.Thread) string { return t.Name }))
 	return Row{

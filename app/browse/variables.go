@@ -133,7 +133,7 @@ func (s *Session) variableNode(v, before *engine.Variable, expression string) *n
 	name, value := Plain.Cell(v.Name), valueCell(v)
 	if before != nil && before.Unavailable == "" && v.Unavailable == "" && before.Text != v.Text {
 		name = Warning.Cell("● " + v.Name)
-		value = append(value, (Warning | Prose).Span("  was "), Warning.Span(before.Text))
+		value = append(value, Warning.Span("  was "+before.Text))
 	}
 	n := &node{name: v.Name, Row: Row{Cells: []Cell{name, value, Dim.Cell(v.Type)}}}
 	n.Actions = func() []Action { return s.variableActions(known(v), expression) }
@@ -172,7 +172,7 @@ func valueCell(v *engine.Variable) Cell {
 	case known(v) != v:
 		return append(cell, (Warning | Prose).Span("  on entry"), (Dim | Prose).Span("; now "+v.Unavailable))
 	case v.Entry != nil:
-		return append(cell, (Dim | Prose).Span("  on entry "), valueSpan(v.Entry))
+		return append(cell, (Dim | Prose).Span("  on entry  "), valueSpan(v.Entry))
 	case v.Origin == engine.EntryValue:
 		return append(cell, (Dim | Prose).Span("  from caller"))
 	}
