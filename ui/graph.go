@@ -91,7 +91,7 @@ func (g *graph) paintBoxes(p *painter) {
 
 // connect draws the line from under a caller's box, across and down, into the side of a callee's.
 func connect(p *painter, from, to image.Rectangle, cell image.Point) {
-	corners := []image.Point{{from.Min.X + 3*cell.X/2, from.Max.Y}, {to.Min.X - 3*cell.X/2, from.Max.Y + cell.Y/2}, {to.Min.X, to.Min.Y + cell.Y/2}}
+	corners := []image.Point{{from.Min.X + cell.X, from.Max.Y}, {to.Min.X - 2*cell.X, from.Max.Y + cell.Y/2}, {to.Min.X, to.Min.Y + cell.Y/2}}
 	for i, end := range corners[1:] {
 		start, thick := corners[i], p.px(1.5)
 		p.fill(image.Rect(start.X, start.Y, start.X+thick, end.Y), p.thumb)

@@ -58,7 +58,7 @@ func mergeStacks(groups []group) *step {
 		for n, i := range slices.Backward(frames) {
 			place, caller := g.stack.Place(i), frames[min(n+1, len(frames)-1)]
 			if at != root && place.Title() == at.place.Title() { // Stacks that differ only in how deep they recurse are one.
-				at.recursion = true
+				at.recursion = at.recursion || place.Kind != engine.Inlined
 				continue
 			}
 			next := at.calleesByTitle[place.Title()]
