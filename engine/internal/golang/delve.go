@@ -54,6 +54,9 @@ func Load(snapshot *target.Process, space *memory.Space, m *module.Module) (*Pro
 		return nil, errors.New("no thread has registers")
 	}
 	err := p.delve(func() (err error) {
+		if err := checkEntries(debug); err != nil {
+			return fmt.Errorf("the debug information of %s is damaged: %w", m.Name, err)
+		}
 		_, add := proc.NewGroup(nil, proc.NewTargetGroupConfig{})
 		if p.target, err = add(fake, snapshot.PID, fake.threads[0], path, proc.StopAttached, ""); err != nil {
 			return fmt.Errorf("%s cannot be read by Delve: %w", m.Name, err)

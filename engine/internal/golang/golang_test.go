@@ -1,6 +1,9 @@
 package golang_test
 
 import (
+	"bytes"
+	"debug/elf"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -86,6 +89,21 @@ func TestLostRegistersGiveNoValue(t *testing.T) {
 	if known == 0 {
 		t.Error("no frame has the signal")
 	}
+}
+
+func TestDamagedDebugInformation(t *testing.T) {
+	exe := lab.Build(t, "golang/orders.go", "go build -ldflags=-compressdwarf=false")
+	t.Setenv("GOTRACEBACK", "crash")
+	core := lab.Dump(t, exe, "nil")
+	file, _ := elf.Open(exe)
+	defer file.Close()
+	contents, _ := os.ReadFile(exe)
+	info := file.Section(".debug_info")
+	copy(contents[info.Offset+5000:], bytes.Repeat([]byte{0x7f}, 200))
+	_ = os.WriteFile(exe, contents, 0o700)
+	s := inspect.Open(t, core, engine.Options{})
+	inspect.Contains(t, inspect.Functions(s.Threads()[0]), "main.total")
+	inspect.Contains(t, s.Problems(), "Go values are missing: the debug information of orders is damaged")
 }
 
 func TestLive(t *testing.T) {

@@ -2,6 +2,7 @@ package live
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"cairn/engine/arch"
@@ -16,7 +17,7 @@ const (
 	// A stack is taken to the end of its mapping if that is within maxStack. Otherwise it lies in a heap, and gets heapStack.
 	maxStack, heapStack = 16 << 20, 64 << 10
 	// maxGlobals is the most of one mapping that is taken before any pointer is followed.
-	maxGlobals = 8 << 20
+	maxGlobals, runtimeGlobals = 8 << 20, 1 << 20
 	// Pointers are followed through so many levels, and looked for in at most maxScan bytes.
 	maxDepth, maxScan = 8, 32 << 20
 	// objectSize is how much is taken at a pointer, beside the rest of its page.
@@ -55,19 +56,20 @@ func (c *copier) copyReachable(a *arch.Arch, threads []target.Thread, goroutines
 	for _, thread := range threads {
 		c.wantThread(thread.Registers)
 	}
-	c.flush()
+	slices.SortStableFunc(globals, func(a, b *mapping) int { return cmp.Compare(a.cost(), b.cost()) })
+	wantGlobals := func(limit uint64) {
+		for _, m := range globals {
+			c.want(m, m.Start, m.Start+arch.Addr(min(limit, m.size())))
+		}
+		c.flush()
+	}
 	if goroutines != 0 {
+		wantGlobals(runtimeGlobals) // Without those, no goroutine can be listed.
 		c.copyGoroutines(a, goroutines)
 	}
-	slices.SortStableFunc(globals, func(a, b *mapping) int { return cmp.Compare(a.cost(), b.cost()) })
-	for _, m := range globals {
-		c.want(m, m.Start, m.Start+maxGlobals)
-	}
+	wantGlobals(maxGlobals)
 	c.follow(a)
-	for _, m := range globals {
-		c.want(m, m.Start, m.End)
-	}
-	c.flush()
+	wantGlobals(math.MaxUint64)
 }
 
 // holdsGlobals recognises a module's data, and the .bss that follows it.
@@ -124,7 +126,6 @@ func (c *copier) wantAt(addr arch.Addr, size arch.Addr) {
 
 // follow takes what the words copied so far point to, level by level.
 func (c *copier) follow(a *arch.Arch) {
-	c.flush()
 	scanned, left := 0, maxScan
 	lowest, highest := c.mappings[0].Start, c.mappings[len(c.mappings)-1].End
 	for depth := 0; depth < maxDepth && !c.done(); depth++ {

@@ -58,8 +58,8 @@ func TestEveryWayOfStoringDebugInformation(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			exe := inspect.BuildLedger(t, way.compiler)
-			shell(t, exe, way.script)
 			core, options := lab.Dump(t, exe), engine.Options{DebugDirs: []string{filepath.Dir(exe) + "/tree"}}
+			shell(t, exe, way.script)
 			s := inspect.Open(t, core, options)
 			if got := inspect.Crash(s); got != inspect.Ledger || len(s.Problems()) > 0 && name != "link checksum" {
 				t.Errorf("got %s\nwant %s\n%q", got, inspect.Ledger, s.Problems())
