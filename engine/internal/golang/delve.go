@@ -38,6 +38,9 @@ func Load(snapshot *target.Process, space *memory.Space, m *module.Module) (*Pro
 		return nil, errors.New("the architecture " + a.Name + " is not known to Delve")
 	}
 	debug := m.DebugFile()
+	if binary, _ := m.Paths(); binary == "" && debug == nil {
+		return nil, errors.New("the right file of " + m.Name + " was not found")
+	}
 	if debug == nil || !debug.HasDWARF() {
 		return nil, errors.New(m.Name + " has no debug information, as when it is stripped or linked with -s or -w")
 	}

@@ -230,6 +230,21 @@ func TestOddProcesses(t *testing.T) {
 		inspect.Contains(t, err, fmt.Sprintf("process %d (gdb) is tracing it", tracer.PID), listed.Obstacle)
 		inspect.Contains(t, listed, "service "+exe+" idle", "is tracing it")
 	})
+	t.Run("it ends meanwhile", func(t *testing.T) {
+		for delay := range 20 {
+			service := start(t, exe, "churn")
+			time.AfterFunc(time.Duration(delay)*300*time.Microsecond, func() { _ = syscall.Kill(service.PID, syscall.SIGKILL) })
+			for err := error(nil); err == nil; {
+				var s *engine.Snapshot
+				if s, err = engine.Attach(t.Context(), service.PID, engine.Options{}); err != nil {
+					inspect.Contains(t, err, "ended")
+					break
+				}
+				inspect.Contains(t, inspect.Value(inspect.Frame(t, s.Threads(), "serve"), "first/next/id"), "2")
+				s.Close()
+			}
+		}
+	})
 	t.Run("there is none", func(t *testing.T) {
 		_, err := engine.Attach(t.Context(), 1<<30, engine.Options{})
 		inspect.Contains(t, err, "no such process")

@@ -53,9 +53,10 @@ func Capture(ctx context.Context, pid int, options Options) (*target.Process, er
 	err := s.prepare(process, options)
 	if err == nil {
 		err = s.take(ctx, process)
+	} else {
+		s.own.close()
 	}
 	if err != nil {
-		s.own.close()
 		return nil, fmt.Errorf("cannot attach to process %d: %w", pid, explain(process, err))
 	}
 	return s.Process, nil
@@ -134,11 +135,16 @@ func (s *snapshot) take(ctx context.Context, process task) (err error) {
 	})
 	if err != nil {
 		s.abandoned.Store(true)
-		go func() { <-copied; _ = s.free() }()
+		go func() { <-copied; _ = s.release() }()
 		return err
 	}
 	s.finish()
 	return nil
+}
+
+func (s *snapshot) release() error {
+	s.own.close()
+	return s.free()
 }
 
 // copy runs while the process stands still.
@@ -189,9 +195,7 @@ func (s *snapshot) copy(tracees []*tracee) {
 
 // finish does what can wait until the process runs again.
 func (s *snapshot) finish() {
-	s.Memory, s.Files = s.space(s.Arch), s.own.paths
-	copier, own := s.copier, s.own
-	s.Release = func() error { own.close(); return copier.free() }
+	s.Memory, s.Files, s.Release = s.space(s.Arch), s.own.paths, s.release
 	if spare := s.arena[s.used:]; len(spare) > 0 {
 		_ = unix.Madvise(spare, unix.MADV_DONTNEED)
 	}
