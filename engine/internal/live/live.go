@@ -76,6 +76,9 @@ func explain(process task, err error) error {
 	if obstacle := self().obstacle(subject); obstacle != "" && (denied || subject.ended || subject.kernel || !subject.readable) {
 		return errors.New(obstacle)
 	}
+	if errors.Is(err, os.ErrNotExist) || errors.Is(err, unix.ESRCH) {
+		return errEnded
+	}
 	if denied {
 		return fmt.Errorf("%w; a seccomp filter or a security module may forbid ptrace, as in a container without CAP_SYS_PTRACE", err)
 	}
@@ -187,9 +190,6 @@ func (s *snapshot) copy(tracees []*tracee) {
 		s.copyReachable(s.Arch, s.Threads, s.goroutines)
 	} else {
 		s.copyAll()
-	}
-	if errors.Is(s.err, unix.ESRCH) {
-		s.err = errEnded
 	}
 }
 

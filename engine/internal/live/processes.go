@@ -58,7 +58,11 @@ func describe(t task) subject {
 	s := subject{pid: int(t), living: t.living()}
 	status := s.living.status()
 	s.name, _ = t.state()
-	s.ended, s.kernel = status == nil, status != nil && status.text("VmSize") == ""
+	if status.text("VmSize") == "" { // It has no memory.
+		const kthreadd = 2
+		s.kernel = status != nil && (t == kthreadd || status.number("PPid") == kthreadd)
+		s.ended = !s.kernel
+	}
 	s.tracer, s.user, s.threads = status.number("TracerPid"), status.number("Uid"), status.number("Threads")
 	s.ids = status.text("Uid") + "/" + status.text("Gid")
 	s.dumpable = s.living.owner() == s.user
