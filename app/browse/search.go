@@ -70,7 +70,8 @@ func (s *Session) fillSearch() {
 	ref, selected := s.selected()
 	s.stream(list, "Searching for "+text, func(t *task, found func(Row) bool) {
 		groups := groupThreads(t, allThreads(snapshot))
-		if !strings.Contains(text, "=") && !(s.searchPlaces(groups, parseQuery(text), found) && (!selected || s.searchGlobals(t, ref, text, found))) {
+		byName := !strings.Contains(text, "=")
+		if byName && !s.searchPlaces(groups, parseQuery(text), found) || byName && selected && !s.searchGlobals(t, ref, text, found) {
 			return
 		}
 		wanted := parseValueQuery(text)
