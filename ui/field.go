@@ -12,7 +12,6 @@ type field struct {
 	list     *list
 	keys     map[fyne.KeyName]func()
 	onFocus  func()
-	focused  bool
 	updating bool
 }
 
@@ -46,15 +45,8 @@ func (f *field) AcceptsTab() bool { return f.keys[fyne.KeyTab] != nil }
 
 // FocusGained implements fyne.Focusable.
 func (f *field) FocusGained() {
-	f.focused = true
 	f.Entry.FocusGained()
 	call(f.onFocus)
-}
-
-// FocusLost implements fyne.Focusable.
-func (f *field) FocusLost() {
-	f.focused = false
-	f.Entry.FocusLost()
 }
 
 // TypedKey implements fyne.Focusable.

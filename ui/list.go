@@ -73,6 +73,9 @@ func (l *list) bind(model *browse.List) {
 	l.raster.Refresh()
 }
 
+// focusable gives the widget that the list is part of.
+func (l *list) focusable() fyne.Focusable { return l.self.(fyne.Focusable) }
+
 // FocusGained implements fyne.Focusable.
 func (l *list) FocusGained() {
 	l.focused = true
@@ -206,7 +209,7 @@ func (l *list) MouseUp(*desktop.MouseEvent) {}
 
 // MouseDown implements desktop.Mouseable. It tells a double click itself, as Fyne would delay every single one.
 func (l *list) MouseDown(event *desktop.MouseEvent) {
-	l.window.focus(l.self.(fyne.Focusable))
+	l.window.focus(l.focusable())
 	at, primary := l.pixel(event.Position), event.Button == desktop.MouseButtonPrimary
 	bar := l.thumb(&l.painter)
 	if l.sliding = !bar.Empty() && at.X >= bar.Min.X-bar.Dx(); l.sliding {

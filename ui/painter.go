@@ -151,7 +151,7 @@ func (p *painter) wrap(cell browse.Cell, width int) (lines []browse.Cell) {
 		}
 		for i, span := range slices.Backward(head) {
 			space := strings.LastIndexByte(span.Text, ' ')
-			if space < 0 || span.Link != nil && i > 1 && i == len(cell)-1 { // A link that ends a sentence stays whole.
+			if space < 0 || span.Link != nil && p.width(cell[i:i+1]) < width/2 { // A short link stays whole.
 				continue
 			}
 			if before, after := splitCell(cell, i, space+1); p.width(before) > width/3 {

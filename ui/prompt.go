@@ -109,7 +109,7 @@ func (p *prompt) bind(model *browse.Prompt) {
 	} else {
 		p.window.focus(p.list)
 	}
-	p.list.focused = true
+	p.list.focused = true // The field passes it the keys.
 }
 
 // promptColumns gives columns as wide as their text, then one that takes the rest, and a remark at the right.

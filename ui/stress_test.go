@@ -61,6 +61,8 @@ func TestRandomInput(t *testing.T) {
 			u.do(func() { u.Resize(fyne.NewSize(float32(640+random.IntN(600)), float32(400+random.IntN(400)))) })
 		case choice < 82 && len(u.model.Tabs) < 4:
 			u.do(func() { u.act(func() { u.model.Open(pick(paths...)) }) })
+		case choice < 85:
+			u.do(func() { u.act(u.model.Cancel) })
 		default:
 			u.do(func() { u.menus.run(harmless[random.IntN(len(harmless))]) })
 		}

@@ -117,10 +117,10 @@ func (w *window) wantsFocus(s *browse.Session) fyne.Focusable {
 	switch d := w.desk.dockOf(s.Focus); {
 	case d == nil:
 		return w.desk.banner
-	case d.field.focused && d.field.Visible():
+	case w.Canvas().Focused() == d.field && d.field.Visible():
 		return d.field
 	default:
-		return d.body().self.(fyne.Focusable)
+		return d.body().focusable()
 	}
 }
 
@@ -141,12 +141,12 @@ func (w *window) focusMoved(pane browse.Pane) {
 func (w *window) visit(pane browse.Pane) {
 	w.withSession(func(s *browse.Session) {
 		s.Visit(pane)
+		w.desk.bind(s)
 		if d := w.desk.dockOf(pane); pane == browse.Search {
-			w.desk.bind(s)
 			d.focusField()
 			d.field.TypedShortcut(&fyne.ShortcutSelectAll{})
 		} else if d != nil {
-			d.field.focused = false
+			w.focus(d.body().focusable())
 		}
 	})
 }

@@ -2,6 +2,7 @@ package browse
 
 import (
 	"slices"
+	"strings"
 
 	"cairn/app/report"
 	"cairn/engine"
@@ -78,21 +79,19 @@ func (s *Session) evidenceRows(finding engine.Finding) (rows []Row) {
 
 // offers says what the snapshot lacks, and what can be done about it.
 func (s *Session) offers() (rows []Row) {
-	if s.snapshot.Partial() {
-		rows = append(rows, offer(Warning, "⚠ The process is large, so some of its memory was not captured.", Action{"Full snapshot…", s.AskFull}))
-	}
-	if s.advice != "" {
-		rows = append(rows, offer(Warning, "⚠ "+s.advice, Action{"Choose a file…", s.AskSymbols}))
+	otherShown := false
+	for _, problem := range s.problems {
+		switch {
+		case problem == s.advice:
+			rows = append(rows, offer(Warning, "⚠ "+problem, Action{"Choose a file…", s.AskSymbols}))
+		case s.snapshot.Partial() && strings.Contains(problem, "--full"):
+			rows = append(rows, offer(Warning, "⚠ "+problem, Action{"Full snapshot…", s.AskFull}))
+		case !otherShown:
+			rows, otherShown = append(rows, offer(Warning, "⚠ "+problem, Action{"All problems", func() { s.Visit(Modules) }})), true
+		}
 	}
 	if s.Shortfall != "" && s.shouldAskToDownload() {
-		rows = append(rows, offer(Dim, s.Shortfall+". A debuginfod server may have what is missing.", Action{"Download…", s.AskDownload}))
-	}
-	if len(s.problems) > 0 {
-		label := "Details"
-		if len(s.problems) > 1 {
-			label = grouped(len(s.problems)-1) + " more"
-		}
-		rows = append(rows, offer(Warning, "⚠ "+s.problems[0], Action{label, func() { s.Visit(Modules) }}))
+		rows = append(rows, offer(Dim, s.Shortfall+". A debuginfod server may help.", Action{"Download…", s.AskDownload}))
 	}
 	return rows
 }

@@ -49,17 +49,17 @@ func (w *Workspace) report(report engine.Progress) {
 	}
 }
 
-func (w *Workspace) slowTasks() []*task {
-	tasks := w.crew.slow()
+func (w *Workspace) awaited() []*task {
+	tasks := w.crew.awaited()
 	if s := w.Session(); s != nil {
-		tasks = append(tasks, s.crew.slow()...)
+		tasks = append(tasks, s.crew.awaited()...)
 	}
 	return tasks
 }
 
 // Status says what is being waited for, or else what was last done, or else more of what is selected.
 func (w *Workspace) Status() Status {
-	tasks := w.slowTasks()
+	tasks := slices.DeleteFunc(w.awaited(), func(t *task) bool { return !t.slow })
 	if s := w.Session(); len(tasks) == 0 && s != nil && w.Message == "" {
 		return Status{Text: s.aside()}
 	} else if len(tasks) == 0 {
@@ -91,7 +91,7 @@ func (s *Session) aside() string {
 // Cancel stops the work that the user is waiting for.
 func (w *Workspace) Cancel() {
 	w.Message = ""
-	for _, t := range w.slowTasks() {
+	for _, t := range w.awaited() {
 		t.cancel()
 		call(t.onStopped)
 		w.Message = "Cancelled: " + t.label + "."

@@ -66,7 +66,7 @@ func (c *crew) start(slot **task, label string, do work) *task {
 	*c.pending++
 	timer := time.AfterFunc(patience, func() {
 		t.post(func() {
-			t.slow = label != ""
+			t.slow = true
 			call(t.onSlow)
 		})
 	})
@@ -100,9 +100,9 @@ func (c *crew) fill(list *List, label string, do work) *task {
 	return t
 }
 
-// slow gives the tasks that the user is waiting for.
-func (c *crew) slow() []*task {
-	return slices.DeleteFunc(slices.Clone(c.tasks), func(t *task) bool { return !t.slow || !t.running() })
+// awaited gives the tasks that the user may be waiting for: those with a label.
+func (c *crew) awaited() []*task {
+	return slices.DeleteFunc(slices.Clone(c.tasks), func(t *task) bool { return t.label == "" || !t.running() })
 }
 
 // dismiss cancels every task.
