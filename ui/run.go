@@ -29,6 +29,7 @@ func Run(launch app.Launch) error {
 		return !hasCaret || !fyne.CurrentApp().Settings().ShowAnimations()
 	})
 	w.ShowAndRun()
+	w.model.Close()
 	return nil
 }
 

@@ -158,6 +158,17 @@ func (w *Workspace) CloseTab(tab *Tab) {
 	}
 }
 
+// Close releases what is open, before the program ends.
+func (w *Workspace) Close() {
+	w.crew.dismiss()
+	for _, tab := range w.Tabs {
+		if s := tab.session; s != nil {
+			s.crew.dismiss()
+			s.snapshot.Close()
+		}
+	}
+}
+
 // AskOpen asks for a core, or a folder of them.
 func (w *Workspace) AskOpen() {
 	folder := ""
