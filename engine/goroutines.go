@@ -51,16 +51,10 @@ func (s *Snapshot) goProgram() (*golang.Program, error) {
 }
 
 func (s *Snapshot) goProblems() []string {
-	if s.goModule() != nil {
-		if _, err := s.goProgram(); err != nil {
-			return []string{sentence(goroutinesMissing(err).Error())}
-		}
+	if err := s.golang.goroutines.Get(s.listGoroutines).err; err != nil {
+		return []string{sentence(err.Error())}
 	}
 	return nil
-}
-
-func goroutinesMissing(cause error) error {
-	return fmt.Errorf("goroutines and Go values are missing: %w", cause)
 }
 
 // leadThroughGo makes the threads' stacks cross the switches of a Go runtime, if there is one.
@@ -115,7 +109,7 @@ func (s *Snapshot) nameGo(place *Place) {
 }
 
 // Goroutines lists a Go program's goroutines, the crashed one first. For any other program there are none.
-// With an error, the list is those that could be read.
+// With an error, the list is those that could be read. Problems has the error too.
 func (s *Snapshot) Goroutines() ([]*Thread, error) {
 	listed, err := reading(s, func() outcome[[]*Thread] { return s.golang.goroutines.Get(s.listGoroutines) })
 	return listed.value, errors.Join(err, listed.err)
@@ -127,7 +121,7 @@ func (s *Snapshot) listGoroutines() (listed outcome[[]*Thread]) {
 	}
 	program, err := s.goProgram()
 	if err != nil {
-		listed.err = goroutinesMissing(err)
+		listed.err = fmt.Errorf("goroutines and Go values are missing: %w", err)
 		return listed
 	}
 	threads := map[int]*Thread{}

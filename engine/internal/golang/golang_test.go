@@ -51,7 +51,7 @@ func checkWaiters(t *testing.T, s *engine.Snapshot) {
 	inspect.Contains(t, waiters[0].Note, "created by main.main.func1 at orders.go:", `tenant="north"`)
 	frame := inspect.Frame(t, waiters[19:], "main.wait")
 	for path, want := range map[string]string{
-		"o/Next/Next": "nil", "o/Items/[99]": `"rice"`, `o/Stock/["tea"]`: "5", "o/Extra/data/s": `"late"`, "in/dataqsiz": "3", "note": `"long long`,
+		"o/Next/Next": "nil", "o/Items/[99]": `"rice"`, `o/Stock/["tea"]`: "5", "o/Extra/data/s": `"late"`, "o/Extra": `interface {}(*errors.errorString) *{s: "late"}`, "in/dataqsiz": "3", "note": `"long long`,
 	} {
 		inspect.Contains(t, path+" = "+inspect.Value(frame, path), " = "+want)
 	}

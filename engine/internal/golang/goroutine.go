@@ -119,7 +119,7 @@ func (g *Goroutine) word(format string) (arch.Addr, error) {
 // Panic gives the value that the goroutine is panicking with, as the runtime prints it.
 func (g *Goroutine) Panic() (message string) {
 	load := shallow
-	load.MaxStringLen = 4096
+	load.MaxStringLen, load.FollowPointers = 4096, true
 	v, err := g.field("%s._panic.arg", load)
 	if err != nil || len(v.Children) == 0 {
 		return ""

@@ -21,7 +21,7 @@ import (
 )
 
 // shallow loads enough of a value for its one line.
-var shallow = proc.LoadConfig{FollowPointers: true, MaxVariableRecurse: 1, MaxStringLen: 200, MaxArrayValues: 10, MaxStructFields: -1}
+var shallow = proc.LoadConfig{MaxVariableRecurse: 1, MaxStringLen: 200, MaxArrayValues: 10, MaxStructFields: -1}
 
 const (
 	optimisedOut = "optimised out at this address"
@@ -50,10 +50,15 @@ func reason(err error) string {
 }
 
 func (s *values) convert(name string, v *proc.Variable) variable.Variable {
-	shown := variable.Variable{Name: printable.String(name), Type: printable.String(v.TypeString()), Origin: variable.Memory, Address: arch.Addr(v.Addr)}
-	if why := s.unavailable(v); why != "" {
-		return variable.Variable{Name: shown.Name, Type: shown.Type, Unavailable: why}
+	shown := variable.Variable{Name: printable.String(name), Type: printable.String(v.TypeString())}
+	if shown.Unavailable = s.invented(v); shown.Unavailable == "" {
+		v = s.whole(v)
+		shown.Unavailable = unreadable(v)
 	}
+	if shown.Unavailable != "" {
+		return shown
+	}
+	shown.Origin, shown.Address = variable.Memory, arch.Addr(v.Addr)
 	switch {
 	case v.Addr == 0:
 		shown.Origin = variable.Computed
@@ -76,10 +81,8 @@ func (s *values) convert(name string, v *proc.Variable) variable.Variable {
 	return shown
 }
 
-func (s *values) unavailable(v *proc.Variable) string {
-	switch invented := s.invented(v); {
-	case invented != "":
-		return invented
+func unreadable(v *proc.Variable) string {
+	switch {
 	case v.Unreadable != nil:
 		return reason(v.Unreadable)
 	case v.Len < 0 || v.Len > maxElements:
@@ -133,12 +136,14 @@ func (s *values) invented(v *proc.Variable) string {
 
 // text writes a value on one line, as Delve does but without its outermost type.
 func text(v *proc.Variable) string {
+	if v.Kind == reflect.Pointer {
+		if !hasParts(v) {
+			return "nil"
+		}
+		return arch.Addr(v.Children[0].Addr).String()
+	}
 	line := api.ConvertVar(v).StringWithOptions("", "", api.PrettyShortenType)
 	switch v.Kind {
-	case reflect.Pointer:
-		if line = "nil"; number(v) != "0" && len(v.Children) > 0 {
-			line = fmt.Sprintf("%#x", v.Children[0].Addr)
-		}
 	case reflect.Slice:
 		if _, rest, found := strings.Cut(line, " len: "); found {
 			line = "len: " + rest
@@ -188,17 +193,29 @@ func hasParts(v *proc.Variable) bool {
 	return false
 }
 
-// reload reads a part of another value as a value of its own, since Delve loads less of each level.
-func (s *values) reload(v *proc.Variable) *proc.Variable {
-	isScalar := v.Value != nil && v.Kind != reflect.Struct && v.Kind != reflect.Pointer
-	if v.Addr == 0 || v.DwarfType == nil || v.Unreadable != nil || isScalar {
+// whole reads a value again if Delve stopped short of it, as it does behind pointers and at depth.
+// An interface is read through the pointer that it holds, so that an error shows its message.
+func (s *values) whole(v *proc.Variable) *proc.Variable {
+	isBare := v.OnlyAddr || len(v.Children) == 0 && (v.Kind == reflect.Struct || isSequence(v) && v.Len > 0)
+	if v.Kind == reflect.Interface && hasParts(v) {
+		isBare = v.Children[0].OnlyAddr || v.Children[0].Kind == reflect.Pointer
+	}
+	if !isBare || v.Addr == 0 || v.DwarfType == nil || v.Unreadable != nil {
 		return v
 	}
-	again, err := s.scope.EvalExpression(fmt.Sprintf("*(*%q)(%#x)", api.PrettyTypeName(v.DwarfType), v.Addr), shallow)
-	if err != nil || again.Kind != v.Kind {
+	load := shallow
+	load.FollowPointers = v.Kind == reflect.Interface
+	again, err := s.scope.EvalExpression(fmt.Sprintf("*(*%q)(%#x)", api.PrettyTypeName(v.DwarfType), v.Addr), load)
+	if err != nil && v.OnlyAddr {
+		return &proc.Variable{DwarfType: v.DwarfType, Unreadable: err}
+	} else if err != nil {
 		return v
 	}
 	return again
+}
+
+func isSequence(v *proc.Variable) bool {
+	return v.Kind == reflect.Array || v.Kind == reflect.Slice || v.Kind == reflect.Map
 }
 
 // parts are a value's members, elements or entries. A pointer to a struct has the struct's.
@@ -208,17 +225,20 @@ type parts struct {
 }
 
 func (p *parts) container() *proc.Variable {
-	if v := p.of; v.Kind == reflect.Pointer && v.Children[0].Kind == reflect.Struct && v.Children[0].Unreadable == nil {
+	if v := p.of; v.Kind == reflect.Pointer && v.Children[0].Kind == reflect.Struct {
 		return &v.Children[0]
 	}
 	return p.of
 }
 
 func (p *parts) Len() int {
-	if v := p.container(); v.Kind != reflect.Array && v.Kind != reflect.Slice && v.Kind != reflect.Map {
-		return len(v.Children)
+	v := p.container()
+	if record, isStruct := v.RealType.(*godwarf.StructType); isStruct && v.Kind == reflect.Struct {
+		return len(record.Field)
+	} else if isSequence(v) {
+		return int(v.Len)
 	}
-	return int(p.of.Len)
+	return len(v.Children)
 }
 
 func (p *parts) Page(start, count int) (page []variable.Variable) {
@@ -227,13 +247,15 @@ func (p *parts) Page(start, count int) (page []variable.Variable) {
 	}
 	err := p.program.delve(func() (err error) {
 		v := p.container()
-		if v.Kind != reflect.Array && v.Kind != reflect.Slice && v.Kind != reflect.Map {
-			for i := range count {
-				child := &v.Children[start+i]
-				name := map[reflect.Kind]string{reflect.Pointer: "*", reflect.Interface: "data"}[v.Kind]
-				page = append(page, p.convert(cmp.Or(name, child.Name), p.reload(child)))
+		if !isSequence(v) {
+			if v.Kind == reflect.Struct {
+				v = p.whole(v)
 			}
-			return nil
+			for i := start; i < min(start+count, len(v.Children)); i++ {
+				name := map[reflect.Kind]string{reflect.Pointer: "*", reflect.Interface: "data"}[v.Kind]
+				page = append(page, p.convert(cmp.Or(name, v.Children[i].Name), &v.Children[i]))
+			}
+			return v.Unreadable
 		}
 		load := shallow
 		load.MaxArrayValues = count
@@ -245,7 +267,7 @@ func (p *parts) Page(start, count int) (page []variable.Variable) {
 			if v.Kind == reflect.Map {
 				name, rest = text(&rest[0]), rest[1:]
 			}
-			page = append(page, p.convert("["+name+"]", p.reload(&rest[0])))
+			page = append(page, p.convert("["+name+"]", &rest[0]))
 		}
 		return v.Unreadable
 	})
