@@ -20,15 +20,15 @@ import (
 type user struct {
 	testing.TB
 	*window
-	answers chan func()
+	calls chan func() // For the drawing thread.
 	hasty   bool          // It does not wait for background work.
 	longest time.Duration // Of the things that the drawing thread has done.
 }
 
 func newUser(t testing.TB, launch app.Launch) *user {
 	t.Setenv("DEBUGINFOD_URLS", "")
-	u := &user{TB: t, answers: make(chan func(), 1<<16)}
-	u.window = newWindow(test.NewTempApp(t), func(answer func()) { u.answers <- answer }, filepath.Join(t.TempDir(), "settings.json"))
+	u := &user{TB: t, calls: make(chan func(), 1<<16)}
+	u.window = newWindow(test.NewTempApp(t), func(answer func()) { u.calls <- answer }, filepath.Join(t.TempDir(), "settings.json"))
 	t.Cleanup(u.closeAll)
 	u.do(func() { u.act(func() { u.model.Launch(launch) }) })
 	return u
@@ -55,13 +55,13 @@ func (u *user) timed(step func()) {
 // do makes an input, and runs the loop until the window has answered it.
 func (u *user) do(input func()) {
 	u.timed(input)
-	u.until(func() bool { return len(u.answers) == 0 && (u.hasty || u.model.Idle()) })
+	u.until(func() bool { return len(u.calls) == 0 && (u.hasty || u.model.Idle()) })
 }
 
 func (u *user) until(done func() bool) {
 	for !done() {
 		select {
-		case answer := <-u.answers:
+		case answer := <-u.calls:
 			u.timed(answer)
 		case <-time.After(time.Minute):
 			u.Fatalf("the window is still waiting for: %s", u.model.Status().Text)

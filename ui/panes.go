@@ -23,7 +23,7 @@ func describe(which browse.Pane) pane {
 	return [...]pane{
 		browse.Threads: {
 			title: "Threads", hint: "Filter by ID, name, state or function",
-			format: format{tree: true, columns: []column{{share: 0.3}, {share: 0.22, name: true}, rest, aside}},
+			format: format{tree: true, columns: []column{{share: 0.3}, {share: 0.22, name: true}, rest, {share: 0.3, right: true}}},
 		},
 		browse.Frames: {
 			title:  "Frames",

@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"time"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
@@ -17,6 +19,7 @@ type window struct {
 	desk         *desk
 	prompt       *prompt
 	menus        *menus
+	answers chan func() // Of background work.
 	busy         bool // An action or a refresh is under way.
 }
 
@@ -29,9 +32,16 @@ type frameLayout struct{ arrangement }
 func (frameLayout) MinSize([]fyne.CanvasObject) fyne.Size { return smallest }
 
 func newWindow(application fyne.App, dispatch browse.Dispatcher, settingsPath string) *window {
-	w := &window{Window: application.NewWindow("Cairn")}
+	w := &window{Window: application.NewWindow("Cairn"), answers: make(chan func(), 1<<12)}
 	w.model = browse.New(browse.Host{
-		Dispatch:     func(change func()) { dispatch(func() { w.act(change) }) },
+		Dispatch: func(answer func()) {
+			w.answers <- answer
+			dispatch(func() {
+				if len(w.answers) > 0 {
+					w.refresh()
+				}
+			})
+		},
 		Clipboard:    application.Clipboard().SetContent,
 		SettingsPath: settingsPath,
 	})
@@ -64,6 +74,9 @@ func (w *window) quit() {
 	w.Close()
 }
 
+// linger is how long an action waits for its answers, so that it and they are drawn in one frame and the next key finds them there.
+const linger = 5 * time.Millisecond
+
 // act runs something that may change the model, and then shows the model.
 func (w *window) act(change func()) {
 	if w.busy {
@@ -72,11 +85,31 @@ func (w *window) act(change func()) {
 	}
 	w.busy = true
 	change()
+	for expired := time.After(linger); !w.model.Idle() && w.takeAnswer(expired); {
+	}
 	w.show()
 	w.busy = false
 }
 
-func (w *window) refresh() { w.act(func() {}) }
+func (w *window) takeAnswer(expired <-chan time.Time) bool {
+	select {
+	case answer := <-w.answers:
+		answer()
+		return true
+	case <-expired:
+		return false
+	}
+}
+
+// refresh shows the model, with the answers that have come.
+func (w *window) refresh() {
+	w.busy = true
+	for range len(w.answers) {
+		w.takeAnswer(nil)
+	}
+	w.show()
+	w.busy = false
+}
 
 func (w *window) withSession(use func(*browse.Session)) {
 	if s := w.model.Session(); s != nil {

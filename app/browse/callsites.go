@@ -25,7 +25,7 @@ func (s *Session) fillCallSites(ref frameRef) {
 		sites := frame.CallSites()
 		slices.SortStableFunc(sites, func(a, b engine.CallSite) int { return cmp.Or(rank(a)-rank(b), a.Line-b.Line) })
 		for _, site := range sites {
-			calls = append(calls, s.callSiteNode(site, "→ ", cmp.Or(site.Callee, "(through a pointer)"), frame.Place))
+			calls = append(calls, s.callSiteNode(site, "→ ", cmp.Or(site.Callee, "(callee not recorded)"), frame.Place))
 		}
 		if calls != nil {
 			nodes = append(nodes, section("Calls", calls))

@@ -170,6 +170,7 @@ func (s *Session) travel(to spot) {
 		announce()
 		s.stack, list.Caption = nil, ""
 		s.invalidate(followers...)
+		s.showCensus()
 	}
 }
 

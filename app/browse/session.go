@@ -69,6 +69,7 @@ func (w *Workspace) newSession(snapshot *engine.Snapshot, options engine.Options
 	s.trees[Threads].onShown = s.pointAtThread
 	s.downloads = downloads{agreed: w.mayDownload, askedSource: map[string]bool{}}
 	s.adopt(snapshot)
+	s.showCensus()
 	return s
 }
 
@@ -82,10 +83,6 @@ func (s *Session) adopt(snapshot *engine.Snapshot) {
 		s.stale[pane] = true
 	}
 	s.travel(s.here())
-	s.invalidate(Banner)
-	if s.Lists[Threads].Len() == 0 {
-		s.invalidate(Threads)
-	}
 }
 
 func (s *Session) close() {

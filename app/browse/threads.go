@@ -53,8 +53,11 @@ func (s *Session) survey() {
 			s.openOnTheCause()
 			s.fetchFiles()
 		}
-	})
+	}).onSlow = s.showCensus
 }
+
+// showCensus shows as much as is known so far, in place of what an earlier snapshot left.
+func (s *Session) showCensus() { s.invalidate(Banner, Threads) }
 
 // openOnTheCause moves a selection that the user has not touched to the goroutine that crashed, or to what explains a hang.
 func (s *Session) openOnTheCause() {

@@ -115,7 +115,7 @@ func (t *tree) flatten(c *crew) work {
 			}
 		}
 		if walk(placed{node: root, depth: -1}, filter); len(rows) == 0 {
-			rows = append(rows, placed{node: leaf(inert(note(Dim, "Nothing matches.")))})
+			rows = append(rows, placed{node: leaf(inert(note(Dim, "Nothing matches."))), path: pathSeparator})
 		}
 		return func() { t.show(c, rows) }
 	}
