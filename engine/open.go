@@ -149,6 +149,9 @@ func (s *Snapshot) Reload(options Options) (*Snapshot, error) {
 	return s.moment.snapshot(options)
 }
 
+// Options gives those that the snapshot was opened or reloaded with.
+func (s *Snapshot) Options() Options { return s.options }
+
 // Environment gives the variables that the process was started with. They often hold secrets.
 func (s *Snapshot) Environment() (variables []string) {
 	for _, variable := range s.process.Environment {

@@ -145,8 +145,11 @@ func (w *Walker) leaveCallback(c *unwind.Cursor) error {
 		}
 	}
 	g, err := w.Goroutine()
+	if err != nil {
+		return fmt.Errorf("the stack goes on in the C code that called back, but %w", err)
+	}
 	if g == nil {
-		return err
+		return nil
 	}
 	low, _ := g.word("%s.stack.lo")
 	if high, _ := g.word("%s.stack.hi"); c.SP() < low || c.SP() >= high {
