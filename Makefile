@@ -9,9 +9,10 @@ ROOT = $(DESTDIR)$(PREFIX)
 
 .PHONY: cairn run headless test lint bench fuzz install uninstall package clean
 
+# Without animations, an idle window takes no CPU.
 cairn:
 	@.ci/packages build
-	$(BUILD) -o cairn .
+	$(BUILD) -tags no_animations -o cairn .
 
 run: cairn
 	./cairn demo

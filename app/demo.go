@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -30,6 +31,9 @@ func OpenDemo(ctx context.Context) (*engine.Snapshot, error) {
 	remove := func() { _ = os.RemoveAll(folder) }
 	var snapshot *engine.Snapshot
 	if err = os.CopyFS(folder, demo.Files); err == nil {
+		err = os.Chtimes(filepath.Join(folder, "shop"), time.Time{}, time.Now()) // Or its sources would seem to be newer.
+	}
+	if err == nil {
 		snapshot, err = engine.Open(ctx, filepath.Join(folder, "core.gz"), engine.Options{
 			SourceMap: []engine.PathMapping{{From: demo.Home, To: filepath.Join(folder, "source")}},
 			OnClose:   remove,

@@ -74,7 +74,6 @@ func (t *Thread) stackFrom(cursor unwind.Cursor, step func(*unwind.Cursor) error
 // describe adds what only debug information knows: inlined calls, and the frames that tail calls removed.
 func (s *Stack) describe() {
 	snapshot := s.Thread.snapshot
-	snapshot.prefetch(s.hosts)
 	s.frames = make([]frameRecord, 0, len(s.hosts))
 	var callee *Place
 	for i, h := range s.hosts {

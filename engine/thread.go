@@ -59,6 +59,9 @@ func (t *Thread) Title() string {
 // Stack gives the thread's frames. The first call reads the debug information that they need.
 func (t *Thread) Stack() *Stack {
 	return t.stack.Get(func() *Stack {
+		if t.Crashed { // It is what the reader waits for.
+			t.snapshot.Prepare([]*Thread{t})
+		}
 		stack, err := reading(t.snapshot, t.walk)
 		if err != nil {
 			return &Stack{Thread: t, StoppedEarly: err.Error()}

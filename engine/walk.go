@@ -29,6 +29,9 @@ func (a *accessors) FindProcedure(addr Addr) (*unwind.Procedure, error) {
 	if m == nil {
 		return nil, nil
 	}
+	if procedure := a.snapshot.goTable(m).Procedure(addr); procedure != nil {
+		return procedure, nil
+	}
 	return a.images.Get(m, func() *unwind.Image { return unwind.NewImage(m.Binary(), m.DebugFile, m.Bias) }).FindProcedure(addr)
 }
 

@@ -53,6 +53,7 @@ func New(snapshot *engine.Snapshot, options Options) (*Report, error) {
 	if err := r.choose(); err != nil {
 		return nil, err
 	}
+	snapshot.Prepare(r.threads)
 	if first := r.first(); len(r.Eval) > 0 && (first == nil || r.Frame >= first.Stack().Len()) {
 		return nil, fmt.Errorf("there is no frame %d in the first thread reported", r.Frame)
 	}

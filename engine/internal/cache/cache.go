@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 )
 
@@ -81,7 +82,7 @@ func trim(folder string, limit int64) {
 	}
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for _, file := range files {
-		if limit -= file.Size(); limit < 0 {
+		if limit -= 512 * file.Sys().(*syscall.Stat_t).Blocks; limit < 0 {
 			_ = os.Remove(filepath.Join(folder, file.Name()))
 		}
 	}

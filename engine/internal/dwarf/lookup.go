@@ -1,6 +1,7 @@
 package dwarf
 
 import (
+	"bytes"
 	"cmp"
 	"debug/dwarf"
 	"iter"
@@ -95,6 +96,47 @@ func (d *Data) Lookup(name string, exact bool) iter.Seq[Entry] {
 		keys = append(keys, names.Stem(last), []byte(parts[max(len(parts)-2, 0)]))
 	}
 	return d.inUnitsWith(func(u *Unit) iter.Seq[Entry] { return u.Lookup(name) }, keys...)
+}
+
+// Definitions yields the unit's definitions of a struct that another entry declares. Unlike Lookup it
+// reads no names but those that match, which spares inflating the strings of a large unit.
+func (u *Unit) Definitions(declared Entry) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		for _, e := range u.namesakes(declared.Declaration(), maxHops) {
+			if e.defines() && names.Same(e.QualifiedName(), declared.QualifiedName()) && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+func (u *Unit) namesakes(declared Entry, depth int) (found []Entry) {
+	name := declared.Attr(dwarf.AttrName)
+	collect := func(entries iter.Seq[Entry]) {
+		for e := range entries {
+			if kind := kindOfTag[e.Tag()]; (kind == Struct || kind == Union) && name.sameText(e.Inherited(dwarf.AttrName)) {
+				found = append(found, e)
+			}
+		}
+	}
+	collect(u.TopEntries())
+	if outer := declared.Parent(); outer.IsType() && depth > 0 {
+		for _, class := range u.namesakes(outer.Declaration(), depth-1) {
+			collect(class.Children())
+		}
+	}
+	return found
+}
+
+// sameText relies on linkers merging the equal strings of a file.
+func (a Attr) sameText(b Attr) bool {
+	if a.form == formStrp && b.form == formStrp && a.unit.data == b.unit.data && a.unit.data.Size() > Large {
+		return a.number == b.number
+	}
+	if b.form == formStrp && a.form == formString && b.unit.data.Size() > Large {
+		return false // A compiler stores a name that short in place everywhere.
+	}
+	return bytes.Equal(a.Bytes(), b.Bytes())
 }
 
 // WithStem yields what the unit defines under a name that has no scope and no template arguments.

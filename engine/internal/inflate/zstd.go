@@ -12,7 +12,7 @@ type zstdSource struct {
 	data []byte
 }
 
-func (z *zstdSource) restartBefore(uint64) uint64 { return 0 }
+func (z *zstdSource) restartBefore(uint64) (uint64, bool) { return 0, true }
 
 // decoderAt asks for no concurrency: the decoder then runs on the goroutine that guards the mapped file, and needs no closing.
 func (z *zstdSource) decoderAt(uint64) (io.Reader, error) {

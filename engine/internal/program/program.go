@@ -72,9 +72,6 @@ func (p *Program) CodeAt(addr arch.Addr) *Code {
 		}
 		code := &Code{Function: Function{Module: m}, Addr: m.Bias.ToFile(addr)}
 		if data := p.DWARF(m); data != nil {
-			if data.Size() > dwarf.Large {
-				defer p.Busy("Reading debug information for " + m.Name)()
-			}
 			code.Unit = data.UnitAt(code.Addr)
 		}
 		if code.Unit != nil {

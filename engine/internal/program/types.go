@@ -2,6 +2,7 @@ package program
 
 import (
 	"debug/elf"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -13,10 +14,14 @@ import (
 	"cairn/engine/internal/expr"
 	"cairn/engine/internal/module"
 	"cairn/engine/internal/names"
+	"cairn/engine/internal/objfile"
 )
 
 // maxHints is how many units that symbols point to are tried before the index of names is.
 const maxHints = 4
+
+// maxMethods is how many of a class's methods are enough to find those.
+const maxMethods = 64
 
 type definition struct {
 	t   *dwarf.Type
@@ -26,32 +31,36 @@ type definition struct {
 // Definition finds a type that is only declared where it is used.
 func (p *Program) Definition(declared *dwarf.Type) (*dwarf.Type, error) {
 	found := p.definitions.Get(declared, func() definition {
-		t, err := p.define(declared.QualifiedName(), p.ModuleOf(declared.Entry), declared.Entry.Unit)
+		t, err := p.define(declared)
 		return definition{t, err}
 	})
 	return found.t, found.err
 }
 
 // define looks where it is cheap first. A class is defined in the units that hold its methods, and symbols lead to those.
-func (p *Program) define(name string, home *module.Module, near *dwarf.Unit) (*dwarf.Type, error) {
-	if t := aggregateIn(near.Lookup(name)); t != nil {
+func (p *Program) define(declared *dwarf.Type) (*dwarf.Type, error) {
+	name, home := declared.QualifiedName(), p.ModuleOf(declared.Entry)
+	if t := aggregateIn(declared.Entry.Unit.Definitions(declared.Entry)); t != nil {
 		return t, nil
 	}
-	owners := []*module.Module{home}
-	if mangled, simple := mangledScope(name); simple {
-		for _, m := range p.searchOrder(home) {
-			if m != home && (m.Binary() == nil || !m.Binary().Mentions(mangled)) {
-				continue
+	owners, lack := []*module.Module{home}, errors.New("its definition is not in the debug information at hand")
+	for _, m := range p.searchOrder(home) {
+		methods, holdsTable := p.methodsOf(m, name, m == home)
+		if t := p.definedBeside(m, methods, declared.Entry); t != nil {
+			return t, nil
+		}
+		if holdsTable && p.DWARF(m) == nil {
+			// Compilers describe a class only beside its virtual table, so a large program is not searched in vain.
+			if lack = fmt.Errorf("it is defined in %s, which has no debug information", m.Name); p.DWARF(home).Size() > dwarf.Large {
+				owners = nil
 			}
-			for _, unit := range p.unitsOfMethods(m, mangled) {
-				if t := aggregateIn(unit.Lookup(name)); t != nil {
-					return t, nil
-				}
-			}
+		} else if m != home && (holdsTable || len(methods) > 0) {
+			owners = append(owners, m)
 		}
 	}
+	// Any small module may define a C struct too. The order is fixed, so that the answer does not depend on what was read before.
 	for _, m := range p.searchOrder(home)[1:] {
-		if m.Status() == module.DebugInfo && p.DWARF(m) != nil && p.DWARF(m).Size() <= dwarf.Large {
+		if owners != nil && p.DWARF(m) != nil && p.DWARF(m).Size() <= dwarf.Large && !slices.Contains(owners, m) {
 			owners = append(owners, m)
 		}
 	}
@@ -60,7 +69,7 @@ func (p *Program) define(name string, home *module.Module, near *dwarf.Unit) (*d
 			return t, err
 		}
 	}
-	return nil, fmt.Errorf("%s is only declared: its definition is not in the debug information at hand", names.Short(name))
+	return nil, fmt.Errorf("%s is only declared here: %w", names.Short(name), lack)
 }
 
 func isAggregate(e dwarf.Entry) bool {
@@ -106,23 +115,53 @@ func mangledScope(name string) (mangled string, simple bool) {
 	return mangled, true
 }
 
-// unitsOfMethods lists a few units with methods of a class, its destructor's first.
-func (p *Program) unitsOfMethods(m *module.Module, mangled string) (units []*dwarf.Unit) {
-	for _, prefix := range []string{"_ZN" + mangled + "D", "_ZN" + mangled, "_ZNK" + mangled} {
-		for _, table := range m.SymbolTables() {
-			for symbol := range table.WithPrefix(prefix) {
-				if symbol.Type != elf.STT_FUNC || p.DWARF(m) == nil {
-					continue
-				}
-				if unit := p.DWARF(m).UnitAt(symbol.Addr); unit != nil && !slices.Contains(units, unit) {
-					if units = append(units, unit); len(units) == maxHints {
-						return units
-					}
-				}
+// abbreviated are the classes that mangled names have short forms for.
+var abbreviated = map[string]string{"std::istream": "Si", "std::ostream": "So", "std::iostream": "Sd"}
+
+// methodsOf lists some of a module's methods of a class, its destructors first,
+// and reports whether the module has the class's virtual table.
+func (p *Program) methodsOf(m *module.Module, class string, always bool) (methods []objfile.Symbol, holdsTable bool) {
+	parts := names.Split(class)
+	stem := string(names.Stem([]byte(parts[len(parts)-1])))
+	mangled := strconv.Itoa(len(stem)) + stem
+	if short, has := abbreviated[names.Short(class)]; has {
+		mangled = short
+	}
+	if !always && (m.Binary() == nil || !m.Binary().Mentions(mangled)) {
+		return nil, false
+	}
+	for _, table := range m.SymbolTables() {
+		for symbol := range table.Containing(mangled) {
+			// A symbol has the class's own name before any template arguments, so most need no demangling.
+			if head, _, _ := strings.Cut(symbol.Name, mangled); len(head) > len(class)+len("_ZTVNKSt") || len(methods) == maxMethods {
+				continue
+			}
+			switch method := names.Split(names.Demangle(symbol.Name)); {
+			case strings.HasPrefix(symbol.Name, "_ZTV"):
+				holdsTable = holdsTable || names.Same(names.ClassOfTable(symbol.Name), class)
+			case symbol.Type != elf.STT_FUNC || !names.Same(names.Join(method[:len(method)-1]), class):
+			case strings.HasPrefix(method[len(method)-1], "~"):
+				methods = slices.Insert(methods, 0, symbol)
+			default:
+				methods = append(methods, symbol)
 			}
 		}
 	}
-	return units
+	return methods, holdsTable
+}
+
+// definedBeside looks for a class in the units of a few of its methods.
+func (p *Program) definedBeside(m *module.Module, methods []objfile.Symbol, declared dwarf.Entry) *dwarf.Type {
+	var tried []*dwarf.Unit
+	for i := 0; i < len(methods) && len(tried) < maxHints && p.DWARF(m) != nil; i++ {
+		if unit := p.DWARF(m).UnitAt(methods[i].Addr); unit != nil && !slices.Contains(tried, unit) {
+			if t := aggregateIn(unit.Definitions(declared)); t != nil {
+				return t
+			}
+			tried = append(tried, unit)
+		}
+	}
+	return nil
 }
 
 // TypeWithTable finds the C++ class or Rust type whose virtual table is at addr, or nil.
@@ -137,16 +176,16 @@ func (p *Program) TypeWithTable(addr arch.Addr, near *dwarf.Type) *dwarf.Type {
 			return p.rustTypeWithTable(m, addr, unit)
 		}
 		symbol, _, _ := p.SymbolAt(addr - 1)
-		return p.classWithTable(m, addr, names.ClassOfTable(symbol), unit)
+		class := names.ClassOfTable(symbol)
+		if names.Same(class, near.Plain().QualifiedName()) && !near.Plain().Incomplete {
+			return near.Plain()
+		}
+		return p.classWithTable(m, addr, class)
 	})
 }
 
 // classWithTable tries the units of the table's first functions, where a virtual destructor usually is, before the index.
-func (p *Program) classWithTable(m *module.Module, table arch.Addr, class string, near *dwarf.Unit) *dwarf.Type {
-	local := strings.Contains(class, "(anonymous namespace)")
-	if t := aggregateIn(near.Lookup(class)); t != nil && !local {
-		return t
-	}
+func (p *Program) classWithTable(m *module.Module, table arch.Addr, class string) *dwarf.Type {
 	memory := p.Modules.Memory
 	for slot := range int64(16 * maxHints) {
 		method, err := memory.Pointer(table.Add(slot * int64(memory.Arch.WordSize)))
