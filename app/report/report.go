@@ -46,10 +46,7 @@ type Report struct {
 // New chooses the threads of a report. It fails only where the options name what the snapshot does not have.
 func New(snapshot *engine.Snapshot, options Options) (*Report, error) {
 	r := &Report{Options: options, snapshot: snapshot, threads: snapshot.Threads()}
-	var err error
-	if r.goroutines, err = snapshot.Goroutines(); err != nil {
-		r.problems = append(r.problems, err.Error())
-	}
+	r.goroutines, _ = snapshot.Goroutines() // Its error is among the snapshot's problems.
 	if err := r.choose(); err != nil {
 		return nil, err
 	}

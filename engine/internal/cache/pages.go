@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -14,25 +15,32 @@ import (
 // Every writer puts the same bytes in a page, so several can share the file, and one that is killed spoils at most a page.
 type Pages struct {
 	key, path string
-	size      int64 // Of a page.
-	start     int64 // Of the first page.
-	sums      []byte
-	file      *os.File // For reading.
+	size      int64         // Of a page.
+	total     int64         // Of all pages. The last may be short.
+	start     int64         // Of the first page.
+	mapped    []byte        // The file as it was when opened, or nil.
+	sound     []atomic.Bool // By page: it has been checked.
 	writer    *os.File
 	budget    int64
 }
 
-// OpenPages opens the entry for count pages of a size. Without a key, or a cache, it holds nothing and keeps nothing.
-func OpenPages(key string, count, size int) *Pages {
-	p := &Pages{key: key, size: int64(size), start: (int64(count*crc32.Size)/int64(size) + 1) * int64(size), budget: Limit / 2}
+// OpenPages opens the entry for total bytes in pages of a size. Without a key, or a cache, it holds nothing and keeps nothing.
+func OpenPages(key string, total, size int64) *Pages {
+	count := (total + size - 1) / size
+	p := &Pages{key: key, size: size, total: total, start: (count*crc32.Size/size + 1) * size, budget: Limit / 2}
 	path, usable := pathOf(key)
 	if !usable {
 		return p
 	}
 	p.path = path
-	if file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0); err == nil {
-		p.file, p.sums = file, make([]byte, count*crc32.Size)
-		_, _ = file.ReadAt(p.sums, 0) // What is cut off is absent.
+	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return p
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > p.start {
+		p.mapped, _ = unix.Mmap(int(file.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_SHARED)
+		p.sound = make([]atomic.Bool, count)
 		_ = os.Chtimes(path, time.Time{}, time.Now())
 	}
 	return p
@@ -43,19 +51,27 @@ func (p *Pages) sum(index int, page []byte) uint32 {
 	return (checksum(p.key, page) + 2*uint32(index)) | 1
 }
 
-// Has reports whether a page is said to be there.
-func (p *Pages) Has(index int) bool {
-	return p.sums != nil && binary.LittleEndian.Uint32(p.sums[index*crc32.Size:]) != 0
-}
-
-// Read fills into with a page that the entry Has, and reports whether it is sound. It is safe for concurrent use.
-func (p *Pages) Read(index int, into []byte) bool {
-	_, err := p.file.ReadAt(into, p.start+int64(index)*p.size)
-	return err == nil && p.sum(index, into) == binary.LittleEndian.Uint32(p.sums[index*crc32.Size:])
+// View gives the bytes between two offsets in place, or nil unless all their pages are there and sound.
+// It is safe for concurrent use.
+func (p *Pages) View(from, to int64) []byte {
+	for index := from / p.size; index*p.size < to; index++ {
+		end := p.start + min((index+1)*p.size, p.total)
+		if end > int64(len(p.mapped)) {
+			return nil
+		}
+		if !p.sound[index].Load() {
+			stated := binary.LittleEndian.Uint32(p.mapped[index*crc32.Size:])
+			if stated == 0 || stated != p.sum(int(index), p.mapped[p.start+index*p.size:end]) {
+				return nil
+			}
+			p.sound[index].Store(true)
+		}
+	}
+	return p.mapped[p.start+from : p.start+to : p.start+to]
 }
 
 // Exists reports whether the entry was there when it was opened.
-func (p *Pages) Exists() bool { return p.file != nil }
+func (p *Pages) Exists() bool { return p.mapped != nil }
 
 // Write stores the pages from an index on. One goroutine at a time may call it.
 func (p *Pages) Write(index int, data []byte) {
@@ -81,8 +97,8 @@ func (p *Pages) Write(index int, data []byte) {
 
 // Close ends the use of the entry.
 func (p *Pages) Close() {
-	if p.file != nil {
-		_ = p.file.Close()
+	if p.mapped != nil {
+		_ = unix.Munmap(p.mapped)
 	}
 	if p.writer != nil {
 		_ = p.writer.Close()

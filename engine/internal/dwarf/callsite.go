@@ -5,6 +5,7 @@ import (
 	"debug/dwarf"
 	"slices"
 
+	"cairn/engine/internal/lazy"
 	"cairn/engine/internal/objfile"
 )
 
@@ -15,6 +16,8 @@ type CallSite struct {
 	AtJump bool         // clang gives a tail call the address of the jump itself.
 	Tail   bool
 	Within Entry // The function, or the innermost inlined call around it.
+
+	arguments lazy.Value[[]Argument]
 }
 
 // Argument is one of a call's arguments.
@@ -43,7 +46,7 @@ func (f *Function) callsBeneath(top Entry) (calls []*CallSite) {
 		}
 		if e.Tag() == dwarf.TagCallSite || e.Tag() == tagGNUCallSite {
 			addr, known := e.either(dwarf.AttrCallReturnPC, dwarf.AttrLowpc).Address()
-			site := &CallSite{e, addr, !known, e.either(dwarf.AttrCallTailCall, attrGNUTailCall).Flag(), within[depth]}
+			site := &CallSite{Entry: e, Addr: addr, AtJump: !known, Tail: e.either(dwarf.AttrCallTailCall, attrGNUTailCall).Flag(), Within: within[depth]}
 			if !known {
 				site.Addr, known = e.Attr(dwarf.AttrCallPC).Address()
 			}
@@ -85,7 +88,9 @@ func (c *CallSite) Callee() Entry {
 func (c *CallSite) Target() Attr { return c.either(dwarf.AttrCallTarget, attrGNUCallSiteTarget) }
 
 // Arguments lists the arguments that the compiler described.
-func (c *CallSite) Arguments() (arguments []Argument) {
+func (c *CallSite) Arguments() []Argument { return c.arguments.Get(c.readArguments) }
+
+func (c *CallSite) readArguments() (arguments []Argument) {
 	for e := range c.Children() {
 		if e.Tag() == dwarf.TagCallSiteParameter || e.Tag() == tagGNUCallSiteParameter {
 			arguments = append(arguments, Argument{

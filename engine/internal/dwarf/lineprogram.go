@@ -76,6 +76,7 @@ func (p lineProgram) run(d *Data) *lineRows {
 	table := &lineRows{}
 	c, special := p.code, uint8(len(p.operands)+1)
 	fresh := sequence{position: position{file: 1, line: 1}, statement: p.statement}
+	fresh.rows = make([]lineRow, 0, c.Left()/16) // The sequences share it, and it is seldom outgrown.
 	for s := fresh; c.More(); {
 		switch op := c.U8(); {
 		case op >= special:
@@ -89,7 +90,8 @@ func (p lineProgram) run(d *Data) *lineRows {
 			case lineEndSequence:
 				if r := (Range{s.start, s.addr}); s.started && d.kept(r) {
 					table.index.add(uint64(len(table.sequences)), r)
-					table.sequences = append(table.sequences, append([]lineRow(nil), s.rows...))
+					table.sequences = append(table.sequences, s.rows)
+					s.rows = s.rows[len(s.rows):]
 				}
 				fresh.rows = s.rows[:0]
 				s = fresh

@@ -177,6 +177,19 @@ func (d *Data) inUnitsWith(search func(*Unit) iter.Seq[Entry], keys ...[]byte) i
 // Index reads all units, or the cache, so that names can be looked up in them.
 func (d *Data) Index() { d.names() }
 
+// DefinitionInUnit finds where the unit that declares a static member or a global also defines it.
+func (e Entry) DefinitionInUnit() Entry {
+	return e.Unit.defined.Get(func() map[Entry]Entry {
+		defined := map[Entry]Entry{}
+		for top := range e.Unit.TopEntries() {
+			if top.Tag() == dwarf.TagVariable && top.defines() {
+				defined[top.Attr(dwarf.AttrSpecification).Entry()] = top
+			}
+		}
+		return defined
+	})[e]
+}
+
 // TypeOfGlobal gives the type of a variable that the unit defines or only declares, or nil.
 func (u *Unit) TypeOfGlobal(name string) *Type {
 	parts := names.Split(name)

@@ -109,7 +109,9 @@ func readMember(e Entry) Member {
 }
 
 // TemplateArguments lists the entries of a template's arguments, with packs opened.
-func (t *Type) TemplateArguments() (arguments []Entry) {
+func (t *Type) TemplateArguments() []Entry { return t.arguments.Get(t.readArguments) }
+
+func (t *Type) readArguments() (arguments []Entry) {
 	t.Entry.descendants(func(e Entry, _ int) bool {
 		if e.Tag() == dwarf.TagTemplateTypeParameter || e.Tag() == dwarf.TagTemplateValueParameter {
 			arguments = append(arguments, e)

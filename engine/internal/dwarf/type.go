@@ -50,6 +50,7 @@ type Type struct {
 	name      lazy.Value[string]
 	qualified lazy.Value[string]
 	layout    lazy.Value[*layout]
+	arguments lazy.Value[[]Entry]
 	opaque    lazy.Value[*Type]
 	alignment lazy.Value[uint64]
 	enums     lazy.Value[[]Enumerator]

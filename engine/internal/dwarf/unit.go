@@ -55,6 +55,7 @@ type Unit struct {
 	outline   lazy.Value[*outline]
 	nested    lazy.Value[addressIndex]
 	lines     lazy.Value[*lineTable]
+	defined   lazy.Value[map[Entry]Entry]
 	byName    lazy.Value[map[string][]Entry]
 	functions lazy.Map[uint32, *Function]
 	types     lazy.Map[uint32, *Type]

@@ -86,13 +86,16 @@ func New(method elf.CompressionType, data []byte, size uint64, key string) (*Str
 		return nil, err
 	}
 	_ = unix.Madvise(s.out, unix.MADV_NOHUGEPAGE) // One string read must not cost 2 MB.
-	s.store = &store{pages: cache.OpenPages(key, len(s.have), grain), out: s.out}
+	s.store = &store{pages: cache.OpenPages(key, int64(size), grain), out: s.out}
 	return s, nil
 }
 
 // Range gives n bytes from offset on, which lie within the section. They stay valid until Close.
 func (s *Stream) Range(offset, n uint64) ([]byte, error) {
 	first, end := int(offset/grain), int((offset+n+grain-1)/grain)
+	if data := s.store.pages.View(int64(offset), int64(offset+n)); data != nil {
+		return data, nil
+	}
 	if end-first > 1 || !s.read[first].Load() {
 		if err := s.fill(first, end); err != nil {
 			return nil, err
@@ -121,7 +124,7 @@ func (s *Stream) fill(first, end int) error {
 	return nil
 }
 
-// prepare asks for huge pages under a long run that is about to be filled, as page faults would cost more than filling it from the cache.
+// prepare asks for huge pages under a long run that is about to be filled, which spares thousands of page faults.
 func (s *Stream) prepare(first, end int) {
 	const huge = 2 << 20
 	if from, to := s.bounds(first, end); to-from >= huge && !s.have[(first+end)/2].Load() {
@@ -130,26 +133,23 @@ func (s *Stream) prepare(first, end int) {
 }
 
 func (s *Stream) load(g int) bool {
-	loaded := s.store.pages.Has(g) && s.settle(g, func(into []byte) bool { return s.store.pages.Read(g, into) })
-	if loaded {
+	from, to := s.bounds(g, g+1)
+	data := s.store.pages.View(int64(from), int64(to))
+	if data != nil {
+		s.keep(g, data)
 		s.read[g].Store(true)
 	}
-	return loaded
+	return data != nil
 }
 
 func (s *Stream) keep(g int, data []byte) {
-	s.settle(g, func(into []byte) bool { return copy(into, data) == len(into) })
-}
-
-// settle fills a grain unless another has, and reports whether it is now present.
-func (s *Stream) settle(g int, fill func(into []byte) bool) bool {
 	lock := &s.filling[g%len(s.filling)]
 	lock.Lock()
 	defer lock.Unlock()
-	if from, to := s.bounds(g, g+1); !s.have[g].Load() && fill(s.out[from:to]) {
+	if !s.have[g].Load() {
+		copy(s.out[g*grain:], data)
 		s.have[g].Store(true)
 	}
-	return s.have[g].Load()
 }
 
 // Append adds n bytes from offset on to buffer, and keeps none that it did not have.

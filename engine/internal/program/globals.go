@@ -84,7 +84,7 @@ func (p *Program) Storage(e dwarf.Entry) Object {
 	return p.statics.Get(e, func() Object {
 		home, main := p.ModuleOf(e), p.Modules.Main()
 		if e.IsDeclaration() {
-			for definition := range e.Unit.Lookup(e.QualifiedName()) {
+			if definition := e.DefinitionInUnit(); definition.Valid() {
 				return Object{Module: home, Entry: definition}
 			}
 			return p.Symbol(cmp.Or(e.LinkageName(), staticMemberSymbol(e.QualifiedName())), home)
