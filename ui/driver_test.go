@@ -20,15 +20,16 @@ import (
 type user struct {
 	testing.TB
 	*window
-	calls chan func() // For the drawing thread.
-	hasty   bool          // It does not wait for background work.
-	longest time.Duration // Of the things that the drawing thread has done.
+	settingsPath string
+	calls        chan func()   // For the drawing thread.
+	hasty        bool          // It does not wait for background work.
+	longest      time.Duration // Of the things that the drawing thread has done.
 }
 
 func newUser(t testing.TB, launch app.Launch) *user {
 	t.Setenv("DEBUGINFOD_URLS", "")
-	u := &user{TB: t, calls: make(chan func(), 1<<16)}
-	u.window = newWindow(test.NewTempApp(t), func(answer func()) { u.calls <- answer }, filepath.Join(t.TempDir(), "settings.json"))
+	u := &user{TB: t, calls: make(chan func(), 1<<16), settingsPath: filepath.Join(t.TempDir(), "settings.json")}
+	u.window = newWindow(test.NewTempApp(t), func(answer func()) { u.calls <- answer }, u.settingsPath)
 	t.Cleanup(u.closeAll)
 	u.do(func() { u.act(func() { u.model.Launch(launch) }) })
 	return u

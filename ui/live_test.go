@@ -90,7 +90,7 @@ func TestUnwindPastASmashedFrame(t *testing.T) {
 }
 
 func TestNothingIsDownloadedUnasked(t *testing.T) {
-	exe := lab.Build(t, "small.c", "gcc -g -O2")
+	exe := lab.Build(t, "small.c", "gcc -g -O2 -fdebug-prefix-map="+filepath.Dir(lab.Source("small.c"))+"=/nowhere")
 	debug := filepath.Join(t.TempDir(), "served")
 	lab.Run(t, "/", "objcopy", "--only-keep-debug", exe, debug)
 	lab.Run(t, "/", "strip", exe)
@@ -99,6 +99,8 @@ func TestNothingIsDownloadedUnasked(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if requests.Add(1); r.URL.Path == "/buildid/"+strings.Fields(id)[0]+"/debuginfo" {
 			http.ServeFile(w, r, debug)
+		} else if strings.HasSuffix(r.URL.Path, "/source/nowhere/small.c") {
+			http.ServeFile(w, r, lab.Source("small.c"))
 		} else {
 			http.NotFound(w, r)
 		}
@@ -119,14 +121,15 @@ func TestNothingIsDownloadedUnasked(t *testing.T) {
 	u.press("Return")
 	u.see(browse.Frames, "parse small.c:17")
 	u.seeNo(browse.Banner, "lacks")
+	u.seeCursor(browse.Source, "▶ 12 static inline")
 }
 
 func TestATargetsTextShowsAsEscapes(t *testing.T) {
-	exe := filepath.Join(t.TempDir(), "a\x1b[2J\xff\n\u202eb")
+	exe := filepath.Join(t.TempDir(), "a\x1b[2J\n\u202e-and-more-\xff")
 	if err := os.Rename(lab.Build(t, "small.c", "gcc -g -O2"), exe); err != nil {
 		t.Fatal(err)
 	}
-	const escaped = `a\x1b[2J\xff\n\u202eb`
+	const escaped = `a\x1b[2J\n\u202e-and-more-\xff`
 	u := newUser(t, app.Launch{Path: lab.Dump(t, exe)})
 	u.expect("the title", u.Title(), escaped)
 	u.press("Alt+O")

@@ -19,8 +19,8 @@ type window struct {
 	desk         *desk
 	prompt       *prompt
 	menus        *menus
-	answers chan func() // Of background work.
-	busy         bool // An action or a refresh is under way.
+	answers      chan func() // Of background work.
+	busy         bool        // An action or a refresh is under way.
 }
 
 // smallest is the size below which the panes are of no use.

@@ -10,6 +10,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/storage"
+	"fyne.io/fyne/v2/test"
 
 	"cairn/app"
 	"cairn/app/browse"
@@ -258,6 +259,57 @@ func TestAWrongArgumentIsFoundByItsEvidence(t *testing.T) {
 	u.see(browse.Variables, "columns 0", "margin 4")
 	u.press("F8")
 	u.seeCursor(browse.Frames, "0 cell_width")
+}
+
+func TestAUseAfterFreeIsFoundAsInTheGuide(t *testing.T) {
+	u := openCrash(t, "bugs/sessions.c", "gcc -g -O2")
+	u.press("Alt+V", "Down", "Down")
+	u.choose("points")
+	u.see(browse.Memory, "▶*session", "102 has", "timed o")
+	u.press("Alt+V")
+	u.choose("find this pointer")
+	u.see(browse.Memory, "cache+0x10")
+	u.see(browse.Memory, "last_log")
+	u.press("Alt+V")
+	u.choose("in all threads")
+	u.see(browse.Search, "#0 session = 0x*charge")
+}
+
+func TestAPanicOpensOnItsGoroutine(t *testing.T) {
+	folder := t.TempDir()
+	const program = `package main
+func wait(c chan int) { <-c }
+func main() {
+	for range 50 { go wait(nil) }
+	orders := map[string]int{"tea": 2}
+	panic(len(orders))
+}`
+	if err := os.WriteFile(filepath.Join(folder, "shop.go"), []byte(program), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	lab.Run(t, folder, "go", "build", "-gcflags=-N -l", "shop.go")
+	t.Setenv("GOTRACEBACK", "crash")
+	u := newUser(t, app.Launch{Path: lab.Dump(t, filepath.Join(folder, "shop"))})
+	u.seeCursor(browse.Threads, "● 1 main.main")
+	u.expect("the frames' caption", u.listOf(browse.Frames).model.Caption, "goroutine 1")
+	u.see(browse.Variables, "orders*tea*2")
+}
+
+func TestTheMouseWorksHeadersAndSplitsWhichAreRemembered(t *testing.T) {
+	u := openSmall(t)
+	header := u.desk.centre.header
+	disassembly := header.painter.links[1].area.Min
+	u.do(func() { test.TapAt(header, fyne.NewPos(float32(disassembly.X+5), 10)) })
+	u.see(browse.Disassembly, "▶ 0x")
+
+	width := u.desk.threads.Size().Width
+	u.do(func() { u.desk.dividers[2].Dragged(&fyne.DragEvent{Dragged: fyne.NewDelta(70, 0)}) })
+	u.command("light theme")
+	u.press("Ctrl+Q")
+	next := newWindow(fyne.CurrentApp(), func(func()) {}, u.settingsPath)
+	if got := whole(next.model.Settings.Splits.Left * next.Content().Size().Width); got != width+70 || next.look.palette() != next.look.light {
+		t.Errorf("the next window's left column is %v wide, not %v, with %+v", got, width+70, next.model.Settings)
+	}
 }
 
 func TestTheScrollBarAndWheel(t *testing.T) {

@@ -43,10 +43,3 @@ func (w *Workspace) openFolder(path string, options engine.Options) {
 		return orNote(nodes, "There are no cores in this folder.")
 	})
 }
-
-func noteNodes(tone Style, sentences []string) (nodes []*node) {
-	for _, text := range sentences {
-		nodes = append(nodes, leaf(note(tone, text)))
-	}
-	return nodes
-}

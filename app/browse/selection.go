@@ -149,7 +149,7 @@ func (s *Session) travel(to spot) {
 		s.Lists[pane].work.stop()
 	}
 	snapshot := s.snapshot
-	reading := s.crew.fill(list, "Reading the stack", func(*task) func() {
+	reading := s.crew.start(&list.work, "Reading the stack", func(*task) func() {
 		to, thread := to, to.thread.find(snapshot)
 		if thread == nil {
 			to, thread = spot{frame: ownFrame}, firstThread(snapshot)
@@ -161,17 +161,22 @@ func (s *Session) travel(to spot) {
 		frames, index := foldFrames(thread, stack, to.from), to.in(stack)
 		return func() {
 			s.thread, s.stack, s.frames, list.Top = thread, stack, frames, 0
+			if gone := s.here().thread; gone != keyOf(thread) && gone != (threadKey{}) {
+				s.workspace.Message = "The selected thread is not in this snapshot."
+			}
 			s.arrive(index)
 			s.survey()
 		}
 	})
-	announce := reading.onSlow
-	reading.onSlow = func() {
-		announce()
+	// No pane may go on showing the thread that was selected before.
+	blank := func(row Row) {
+		list.showRows(row)
 		s.stack, list.Caption = nil, ""
 		s.invalidate(followers...)
 		s.showCensus()
 	}
+	reading.onSlow = func() { blank(note(Dim, reading.label+"…")) }
+	reading.onStopped = func() { blank(cancelled(func() { s.travel(to) })) }
 }
 
 func firstThread(snapshot *engine.Snapshot) *engine.Thread {
@@ -195,6 +200,7 @@ func (s *Session) arrive(index int) {
 	s.pointAtBox()
 	s.invalidate(followers...)
 	s.stale[Memory] = s.stale[Memory] || s.showsStack()
+	s.stale[Modules] = s.stale[Modules] || !s.Shows(Modules) // Browsing reads more of them.
 	for _, pane := range []Pane{Memory, Graph, Search, Modules} {
 		if s.stale[pane] {
 			s.invalidate(pane)

@@ -170,13 +170,6 @@ func (s *Session) fillThreads() {
 	})
 }
 
-func orNote(nodes []*node, text string) []*node {
-	if len(nodes) == 0 {
-		return []*node{leaf(inert(note(Dim, text)))}
-	}
-	return nodes
-}
-
 func censusCaption(groups []group, threads int) string {
 	goroutines := -threads
 	for _, g := range groups {
@@ -237,12 +230,7 @@ func (s *Session) threadRow(threads []*engine.Thread, stack *engine.Stack, unmov
 	if stack != nil && stack.Len() > 0 {
 		doing = placeName(stack.Place(stack.Focus()))
 	}
-	state := (Dim | Prose).Cell(common(threads, func(t *engine.Thread) string {
-		if t.Syscall != "" {
-			return t.Syscall
-		}
-		return t.State
-	}))
+	state := (Dim | Prose).Cell(common(threads, func(t *engine.Thread) string { return cmp.Or(t.Syscall, t.State) }))
 	if !slices.ContainsFunc(threads, func(t *engine.Thread) bool { return !unmoved[keyOf(t)] }) {
 		state = append((Warning | Prose).Cell("same stack  "), state...)
 	}
@@ -261,11 +249,13 @@ func (s *Session) threadRow(threads []*engine.Thread, stack *engine.Stack, unmov
 // pointAtThread puts the cursor on the selected thread, or on the closed group that holds it.
 func (s *Session) pointAtThread() {
 	t := s.trees[Threads]
-	holds := func(row placed) bool { return slices.Contains(row.threads, s.thread) }
-	if at := t.list.Cursor; s.thread == nil || s.Lists[Frames].work.running() || len(t.shown) != t.list.Len() ||
-		at >= 0 && at < len(t.shown) && (t.shown[at].threads == nil || t.shown[at].threads[0] == s.thread) && s.Focus == Threads {
-		return
+	if s.thread == nil || s.Lists[Frames].work.running() || len(t.shown) != t.list.Len() {
+		return // The selection or the rows are on their way.
 	}
+	if at := t.list.Cursor; at >= 0 && s.Focus == Threads && (t.shown[at].threads == nil || t.shown[at].threads[0] == s.thread) {
+		return // The user has put it on a heading, or on an open group.
+	}
+	holds := func(row placed) bool { return slices.Contains(row.threads, s.thread) }
 	if at := slices.IndexFunc(t.shown, func(row placed) bool { return row.fold != Open && holds(row) }); at >= 0 {
 		t.cursor = t.shown[at].path
 		t.list.point(at, Nearest)

@@ -36,6 +36,21 @@ func section(title string, children []*node) *node {
 	return n
 }
 
+// orNote gives some nodes, or a note that there are none.
+func orNote(nodes []*node, text string) []*node {
+	if len(nodes) == 0 {
+		return []*node{leaf(inert(note(Dim, text)))}
+	}
+	return nodes
+}
+
+func noteNodes(tone Style, sentences []string) (nodes []*node) {
+	for _, text := range sentences {
+		nodes = append(nodes, leaf(note(tone, text)))
+	}
+	return nodes
+}
+
 func (n *node) load(ctx context.Context) []*node {
 	n.lock.Lock()
 	defer n.lock.Unlock()

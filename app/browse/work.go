@@ -94,11 +94,11 @@ func (c *crew) start(slot **task, label string, do work) *task {
 func (c *crew) fill(list *List, label string, do work) *task {
 	t := c.start(&list.work, label, do)
 	t.onSlow = func() { list.showRows(note(Dim, label+"…")) }
-	t.onStopped = func() {
-		list.showRows(offer(Dim, "Cancelled.", Action{"Try again", func() { c.fill(list, label, do) }}))
-	}
+	t.onStopped = func() { list.showRows(cancelled(func() { c.fill(list, label, do) })) }
 	return t
 }
+
+func cancelled(retry func()) Row { return offer(Dim, "Cancelled.", Action{"Try again", retry}) }
 
 // awaited gives the tasks that the user may be waiting for: those with a label.
 func (c *crew) awaited() []*task {
