@@ -125,11 +125,11 @@ func TestNothingIsDownloadedUnasked(t *testing.T) {
 }
 
 func TestATargetsTextShowsAsEscapes(t *testing.T) {
-	exe := filepath.Join(t.TempDir(), "a\x1b[2J\n\u202e-and-more-\xff")
+	exe := filepath.Join(t.TempDir(), "a\x1b[2J\r\u202e-and-more-\xff")
 	if err := os.Rename(lab.Build(t, "small.c", "gcc -g -O2"), exe); err != nil {
 		t.Fatal(err)
 	}
-	const escaped = `a\x1b[2J\n\u202e-and-more-\xff`
+	const escaped = `a\x1b[2J\r\u202e-and-more-\xff`
 	u := newUser(t, app.Launch{Path: lab.Dump(t, exe)})
 	u.expect("the title", u.Title(), escaped)
 	u.press("Alt+O")

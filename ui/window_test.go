@@ -170,6 +170,8 @@ func TestOpeningAndTabs(t *testing.T) {
 	u := newUser(t, app.Launch{})
 	u.press("Down", "Down", "Return")
 	u.see(browse.Frames, "inlined", "tail call")
+	u.press("F5")
+	u.see(browse.Source, "▶")
 	demo := u.Title()
 
 	u.press("Ctrl+O")

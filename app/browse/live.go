@@ -59,8 +59,7 @@ func (w *Workspace) processRow(process engine.Process) Row {
 
 func (w *Workspace) attach(pid int, options engine.Options) {
 	get := func(ctx context.Context) (*engine.Snapshot, error) { return engine.Attach(ctx, pid, options) }
-	w.acquire(&w.crew, nil, fmt.Sprint("Attaching to process ", pid), get, Action{"Choose another process…", w.AskAttach},
-		func(snapshot *engine.Snapshot) { w.addSession(snapshot, options) })
+	w.acquire(&w.crew, nil, fmt.Sprint("Attaching to process ", pid), get, Action{"Choose another process…", w.AskAttach}, w.addSession)
 }
 
 // Renew takes a new snapshot of a process, and marks what has changed. For a core it looks for the files again.

@@ -43,7 +43,7 @@ type Session struct {
 	workspace *Workspace
 	crew      crew
 	snapshot  *engine.Snapshot
-	options   engine.Options
+	options   engine.Options // The snapshot's, and what the user has added while the next is on its way.
 	trees     [Panes]*tree
 	stale     [Panes]bool // To be filled when next in view.
 
@@ -61,8 +61,8 @@ type Session struct {
 	Picture Picture
 }
 
-func (w *Workspace) newSession(snapshot *engine.Snapshot, options engine.Options) *Session {
-	s := &Session{workspace: w, crew: w.newCrew(), options: options, Focus: Frames, Centre: Source, Side: CallSites}
+func (w *Workspace) newSession(snapshot *engine.Snapshot) *Session {
+	s := &Session{workspace: w, crew: w.newCrew(), options: snapshot.Options(), Focus: Frames, Centre: Source, Side: CallSites}
 	for pane := range s.trees {
 		s.trees[pane] = newTree(&s.Lists[pane])
 	}

@@ -209,19 +209,17 @@ func (w *Workspace) openPath(path string, options engine.Options) {
 	open := func(ctx context.Context) (*engine.Snapshot, error) { return engine.Open(ctx, path, options) }
 	w.acquire(&w.crew, nil, "Opening "+filepath.Base(path), open, Action{"Open another file…", w.AskOpen}, func(snapshot *engine.Snapshot) {
 		remember()
-		w.addSession(snapshot, options)
+		w.addSession(snapshot)
 	})
 }
 
 // OpenDemo opens the built-in crash.
 func (w *Workspace) OpenDemo() {
-	w.acquire(&w.crew, nil, "Opening the demo", app.OpenDemo, Action{}, func(snapshot *engine.Snapshot) {
-		w.addSession(snapshot, w.withSettings(w.options))
-	})
+	w.acquire(&w.crew, nil, "Opening the demo", app.OpenDemo, Action{}, w.addSession)
 }
 
-func (w *Workspace) addSession(snapshot *engine.Snapshot, options engine.Options) {
-	w.addTab(&Tab{session: w.newSession(snapshot, options)})
+func (w *Workspace) addSession(snapshot *engine.Snapshot) {
+	w.addTab(&Tab{session: w.newSession(snapshot)})
 }
 
 func (w *Workspace) addTab(tab *Tab) {
