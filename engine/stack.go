@@ -155,15 +155,17 @@ func (s *Stack) Focus() int {
 	if s.Thread.Crashed {
 		start = s.interruptedByCrash()
 	}
-	for _, wanted := range []func(*Place) bool{
-		func(p *Place) bool { return !p.Library && p.Function != "" },
-		func(p *Place) bool { return !p.Library },
-	} {
-		if i := slices.IndexFunc(s.frames[start:], func(f frameRecord) bool { return wanted(f.place) }); i >= 0 {
-			return start + i
+	own := -1
+	for i := start; i < min(s.Len(), start+maxHandlerFrames); i++ {
+		switch p := s.Place(i); {
+		case p.Library:
+		case p.File != "" && (own < 0 || p.Module == s.Place(own).Module || s.Place(own).Function == ""):
+			return i // What came before it in its module without lines is a library that was linked in.
+		case own < 0 || (s.Place(own).Function == "" && p.Function != ""):
+			own = i
 		}
 	}
-	return start
+	return max(own, start)
 }
 
 // Cycle is recursion: Period frames from Start on, Repeats times over.

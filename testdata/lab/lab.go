@@ -16,6 +16,22 @@ type Crashed struct {
 	Exe, Core string
 }
 
+// Main runs a package's tests apart from the user's cache and debuginfod servers.
+func Main(m *testing.M) {
+	home, err := os.MkdirTemp("", "cairn-test-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(home)
+	// Go's own cache stays where it is, for the tests that build Go programs.
+	if cache, err := os.UserCacheDir(); err == nil && os.Getenv("GOCACHE") == "" {
+		os.Setenv("GOCACHE", filepath.Join(cache, "go-build"))
+	}
+	os.Setenv("XDG_CACHE_HOME", home)
+	os.Setenv("DEBUGINFOD_URLS", "")
+	m.Run()
+}
+
 // Source gives the path of a file in testdata.
 func Source(name string) string {
 	_, self, _, _ := runtime.Caller(0)
