@@ -72,6 +72,10 @@ func (p *Place) Offset() Addr {
 	return Addr(p.Module.module.Bias.ToFile(p.PC))
 }
 
+func (p *Place) sameFunction(other *Place) bool {
+	return p == other || (p.Function == other.Function && p.Function != "" && p.Kind == other.Kind && p.Module == other.Module)
+}
+
 type placeKey struct {
 	pc   arch.PC
 	kind Kind

@@ -18,11 +18,20 @@ import (
 // It changes no result: it only makes reading those stacks one by one quicker.
 func (s *Snapshot) Prepare(threads []*Thread) {
 	const enoughFrames = 1024 // Deeper ones are nearly always recursion.
+	const enoughAlike, pageSize = 16, 4096
 	_ = s.read(func() {
-		wanted := map[arch.PC]bool{}
+		wanted, walked := map[arch.PC]bool{}, map[[2]uint64]int{}
 		for _, t := range threads {
+			// Of the threads that stand at one address and equally deep, a few are enough to go by.
+			pc, _ := t.registers.Word(s.Arch.PC)
+			sp, _ := t.registers.Word(s.Arch.SP)
+			likeness := [2]uint64{pc, sp % pageSize}
+			if walked[likeness]++; walked[likeness] > enoughAlike || t.Goroutine {
+				continue
+			}
+			t.touch()
 			cursor := s.space.Start(t.registers)
-			for i := 0; i < enoughFrames && !t.Goroutine && (i == 0 || cursor.Step() == nil); i++ {
+			for i := 0; i < enoughFrames && (i == 0 || cursor.Step() == nil); i++ {
 				wanted[cursor.PC()] = true
 			}
 		}

@@ -50,6 +50,7 @@ type host struct {
 // stackFrom walks from a cursor. step must do the same each time, as frames are stepped to again. It runs within read.
 func (t *Thread) stackFrom(cursor unwind.Cursor, step func(*unwind.Cursor) error) *Stack {
 	stack := &Stack{Thread: t, step: step}
+	t.touch()
 	for {
 		if len(stack.hosts)%markEvery == 0 {
 			stack.marks = append(stack.marks, cursor)
@@ -111,6 +112,7 @@ func (s *Stack) addTailCalls(callee *Place, places []*Place, host int) {
 
 // cursorAt gives the cursor on a host. It runs within read.
 func (s *Stack) cursorAt(host int) unwind.Cursor {
+	s.Thread.touch()
 	cursor := s.marks[host/markEvery]
 	for range host % markEvery {
 		_ = s.step(&cursor) // It went before.
@@ -168,7 +170,7 @@ func (s *Stack) Focus() int {
 	return max(own, start)
 }
 
-// Cycle is recursion: Period frames from Start on, Repeats times over.
+// Cycle is recursion: the functions of Period frames from Start on, Repeats times over.
 type Cycle struct {
 	Start, Period, Repeats int
 }
@@ -183,7 +185,7 @@ func (s *Stack) Cycles() (cycles []Cycle) {
 		best := Cycle{Start: start}
 		for period := 1; period <= longestPeriod && start+fewestRepeats*period <= len(s.frames); period++ {
 			end := start + period
-			for end < len(s.frames) && s.frames[end].place == s.frames[end-period].place {
+			for end < len(s.frames) && s.frames[end].place.sameFunction(s.frames[end-period].place) {
 				end++
 			}
 			if cycle := (Cycle{start, period, (end - start) / period}); cycle.Repeats >= fewestRepeats && cycle.End()-start >= fewestFrames {

@@ -26,11 +26,10 @@ func Markdown(s *engine.Snapshot, withValues bool) string {
 		summary = append(summary, "Command line: "+s.CommandLine)
 	}
 	section(&out, "What happened", summary)
-	var stacks, modules []string
-	for _, g := range r.groups() {
-		stacks = append(stacks, g.heading()+"\n"+g.body)
-	}
-	section(&out, "Stacks", stacks)
+	var stacks strings.Builder
+	_ = r.writeStacks(&stacks) // A Builder does not fail.
+	section(&out, "Stacks", []string{strings.TrimPrefix(stacks.String(), "\n")})
+	var modules []string
 	for _, m := range s.Modules() {
 		if status := m.Status(); status != "unread" {
 			modules = append(modules, fmt.Sprintf("%-40s %-10s %s", m.BuildID, status, engine.Printable(m.Path)))

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,8 +18,6 @@ const (
 	// glance is how many children the last level of the text report shows, side by side.
 	glance    = 12
 	textWidth = 120
-	// listedThreads is how many IDs head a group of equal threads.
-	listedThreads = 20
 )
 
 // Headline says in one line what the snapshot is of.
@@ -40,8 +37,6 @@ func Headline(s *engine.Snapshot) string {
 // WriteText writes the report for people. It folds recursion, and prints once the threads that would print the same.
 func (r *Report) WriteText(to io.Writer) error {
 	w := bufio.NewWriterSize(to, 64<<10)
-	groups := make(chan []*group, 1)
-	go func() { groups <- r.groups() }()
 	for _, finding := range r.snapshot.Findings() {
 		fmt.Fprintln(w, finding.Summary)
 	}
@@ -52,87 +47,7 @@ func (r *Report) WriteText(to io.Writer) error {
 		t.variables(results, 0, r.Depth)
 		w.Write(t.Bytes())
 	}
-	for _, g := range <-groups {
-		fmt.Fprintf(w, "\n%s\n", g.heading())
-		if _, err := w.WriteString(g.body); err != nil {
-			return err
-		}
-	}
-	return w.Flush()
-}
-
-// group is the threads that print the same.
-type group struct {
-	threads []*engine.Thread
-	body    string
-}
-
-func (r *Report) groups() (groups []*group) {
-	all := slices.Concat(r.threads, r.goroutines)
-	if first := slices.Index(all, r.first()); first > 0 {
-		all = slices.Concat(all[first:first+1], all[:first], all[first+1:])
-	}
-	type likeness struct {
-		status, body string
-		stack        engine.StackKey
-	}
-	seen := map[likeness]*group{}
-	_ = inOrder(all, func(t *engine.Thread) likeness {
-		like := likeness{status: t.Noun() + status(t), stack: t.Stack().Key()}
-		if r.Values != NoValues { // Without values, equal stacks print the same, so only the first is written.
-			like.body = r.stackText(t.Stack())
-		}
-		return like
-	}, func(t *engine.Thread, like likeness) error {
-		if seen[like] == nil {
-			if seen[like] = (&group{body: like.body}); r.Values == NoValues {
-				seen[like].body = r.stackText(t.Stack())
-			}
-			groups = append(groups, seen[like])
-		}
-		seen[like].threads = append(seen[like].threads, t)
-		return nil
-	})
-	return groups
-}
-
-func status(t *engine.Thread) (text string) {
-	if t.Crashed {
-		return ", crashed"
-	}
-	if t.State != "" {
-		text = ", " + t.State
-	}
-	if waiting := t.Waiting(); waiting != "" {
-		text += ", " + waiting
-	} else if t.Syscall != "" {
-		text += ", in " + t.Syscall
-	}
-	if t.Note != "" {
-		text += ", " + t.Note
-	}
-	return text
-}
-
-func (g *group) heading() string {
-	first := g.threads[0]
-	if len(g.threads) == 1 {
-		name := first.Title()
-		return strings.ToUpper(name[:1]) + name[1:] + status(first)
-	}
-	var listed []string
-	for _, t := range g.threads[:min(len(g.threads), listedThreads)] {
-		listed = append(listed, strings.TrimPrefix(t.Title(), t.Noun()+" "))
-	}
-	if more := len(g.threads) - len(listed); more > 0 {
-		listed = append(listed, fmt.Sprintf("and %d more", more))
-	}
-	return fmt.Sprintf("%d %ss%s: %s", len(g.threads), first.Noun(), status(first), strings.Join(listed, ", "))
-}
-
-// StackText gives one stack as the text report has it, without values.
-func StackText(stack *engine.Stack) string {
-	return (&group{threads: []*engine.Thread{stack.Thread}}).heading() + "\n" + Options{Values: NoValues}.stackText(stack)
+	return cmp.Or(r.writeStacks(w), w.Flush())
 }
 
 // text is a part of the text report.
@@ -142,7 +57,7 @@ type text struct {
 	whole bool // Every child gets a line of its own.
 }
 
-func (o Options) stackText(stack *engine.Stack) string {
+func (o Options) stackText(stack *engine.Stack) []byte {
 	t := text{Options: o}
 	count, cycles := o.frameCount(stack), stack.Cycles()
 	for i := 0; i < count; i++ {
@@ -160,7 +75,7 @@ func (o Options) stackText(stack *engine.Stack) string {
 	} else if stack.StoppedEarly != "" {
 		fmt.Fprintf(&t, "  The stack ends early: %s.\n", stack.StoppedEarly)
 	}
-	return t.String()
+	return t.Bytes()
 }
 
 func plural(count int, noun string) string {

@@ -11,10 +11,11 @@ type abbrev struct {
 	tag      dwarf.Tag
 	children bool
 	fields   []field
-	fixed    int   // So many fields have a known offset.
-	size     int32 // Of all fields, or -1 where it varies.
-	sibling  int32 // Offset of a DW_FORM_ref4 sibling, or -1.
-	hasCode  bool  // It has an address range.
+	fixed    int       // So many fields have a known offset.
+	size     int32     // Of all fields, or -1 where it varies.
+	sibling  int32     // Offset of a DW_FORM_ref4 sibling, or -1.
+	filter   [2]uint64 // A bit for each attribute, by the low bits of its code, so that most absent ones need no search.
+	hasCode  bool      // It has an address range.
 }
 
 type field struct {
@@ -92,6 +93,7 @@ func readAbbrev(c *binread.Cursor, enc encoding, fields []field) *abbrev {
 			}
 		}
 		a.hasCode = a.hasCode || f.attr == dwarf.AttrLowpc || f.attr == dwarf.AttrRanges
+		a.filter[f.attr>>6&1] |= 1 << (f.attr & 63)
 		a.fields = append(a.fields, f)
 	}
 }

@@ -94,9 +94,13 @@ func (e Entry) Tag() dwarf.Tag {
 
 // Attr gives one of the entry's own attributes.
 func (e Entry) Attr(attr dwarf.Attr) Attr {
-	if !e.Valid() {
+	if e.abbrev == nil || e.abbrev.filter[attr>>6&1]&(1<<(attr&63)) == 0 {
 		return Attr{}
 	}
+	return e.search(attr)
+}
+
+func (e Entry) search(attr dwarf.Attr) Attr {
 	fields := e.abbrev.fields
 	for i := range fields {
 		if fields[i].attr != attr {

@@ -89,6 +89,7 @@ func (x *indexer) addUnit(u *Unit) {
 	}
 	var scopes [MaxNesting + 1]uint64 // What identifies each enclosing namespace or class.
 	var inClass [MaxNesting + 1]bool
+	nests := !u.isC()
 	u.root.descendants(func(e Entry, depth int) bool {
 		tag := e.abbrev.tag
 		container := tag == dwarf.TagStructType || tag == dwarf.TagClassType || tag == dwarf.TagUnionType || tag == dwarf.TagEnumerationType
@@ -99,13 +100,16 @@ func (x *indexer) addUnit(u *Unit) {
 		case container, tag == dwarf.TagEnumerator, !inClass[depth-1] && e.IsType():
 			name := e.Inherited(dwarf.AttrName)
 			scopes[depth], inClass[depth] = mix(scopes[depth-1], name.identity()), true
-			if name.Present() && e.defines() {
-				x.addOnce(mix(mix(scopes[depth], uint64(tag)), e.Attr(dwarf.AttrByteSize).Uint()), name)
+			// Only C++ and Rust nest types, and each unit may have others of those. What else is in a type is the same everywhere.
+			fresh := name.Present() && e.defines() && x.addOnce(mix(mix(scopes[depth], uint64(tag)), e.Attr(dwarf.AttrByteSize).Uint()), name)
+			if tag == dwarf.TagEnumerationType {
+				return fresh || !name.Present()
 			}
+			return container && nests
 		case (tag == dwarf.TagSubprogram || tag == dwarf.TagVariable) && e.defines():
 			x.add(names.Stem(e.Inherited(dwarf.AttrName).Bytes()))
 		}
-		return container
+		return false
 	})
 }
 
@@ -120,14 +124,16 @@ func (a Attr) identity() uint64 {
 	return uint64(len(text))<<32 | uint64(hashName(text))
 }
 
-func (x *indexer) addOnce(identity uint64, name Attr) {
-	if _, seen := x.seen[identity]; !seen {
+func (x *indexer) addOnce(identity uint64, name Attr) (fresh bool) {
+	_, seen := x.seen[identity]
+	if !seen {
 		x.seen[identity] = struct{}{}
 		text := name.Bytes()
 		if x.add(text); len(names.Stem(text)) < len(text) {
 			x.add(names.Stem(text))
 		}
 	}
+	return !seen
 }
 
 func (x *indexer) add(name []byte) {

@@ -1,0 +1,126 @@
+package report
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"cairn/engine"
+)
+
+// listedThreads is how many IDs head a group of equal threads.
+const listedThreads = 20
+
+// group is threads that have the same state, and stand at the same places.
+type group []*engine.Thread
+
+// groups orders the threads: the one that leads the report, then each of the others with those like it.
+func (r *Report) groups() (groups []group) {
+	all := slices.Concat(r.threads, r.goroutines)
+	if first := slices.Index(all, r.first()); first > 0 {
+		all = slices.Concat(all[first:first+1], all[:first], all[first+1:])
+	}
+	type likeness struct {
+		status string
+		stack  engine.StackKey
+	}
+	position := map[likeness]int{}
+	_ = inOrder(all, func(t *engine.Thread) likeness { return likeness{t.Noun() + status(t), t.Stack().Key()} }, func(t *engine.Thread, like likeness) error {
+		if _, seen := position[like]; !seen {
+			position[like], groups = len(groups), append(groups, nil)
+		}
+		groups[position[like]] = append(groups[position[like]], t)
+		return nil
+	})
+	return groups
+}
+
+// writeStacks writes each stack as soon as the next is known to differ, so that it never holds more than a few.
+func (r *Report) writeStacks(w io.Writer) error {
+	type part struct {
+		threads group
+		of      int // The index of its group.
+	}
+	var parts []part
+	for i, g := range r.groups() {
+		size := 1
+		if r.Values == NoValues { // Then equal stacks print the same.
+			size = len(g)
+		}
+		for threads := range slices.Chunk(g, size) {
+			parts = append(parts, part{threads, i})
+		}
+	}
+	var run part
+	var body []byte
+	written := map[[sha256.Size]byte]*engine.Thread{} // In the current group.
+	flush := func() error {
+		if len(run.threads) == 0 {
+			return nil
+		}
+		if sum := sha256.Sum256(body); written[sum] != nil {
+			body = fmt.Appendf(nil, "  The same as %s.\n", written[sum].Title())
+		} else {
+			written[sum] = run.threads[0]
+		}
+		_, err := fmt.Fprintf(w, "\n%s\n%s", run.threads.heading(), body)
+		return err
+	}
+	err := inOrder(parts, func(p part) []byte { return r.stackText(p.threads[0].Stack()) }, func(p part, next []byte) error {
+		if p.of == run.of && slices.Equal(next, body) {
+			run.threads = append(run.threads, p.threads...)
+			return nil
+		}
+		err := flush()
+		if p.of != run.of {
+			clear(written)
+		}
+		run, body = p, next
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return flush()
+}
+
+func status(t *engine.Thread) (text string) {
+	if t.Crashed {
+		return ", crashed"
+	}
+	if t.State != "" {
+		text = ", " + t.State
+	}
+	if waiting := t.Waiting(); waiting != "" {
+		text += ", " + waiting
+	} else if t.Syscall != "" {
+		text += ", in " + t.Syscall
+	}
+	if t.Note != "" {
+		text += ", " + t.Note
+	}
+	return text
+}
+
+func (g group) heading() string {
+	first := g[0]
+	if len(g) == 1 {
+		name := first.Title()
+		return strings.ToUpper(name[:1]) + name[1:] + status(first)
+	}
+	var listed []string
+	for _, t := range g[:min(len(g), listedThreads)] {
+		listed = append(listed, strings.TrimPrefix(t.Title(), t.Noun()+" "))
+	}
+	if more := len(g) - len(listed); more > 0 {
+		listed = append(listed, fmt.Sprintf("and %d more", more))
+	}
+	return fmt.Sprintf("%d %ss%s: %s", len(g), first.Noun(), status(first), strings.Join(listed, ", "))
+}
+
+// StackText gives one stack as the text report has it, without values.
+func StackText(stack *engine.Stack) string {
+	return group{stack.Thread}.heading() + "\n" + string(Options{Values: NoValues}.stackText(stack))
+}
