@@ -28,13 +28,20 @@ func eachCore(b *testing.B, run func(b *testing.B, core string)) {
 	}
 }
 
+// emptyWindow has loaded Fyne's font, as the real one has for its menu before it first appears.
+func emptyWindow(b *testing.B) *user {
+	u := newUser(b, app.Launch{})
+	u.prompt.field.MinSize()
+	u.longest = 0
+	return u
+}
+
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 // BenchmarkOpen times a core from the order to open it until its stack is painted, and until every pane is whole.
 func BenchmarkOpen(b *testing.B) {
 	eachCore(b, func(b *testing.B, core string) {
-		u := newUser(b, app.Launch{})
-		u.longest = 0
+		u := emptyWindow(b)
 		var toStack, toWhole time.Duration
 		for b.Loop() {
 			began := time.Now()
@@ -55,7 +62,8 @@ func BenchmarkOpen(b *testing.B) {
 // The first thousand are not counted: they read the modules.
 func BenchmarkClick(b *testing.B) {
 	eachCore(b, func(b *testing.B, core string) {
-		u, random := newUser(b, app.Launch{Path: core}), rand.New(rand.NewPCG(1, 2))
+		u, random := emptyWindow(b), rand.New(rand.NewPCG(1, 2))
+		u.do(func() { u.act(func() { u.model.Open(core) }) })
 		click := func() time.Duration {
 			l := u.listOf([]browse.Pane{browse.Threads, browse.Frames, browse.Frames, browse.Variables, browse.Variables}[random.IntN(5)])
 			l.model.Top = random.IntN(l.model.Len() + 1)
