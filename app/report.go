@@ -12,8 +12,7 @@ import (
 	"cairn/app/report"
 )
 
-// maxDepth bounds --depth: pointers that form cycles multiply the output at every level.
-const maxDepth = 16
+const maxDepth = 100
 
 type reportFlags struct {
 	report.Options

@@ -27,7 +27,7 @@ func (r *Report) groups() (groups []group) {
 		stack  engine.StackKey
 	}
 	position := map[likeness]int{}
-	_ = inOrder(all, func(t *engine.Thread) likeness { return likeness{t.Noun() + status(t), t.Stack().Key()} }, func(t *engine.Thread, like likeness) error {
+	_ = inOrder(all, func(t *engine.Thread) likeness { return likeness{t.Noun() + r.status(t), t.Stack().Key()} }, func(t *engine.Thread, like likeness) error {
 		if _, seen := position[like]; !seen {
 			position[like], groups = len(groups), append(groups, nil)
 		}
@@ -65,7 +65,7 @@ func (r *Report) writeStacks(w io.Writer) error {
 		} else {
 			written[sum] = run.threads[0]
 		}
-		_, err := fmt.Fprintf(w, "\n%s\n%s", run.threads.heading(), body)
+		_, err := fmt.Fprintf(w, "\n%s\n%s", r.heading(run.threads), body)
 		return err
 	}
 	err := inOrder(parts, func(p part) []byte { return r.stackText(p.threads[0].Stack()) }, func(p part, next []byte) error {
@@ -86,7 +86,7 @@ func (r *Report) writeStacks(w io.Writer) error {
 	return flush()
 }
 
-func status(t *engine.Thread) (text string) {
+func (o Options) status(t *engine.Thread) (text string) {
 	if t.Crashed {
 		return ", crashed"
 	}
@@ -98,17 +98,17 @@ func status(t *engine.Thread) (text string) {
 	} else if t.Syscall != "" {
 		text += ", in " + t.Syscall
 	}
-	if t.Note != "" {
+	if t.Note != "" && !o.discreet { // A goroutine's labels are values.
 		text += ", " + t.Note
 	}
 	return text
 }
 
-func (g group) heading() string {
+func (o Options) heading(g group) string {
 	first := g[0]
 	if len(g) == 1 {
 		name := first.Title()
-		return strings.ToUpper(name[:1]) + name[1:] + status(first)
+		return strings.ToUpper(name[:1]) + name[1:] + o.status(first)
 	}
 	var listed []string
 	for _, t := range g[:min(len(g), listedThreads)] {
@@ -117,10 +117,11 @@ func (g group) heading() string {
 	if more := len(g) - len(listed); more > 0 {
 		listed = append(listed, fmt.Sprintf("and %d more", more))
 	}
-	return fmt.Sprintf("%d %ss%s: %s", len(g), first.Noun(), status(first), strings.Join(listed, ", "))
+	return fmt.Sprintf("%d %ss%s: %s", len(g), first.Noun(), o.status(first), strings.Join(listed, ", "))
 }
 
 // StackText gives one stack as the text report has it, without values.
 func StackText(stack *engine.Stack) string {
-	return group{stack.Thread}.heading() + "\n" + string(Options{Values: NoValues}.stackText(stack))
+	o := Options{Values: NoValues}
+	return o.heading(group{stack.Thread}) + "\n" + string(o.stackText(stack))
 }

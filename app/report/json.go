@@ -247,14 +247,22 @@ func (r *Report) jsonFrame(f *engine.Frame) jsonFrame {
 func jsonVariables(variables []*engine.Variable, depth int) []jsonVariable {
 	list := make([]jsonVariable, len(variables))
 	for i, v := range variables {
-		list[i] = jsonVariable{Name: v.Name, Type: v.Type, Text: v.Text, Number: v.Number, Origin: v.Origin, Unavailable: v.Unavailable}
-		if v.Entry != nil {
-			list[i].Entry = &jsonVariables([]*engine.Variable{v.Entry}, depth)[0]
-		}
-		if depth > 0 && v.HasChildren() {
-			shown, more := children(v)
-			list[i].Children, list[i].More = jsonVariables(shown, depth-1), more
-		}
+		list[i] = jsonOf(v, depth, new(budget(MaxDescendants)))
 	}
 	return list
+}
+
+func jsonOf(v *engine.Variable, depth int, left *budget) jsonVariable {
+	j := jsonVariable{Name: v.Name, Type: v.Type, Text: v.Text, Number: v.Number, Origin: v.Origin, Unavailable: v.Unavailable}
+	if v.Entry != nil {
+		j.Entry = new(jsonOf(v.Entry, depth, left))
+	}
+	if depth > 0 && v.HasChildren() {
+		var shown []*engine.Variable
+		shown, j.More = left.children(v)
+		for _, child := range shown {
+			j.Children = append(j.Children, jsonOf(child, depth-1, left))
+		}
+	}
+	return j
 }

@@ -10,7 +10,7 @@ import (
 // Markdown gives a bug report: the findings, the stacks and the build IDs. What was read from the program's
 // memory may be secret, so values, recovered messages and the command line go in only withValues.
 func Markdown(s *engine.Snapshot, withValues bool) string {
-	options := Options{Thread: "all", Values: NoValues}
+	options := Options{Thread: "all", Values: NoValues, discreet: !withValues}
 	if withValues {
 		options.Values, options.Depth = AllValues, 1
 	}

@@ -21,8 +21,11 @@ const (
 	AllValues  Values = "all"
 )
 
-// MaxElements is how many elements of an array or container are reported. The rest are counted.
-const MaxElements = 200
+// Limits on what is reported of one variable. The rest is counted.
+const (
+	MaxElements    = 200 // Of an array or a container.
+	MaxDescendants = 20_000
+)
 
 // Options say what goes into a report.
 type Options struct {
@@ -33,6 +36,8 @@ type Options struct {
 	Eval      []string
 	Frame     int // Of the first thread reported, for Eval.
 	Style     engine.Style
+
+	discreet bool // Nothing that the program put in memory is shown.
 }
 
 // Report is the chosen parts of a snapshot.
@@ -120,12 +125,18 @@ func (o Options) variables(frame *engine.Frame) (parameters, locals []*engine.Va
 	return frame.Parameters(), locals
 }
 
-// children reads all of a struct's members, or a container's first elements.
-func children(v *engine.Variable) (shown []*engine.Variable, more int) {
-	shown = v.Children(0, MaxElements)
-	if len(shown) == MaxElements && !strings.HasPrefix(shown[0].Name, "[") {
-		shown = append(shown, v.Children(MaxElements, v.Len())...)
+// budget is how many more descendants one variable may show. Pointers that form cycles would multiply them at every level.
+type budget int
+
+// children reads all of a struct's members, or a container's first elements, while the budget lasts.
+func (b *budget) children(v *engine.Variable) (shown []*engine.Variable, more int) {
+	if *b > 0 {
+		shown = v.Children(0, MaxElements)
 	}
+	if len(shown) == MaxElements && !strings.HasPrefix(shown[0].Name, "[") {
+		shown = append(shown, v.Children(MaxElements, MaxDescendants)...)
+	}
+	*b -= budget(len(shown))
 	return shown, max(v.Len()-len(shown), 0)
 }
 

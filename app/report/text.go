@@ -54,6 +54,7 @@ func (r *Report) WriteText(to io.Writer) error {
 type text struct {
 	Options
 	bytes.Buffer
+	left  budget
 	whole bool // Every child gets a line of its own.
 }
 
@@ -113,6 +114,9 @@ func (t *text) indent(n int) {
 
 func (t *text) variables(variables []*engine.Variable, indent, depth int) {
 	for _, v := range variables {
+		if depth == t.Depth {
+			t.left = MaxDescendants
+		}
 		t.indent(indent)
 		t.WriteString(cmp.Or(v.Name, "(unnamed)"))
 		t.WriteString(" = ")
@@ -140,7 +144,7 @@ func (t *text) children(v *engine.Variable, indent, depth int) {
 		return // Its own line has shown them all.
 	}
 	if depth > 0 || t.whole {
-		shown, more := children(v)
+		shown, more := t.left.children(v)
 		if t.variables(shown, indent, depth); more > 0 {
 			t.indent(indent)
 			fmt.Fprintf(t, "… %d more\n", more)

@@ -4,7 +4,7 @@
 package dwarf
 
 import (
-	"encoding/hex"
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -155,21 +155,17 @@ func (d *Data) counted(s *objfile.Section, offset uint64) (contents binread.Curs
 }
 
 func (d *Data) openSupplement() *Data {
-	var path, id string
-	if link := d.file.Section(".gnu_debugaltlink"); link != nil {
-		c := d.cursor(link, 0, link.Size())
-		path, id = c.CString(), hex.EncodeToString(c.Rest())
-	} else if link := d.file.Section(".debug_sup"); link != nil {
-		c := d.cursor(link, 0, link.Size())
-		c.Skip(3) // version, is_supplementary
-		path = c.CString()
-	}
+	path, id := d.file.SupplementLink()
+	standard, checksum := standardSupplement(d.file)
+	path = cmp.Or(path, standard)
 	if path == "" || d.links == nil {
 		return nil
 	}
 	file, err := d.links.Supplement(path, id)
-	if err == nil && id == "" && supplementChecksum(file) != supplementChecksum(d.file) {
-		err = errors.New("the file there belongs to another build")
+	if err == nil && id == "" {
+		if _, found := standardSupplement(file); found != checksum {
+			err = errors.New("the file there belongs to another build")
+		}
 	}
 	if err != nil {
 		d.complain("The debug information in %s needs its shared part, %s, so names and types are missing: %v.", d.file.Path, path, err)
@@ -178,10 +174,10 @@ func (d *Data) openSupplement() *Data {
 	return newData(file, "", d)
 }
 
-func supplementChecksum(file *objfile.File) string {
+// standardSupplement reads .debug_sup, which is what DWARF 5 made of dwz's link.
+func standardSupplement(file *objfile.File) (path, checksum string) {
 	data, _ := file.Section(".debug_sup").Bytes()
 	c := binread.New(data, file.Arch.Format)
-	c.Skip(3)
-	c.CBytes()
-	return string(c.CountedULEB())
+	c.Skip(3) // version, is_supplementary
+	return c.CString(), string(c.CountedULEB())
 }
