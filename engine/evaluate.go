@@ -128,7 +128,26 @@ func (s *scope) Resolve(name string, onlyType bool) (v value.Value, t *dwarf.Typ
 	if object := s.program().Symbol(name, s.module); object.Module != nil && !onlyType {
 		return s.named(s.program().Described(object)), nil, true
 	}
-	return v, hidden, hidden != nil
+	if hidden == nil && !onlyType {
+		v, found = s.staticMember(name)
+	}
+	return v, hidden, found || hidden != nil
+}
+
+// staticMember finds a constant of a class that has no storage, and so no entry but its declaration.
+func (s *scope) staticMember(name string) (value.Value, bool) {
+	parts := names.Split(name)
+	if len(parts) == 1 {
+		return value.Value{}, false
+	}
+	if _, class, found := s.Resolve(names.Join(parts[:len(parts)-1]), true); found {
+		for _, m := range class.Plain().Members() {
+			if m.Static && m.Name == parts[len(parts)-1] {
+				return s.Variable(m.Entry), true
+			}
+		}
+	}
+	return value.Value{}, false
 }
 
 // local finds a variable of the frame, or a member of its object or closure.

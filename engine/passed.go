@@ -38,7 +38,7 @@ func (p *Place) targets(call program.Call, callee *Place, caller func() *scope) 
 	snapshot := p.Module.snapshot
 	if target := call.Target(); target.IsBlock() {
 		if addr, err := expr.Evaluate(target.Program(), snapshot.Arch, caller()); err == nil {
-			return []Addr{Addr(addr.Low)}
+			return []Addr{Addr(addr.Low & snapshot.Arch.CodeMask)}
 		}
 	}
 	return p.callees.Get(callee, func() []Addr { return snapshot.program.CalleesAnywhere(call, callee.code.Function) })

@@ -33,20 +33,26 @@ OPAQUE long ping(long n) { if (n > 0) return pong(n - 1); clobber(n); clobber(0)
 OPAQUE long pong(long n) { return ping(n - 1); }
 
 OPAQUE long rise(long handed);
-OPAQUE long descend(long handed) { return (++sink < 3000 ? rise(handed) : crash(handed)) ^ sink; }
-OPAQUE long rise(long handed) { return descend(handed) ^ sink; }
+OPAQUE long descend(long handed) { long result = ++sink < 3000 ? rise(handed) : crash(handed); return result ^ sink; }
+OPAQUE long rise(long handed) { long result = descend(handed); return result ^ sink; }
 
 OPAQUE long indirect(long (*function)(long)) { return function(64) + function(65); }
 
-static inline long through(const long *pointer) { return *nowhere + *pointer; }
-OPAQUE long in_pieces(long a, double scale) {
+static inline void through(const long *pointer) { sink = *pointer; sink = *nowhere; sink = *pointer; }
+OPAQUE long in_pieces(long a) {
     struct pair pair = {a, sink};
     long local = a + 1;
-    sink = pair.lost;
-    pair.lost = sink * 3;
-    sink = pair.lost;
-    return through(&local) * scale + pair.kept;
+    clobber(pair.lost);
+    through(&local);
+    return pair.kept;
 }
+
+typedef int lanes __attribute__((vector_size(16)));
+OPAQUE double in_vectors(double scale, float ratio, lanes four) { long n = *nowhere; return n * scale + n * ratio + four[n]; }
+
+/* gcc knows which registers this leaves alone, and keeps its caller's variable in one that other calls clobber. */
+static __attribute__((noinline)) long modest(void) { return *nowhere; }
+OPAQUE long spared(void) { long kept = sink; sink = modest(); return kept; }
 
 int main(int count, char **arguments) {
 #define WHEN(name) if (!strcmp(arguments[count - 1], name))
@@ -56,6 +62,8 @@ int main(int count, char **arguments) {
     WHEN("reentered") note(ping(4));
     WHEN("deep") note(descend(555));
     WHEN("indirect") note(indirect(crash));
-    WHEN("pieces") note(in_pieces(8, 1.5));
+    WHEN("pieces") note(in_pieces(8));
+    WHEN("vectors") note(in_vectors(1.5 + sink, 0.25f + sink, (lanes){1, 2, 3, 4 + sink}));
+    WHEN("spared") note(31), note(spared());
     return 0;
 }

@@ -50,6 +50,7 @@ struct All {
     std::list<Aligned> aligned{{8}, {9}};
     std::forward_list<char> forward{'x', 'y'};
     std::map<std::string, int> quota{{"cpu", 2}, {"disk", 9}};
+    std::map<int, int> squares;
     std::multimap<char, double> multi{{'k', 1}, {'k', 2}};
     std::set<int> set{5, 3, 8, 1};
     std::unordered_map<int, std::string> hashed{{1, "one"}};
@@ -68,29 +69,33 @@ struct All {
     std::atomic<long> atomic{-3};
     std::atomic<bool> flag{true};
     std::chrono::milliseconds timeout{250};
+    std::chrono::seconds patience{3};
     std::mutex held, idle;
 };
 
+int *volatile nowhere;
 template <class Function> void call(Function function) { function(); }
 
-void inspect(All &all, const shapes::Shape &base, int &&moved) {
+[[gnu::noinline]] void inspect(All &all, const shapes::Shape &base, int &&moved) {
     shapes::Diamond diamond;
     shapes::Shape *virtual_base = &diamond;
     auto access = shapes::Access(5);
     auto field = &shapes::Circle::radius;
     int captured = 21;
-    auto lambda = [captured, &moved] { *(volatile int *)0 = captured + moved; };
+    auto lambda = [captured, &moved] { *nowhere = captured + moved; };
     call(lambda);
 }
 
+All *kept;
+
 int main(int count, char **arguments) {
-    All &all = *new All;
+    All &all = *(kept = new All);
     for (int i = 0; i < 2000; i++) all.deque.push_back(i);
     for (int i = 0; i < 1100; i++) all.deque.pop_front();
     all.held.lock();
     if (count > 1 && !strcmp(arguments[1], "large")) {
         all.numbers.resize(10'000'000);
-        for (int i = 0; i < 10'000'000; i++) all.set.insert(all.set.end(), i);
+        for (int i = 0; i < 10'000'000; i++) all.squares.emplace_hint(all.squares.end(), i, i % 1000 * (i % 1000));
     } else if (count > 1 && !strcmp(arguments[1], "cycle")) {
         void **first = *(void ***)&all.forward;
         *(void **)*first = first;

@@ -2,7 +2,6 @@
 #![allow(dead_code)]
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
-use std::hint::black_box;
 use std::rc::Rc;
 use std::sync::{atomic::AtomicU32, Arc, Mutex};
 
@@ -22,7 +21,7 @@ struct All<'a> {
 
 #[inline(never)]
 fn inspect(all: &All, number: &u32) {
-    black_box((all, number));
+    unsafe { std::ptr::read_volatile(&(all, number)) };
     std::process::abort();
 }
 

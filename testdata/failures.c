@@ -1,13 +1,16 @@
 /* Fails in the way that its first argument names. With a second argument, a crash handler re-raises the signal. */
 #define _GNU_SOURCE
 #include <assert.h>
+#include <glob.h>
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define KEPT __attribute__((noinline, used))
@@ -36,8 +39,10 @@ KEPT long odd(long depth) { note(even(depth + 1)); return sink; }
 KEPT void check(int balance) { assert(balance >= 0); }
 KEPT void give_up(void) { abort(); }
 KEPT void free_twice(void) { void *volatile block = malloc(24); free(block); free(block); note(0); }
-KEPT void huge_frame(void) { volatile char buffer[32 << 20]; buffer[0] = 1; note(buffer[0]); }
+KEPT void huge_frame(void) { char buffer[32 << 20]; static char *volatile at; at = buffer; *at = 1; note(*at); }
 KEPT void overrun(void) { volatile char buffer[8]; for (volatile char *volatile at = buffer;; at += 512) sink = *at; }
+
+KEPT void smash(void) { char buffer[8]; static char *volatile at; at = buffer; for (sink = 0; sink < 64; sink++) at[sink] = 'A'; }
 
 KEPT void *transfer(void *argument) {
     struct account *from = ((struct account **)argument)[0], *to = ((struct account **)argument)[1];
@@ -58,9 +63,28 @@ KEPT void *idle(void *unused) {
 KEPT void *take_ledger(void *unused) { pthread_mutex_lock(&ledger); return unused; }
 KEPT void *take_table(void *unused) { pthread_rwlock_rdlock(&table); return unused; }
 
-/* Another process ends this one, once its threads have had time to block. */
-static void be_killed_soon(void) {
-    if (fork() == 0) { usleep(300000); kill(getppid(), SIGABRT); _exit(0); }
+static int all_asleep(pid_t process) {
+    char path[64], state;
+    glob_t tasks;
+    int asleep = 1;
+    sprintf(path, "/proc/%d/task/*/stat", process);
+    if (glob(path, 0, 0, &tasks)) _exit(0);
+    for (size_t i = 0; i < tasks.gl_pathc; i++) {
+        FILE *stat = fopen(tasks.gl_pathv[i], "r");
+        asleep &= stat && fscanf(stat, "%*d %*s %c", &state) == 1 && state == 'S';
+        if (stat) fclose(stat);
+    }
+    globfree(&tasks);
+    return asleep;
+}
+
+/* Once all threads have blocked, another process ends this one, or with STAY set says that it is ready. */
+static void be_watched(void) {
+    if (fork()) return;
+    for (int calm = 0; calm < 3; usleep(10000)) calm = all_asleep(getppid()) ? calm + 1 : 0;
+    if (getenv("STAY")) write(1, "ready\n", 6);
+    else kill(getppid(), SIGABRT);
+    _exit(0);
 }
 
 static pthread_t start(void *(*run)(void *), void *argument) {
@@ -94,13 +118,14 @@ int main(int count, char **arguments) {
     WHEN("recursion") note(even(0));
     WHEN("huge-frame") huge_frame();
     WHEN("overrun") overrun();
+    WHEN("smash") smash();
     WHEN("assert") check(minus_one);
     WHEN("abort") give_up();
     WHEN("double-free") free_twice();
     WHEN("raise") raise(SIGSEGV);
     WHEN("trap") __builtin_trap();
     WHEN("timer") { signal(SIGALRM, abort_in_handler); ualarm(1000, 0); for (;;) sink++; }
-    be_killed_soon();
+    be_watched();
     WHEN("deadlock") {
         struct account a = {1, PTHREAD_MUTEX_INITIALIZER}, b = a, *forth[] = {&a, &b}, *back[] = {&b, &a};
         pthread_barrier_init(&both, 0, 2);
@@ -110,6 +135,7 @@ int main(int count, char **arguments) {
     WHEN("join-holding") { pthread_mutex_lock(&ledger); pthread_join(start(take_ledger, 0), 0); }
     WHEN("join-writing") { pthread_rwlock_wrlock(&table); pthread_join(start(take_table, 0), 0); }
     WHEN("relock") { pthread_mutex_lock(&ledger); take_ledger(0); }
+    WHEN("patient") { pthread_mutex_lock(&ledger); pthread_mutex_timedlock(&ledger, &(struct timespec){time(0) + 3600}); }
     WHEN("contended") { pthread_mutex_lock(&ledger); start(take_ledger, 0); start(idle, 0); start(idle, 0); }
     for (;;) pause();
 }

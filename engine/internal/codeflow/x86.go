@@ -1,35 +1,15 @@
 package codeflow
 
 import (
-	"bytes"
-
 	"golang.org/x/arch/x86/x86asm"
 
 	"cairn/engine/arch"
+	machine "cairn/engine/internal/instruction"
 )
-
-const longestX86 = 15
-
-// x86Register gives the DWARF number of the integer register that arg is or is part of, and whether it is all of it.
-func (c Code) x86Register(arg x86asm.Arg) (reg arch.Reg, whole bool) {
-	r, _ := arg.(x86asm.Reg)
-	var hardware x86asm.Reg
-	switch {
-	case x86asm.AL <= r && r <= x86asm.BL:
-		hardware = r - x86asm.AL
-	case x86asm.AH <= r && r <= x86asm.R15B:
-		hardware = r - x86asm.AH
-	case x86asm.AX <= r && r <= x86asm.R15:
-		hardware = (r - x86asm.AX) % 16
-	default:
-		return scratch, false
-	}
-	return c.Arch.FromEncoding(int(hardware)), r >= x86asm.RAX || c.Arch.WordSize == 4 && r >= x86asm.EAX
-}
 
 // x86Operand gives the register that arg is, if it is a whole one; else scratch.
 func (c Code) x86Operand(arg x86asm.Arg) arch.Reg {
-	if reg, whole := c.x86Register(arg); whole {
+	if reg, size := machine.X86Register(c.Arch, arg); size == c.Arch.WordSize {
 		return reg
 	}
 	return scratch
@@ -44,17 +24,13 @@ func (c Code) x86Address(arg x86asm.Arg) (base arch.Reg, offset int64, simple bo
 
 // decodeX86Plainly gives an instruction's size and flow.
 func (c Code) decodeX86Plainly(addr arch.Addr) (instruction, x86asm.Inst) {
-	code := c.read(addr, longestX86)
-	if bytes.HasPrefix(code, []byte{0xf3, 0x0f, 0x1e}) { // endbr and rdssp, which x86asm lacks
-		return instruction{size: 4}, x86asm.Inst{Op: x86asm.NOP}
-	}
-	inst, err := x86asm.Decode(code, 8*c.Arch.WordSize)
-	if err != nil || inst.Op == 0 {
+	inst, known := machine.X86(c.Arch, c.read(addr, machine.Longest))
+	if !known {
 		return instruction{flow: unusable}, inst
 	}
 	in := instruction{size: inst.Len}
-	if offset, relative := inst.Args[0].(x86asm.Rel); relative {
-		in.flow, in.target = branch, addr.Add(int64(inst.Len)+int64(offset))&arch.Addr(c.Arch.CodeMask)
+	if target, direct := machine.X86Target(c.Arch, inst, addr); direct {
+		in.flow, in.target = branch, target
 	}
 	switch inst.Op {
 	case x86asm.CALL:
@@ -142,8 +118,9 @@ func (c Code) clobberX86(in *instruction, inst x86asm.Inst) {
 		}
 	}
 	for _, arg := range written {
-		reg, _ := c.x86Register(arg)
-		in.clobber(reg)
+		if reg, size := machine.X86Register(c.Arch, arg); size > 0 {
+			in.clobber(reg)
+		}
 	}
 }
 

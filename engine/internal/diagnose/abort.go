@@ -24,21 +24,31 @@ func (c *Case) sentByAnother() bool {
 	return signal.HasInfo && signal.Code <= 0 && signal.Code != timerCode && signal.Sender != c.Process.PID
 }
 
+// terminating is parts of the names of the C++ runtime's functions that end a program.
+var terminating = []string{"std::terminate", "__terminate", "terminate_handler", "__cxa_throw", "__cxa_rethrow"}
+
 const timerCode = -2 // SI_TIMER, which has no sender.
 
 // abort explains a call of abort that is in progress from a frame on.
 func (c *Case) abort(t Thread, start int) (Finding, bool) {
-	_, called := within(t, start, "abort")
-	raised := start == 0 && c.Process.Signal != nil && c.Process.Signal.Number == syscall.SIGABRT && !c.sentByAnother()
+	called := false
+	for _, frame := range plumbing(t, start) {
+		called = called || strings.TrimPrefix(frame.Function, "__GI_") == "abort"
+	}
+	signal := c.Process.Signal
+	raised := start == 0 && signal != nil && signal.Number == syscall.SIGABRT && signal.HasInfo && signal.Sender == c.Process.PID
 	panicAt, panicked := within(t, start, "panic_with_hook", "rust_panic")
 	if !called && !raised && !panicked {
 		return Finding{}, false
 	}
 	own := ownFrame(t, start)
 	where, message := t.Frame(own).where(), c.abortMessage(t.Frame(start))
+	if t.Frame(own).Library {
+		where = "library code" // The stack shows none of the program's.
+	}
 	_, asserted := within(t, start, "__assert", "__glibcxx_assert", "__libcpp_verbose_abort")
 	var finding Finding
-	switch _, terminated := within(t, start, "terminate", "__cxa_throw", "__cxa_rethrow"); {
+	switch _, terminated := within(t, start, terminating...); {
 	case panicked:
 		finding, message = newFinding(Panic, t, "Panicked in %s", where), c.rustPanicMessage(t, panicAt)
 	case slices.ContainsFunc(heapComplaints, func(prefix string) bool { return strings.HasPrefix(message, prefix) }):

@@ -105,10 +105,17 @@ type State interface {
 
 // where names a frame for a sentence.
 func (f Frame) where() string {
-	if f.File == "" {
+	var notes []string
+	if f.File != "" {
+		notes = append(notes, path.Base(f.File)+":"+strconv.Itoa(f.Line))
+	}
+	if f.Guessed {
+		notes = append(notes, "a guess")
+	}
+	if notes == nil {
 		return f.Title
 	}
-	return f.Title + " (" + path.Base(f.File) + ":" + strconv.Itoa(f.Line) + ")"
+	return f.Title + " (" + strings.Join(notes, ", ") + ")"
 }
 
 // Case is a snapshot to be diagnosed. It is safe for concurrent use.
@@ -198,15 +205,23 @@ func (f *Finding) add(t Thread, frame int, format string, args ...any) {
 }
 
 // ownFrame finds the first frame from start on that is the program's own, or else start.
+// A library that is linked in shows as frames with no source, beneath one of the same module that has it.
 func ownFrame(t Thread, start int) int {
-	for i := start; i < min(t.Len(), start+maxPlumbing); i++ {
-		if t.IsSignal(i) {
+	first := -1
+	for i := start; i < min(t.Len(), start+maxPlumbing) && !t.IsSignal(i); i++ {
+		frame := t.Frame(i)
+		if frame.Library {
+			continue
+		} else if first < 0 {
+			first = i
+		}
+		if frame.Module != t.Frame(first).Module || frame.Module == nil {
 			break
-		} else if !t.Frame(i).Library {
+		} else if frame.File != "" {
 			return i
 		}
 	}
-	return start
+	return max(first, start)
 }
 
 // maxPlumbing is how many frames of a library are looked through.
@@ -215,8 +230,8 @@ const maxPlumbing = 64
 // plumbing yields the library's frames from start on, up to the program's own or a signal's.
 func plumbing(t Thread, start int) iter.Seq2[int, Frame] {
 	return func(yield func(int, Frame) bool) {
-		for i := start; i < min(t.Len(), start+maxPlumbing); i++ {
-			if frame := t.Frame(i); t.IsSignal(i) || (!frame.Library && frame.Function != "") || !yield(i, frame) {
+		for i, own := start, ownFrame(t, start); i < min(t.Len(), start+maxPlumbing); i++ {
+			if frame := t.Frame(i); t.IsSignal(i) || (i >= own && !frame.Library && frame.Function != "") || !yield(i, frame) {
 				return
 			}
 		}

@@ -54,7 +54,7 @@ func (c *Case) exception(t Thread, start int) (thrown, bool) {
 func (c *Case) exceptionHolders(t Thread, start int) iter.Seq[arch.Addr] {
 	const mostLocals = 64 << 10
 	return func(yield func(arch.Addr) bool) {
-		at, _ := within(t, start, "terminate", "__cxa_throw", "__cxa_rethrow")
+		at, _ := within(t, start, terminating...)
 		if m := t.Frame(at).Module; m != nil && m.Binary() != nil && m.Binary().Segment(elf.PT_TLS) != nil {
 			block, err := c.Program.ThreadLocal(m, t.Registers(), 0)
 			for offset := uint64(0); err == nil && offset < min(m.Binary().Segment(elf.PT_TLS).MemSize, mostLocals); offset += uint64(c.Memory.Arch.WordSize) {

@@ -31,14 +31,18 @@ type fault struct {
 func (c *Case) ownFault(t Thread) (Finding, bool) {
 	signal := c.Process.Signal
 	isAccess := signal.Number == syscall.SIGSEGV || signal.Number == syscall.SIGBUS
-	if (signal.HasInfo && signal.Code <= 0) || (!isAccess && signal.Number != syscall.SIGFPE && signal.Number != syscall.SIGILL) {
+	if (signal.HasInfo && signal.Code <= 0) || (!isAccess && !slices.Contains([]syscall.Signal{syscall.SIGFPE, syscall.SIGILL, syscall.SIGTRAP}, signal.Number)) {
+		return Finding{}, false
+	}
+	if signal.Number == syscall.SIGTRAP && c.Memory.Arch.X87 { // There the thread stands behind the trap, at an instruction that has not run.
 		return Finding{}, false
 	}
 	if !isAccess || !signal.IsFault() {
 		finding, found := c.inferredFault(t, 0)
 		const integerDivision = 1 // FPE_INTDIV, which is all there is to go by where instructions are not decoded.
 		if !found && signal.Number == syscall.SIGFPE && signal.Code == integerDivision && !c.Memory.Arch.X87 {
-			return newFinding(DivisionByZero, t, "Divided by zero in %s", t.Frame(0).where()), true
+			finding, found = newFinding(DivisionByZero, t, "Divided by zero in %s", t.Frame(0).where()), true
+			finding.add(t, 0, "The kernel reports an integer division by zero here")
 		}
 		return finding, found
 	}
@@ -145,7 +149,9 @@ func (c *Case) stackAbove(f fault) (size uint64, below bool) {
 func (c *Case) badJump(t Thread, index int) Finding {
 	pc := t.Frame(index).PC.Addr
 	if index+1 == t.Len() {
-		return newFinding(BadJump, t, "Jumped to %v, which is not code", pc)
+		finding := newFinding(BadJump, t, "Jumped or returned to %v, which is not code", pc)
+		finding.add(t, index, "The program counter is %v", pc)
+		return finding
 	}
 	caller, what := t.Frame(index+1), fmt.Sprintf("Jumped to %v, which is not code, from", pc)
 	if caller.Guessed && pc != 0 {

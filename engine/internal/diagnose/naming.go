@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -80,28 +81,53 @@ func (t trace) source(reg arch.Reg, before int) (named, bool) {
 	case instruction.Copy:
 		return t.source(in.Source, at)
 	case instruction.Load:
-		return t.loaded(in.Accesses[0], at)
+		return t.loaded(at)
 	}
 	return named{}, false
 }
 
+// held works out what a register held just before an instruction.
+func (t trace) held(reg arch.Reg, before int) (uint64, error) {
+	at := t.writer(reg, before)
+	if t.writer(reg, len(t.code)) == at {
+		return t.frame.Register(reg)
+	}
+	for i := at + 1; t.writer(reg, i) == at; i++ {
+		if in := t.code[i]; in.Kind == instruction.Copy && in.Source == reg && t.writer(in.Result, len(t.code)) == i {
+			return t.frame.Register(in.Result) // A copy has lasted.
+		}
+	}
+	if at >= 0 {
+		switch in := t.code[at]; {
+		case in.Kind == instruction.Constant:
+			return in.Value, nil
+		case in.Kind == instruction.Copy:
+			return t.held(in.Source, at)
+		case in.Kind == instruction.Load && in.Accesses[0].Index == instruction.None:
+			if addr, known := t.address(at); known {
+				return t.Memory.Uint(addr, t.Memory.Arch.WordSize)
+			}
+		}
+	}
+	return 0, errors.New("it is overwritten")
+}
+
+// address works out where the instruction at an index read.
+func (t trace) address(at int) (arch.Addr, bool) {
+	return t.code[at].Accesses[0].Address(func(reg arch.Reg) (uint64, error) { return t.held(reg, at) }, t.Memory.Arch.WordSize)
+}
+
 // loaded finds the pointer that the instruction at an index read.
-func (t trace) loaded(access instruction.Access, at int) (named, bool) {
-	var holders []named
-	addr, known := access.Address(func(reg arch.Reg) (uint64, error) {
-		source, found := t.source(reg, at)
-		if found && reg == access.Base {
-			holders = append(holders, source)
-		}
-		if t.writer(reg, len(t.code)) < at {
-			return t.frame.Register(reg)
-		} else if found {
-			return source.Uint()
-		}
-		return 0, value.ErrNoMember
-	}, t.Memory.Arch.WordSize)
+func (t trace) loaded(at int) (named, bool) {
+	addr, known := t.address(at)
 	if !known {
 		return named{}, false
+	}
+	var holders []named
+	if base := t.code[at].Accesses[0].Base; base != instruction.None {
+		if holder, found := t.source(base, at); found {
+			holders = append(holders, holder)
+		}
 	}
 	return t.objectAt(t.frame, addr, holders, func(t *dwarf.Type) bool { return t.Kind == dwarf.Pointer || t.Kind == dwarf.Reference })
 }

@@ -13,7 +13,7 @@ import (
 	"cairn/engine/internal/value"
 )
 
-// maxCompared is how much of a string is compared.
+// maxCompared is the longest string that is compared.
 const maxCompared = 1 << 20
 
 // operand is a scalar that has been read: a whole number or a pointer, or else a float.
@@ -101,15 +101,23 @@ func (p *parser) prefix(op string, v value.Value) value.Value {
 	case "!":
 		return p.operate("==", v, p.boolean(false))
 	case "~":
+		if _, err := p.whole(v); err != nil {
+			return p.Missing(v.Type, err)
+		}
 		return p.operate("-", p.prefix("-", v), p.boolean(true))
+	case "-":
+		return p.operate("*", v, p.integer(big.NewInt(-1), charType))
 	}
-	return p.operate(op, p.boolean(false), v)
+	return p.operate("*", v, p.boolean(true))
 }
 
 func (p *parser) cast(v value.Value, to *dwarf.Type) value.Value {
 	kind := to.Plain().Kind
-	if _, inMemory := v.Address(); inMemory && (v.Type == dwarf.VoidType || kind == dwarf.Struct || kind == dwarf.Union || kind == dwarf.Array) {
-		return v.Part(0, to) // A symbol with no debug information, or bytes seen as another struct.
+	if base, found := v.Referent().Base(to); found {
+		return base
+	}
+	if _, inMemory := v.Referent().Address(); inMemory && (v.Type == dwarf.VoidType || kind == dwarf.Struct || kind == dwarf.Union || kind == dwarf.Array) {
+		return v.Referent().Part(0, to) // A symbol with no debug information, or bytes seen as another struct.
 	}
 	o, err := p.read(v)
 	switch {
@@ -169,9 +177,11 @@ func (p *parser) operate(op string, left, right value.Value) value.Value {
 		result.Err = err
 		return result
 	case comparisons[op] != nil && (left.Type.Plain().Kind != dwarf.Pointer || right.Type.Plain().Kind != dwarf.Pointer):
-		if a, isText := pretty.Text(left, maxCompared); isText {
-			if b, isText := pretty.Text(right, maxCompared); isText {
-				return p.boolean(comparisons[op](cmp.Compare(a, b)))
+		if a, isText, err := pretty.Text(left, maxCompared); isText {
+			if b, isText, err2 := pretty.Text(right, maxCompared); isText {
+				result := p.boolean(comparisons[op](cmp.Compare(a, b)))
+				result.Err = cmp.Or(err, err2)
+				return result
 			}
 		}
 	}
@@ -181,14 +191,21 @@ func (p *parser) operate(op string, left, right value.Value) value.Value {
 	case err != nil || err2 != nil:
 		return p.Missing(dwarf.VoidType, cmp.Or(err, err2))
 	case x.whole == nil || y.whole == nil:
-		return p.floatOperation(op, x.asFloat(), y.asFloat())
+		return p.floatOperation(op, x, y)
 	case (x.isPointer() || y.isPointer()) && (op == "+" || op == "-"):
 		return p.pointerOperation(op, x, y)
 	}
 	return p.integerOperation(op, x, y)
 }
 
-func (p *parser) floatOperation(op string, x, y float64) value.Value {
+func (p *parser) floatOperation(op string, left, right operand) value.Value {
+	x, y, t := left.asFloat(), right.asFloat(), doubleType
+	if left.isPointer() || right.isPointer() {
+		return p.Missing(t, errors.New("a pointer goes only with whole numbers"))
+	}
+	if (left.whole != nil || left.t.Size() <= 4) && (right.whole != nil || right.t.Size() <= 4) {
+		x, y, t = float64(float32(x)), float64(float32(y)), floatType
+	}
 	if holds := comparisons[op]; holds != nil {
 		if math.IsNaN(x) || math.IsNaN(y) {
 			return p.boolean(op == "!=")
@@ -196,9 +213,9 @@ func (p *parser) floatOperation(op string, x, y float64) value.Value {
 		return p.boolean(holds(cmp.Compare(x, y)))
 	}
 	if result, defined := map[string]float64{"+": x + y, "-": x - y, "*": x * y, "/": x / y}[op]; defined {
-		return p.float(result, doubleType)
+		return p.float(result, t)
 	}
-	return p.Missing(doubleType, fmt.Errorf("%s needs whole numbers", op))
+	return p.Missing(t, fmt.Errorf("%s needs whole numbers", op))
 }
 
 func (p *parser) pointerOperation(op string, x, y operand) value.Value {

@@ -52,13 +52,26 @@ func (p *parser) binary(least int) value.Value {
 	}
 	for precedence[p.peek()] >= least {
 		written := p.text[start:p.end]
+		left = p.blame(start, readable(left))
 		op := p.next()
 		if op == "@" && !strings.HasPrefix(written, "*") && !strings.HasSuffix(written, "]") && left.Type.Plain().Kind == dwarf.Pointer {
 			left = left.Deref() // p@3 is short for *p@3.
 		}
-		left = p.blame(start, p.operate(op, left, p.binary(precedence[op]+1)))
+		rightAt := p.at
+		right := p.blame(rightAt, readable(p.binary(precedence[op]+1)))
+		left = p.blame(start, p.operate(op, left, right))
 	}
 	return left
+}
+
+// readable gives a scalar the error of reading it, so that the operand is blamed and not the operation.
+func readable(v value.Value) value.Value {
+	if v.Type.Plain().Kind <= dwarf.Pointer {
+		if _, err := v.Bits(); !errors.Is(err, value.ErrImplicit) {
+			v.Err = err
+		}
+	}
+	return v
 }
 
 func (p *parser) unary() value.Value {

@@ -50,12 +50,17 @@ func (p *parser) number() value.Value {
 	digits := strings.TrimRight(text, "ul")
 	if n, whole := new(big.Int).SetString(digits, 0); whole && n.BitLen() <= 64 {
 		suffix, size := text[len(digits):], 4
-		unsigned := strings.Contains(suffix, "u") || n.BitLen() == 64 || (hex && n.BitLen() == 32)
-		if n.BitLen() > 32 || (n.BitLen() == 32 && !unsigned) || strings.Contains(suffix, "l") {
+		unsigned := strings.Contains(suffix, "u") || n.BitLen() == 64 || (text[0] == '0' && n.BitLen() == 32 && !strings.Contains(suffix, "l"))
+		if n.BitLen() > 32 || (n.BitLen() == 32 && !unsigned) || strings.Contains(suffix, "ll") {
 			size = 8
+		} else if strings.Contains(suffix, "l") {
+			size = p.Memory.Arch.WordSize
 		}
 		return p.integer(n, p.integerType(size, !unsigned))
 	} else if f, err := strconv.ParseFloat(strings.TrimSuffix(text, "f"), 64); err == nil && strings.ContainsAny(text, ".e") {
+		if strings.HasSuffix(text, "f") {
+			return p.float(f, floatType)
+		}
 		return p.float(f, doubleType)
 	}
 	return p.fail(start, "this is not a number of up to 64 bits")

@@ -128,15 +128,18 @@ func Locate(p Program, a *arch.Arch, scope Scope) []Piece {
 
 // Check decodes a program without running it, and reports the first operation that is unknown or cut short.
 func Check(p Program, a *arch.Arch) error {
-	d := newDecoder(p, a)
-	for d.More() {
-		if op := d.next(); op.code == opEntryValue {
-			if err := Check(Program{op.block, p.Unit}, a); err != nil {
-				return err
+	for pending := [][]byte{p.Code}; len(pending) > 0; pending = pending[1:] {
+		d := newDecoder(Program{pending[0], p.Unit}, a)
+		for d.More() {
+			if op := d.next(); op.code == opEntryValue {
+				pending = append(pending, op.block)
 			}
 		}
+		if d.Err() != nil {
+			return d.Err()
+		}
 	}
-	return d.Err()
+	return nil
 }
 
 // SoleRegister reports whether a program just names a register, and which.

@@ -12,6 +12,7 @@ import (
 var (
 	errUnderflow = errors.New("a DWARF expression reads more than it pushed")
 	errTooLong   = errors.New("a DWARF expression does not end")
+	errPieces    = errors.New("a DWARF expression has pieces where one value is due")
 	errAtEntry   = errors.New("optimised out: it depends on memory as it was when the function was entered")
 )
 
@@ -26,6 +27,7 @@ type machine struct {
 	steps, calls int
 	last         opcode
 	atEntry      bool // Within DW_OP_entry_value.
+	results      int  // How many programs are being run for their value.
 	err          error
 
 	piece  Piece // What is known of the current piece.
@@ -79,7 +81,9 @@ func (m *machine) pop() Value {
 
 // result runs a program for its value. Compilers also put a bare register or a stack value where a value is due.
 func (m *machine) result(p Program) Value {
+	m.results++
 	m.run(p)
+	m.results--
 	piece := m.piece
 	m.piece = Piece{FromEntry: piece.FromEntry}
 	switch piece.Kind {
@@ -103,6 +107,8 @@ func (m *machine) run(p Program) {
 		}
 		switch {
 		case d.Err() != nil:
+		case op.code == opBitPiece && m.results > 0:
+			d.Fail(errPieces)
 		case op.code == opBitPiece:
 			m.endPiece(op.a, op.b)
 		case m.err != nil: // Pass over the rest of a spoilt piece.

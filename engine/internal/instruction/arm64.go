@@ -32,11 +32,16 @@ func (in *Instruction) decodeARM64(code []byte) {
 	case in.Kind == Plain && inst.Op != arm64asm.CMP && inst.Op != arm64asm.NOP:
 		in.Result = arch.Reg(field(0, 5))
 	}
+	if inst.Op == arm64asm.PRFM || inst.Op == arm64asm.PRFUM { // A prefetch never faults.
+		return
+	}
 	for _, arg := range inst.Args {
 		switch operand := arg.(type) {
 		case arm64asm.PCRel:
 			if field(26, 3) == 0b101 {
 				in.Kind, in.Target = max(in.Kind, Branch), in.Addr.Add(int64(operand))
+			} else if inst.Op == arm64asm.ADRP {
+				in.Kind, in.Value = Constant, uint64((in.Addr &^ 0xfff).Add(int64(operand)))
 			}
 		case arm64asm.MemImmediate:
 			in.arm64Access(inst.Op, field, operand.Mode)

@@ -16,22 +16,26 @@ import (
 // None stands for a register that an operand does not have.
 const None = ^arch.Reg(0)
 
+// Longest is the size of the longest instruction on any architecture.
+const Longest = 15
+
 // Kind is what an instruction does, as far as a diagnosis cares.
 type Kind uint8
 
 // The kinds of instruction.
 const (
-	Other   Kind = iota // It may change any register.
-	Plain               // It changes no integer register but Result.
-	Load                // Result takes the word at the first access.
-	Copy                // Result takes the register Source.
-	Branch              // It may go to Target, or on.
-	Jump                // It goes to Target, or to where Source or the first access points.
-	Call                // Likewise.
-	Return              // It goes to the address on the stack or in the link register.
-	Divide              // By Source, or by what the first access reads.
-	Trap                // It is there to fail.
-	Unknown             // It could not be decoded.
+	Other    Kind = iota // It may change any register.
+	Plain                // It changes no integer register but Result.
+	Load                 // Result takes the word at the first access.
+	Constant             // Result takes Value.
+	Copy                 // Result takes the register Source.
+	Branch               // It may go to Target, or on.
+	Jump                 // It goes to Target, or to where Source or the first access points.
+	Call                 // Likewise.
+	Return               // It goes to the address on the stack or in the link register.
+	Divide               // By Source, or by what the first access reads.
+	Trap                 // It is there to fail.
+	Unknown              // It could not be decoded.
 )
 
 // Access is a read or write of Size bytes at Base + Index*Scale + Offset.
@@ -69,16 +73,16 @@ type Instruction struct {
 	Size           int
 	Text           string
 	Kind           Kind
-	Target         arch.Addr // Of a direct branch.
+	Target         arch.Addr // Of a direct branch, or on s390x of any relative operand.
 	Result, Source arch.Reg
 	SourceSize     int
+	Value          uint64
 	Accesses       []Access
 }
 
 // Decode reads the instruction at addr. On 32-bit Arm, thumb says which of the two encodings the code is in.
 func Decode(space *memory.Space, addr arch.Addr, thumb bool) (Instruction, error) {
-	const longest = 15
-	code, err := space.Bytes(addr, longest)
+	code, err := space.Bytes(addr, Longest)
 	if err != nil {
 		if code, err = space.View(addr); err != nil {
 			return Instruction{}, err
@@ -122,5 +126,13 @@ func (in *Instruction) decodeS390X(code []byte) {
 	}
 	if inst, err := s390xasm.Decode(code); err == nil && inst.Op != 0 {
 		in.Kind, in.Text = Other, strings.TrimSpace(s390xasm.GNUSyntax(inst, uint64(in.Addr)))
+		for _, arg := range inst.Args { // Relative operands count halfwords.
+			switch offset := arg.(type) {
+			case s390xasm.RegIm16:
+				in.Target = in.Addr.Add(2 * int64(int16(offset)))
+			case s390xasm.RegIm32:
+				in.Target = in.Addr.Add(2 * int64(int32(offset)))
+			}
+		}
 	}
 }

@@ -31,20 +31,36 @@ var x86Kinds = map[x86asm.Op]Kind{
 	x86asm.MOVSD_XMM: Plain, x86asm.MOVSS: Plain, x86asm.MOVUPS: Plain, x86asm.MOVAPS: Plain, x86asm.MOVDQA: Plain, x86asm.MOVDQU: Plain,
 }
 
-func (in *Instruction) decodeX86(a *arch.Arch, code []byte) {
-	if bytes.HasPrefix(code, []byte{0xf3, 0x0f, 0x1e}) { // x86asm lacks it.
-		in.Size, in.Kind, in.Text = 4, Plain, "endbr"
-		return
+// X86 decodes an instruction, and reports whether it is one.
+func X86(a *arch.Arch, code []byte) (x86asm.Inst, bool) {
+	if bytes.HasPrefix(code, endBranch[:3]) && len(code) >= 4 { // endbr and rdssp, which x86asm lacks.
+		return x86asm.Inst{Op: x86asm.NOP, Len: 4}, true
 	}
 	inst, err := x86asm.Decode(code, 8*a.WordSize)
-	if err != nil || inst.Op == 0 {
+	return inst, err == nil && inst.Op != 0
+}
+
+var endBranch = []byte{0xf3, 0x0f, 0x1e, 0xfa}
+
+// X86Target gives where a direct branch at addr goes.
+func X86Target(a *arch.Arch, inst x86asm.Inst, addr arch.Addr) (target arch.Addr, direct bool) {
+	offset, direct := inst.Args[0].(x86asm.Rel)
+	return addr.Add(int64(inst.Len)+int64(offset)) & arch.Addr(a.CodeMask), direct
+}
+
+func (in *Instruction) decodeX86(a *arch.Arch, code []byte) {
+	inst, known := X86(a, code)
+	if !known {
 		in.Size, in.Kind = 1, Unknown
 		return
 	}
 	in.Size, in.Kind, in.Text = inst.Len, x86Kinds[inst.Op], x86asm.GNUSyntax(inst, uint64(in.Addr), nil)
+	if bytes.HasPrefix(code, endBranch[:3]) && code[3]&^1 == endBranch[3] {
+		in.Text = "endbr"
+	}
 	first, firstSize := X86Register(a, inst.Args[0])
-	if offset, relative := inst.Args[0].(x86asm.Rel); relative {
-		in.Kind, in.Target = max(in.Kind, Branch), in.Addr.Add(int64(inst.Len)+int64(offset))&arch.Addr(a.CodeMask)
+	if target, direct := X86Target(a, inst, in.Addr); direct {
+		in.Kind, in.Target = max(in.Kind, Branch), target
 	}
 	onlyReads := in.Kind >= Jump || inst.Op == x86asm.CMP || inst.Op == x86asm.TEST
 	if !onlyReads {
@@ -79,10 +95,10 @@ func (in *Instruction) x86Access(a *arch.Arch, inst x86asm.Inst, operand x86asm.
 	access.Index, _ = X86Register(a, operand.Index)
 	if operand.Base == x86asm.RIP {
 		access.Offset += int64(in.Addr) + int64(inst.Len)
-	} else if operand.Base == 0 && operand.Disp>>32 != 0 {
+	} else if inst.Opcode>>26 == 0xa0>>2 { // Only these four moves hold a whole address.
 		access.Offset = operand.Disp
 	}
-	access.Opaque = operand.Segment == x86asm.FS || operand.Segment == x86asm.GS || (operand.Index != 0 && access.Index == None)
+	access.Opaque = inst.AddrSize != 8*a.WordSize || operand.Segment == x86asm.FS || operand.Segment == x86asm.GS || (operand.Index != 0 && access.Index == None)
 	return access
 }
 

@@ -6,20 +6,34 @@ import (
 	"sync"
 )
 
-// respelling gives integer types their usual names, and hides the standard libraries' versioned namespaces.
-var respelling = sync.OnceValue(func() *strings.Replacer {
-	return strings.NewReplacer(
-		"::__cxx11::", "::", "std::__1::", "std::", "std::__2::", "std::", "::_V2::", "::",
-		"long long unsigned int", "unsigned long long", "long long int", "long long", "long unsigned int", "unsigned long",
-		"long int", "long", "short unsigned int", "unsigned short", "short int", "short", "__int128 unsigned", "unsigned __int128",
-	)
+// unversioned hides the standard libraries' versioned namespaces.
+var unversioned = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer("::__cxx11::", "::", "std::__1::", "std::", "std::__2::", "std::", "::_V2::", "::")
 })
+
+var gccInteger = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b((long long|long|short) (unsigned )?int|__int128 unsigned)\b`)
+})
+
+// respell gives integer types their usual names: gcc's "long unsigned int" is "unsigned long".
+func respell(name string) string {
+	if !strings.Contains(name, " int") && !strings.Contains(name, "128 unsigned") {
+		return name
+	}
+	return gccInteger().ReplaceAllStringFunc(name, func(integer string) string {
+		size, unsigned := strings.CutSuffix(strings.TrimSuffix(integer, " int"), " unsigned")
+		if unsigned {
+			return "unsigned " + size
+		}
+		return size
+	})
+}
 
 var stringPrefixes = map[string]string{"char": "", "wchar_t": "w", "char8_t": "u8", "char16_t": "u16", "char32_t": "u32"}
 
 // Short writes a C++ name as people do: std::vector<std::string>.
 func Short(name string) string {
-	return rewrite(respelling().Replace(name), func(head string, arguments []string) string {
+	return rewrite(respell(unversioned().Replace(name)), func(head string, arguments []string) string {
 		for i, argument := range arguments {
 			arguments[i] = constFirst(argument)
 		}
@@ -64,11 +78,11 @@ func isDefault(head, argument, first string) bool {
 }
 
 var rustNoise = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`, alloc::alloc::Global|, std::(\w+::)+RandomState|\b(core|alloc|std)::([a-z_0-9]+::)+`)
+	return regexp.MustCompile(`, alloc::alloc::Global|, std::(\w+::)+RandomState|(?P<before>^|[^:\w])(core|alloc|std)::([a-z_0-9]+::)+`)
 })
 
 // ShortRust writes a Rust type as people do: Vec<String>.
-func ShortRust(name string) string { return rustNoise().ReplaceAllString(name, "") }
+func ShortRust(name string) string { return rustNoise().ReplaceAllString(name, "$before") }
 
 // ShortArguments shortens the type arguments of a Rust function, and leaves its own path.
 func ShortArguments(name string) string {

@@ -222,6 +222,9 @@ func atomic(r *reader, v value.Value) View {
 func duration(r *reader, v value.Value) View {
 	_, ratio, _ := strings.Cut(v.Type.Plain().QualifiedName(), "ratio<")
 	ratio = strings.Trim(strings.ReplaceAll(ratio, "L", ""), " >")
+	if !strings.Contains(ratio, ",") { // Later releases of gcc leave out the default denominator.
+		ratio += ", 1"
+	}
 	unit, known := map[string]string{
 		"1, 1000000000": "ns", "1, 1000000": "µs", "1, 1000": "ms", "1, 1": "s", "60, 1": "min", "3600, 1": "h", "86400, 1": "d",
 	}[ratio]

@@ -127,7 +127,7 @@ func (l *line) pointer(v value.Value, depth int) (number string, err error) {
 	case t.Language() == dwarf.Rust && !l.Raw && depth < lineDepth && addr != 0 && isRustReference(t):
 		l.value(v.Deref(), depth+1)
 	default:
-		l.WriteString(addressText(v.Context, arch.Addr(addr)) + pointeeNote(v.Deref(), depth))
+		l.WriteString(addressText(v.Context, arch.Addr(addr), t.Elem()) + pointeeNote(v.Deref(), depth))
 	}
 	return number, nil
 }
@@ -137,8 +137,12 @@ func isRustReference(t *dwarf.Type) bool {
 }
 
 // addressText gives an address, with the function or global that lies there.
-func addressText(c *value.Context, addr arch.Addr) string {
-	symbol, offset, found := c.Program.SymbolAt(addr)
+func addressText(c *value.Context, addr arch.Addr, of *dwarf.Type) string {
+	at := addr
+	if of.Plain().Kind == dwarf.Procedure {
+		at &= arch.Addr(c.Memory.Arch.CodeMask)
+	}
+	symbol, offset, found := c.Program.SymbolAt(at)
 	switch {
 	case !found:
 		return addr.String()

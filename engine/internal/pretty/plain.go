@@ -22,7 +22,7 @@ func plainView(v value.Value, raw bool) View {
 		return View{Err: errors.New("its type cannot be read")}
 	case dwarf.Procedure:
 		addr, _ := v.Address()
-		return phrase(addressText(v.Context, addr))
+		return phrase(addressText(v.Context, addr, t))
 	case dwarf.Void:
 		if addr, inMemory := v.Address(); inMemory && t == dwarf.VoidType {
 			return View{Err: fmt.Errorf("it lies at %v, and has no type in the debug information: cast it to one", addr)}

@@ -100,13 +100,19 @@ func traitObject(r *reader, v value.Value) View {
 	return r.wrap(r.At(r.addr(v.Member("pointer")), concrete), concrete.Name())
 }
 
-// buffer reads the storage of a Vec or a VecDeque.
-func (r *reader) buffer(v value.Value) (data arch.Addr, length, capacity uint64) {
+// storage reads where a Vec or a VecDeque keeps its elements.
+func (r *reader) storage(v value.Value) (data arch.Addr, capacity uint64) {
 	buf := v.Member("buf")
 	if buf.Has("inner") {
 		buf = buf.Member("inner")
 	}
-	data, length, capacity = r.addr(leaf(buf.Member("ptr"), dwarf.Pointer)), r.uint(v.Member("len")), r.uint(leaf(buf.Member("cap"), dwarf.Integer))
+	return r.addr(leaf(buf.Member("ptr"), dwarf.Pointer)), r.uint(leaf(buf.Member("cap"), dwarf.Integer))
+}
+
+// buffer is storage with the length that goes with it.
+func (r *reader) buffer(v value.Value) (data arch.Addr, length, capacity uint64) {
+	data, capacity = r.storage(v)
+	length = r.uint(v.Member("len"))
 	r.require(length <= capacity || r.argument(v, 0).Size() == 0, "it claims %d elements in room for %d", length, capacity)
 	return data, length, capacity
 }
@@ -125,8 +131,17 @@ func vec(r *reader, v value.Value) View {
 }
 
 func vecDeque(r *reader, v value.Value) View {
-	data, length, capacity := r.buffer(v)
-	elem, head := r.argument(v, 0), r.uint(v.Member("head"))
+	var data arch.Addr
+	var length, capacity uint64
+	elem, head := r.argument(v, 0), r.uint(leaf(v.Member("tail|head"), dwarf.Integer))
+	if v.Has("tail") { // Before 1.67 it ran from tail to head, in a power of two of slots.
+		data, capacity = r.storage(v)
+		length = (r.uint(v.Member("head")) - head) & (capacity - 1)
+		r.require(capacity&(capacity-1) == 0 && (length < capacity || elem.Size() == 0), "it claims room for %d elements", capacity)
+	} else {
+		data, length, capacity = r.buffer(v)
+	}
+	r.require(head <= capacity || elem.Size() == 0, "it begins at %d in room for %d", head, capacity)
 	r.requireMapped(data, max(length, capacity), elem.Size())
 	return indexed(length, func(i uint64) value.Value { return r.At(data+arch.Addr((head+i)%max(capacity, 1)*elem.Size()), elem) })
 }
@@ -143,7 +158,7 @@ func hashTable(r *reader, v value.Value) View {
 	r.require(count <= buckets && buckets&(buckets-1) == 0, "it claims %d elements in %d buckets", count, buckets)
 	r.requireMapped(control, buckets, 1)
 	return r.walked(count, keyed, func(yield func(Item) bool) {
-		for i := uint64(0); i < buckets && r.err == nil; i++ {
+		for i := uint64(0); i < buckets; i++ {
 			mark, err := r.Memory.Uint(control+arch.Addr(i), 1)
 			if mark&0x80 != 0 {
 				continue
@@ -181,11 +196,8 @@ func bTree(r *reader, v value.Value) View {
 	pointer, height := leaf(root.Member("__0", "node"), dwarf.Pointer), r.uint(root.Member("__0", "height"))
 	walk := bTreeWalk{reader: r, node: r.pointee(pointer), key: r.argument(v, 0), mapped: r.argument(v, 1), keyed: keyed}
 	r.require(height < maxTreeDepth && count <= MaxElements, "it claims %d elements in %d levels", count, height)
-	return r.walked(count, keyed, func(yield func(Item) bool) {
-		if r.err == nil {
-			walk.visit(r.addr(pointer), height, visited{}, yield)
-		}
-	})
+	top := r.addr(pointer)
+	return r.walked(count, keyed, func(yield func(Item) bool) { walk.visit(top, height, visited{}, yield) })
 }
 
 type bTreeWalk struct {
@@ -263,7 +275,7 @@ func refCell(r *reader, v value.Value) View {
 
 func lock(r *reader, v value.Value) View {
 	var states []string
-	if r.uint(leaf(v.Member("inner", "futex|state"), dwarf.Integer)) != 0 {
+	if r.uint(leaf(v.Member("inner"), dwarf.Integer)) != 0 {
 		states = append(states, "locked")
 	}
 	if poisoned, _ := leaf(v.Member("poison"), dwarf.Integer).Uint(); poisoned != 0 {

@@ -106,7 +106,7 @@ func memberPointerText(v value.Value, n number.Bits) string {
 	t, a := v.Type.Plain(), v.Memory.Arch
 	if t.Elem().Plain().Kind == dwarf.Procedure {
 		data, _ := v.Bytes(uint64(a.WordSize))
-		return addressText(v.Context, arch.Addr(a.Uint(data)))
+		return addressText(v.Context, arch.Addr(a.Uint(data)), t.Elem())
 	}
 	if binread.SignExtend(n.Low, 8*a.WordSize) == -1 {
 		return "nullptr"

@@ -107,6 +107,9 @@ func (r *reader) nodal(count uint64, all nodes, p payload) View {
 
 // walked is a container whose items come only in order. It says where they end before count.
 func (r *reader) walked(count uint64, keyed bool, all iter.Seq[Item]) View {
+	if r.err != nil {
+		return View{}
+	}
 	view := View{Shape: Sequence, Len: count, Items: func(start uint64) iter.Seq[Item] {
 		return func(yield func(Item) bool) {
 			seen := uint64(0)

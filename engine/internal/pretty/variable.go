@@ -2,6 +2,7 @@ package pretty
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strings"
 
@@ -113,16 +114,19 @@ func (p *parts) Page(start, count int) (page []variable.Variable) {
 // Unwrapped gives what a value stands for, such as a smart pointer's pointer, and its view.
 func Unwrapped(v value.Value) (value.Value, View) { return unwrap(v, false) }
 
-// Text gives up to limit characters of a string of any kind, and reports whether the value is one.
-func Text(v value.Value, limit uint64) (string, bool) {
+// Text gives a string of any kind, and reports whether the value is one. It fails if the string is longer than limit.
+func Text(v value.Value, limit uint64) (text string, isString bool, err error) {
 	v, view := unwrap(v, false)
-	text, isString := view.text, view.Shape == String
+	source, isString := view.text, view.Shape == String
 	if view.Shape == Pointer {
-		text, isString = cString(v)
+		source, isString = cString(v)
 	}
 	if !isString || view.Err != nil {
-		return "", false
+		return "", isString, view.Err
 	}
-	data, _, err := text.read(limit)
-	return string(data), err == nil
+	data, whole, err := source.read(limit)
+	if err == nil && !whole {
+		err = fmt.Errorf("the string is longer than %d characters", limit)
+	}
+	return string(data), true, err
 }

@@ -93,7 +93,7 @@ func facts(t *dwarf.Type) *typeFacts {
 	}).(*typeFacts)
 }
 
-// reader reads a container's bookkeeping, and keeps the first error.
+// reader reads a container's bookkeeping, and keeps the first error. A view's items, which any goroutine may read, must not set it.
 type reader struct {
 	*value.Context
 	word uint64
@@ -102,7 +102,7 @@ type reader struct {
 
 // fail lets an unknown layout outrank any other error, as nothing read through it means anything.
 func (r *reader) fail(err error) {
-	if r.err == nil || errors.Is(err, value.ErrNoMember) {
+	if (err != nil && r.err == nil) || errors.Is(err, value.ErrNoMember) {
 		r.err = err
 	}
 }

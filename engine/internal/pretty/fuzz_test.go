@@ -1,0 +1,89 @@
+package pretty_test
+
+import (
+	"bytes"
+	"errors"
+	"testing"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/core"
+	"cairn/engine/internal/dwarf"
+	"cairn/engine/internal/memory"
+	"cairn/engine/internal/module"
+	"cairn/engine/internal/pretty"
+	"cairn/engine/internal/program"
+	"cairn/engine/internal/value"
+	"cairn/engine/internal/variable"
+	"cairn/testdata/lab"
+)
+
+// nowhere is a frame that holds nothing.
+type nowhere struct {
+	value.Frame
+	context *value.Context
+}
+
+func (n nowhere) Variable(e dwarf.Entry) value.Value {
+	return n.context.Missing(e.Type(), errors.New("there is no frame"))
+}
+
+func (n nowhere) ReadMemory(addr arch.Addr, into []byte) error {
+	return n.context.Memory.ReadMemory(addr, into)
+}
+
+// FuzzFormatters lays real types over memory that begins at address 0, so that small numbers are good pointers.
+func FuzzFormatters(f *testing.F) {
+	type sample struct {
+		*program.Program
+		t *dwarf.Type
+	}
+	var samples []sample
+	for _, build := range [][3]string{
+		{"containers.cpp", "g++ -g -std=c++20", "All"}, {"containers.cpp", "clang++ -g -std=c++20 -stdlib=libc++", "All"}, {"containers.rs", "rustc -g --edition 2021", "containers::All"},
+	} {
+		process, err := core.Open(f.Context(), lab.Crash(f, build[0], build[1]).Core)
+		if err != nil {
+			f.Fatal(err)
+		}
+		p := &program.Program{Modules: module.NewSet(process, module.Options{}), Busy: func(string) func() { return func() {} }}
+		for e := range p.Lookup(p.Modules.Main(), build[2], false) {
+			for _, m := range e.AsType().Members() {
+				samples = append(samples, sample{p, m.Type})
+			}
+			break
+		}
+	}
+	if len(samples) < 100 {
+		f.Fatalf("only %d types were found", len(samples))
+	}
+	for i := range samples {
+		for _, words := range []string{"\x00", "\x08\x10\x18\x02", "\x40\x40\x01", "\x02\x20\x02\x01\x00\x08\x03"} {
+			var data []byte
+			for _, word := range bytes.Repeat([]byte(words), 16) {
+				data = append(data, arch.AMD64.Encode(uint64(word), 8)...)
+			}
+			f.Add(uint8(i), data)
+		}
+	}
+	f.Fuzz(func(t *testing.T, which uint8, data []byte) {
+		s := samples[int(which)%len(samples)]
+		space := memory.NewSpace(arch.AMD64, []memory.Region{{End: arch.Addr(len(data)), Readable: true}}, []memory.Chunk{{Data: data}})
+		c := &value.Context{Memory: space, Program: s.Program}
+		c.Frame = nowhere{context: c}
+		check(t, pretty.Style{}.Variable("v", c.At(0, s.t)), 3)
+	})
+}
+
+func check(t *testing.T, v variable.Variable, depth int) {
+	if (v.Text == "") == (v.Unavailable == "") || len(v.Text) > 4096 {
+		t.Errorf("%s has the text %q and the reason %q", v.Type, v.Text, v.Unavailable)
+	}
+	if v.WholeText != nil {
+		_, _ = v.WholeText(1 << 20)
+	}
+	if v.Parts != nil && depth > 0 {
+		for _, part := range append(v.Parts.Page(0, 4), v.Parts.Page(v.Parts.Len()-1, 4)...) {
+			check(t, part, depth-1)
+		}
+	}
+}
