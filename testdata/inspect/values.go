@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -35,6 +36,16 @@ func Evaluates(t testing.TB, frame *engine.Frame, patterns map[string]string) {
 	for expression, pattern := range patterns {
 		Match(t, expression, Shown(frame.Evaluate(expression)), pattern)
 	}
+}
+
+// RustCompilers gives the rustc on the path, and the distribution's if that is another, as it is often years older.
+func RustCompilers() []string {
+	const packaged = "/usr/bin/rustc"
+	usual, _ := exec.LookPath("rustc")
+	if _, err := exec.LookPath(packaged); err != nil || usual == packaged {
+		return []string{"rustc"}
+	}
+	return []string{"rustc", packaged}
 }
 
 // Crashed opens a core, and finds the innermost frame of a function in it.

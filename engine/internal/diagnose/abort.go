@@ -96,15 +96,20 @@ func (c *Case) abortMessage(raising Frame) string {
 }
 
 // rustPanicMessage reads the payload, which has no debug information, from the small frame that handed it to the hook.
-// It is {capacity, pointer, length} for a formatted message and {pointer, length} for a constant one.
+// It is {pointer, length} for a constant message. A formatted one has a capacity too, before the pointer or, in older releases, behind it.
 func (c *Case) rustPanicMessage(t Thread, hook int) string {
 	frame, word := t.Frame(min(hook+1, t.Len()-1)), arch.Addr(c.Memory.Arch.WordSize)
+	field := func(at arch.Addr) arch.Addr { value, _ := c.Memory.Pointer(at); return value }
+	fits := func(length, capacity arch.Addr) bool { return length <= capacity && capacity <= 4*length+4096 }
 	for at := frame.SP; at+2*word <= min(frame.CFA, frame.SP+16*word); at += word {
-		text, _ := c.Memory.Pointer(at)
-		length, _ := c.Memory.Pointer(at + word)
-		capacity, _ := c.Memory.Pointer(at - word)
+		text, length := field(at), field(at+word)
 		region := c.Memory.RegionAt(text)
-		if region == nil || length == 0 || length > region.End-text || (region.Writable && (at == frame.SP || capacity < length || capacity > 4*length+4096)) {
+		if region != nil && region.Writable && (at == frame.SP || !fits(length, field(at-word))) {
+			if length = field(at + 2*word); !fits(length, field(at+word)) {
+				continue
+			}
+		}
+		if region == nil || length == 0 || length > region.End-text {
 			continue
 		}
 		if data, err := c.Memory.Bytes(text, min(uint64(length), maxMessage)); err == nil && (utf8.Valid(data) || length > maxMessage) {

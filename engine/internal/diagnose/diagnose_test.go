@@ -183,10 +183,10 @@ func TestFailuresOfCPlusPlus(t *testing.T) {
 }
 
 func TestFailuresOfRust(t *testing.T) {
-	for _, compiler := range []string{"rustc -g", "rustc -g -O", "/usr/bin/rustc -g"} {
+	for _, compiler := range append(inspect.RustCompilers(), "rustc -O") {
 		t.Run(compiler, func(t *testing.T) {
 			t.Parallel()
-			expect(t, host, lab.Build(t, "failures.rs", compiler+" --edition 2021 -C panic=abort"), map[string]string{
+			expect(t, host, lab.Build(t, "failures.rs", compiler+" -g --edition 2021 -C panic=abort"), map[string]string{
 				"constant":  `panic: Panicked in failures::settle (failures.rs:5): "the books do not balance".`,
 				"formatted": `panic: Panicked in failures::settle (failures.rs:6): "index out of bounds: the len is 3 but the index is 9".`,
 				"abort":     "abort: failures::settle (failures.rs:7) called abort.",

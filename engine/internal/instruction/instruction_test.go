@@ -4,10 +4,12 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/memory"
+	"cairn/testdata/lab"
 )
 
 const start = 0x1000
@@ -36,6 +38,10 @@ var cases = []struct {
 	{arch.AMD64, "idiv %esi", "f7fe", Divide, ""},
 	{arch.AMD64, "je .+4", "7402", Branch, " to 0x1004"},
 	{arch.AMD64, "half an instruction", "48", Unknown, ""},
+	{arch.AMD64, "vmovdqu 32(%rdi),%ymm0", "c5fe6f4720", Other, " read 32 at 0x620"},
+	{arch.AMD64, "vmovdqu64 %ymm16,64(%rdi)", "62e1fe287f4702", Other, " write 32 at 0x640"},
+	{arch.AMD64, "vpcmpeqb (%rdi),%ymm16,%k0", "62f37d203f0700", Other, " read 32 at 0x600"},
+	{arch.AMD64, "vmovdqu8 (%rdi),%ymm16{%k1}", "62e17f296f07", Other, " read 32 somewhere"},
 	{arch.I386, "ret", "c3", Return, " read 4 at 0x500"},
 	{arch.ARM64, "ldr x0,[x1,#8]", "200440f9", Load, " read 8 at 0x208"},
 	{arch.ARM64, "stp x29,x30,[sp,#-16]!", "fd7bbfa9", Other, " write 16 at 0x1ff0"},
@@ -67,6 +73,29 @@ func TestWhatInstructionsTouch(t *testing.T) {
 		if err != nil || in.Size != len(code) || in.Kind != c.kind || touches != c.touches {
 			t.Errorf("%s: %d bytes of kind %d,%s (%v); want kind %d,%s", c.name, in.Size, in.Kind, touches, err, c.kind, c.touches)
 		}
+	}
+}
+
+// The C library has code for every generation of processor.
+func TestSizesAgreeWithObjdumpOnLibc(t *testing.T) {
+	library := strings.TrimSpace(lab.Run(t, "", "gcc", "-print-file-name=libc.so.6"))
+	var all, wrong, unknown int
+	for line := range strings.Lines(lab.Run(t, "", "objdump", "-d", "-j", ".text", "--insn-width=15", library)) {
+		if columns := strings.Split(line, "\t"); len(columns) == 3 {
+			code, _ := hex.DecodeString(strings.ReplaceAll(columns[1], " ", ""))
+			in, _ := decode(arch.AMD64, append(code, make([]byte, Longest)...), false)
+			if all++; in.Kind == Unknown {
+				unknown++
+			}
+			if in.Size != len(code) && code[0] != 0x9b { // objdump joins fwait to the next.
+				if wrong++; wrong < 20 {
+					t.Errorf("%x, %s: %d bytes", code, strings.TrimSpace(columns[2]), in.Size)
+				}
+			}
+		}
+	}
+	if t.Logf("of %d instructions, %d are shown as bytes", all, unknown); all < 100_000 {
+		t.Error("objdump listed too few")
 	}
 }
 

@@ -2,6 +2,7 @@ package instruction
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"golang.org/x/arch/x86/x86asm"
@@ -37,7 +38,8 @@ func X86(a *arch.Arch, code []byte) (x86asm.Inst, bool) {
 		return x86asm.Inst{Op: x86asm.NOP, Len: 4}, true
 	}
 	inst, err := x86asm.Decode(code, 8*a.WordSize)
-	return inst, err == nil && inst.Op != 0
+	size := newerSize(a, code)
+	return inst, err == nil && inst.Op != 0 && (size == 0 || size == inst.Len)
 }
 
 var endBranch = []byte{0xf3, 0x0f, 0x1e, 0xfa}
@@ -51,7 +53,7 @@ func X86Target(a *arch.Arch, inst x86asm.Inst, addr arch.Addr) (target arch.Addr
 func (in *Instruction) decodeX86(a *arch.Arch, code []byte) {
 	inst, known := X86(a, code)
 	if !known {
-		in.Size, in.Kind = 1, Unknown
+		in.Size, in.Kind = max(newerSize(a, code), 1), Unknown
 		return
 	}
 	in.Size, in.Kind, in.Text = inst.Len, x86Kinds[inst.Op], x86asm.GNUSyntax(inst, uint64(in.Addr), nil)
@@ -98,7 +100,9 @@ func (in *Instruction) x86Access(a *arch.Arch, inst x86asm.Inst, operand x86asm.
 	} else if inst.Opcode>>26 == 0xa0>>2 { // Only these four moves hold a whole address.
 		access.Offset = operand.Disp
 	}
-	access.Opaque = inst.AddrSize != 8*a.WordSize || operand.Segment == x86asm.FS || operand.Segment == x86asm.GS || (operand.Index != 0 && access.Index == None)
+	masked := slices.ContainsFunc(inst.Args[1:], func(arg x86asm.Arg) bool { r, _ := arg.(x86asm.Reg); return x86asm.K1 <= r && r <= x86asm.K7 })
+	narrow := inst.AddrSize != 0 && inst.AddrSize != 8*a.WordSize // x86asm leaves it zero for AVX.
+	access.Opaque = masked || narrow || operand.Segment == x86asm.FS || operand.Segment == x86asm.GS || (operand.Index != 0 && access.Index == None)
 	return access
 }
 

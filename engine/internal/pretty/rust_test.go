@@ -1,7 +1,6 @@
 package pretty_test
 
 import (
-	"os"
 	"testing"
 
 	"cairn/testdata/inspect"
@@ -20,11 +19,7 @@ var rustLibrary = map[string]string{
 }
 
 func TestRust(t *testing.T) {
-	compilers := []string{"rustc", "rustc -C symbol-mangling-version=v0"}
-	if _, err := os.Stat("/usr/bin/rustc"); err == nil { // The distribution's is often years older than rustup's.
-		compilers = append(compilers, "/usr/bin/rustc")
-	}
-	for _, compiler := range compilers {
+	for _, compiler := range append(inspect.RustCompilers(), "rustc -C symbol-mangling-version=v0") {
 		t.Run(compiler, func(t *testing.T) {
 			t.Parallel()
 			exe := lab.Build(t, "containers.rs", compiler+" -g --edition 2021")
