@@ -41,10 +41,9 @@ type frameRecord struct {
 
 // host is a frame that is really on the stack.
 type host struct {
-	pc      arch.PC
-	sp, cfa Addr
-	foundBy unwind.Method
-	signal  bool
+	pc, sp, cfa    Addr
+	foundBy        unwind.Method
+	inCall, signal bool
 }
 
 // stackFrom walks from a cursor. step must do the same each time, as frames are stepped to again. It runs within read.
@@ -53,10 +52,10 @@ func (t *Thread) stackFrom(cursor unwind.Cursor, step func(*unwind.Cursor) error
 	t.touch()
 	for {
 		if len(stack.hosts)%markEvery == 0 {
-			stack.marks = append(stack.marks, cursor)
+			stack.marks = append(roomy(stack.marks), cursor)
 		}
 		cfa, _ := cursor.CFA() // Zero is unknown.
-		stack.hosts = append(stack.hosts, host{pc: cursor.PC(), sp: cursor.SP(), cfa: cfa, foundBy: cursor.FoundBy(), signal: cursor.IsSignalFrame()})
+		stack.hosts = append(roomy(stack.hosts), host{cursor.PC().Addr, cursor.SP(), cfa, cursor.FoundBy(), cursor.PC().Return, cursor.IsSignalFrame()})
 		err := step(&cursor)
 		if err == nil && len(stack.hosts) == MaxFrames {
 			err = fmt.Errorf("the stack has more than %d frames", MaxFrames)
@@ -72,6 +71,14 @@ func (t *Thread) stackFrom(cursor unwind.Cursor, step func(*unwind.Cursor) error
 	return stack
 }
 
+// roomy doubles a full slice. append alone grows a large one in small steps, which for millions of frames leaves five times as much garbage.
+func roomy[T any](s []T) []T {
+	if len(s) < cap(s) {
+		return s
+	}
+	return slices.Grow(s, len(s))
+}
+
 // describe adds what only debug information knows: inlined calls, and the frames that tail calls removed.
 func (s *Stack) describe() {
 	snapshot := s.Thread.snapshot
@@ -82,7 +89,7 @@ func (s *Stack) describe() {
 		if h.signal {
 			kind = Signal
 		}
-		places := snapshot.placesAt(h.pc, kind)
+		places := snapshot.placesAt(arch.PC{Addr: h.pc, Return: h.inCall}, kind)
 		if callee != nil {
 			s.addTailCalls(callee, places, i)
 		}
@@ -93,7 +100,7 @@ func (s *Stack) describe() {
 
 func (s *Stack) add(places []*Place, host int, gone bool) {
 	for _, place := range places {
-		s.frames = append(s.frames, frameRecord{place, int32(host), gone})
+		s.frames = append(roomy(s.frames), frameRecord{place, int32(host), gone})
 	}
 }
 
@@ -143,11 +150,14 @@ type StackKey [sha256.Size]byte
 // Key identifies the stack's places.
 func (s *Stack) Key() StackKey {
 	return s.key.Get(func() StackKey {
-		data := make([]byte, 0, 9*len(s.frames)+len(s.StoppedEarly))
+		hash, record := sha256.New(), []byte(s.StoppedEarly)
 		for _, frame := range s.frames {
-			data = append(binary.LittleEndian.AppendUint64(data, uint64(frame.place.PC)), byte(s.hosts[frame.host].foundBy))
+			record = append(binary.LittleEndian.AppendUint64(record, uint64(frame.place.PC)), byte(s.hosts[frame.host].foundBy))
+			hash.Write(record)
+			record = record[:0]
 		}
-		return sha256.Sum256(append(data, s.StoppedEarly...))
+		hash.Write(record)
+		return StackKey(hash.Sum(nil))
 	})
 }
 

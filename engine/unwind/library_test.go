@@ -241,3 +241,13 @@ func TestSelf(t *testing.T) {
 		}
 	})
 }
+
+func TestFrameIsNotItsOwnCaller(t *testing.T) {
+	a := arch.AMD64
+	cursor := unwind.New(a, new(counting)).Start(&unwind.Sample{Arch: a, Registers: map[arch.Reg]uint64{a.PC: 0x1000, a.SP: 0x8000}})
+	state := unwind.EntryState(a)
+	state.Rules = []unwind.Rule{{Reg: a.PC, Kind: unwind.Is, Base: a.PC}}
+	if err := cursor.Apply(state); !errors.Is(err, unwind.ErrBadFrame) {
+		t.Errorf("a rule that keeps the PC led to %v, %v", cursor.PC(), err)
+	}
+}
