@@ -65,14 +65,18 @@ func (f *Frame) show(declared []declaration) []variable.Variable {
 	s, shown := f.Stack.scopeAt(f.Index), make([]variable.Variable, len(declared))
 	for i := range declared {
 		d := &declared[i]
-		v := &shown[i]
-		*v = f.style.Variable(d.name, s.locate(d))
+		v, now := &shown[i], s.locate(d)
+		*v = f.Stack.passed.show(f.style, d.name, now)
 		if v.Depth = d.depth; !d.inRegister || v.Origin == EntryValue {
 			continue
 		}
-		if passed, err := s.Passed(expr.Argument{Register: d.passedIn}); err == nil {
-			if entry := f.style.Variable(d.name, s.fromCaller(d, passed)); entry.Text != v.Text && entry.Unavailable == "" {
-				v.Entry = &entry
+		passed, err := s.Passed(expr.Argument{Register: d.passedIn})
+		if err != nil {
+			continue
+		}
+		if then := s.fromCaller(d, passed); !then.SameScalar(now) {
+			if entry := f.style.Variable(d.name, then); entry.Text != v.Text && entry.Unavailable == "" {
+				v.Entry = new(entry)
 			}
 		}
 	}
@@ -106,9 +110,10 @@ type Register struct {
 func (f *Frame) Registers() []Register {
 	registers, _ := reading(f.snapshot(), func() (registers []Register) {
 		s := f.Stack.scopeAt(f.Index)
+		cursor := f.Stack.cursorAt(s.cursor.host)
 		for _, register := range s.Memory.Arch.Registers {
 			shown := Register{Name: register.Name, Float: register.Float}
-			contents, err := s.cursor.RegisterBytes(register.Number)
+			contents, err := cursor.RegisterBytes(register.Number)
 			if s.gone {
 				contents, err = s.RegisterBytes(register.Number)
 			}
@@ -118,7 +123,7 @@ func (f *Frame) Registers() []Register {
 				shown.Points = f.snapshot().describe(Addr(s.Memory.Arch.Uint(contents)))
 			}
 			if err == nil && (!s.gone || register.Preserved) {
-				shown.Saved = s.cursor.SavedAt(register.Number).String()
+				shown.Saved = cursor.SavedAt(register.Number).String()
 			}
 			registers = append(registers, shown)
 		}

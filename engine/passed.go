@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"cairn/engine/internal/dwarf"
 	"cairn/engine/internal/expr"
@@ -109,28 +108,6 @@ func (passedKey) Error() string { return "the chain of callers is too long" }
 type passedValue struct {
 	expr.Value
 	err error
-}
-
-// passedMemo keeps the arguments found so far. Recursion hands one down through any number of frames.
-type passedMemo struct {
-	mu     sync.Mutex
-	values map[passedKey]passedValue
-}
-
-func (m *passedMemo) load(key passedKey) (passedValue, bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	value, known := m.values[key]
-	return value, known
-}
-
-func (m *passedMemo) store(key passedKey, value passedValue) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.values == nil {
-		m.values = map[passedKey]passedValue{}
-	}
-	m.values[key] = value
 }
 
 // Passed gives what the caller passed to this frame's function.

@@ -26,7 +26,7 @@ type scope struct {
 	frameRecord
 	stack  *Stack
 	index  int // Of the frame, or -1 while the stack is still being described.
-	cursor *unwind.Cursor
+	cursor *hostCursor
 	module *module.Module // Whose addresses the expression has.
 	spared bool           // The call in progress is known to spare the registers that the expression reads.
 	depth  int            // Of variables that refer to variables.
@@ -40,7 +40,7 @@ func (s *Stack) scopeOf(frame frameRecord, index int) *scope {
 	if frame.gone {
 		host++ // At its jump, a function has put back all its caller's registers.
 	}
-	sc := &scope{frameRecord: frame, stack: s, index: index, cursor: new(s.cursorAt(host))}
+	sc := &scope{frameRecord: frame, stack: s, index: index, cursor: s.sharedCursor(host)}
 	if frame.place.Module != nil {
 		sc.module = frame.place.Module.module
 	}
@@ -55,7 +55,7 @@ func (s *scope) ReadMemory(addr Addr, into []byte) error { return s.Memory.ReadM
 
 // Register gives an integer register's value in this frame.
 func (s *scope) Register(reg arch.Reg) (uint64, error) {
-	if value, err := s.cursor.Register(reg); err == nil && !s.gone {
+	if value, err := ask(s.cursor, (*unwind.Cursor).Register, reg); err == nil && !s.gone {
 		return value, nil
 	}
 	contents, err := s.RegisterBytes(reg)
@@ -73,9 +73,9 @@ func (s *scope) RegisterBytes(reg arch.Reg) ([]byte, error) {
 			return passed.Bytes(register.Size, a.Format), err
 		}
 	}
-	contents, err := s.cursor.RegisterBytes(reg)
+	contents, err := ask(s.cursor, (*unwind.Cursor).RegisterBytes, reg)
 	if errors.Is(err, unwind.ErrLost) && s.spared {
-		contents, err = s.cursor.RegisterBeforeCall(reg)
+		contents, err = ask(s.cursor, (*unwind.Cursor).RegisterBeforeCall, reg)
 	}
 	if errors.Is(err, unwind.ErrLost) {
 		err = fmt.Errorf("%w: it was in %s, which the call in progress may have overwritten", expr.ErrOptimisedOut, a.RegisterName(reg))
@@ -88,6 +88,8 @@ func (s *scope) CFA() (Addr, error) {
 	if s.gone {
 		return 0, errReplaced
 	}
+	s.cursor.Lock()
+	defer s.cursor.Unlock()
 	return s.cursor.CFA()
 }
 

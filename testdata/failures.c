@@ -26,6 +26,7 @@ pthread_mutex_t ledger = PTHREAD_MUTEX_INITIALIZER;
 pthread_rwlock_t table = PTHREAD_RWLOCK_INITIALIZER;
 pthread_cond_t work = PTHREAD_COND_INITIALIZER;
 pthread_barrier_t both;
+struct account accounts[2];
 
 KEPT void note(long value) { sink = value; }
 KEPT long read_next(struct node *node) { long id = node->next->id; note(id); return id + node->id; }
@@ -93,6 +94,13 @@ static pthread_t start(void *(*run)(void *), void *argument) {
     return thread;
 }
 
+static void cross(struct account *two) {
+    struct account *forth[] = {two, two + 1}, *back[] = {two + 1, two};
+    pthread_barrier_init(&both, 0, 2);
+    start(transfer, forth);
+    pthread_join(start(transfer, back), 0);
+}
+
 static void reraise(int number) { signal(number, SIG_DFL); raise(number); note(0); }
 static void abort_in_handler(int number) { note(number); abort(); }
 
@@ -126,12 +134,8 @@ int main(int count, char **arguments) {
     WHEN("trap") __builtin_trap();
     WHEN("timer") { signal(SIGALRM, abort_in_handler); ualarm(1000, 0); for (;;) sink++; }
     be_watched();
-    WHEN("deadlock") {
-        struct account a = {1, PTHREAD_MUTEX_INITIALIZER}, b = a, *forth[] = {&a, &b}, *back[] = {&b, &a};
-        pthread_barrier_init(&both, 0, 2);
-        start(transfer, forth);
-        pthread_join(start(transfer, back), 0);
-    }
+    WHEN("deadlock") cross((struct account[2]){{1}, {2}});
+    WHEN("global-deadlock") cross(accounts);
     WHEN("join-holding") { pthread_mutex_lock(&ledger); pthread_join(start(take_ledger, 0), 0); }
     WHEN("join-writing") { pthread_rwlock_wrlock(&table); pthread_join(start(take_table, 0), 0); }
     WHEN("relock") { pthread_mutex_lock(&ledger); take_ledger(0); }

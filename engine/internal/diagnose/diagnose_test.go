@@ -81,7 +81,7 @@ var (
 	}
 	heap  = map[string]string{"double-free": `heap-corruption: The heap is corrupt, as the allocator found when free_twice (failures.c:...) called it: "free(): double free detected in tcache 2".`}
 	hangs = map[string]string{
-		"deadlock":     "deadlock: Deadlock: thread ... waits for the mutex to->lock, held by thread ...; thread ... waits for the mutex to->lock, held by thread ...." + killed,
+		"deadlock":     "deadlock: Deadlock: thread ... waits for the mutex to->lock at 0x..., held by thread ...; thread ... waits for the mutex to->lock at 0x..., held by thread ...." + killed,
 		"join-holding": "deadlock: Deadlock: thread ... waits for thread ... to end; thread ... waits for the mutex ledger, held by thread ...." + killed,
 		"relock":       "deadlock: Deadlock: thread ... waits for the mutex ledger, which it holds itself." + killed,
 		"patient":      killed[1:],
@@ -166,6 +166,13 @@ func TestLiveHangs(t *testing.T) {
 		waits = append(waits, thread.Waiting())
 	}
 	inspect.Match(t, "waits", strings.Join(waits, "; "), fmt.Sprintf("in pause; waiting for the mutex ledger, held by thread %d; waiting on a condition; waiting on a condition", pool.PID))
+}
+
+func TestALockInAGlobalGoesByThatName(t *testing.T) {
+	t.Parallel()
+	exe := lab.Build(t, "failures.c", "gcc -g -O2")
+	inspect.Match(t, "deadlock", findings(t, inspect.Open(t, lab.Dump(t, exe, "global-deadlock"), engine.Options{})),
+		"deadlock: Deadlock: thread ... waits for the mutex accounts[...].lock, held by thread ...; thread ... waits for the mutex accounts[...].lock, held ...")
 }
 
 func TestFailuresOfCPlusPlus(t *testing.T) {

@@ -135,11 +135,11 @@ func (t trace) loaded(at int) (named, bool) {
 // objectAt names the wanted object at addr: within what one of holders points to, a frame's variable or its pointee, or a global.
 func (c *Case) objectAt(frame Frame, addr arch.Addr, holders []named, wanted func(*dwarf.Type) bool) (named, bool) {
 	var variables []named
+	if name, v, found := frame.Global(addr); found { // Its name is the same in every thread.
+		variables = append(variables, named{name, v})
+	}
 	for name, v := range frame.Variables() {
 		variables = append(variables, named{name, v.Referent()})
-	}
-	if name, v, found := frame.Global(addr); found {
-		variables = append(variables, named{name, v})
 	}
 	for _, candidate := range slices.Concat(pointees(holders), variables, pointees(variables)) {
 		if object, found := partAt(candidate, addr, wanted); found {

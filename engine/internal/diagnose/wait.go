@@ -117,7 +117,7 @@ func (c *Case) Waiting(t Thread) string {
 		return ""
 	}
 	if b, found := c.suspected(w); found && c.confirmed(w, b) {
-		return "waiting " + c.describe(w, b)
+		return "waiting " + c.describe(w, b, c.lockName(w, b))
 	}
 	for _, known := range [][2]string{{"pthread_cond", "on a condition"}, {"sem_", "on a semaphore"}, {"barrier", "at a barrier"}, {"pthread_rwlock", "for a read-write lock"}, {"lock_wait", "for a lock"}, {"utex", "on a futex"}} {
 		if _, found := within(t, 0, known[0]); found {
@@ -127,7 +127,8 @@ func (c *Case) Waiting(t Thread) string {
 	return "waiting on a futex"
 }
 
-func (c *Case) describe(w wait, b blockage) string {
+// describe says what a thread waits for. name is that of the lock, if it is one.
+func (c *Case) describe(w wait, b blockage, name string) string {
 	holder := fmt.Sprintf("held by thread %d", b.owner)
 	switch {
 	case b.lock == 0:
@@ -137,12 +138,15 @@ func (c *Case) describe(w wait, b blockage) string {
 	case c.thread(b.owner) == nil:
 		holder += ", which is not among these"
 	}
-	return "for " + c.lockName(w, b) + ", " + holder
+	return "for " + name + ", " + holder
 }
 
 // lockName finds what the waiting thread's own code calls a lock.
 func (c *Case) lockName(w wait, b blockage) string {
 	const framesSearched = 4
+	if b.lock == 0 {
+		return ""
+	}
 	isLock := func(t *dwarf.Type) bool {
 		name := strings.ToLower(names.Template(t.QualifiedName()))
 		return t.Kind == dwarf.Union || (strings.HasPrefix(name, "std::") && strings.HasSuffix(name, "mutex"))
@@ -186,9 +190,17 @@ func (c *Case) Deadlocks() (findings []Finding) {
 			continue
 		}
 		finding := Finding{Kind: Deadlock}
-		var steps []string
-		for _, e := range path[start:] {
-			step, own := fmt.Sprintf("%d waits %s", e.ID(), c.describe(e.wait, e.blockage)), ownFrame(e, 0)
+		var steps, locks []string
+		uses := map[string]int{}
+		for i, e := range path[start:] {
+			locks = append(locks, c.lockName(e.wait, e.blockage))
+			uses[locks[i]]++
+		}
+		for i, e := range path[start:] {
+			if uses[locks[i]] > 1 { // Each thread has its own variable of that name.
+				locks[i] += " at " + e.lock.String()
+			}
+			step, own := fmt.Sprintf("%d waits %s", e.ID(), c.describe(e.wait, e.blockage, locks[i])), ownFrame(e, 0)
 			finding.Threads, steps = append(finding.Threads, e.Thread), append(steps, "thread "+step)
 			finding.add(e.Thread, own, "Thread %s, in %s", step, e.Frame(own).where())
 		}

@@ -52,6 +52,7 @@ var failures = map[string]string{
 	"rows = 1":               "column 6, =: nothing can be changed",
 	"add(1, 2)":              "column 4, (: nothing is run in the target...",
 	"(struct nope *)0":       "column 2, struct nope: there is no such type",
+	"''":                     "column 1, ': the quotation is ...",
 	"$nope":                  "column 1, $nope: there is no such register on amd64",
 	`"é" == "open`:           `column 8, ": the quotation is not closed...`,
 	`endless == "xxxxxx"`:    `column 1, endless == "xxxxxx": memory at 0x... is not mapped`,

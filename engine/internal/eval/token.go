@@ -72,8 +72,8 @@ func (p *parser) quoted() value.Value {
 	if strings.HasPrefix(p.text[start:], `'\0'`) {
 		p.advance(4)
 		return p.integer(new(big.Int), charType)
-	} else if err != nil {
-		return p.fail(start, "the quotation is not closed, or holds a bad escape")
+	} else if err != nil || literal == "''" {
+		return p.fail(start, "the quotation is not closed, or holds a bad escape or not one character")
 	}
 	p.advance(len(literal))
 	text, _ := strconv.Unquote(literal) // QuotedPrefix has checked it.

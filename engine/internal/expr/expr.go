@@ -103,6 +103,7 @@ type Piece struct {
 // Address evaluates an unwind rule, with initial on the stack.
 func Address(code []byte, a *arch.Arch, frame Frame, initial ...uint64) (uint64, error) {
 	m := newMachine(a, frame, nil, initial)
+	defer m.release()
 	value := m.result(Program{Code: code})
 	return value.Low, m.err
 }
@@ -110,6 +111,7 @@ func Address(code []byte, a *arch.Arch, frame Frame, initial ...uint64) (uint64,
 // Evaluate gives the value that a program leaves. An object's address, where given, starts on the stack.
 func Evaluate(p Program, a *arch.Arch, scope Scope, object ...uint64) (Value, error) {
 	m := newMachine(a, scope, scope, object)
+	defer m.release()
 	value := m.result(p)
 	return value, m.err
 }
@@ -117,6 +119,7 @@ func Evaluate(p Program, a *arch.Arch, scope Scope, object ...uint64) (Value, er
 // Locate evaluates a location description. A piece that cannot be found spoils only itself.
 func Locate(p Program, a *arch.Arch, scope Scope) []Piece {
 	m := newMachine(a, scope, scope, nil)
+	defer m.release()
 	m.run(p)
 	if len(m.pieces) == 0 {
 		m.endPiece(0, 0)

@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"sync"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/number"
@@ -35,8 +36,17 @@ type machine struct {
 	room   [4]Value
 }
 
+// machines spares an allocation for each of the millions of locations that a report reads.
+var machines = sync.Pool{New: func() any { return new(machine) }}
+
+func (m *machine) release() {
+	*m = machine{}
+	machines.Put(m)
+}
+
 func newMachine(a *arch.Arch, frame Frame, scope Scope, object []uint64) *machine {
-	m := &machine{arch: a, frame: frame, scope: scope, object: object}
+	m := machines.Get().(*machine)
+	m.arch, m.frame, m.scope, m.object = a, frame, scope, object
 	m.stack = m.room[:0]
 	for _, word := range object {
 		m.pushWord(word)

@@ -53,6 +53,12 @@ func (c characters) read(limit uint64) (text []byte, whole bool, err error) {
 	return append(text, string(utf16.Decode(units))...), whole, err
 }
 
+// whole is read for a variable's whole text.
+func (c characters) whole(limit int) (string, error) {
+	text, _, err := c.read(uint64(max(limit, 0)))
+	return string(text), err
+}
+
 // next reads on from an offset, as far as memory lies together: a string may end just before a gap.
 func (c characters) next(offset, most uint64) ([]byte, error) {
 	n := c.width

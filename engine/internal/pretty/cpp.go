@@ -77,7 +77,7 @@ func gnuString(r *reader, v value.Value) View {
 		if data != self+arch.Addr(2*r.word) {
 			capacity = r.wordAt(v, 2)
 		}
-		r.require(length <= capacity && data != 0, "it claims %d characters in room for %d at %v", length, capacity, data)
+		r.require(length <= capacity && data != 0, "it claims %d characters in room for %d at %#x", length, capacity, uint64(data))
 	}
 	return r.text(data, length, width)
 }

@@ -84,7 +84,7 @@ func (l *line) view(v value.Value, view View, depth int) (err error) {
 	case view.Shape == Phrase:
 		text = view.Label
 	default:
-		l.items(view, v.Type.Plain().Language() == dwarf.Rust, depth)
+		l.items(&view, v.Type.Plain().Language() == dwarf.Rust, depth)
 	}
 	if l.WriteString(text); view.Note != "" && err == nil {
 		l.WriteString(" (" + view.Note + ")")
@@ -169,7 +169,7 @@ func pointeeNote(pointee value.Value, depth int) string {
 	return ""
 }
 
-func (l *line) items(view View, rust bool, depth int) {
+func (l *line) items(view *View, rust bool, depth int) {
 	open, end, binds := "{", "}", " = "
 	switch {
 	case !rust:
@@ -185,7 +185,7 @@ func (l *line) items(view View, rust bool, depth int) {
 		open, end = "[", "]"
 	}
 	l.WriteString(view.Label + open)
-	written := 0
+	written, shape, count := 0, view.Shape, view.Len
 	for item := range view.Items(0) {
 		if item.Static {
 			continue
@@ -194,8 +194,8 @@ func (l *line) items(view View, rust bool, depth int) {
 			l.WriteString(", ")
 		}
 		if l.Len() > lineWidth || depth >= lineDepth {
-			if l.WriteString("…"); view.Shape == Sequence || view.Shape == Map {
-				end += " (" + strconv.FormatUint(view.Len, 10) + " in all)"
+			if l.WriteString("…"); shape == Sequence || shape == Map {
+				end += " (" + strconv.FormatUint(count, 10) + " in all)"
 			}
 			break
 		}
@@ -207,7 +207,7 @@ func (l *line) items(view View, rust bool, depth int) {
 			l.WriteString("[")
 			l.value(*item.Key, depth+1)
 			l.WriteString("]" + binds)
-		case view.Shape == Record && !item.Base:
+		case shape == Record && !item.Base:
 			l.WriteString(item.Name + binds)
 		}
 		l.value(item.Value, depth+1)

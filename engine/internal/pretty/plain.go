@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 
 	"cairn/engine/internal/dwarf"
@@ -142,4 +143,4 @@ func listed(shape Shape, label string, values ...value.Value) View {
 	return view
 }
 
-func elementName(i uint64) string { return fmt.Sprintf("[%d]", i) }
+func elementName(i uint64) string { return "[" + strconv.FormatUint(i, 10) + "]" }

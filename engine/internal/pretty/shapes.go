@@ -33,7 +33,7 @@ func (r *reader) requireMapped(addr arch.Addr, count, size uint64) {
 	r.require(count <= MaxElements && size <= MaxElements/max(count, 1), "it claims %d elements", count)
 	if count*size > 0 {
 		mapped := r.Memory.RegionAt(addr) != nil && r.Memory.RegionAt(addr+arch.Addr(count*size-1)) != nil
-		r.require(mapped, "its %d elements at %v are not in the process's memory", count, addr)
+		r.require(mapped, "its %d elements at %#x are not in the process's memory", count, uint64(addr))
 	}
 }
 

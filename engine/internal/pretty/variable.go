@@ -39,16 +39,13 @@ func (s Style) Variable(name string, v value.Value) variable.Variable {
 	if view.Shape == Pointer {
 		text, isString = cString(inner)
 		if pointee := inner.Deref(); opens(pointee) && (!isString || s.Raw) {
-			shown.Parts = &parts{Style: s, pointee: &pointee, name: name}
+			shown.Parts = &pointed{Style: s, pointee: pointee, name: name}
 		}
 	} else if view.Len > 0 && !isString {
-		shown.Parts = &parts{Style: s, known: view}
+		shown.Parts = &parts{Style: s, View: view}
 	}
 	if isString && text.source.Err == nil {
-		shown.WholeText = func(limit int) (string, error) {
-			whole, _, err := text.read(uint64(max(limit, 0)))
-			return string(whole), err
-		}
+		shown.WholeText = text.whole
 	}
 	return shown
 }
@@ -62,32 +59,37 @@ func opens(pointee value.Value) bool {
 	return !errors.Is(pointee.Err, value.ErrNull) && kind != dwarf.Void && kind != dwarf.Procedure && (!inMemory || pointee.Memory.RegionAt(addr) != nil)
 }
 
-// parts are a view's items. Behind a pointer the view is made only when asked for, as its type may have to be searched for.
-type parts struct {
+// pointed is what lies behind a pointer. Its view is made only when asked for, as its type may have to be searched for.
+type pointed struct {
 	Style
-	known   View
-	pointee *value.Value
+	pointee value.Value
 	name    string
-	found   lazy.Value[View]
+	found   lazy.Value[*parts]
 }
 
-func (p *parts) view() View {
-	if p.pointee == nil {
-		return p.known
-	}
-	return p.found.Get(func() View {
+func (p *pointed) parts() *parts {
+	return p.found.Get(func() *parts {
 		actual := p.pointee.Actual()
 		if _, view := unwrap(actual, p.Raw); view.Err == nil && view.Len > 0 && view.Shape != String {
-			return view
+			return &parts{Style: p.Style, View: view}
 		}
-		return listed(Pointer, "", actual)
+		return &parts{Style: p.Style, View: listed(Pointer, "*"+strings.TrimSpace(p.name), actual)}
 	})
 }
 
-func (p *parts) Len() int { return int(min(p.view().Len, math.MaxInt)) }
+func (p *pointed) Len() int                                  { return p.parts().Len() }
+func (p *pointed) Page(start, count int) []variable.Variable { return p.parts().Page(start, count) }
+
+// parts are a view's items.
+type parts struct {
+	Style
+	View View
+}
+
+func (p *parts) Len() int { return int(min(p.View.Len, math.MaxInt)) }
 
 func (p *parts) Page(start, count int) (page []variable.Variable) {
-	view := p.view()
+	view := &p.View
 	if start < 0 || count <= 0 {
 		return nil
 	}
@@ -96,7 +98,7 @@ func (p *parts) Page(start, count int) (page []variable.Variable) {
 		name := item.Name
 		switch {
 		case view.Shape == Pointer:
-			name = "*" + strings.TrimSpace(p.name)
+			name = view.Label
 		case item.Key != nil:
 			l := line{Style: p.Style}
 			l.value(*item.Key, 1)

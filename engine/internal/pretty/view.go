@@ -124,9 +124,13 @@ func (r *reader) address(v value.Value) arch.Addr {
 	return addr
 }
 
-func (r *reader) require(sound bool, format string, args ...any) {
+func (r *reader) require(sound bool, format string, numbers ...uint64) {
 	if !sound {
-		r.fail(fmt.Errorf("%w: "+format, append([]any{errCorrupt}, args...)...))
+		args := []any{errCorrupt}
+		for _, n := range numbers {
+			args = append(args, n)
+		}
+		r.fail(fmt.Errorf("%w: "+format, args...))
 	}
 }
 

@@ -35,20 +35,27 @@ func (v Value) Field(m *dwarf.Member) Value {
 // Member follows a path of names, looking into bases and anonymous members too.
 // Each step may give alternatives, as in "__size_|__size".
 func (v Value) Member(path ...string) Value {
+	member, missing := v.follow(path)
+	if missing != "" {
+		return v.Missing(dwarf.VoidType, fmt.Errorf("%s has %w: %s", member.Type.Name(), ErrNoMember, missing))
+	}
+	return member
+}
+
+// follow goes as far along a path as it can, and gives the step that is missing.
+func (v Value) follow(path []string) (reached Value, missing string) {
+steps:
 	for _, step := range path {
-		member, found := Value{}, false
 		for name := range strings.SplitSeq(step, "|") {
 			budget := maxBases
-			if member, found = v.find(name, &budget); found {
-				break
+			if member, found := v.find(name, &budget); found {
+				v = member
+				continue steps
 			}
 		}
-		if !found {
-			return v.Missing(dwarf.VoidType, fmt.Errorf("%s has %w: %s", v.Type.Name(), ErrNoMember, step))
-		}
-		v = member
+		return v, step
 	}
-	return v
+	return v, ""
 }
 
 func (v Value) find(name string, budget *int) (Value, bool) {
@@ -72,7 +79,10 @@ func (v Value) find(name string, budget *int) (Value, bool) {
 }
 
 // Has reports whether Member would find a path.
-func (v Value) Has(path ...string) bool { return !errors.Is(v.Member(path...).Err, ErrNoMember) }
+func (v Value) Has(path ...string) bool {
+	_, missing := v.follow(path)
+	return missing == ""
+}
 
 // Index is an element of an array whose type is whole.
 func (v Value) Index(i uint64) Value {

@@ -114,6 +114,13 @@ func (v Value) Bits() (number.Bits, error) {
 	return number.FromInt(number.FromInt(field).Int(int(v.bits), v.Type.Plain().Signed)).Keep(8 * int(size)), nil
 }
 
+// SameScalar reports whether two scalars can both be read, and are equal.
+func (v Value) SameScalar(other Value) bool {
+	a, err := v.Bits()
+	b, otherErr := other.Bits()
+	return err == nil && otherErr == nil && a == b && v.Type.Size() <= 16
+}
+
 // Uint reads a whole number or a pointer, without its sign.
 func (v Value) Uint() (uint64, error) {
 	bits, err := v.Bits()
