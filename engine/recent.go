@@ -3,6 +3,8 @@ package engine
 import (
 	"slices"
 	"sync"
+
+	"cairn/engine/internal/mapfile"
 )
 
 // recentThreads are the threads whose stacks were read last. The pages of the others are given back, or a pass
@@ -16,12 +18,12 @@ type recentThreads struct {
 // touch notes that the thread's stack is about to be read. It runs within read.
 func (t *Thread) touch() {
 	s := t.snapshot
-	if s.process.Shed == nil || t.Goroutine || len(s.threads) < 4*len(s.recent.threads) {
+	if s.Live || t.Goroutine || len(s.threads) < 4*len(s.recent.threads) {
 		return
 	}
 	if oldest := s.recent.add(t); oldest != nil {
 		sp, _ := oldest.registers.Word(s.Arch.SP)
-		s.process.Shed(s.memory.Held(Addr(sp)))
+		mapfile.Shed(s.memory.Held(Addr(sp)))
 	}
 }
 

@@ -68,7 +68,7 @@ func (r *Report) writeStacks(w io.Writer) error {
 		_, err := fmt.Fprintf(w, "\n%s\n%s", r.heading(run.threads), body)
 		return err
 	}
-	err := inOrder(parts, func(p part) []byte { return r.stackText(p.threads[0].Stack()) }, func(p part, next []byte) error {
+	err := inOrder(parts, func(p part) []byte { return r.stackText(p.threads[0].Stack(), p.of == 0) }, func(p part, next []byte) error {
 		if p.of == run.of && slices.Equal(next, body) {
 			run.threads = append(run.threads, p.threads...)
 			return nil
@@ -123,5 +123,5 @@ func (o Options) heading(g group) string {
 // StackText gives one stack as the text report has it, without values.
 func StackText(stack *engine.Stack) string {
 	o := Options{Values: NoValues}
-	return o.heading(group{stack.Thread}) + "\n" + string(o.stackText(stack))
+	return o.heading(group{stack.Thread}) + "\n" + string(o.stackText(stack, false))
 }

@@ -58,25 +58,44 @@ type text struct {
 	whole bool // Every child gets a line of its own.
 }
 
-func (o Options) stackText(stack *engine.Stack) []byte {
-	t := text{Options: o}
+// stackText writes a stack's frames. With urgent, they are shared among the processors: the first stack meets the debug information unread.
+func (o Options) stackText(stack *engine.Stack, urgent bool) []byte {
+	type line struct {
+		frame int
+		fold  string // What is left out before it.
+	}
+	var lines []line
 	count, cycles := o.frameCount(stack), stack.Cycles()
 	for i := 0; i < count; i++ {
+		fold := ""
 		// The first and the last round of a recursion are shown.
 		if len(cycles) > 0 && i == cycles[0].Start+cycles[0].Period && cycles[0].End() <= count {
 			c := cycles[0]
 			last := c.End() - c.Period
-			fmt.Fprintf(&t, "  …   #%d to #%d repeat the %s above %d more times\n", i, last-1, plural(c.Period, "frame"), c.Repeats-2)
+			fold = fmt.Sprintf("  …   #%d to #%d repeat the %s above %d more times\n", i, last-1, plural(c.Period, "frame"), c.Repeats-2)
 			i, cycles = last, cycles[1:]
 		}
-		t.frame(stack.Frame(i))
+		lines = append(lines, line{i, fold})
+	}
+	all := &text{Options: o}
+	write := func(t *text, l line) *text {
+		t.WriteString(l.fold)
+		t.frame(stack.Frame(l.frame))
+		return t
+	}
+	if urgent {
+		_ = inOrder(lines, func(l line) *text { return write(&text{Options: o}, l) }, func(_ line, t *text) error { _, err := t.WriteTo(all); return err })
+	} else {
+		for _, l := range lines {
+			write(all, l)
+		}
 	}
 	if count < stack.Len() {
-		fmt.Fprintf(&t, "  …   %s not shown\n", plural(stack.Len()-count, "outer frame"))
+		fmt.Fprintf(all, "  …   %s not shown\n", plural(stack.Len()-count, "outer frame"))
 	} else if stack.StoppedEarly != "" {
-		fmt.Fprintf(&t, "  The stack ends early: %s.\n", stack.StoppedEarly)
+		fmt.Fprintf(all, "  The stack ends early: %s.\n", stack.StoppedEarly)
 	}
-	return t.Bytes()
+	return all.Bytes()
 }
 
 func plural(count int, noun string) string {

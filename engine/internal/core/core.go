@@ -56,7 +56,7 @@ func open(ctx context.Context, path string, progress []func(done, total int64)) 
 		mapped.Close()
 		return nil, err
 	}
-	process.Release, process.Shed = mapped.Close, mapped.Shed
+	process.Release = mapped.Close
 	return process, nil
 }
 

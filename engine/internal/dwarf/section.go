@@ -96,7 +96,9 @@ func (s *infoSection) readUnit(offset uint64, skeleton *Unit, share contribution
 	if s.data.damaged("a unit", err) {
 		return nil
 	}
-	return s.newUnit(h, bytes, skeleton, share)
+	key := abbrevKey{h.abbrevOffset + share.abbrev, h.encoding}
+	abbrevs := s.data.abbrevs.Get(key, func() *abbrevTable { return s.data.readAbbrevs(key, 0) })
+	return (&Unit{unitHeader: h, data: s.data, section: s, bytes: bytes, abbrevs: abbrevs, skeleton: skeleton, share: share}).readRoot()
 }
 
 // passingUnits yields every unit, each valid only until the next: a large section is never held whole.
@@ -132,19 +134,25 @@ func (s *infoSection) passingUnits() iter.Seq[*Unit] {
 				return nil
 			}))
 		})
+		var key abbrevKey
+		var abbrevs *abbrevTable // Not kept, unlike those of the units in use.
+		shed := uint64(0)
 		for next := range ready {
-			if u := s.newUnit(next.unitHeader, next.bytes, nil, contribution{}); u != nil && !yield(u) {
+			if wanted := (abbrevKey{next.abbrevOffset, next.encoding}); wanted != key {
+				key, abbrevs = wanted, s.data.readAbbrevs(wanted, 0)
+			}
+			u := &Unit{unitHeader: next.unitHeader, data: s.data, section: s, bytes: next.bytes, abbrevs: abbrevs}
+			if u.readRoot() != nil && !yield(u) {
 				return
+			}
+			if passed := next.end - shed; passed >= 1<<20 && !s.IsCompressed() {
+				bytes, _ := s.Range(shed, passed)
+				mapfile.Shed(bytes)
+				shed = next.end
 			}
 			spare <- next.bytes
 		}
 	}
-}
-
-func (s *infoSection) newUnit(h unitHeader, bytes []byte, skeleton *Unit, share contribution) *Unit {
-	key := abbrevKey{h.abbrevOffset + share.abbrev, h.encoding}
-	abbrevs := s.data.abbrevs.Get(key, func() *abbrevTable { return s.data.readAbbrevs(key, 0) })
-	return (&Unit{unitHeader: h, data: s.data, section: s, bytes: bytes, abbrevs: abbrevs, skeleton: skeleton, share: share}).readRoot()
 }
 
 // rootOnly reads a unit's root entry and none of the rest, or is nil.

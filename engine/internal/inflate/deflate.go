@@ -11,6 +11,7 @@ import (
 
 	"cairn/engine/internal/binread"
 	"cairn/engine/internal/cache"
+	"cairn/engine/internal/mapfile"
 )
 
 // deflateSource restarts a zlib stream at the ends of its blocks.
@@ -57,7 +58,8 @@ func (d *deflateSource) decoderAt(offset uint64) (io.Reader, error) {
 func (d *deflateSource) note(restart flate.InflateCheckpoint) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if !restart.Final && restart.UncompressedOffset >= d.restarts[len(d.restarts)-1].UncompressedOffset+d.spacing {
+	if last := d.restarts[len(d.restarts)-1]; !restart.Final && restart.UncompressedOffset >= last.UncompressedOffset+d.spacing {
+		mapfile.Shed(d.data[last.CompressedOffset:max(restart.CompressedOffset-64<<10, last.CompressedOffset)])
 		restart.Window = bytes.Clone(restart.Window)
 		d.restarts = append(d.restarts, restart)
 	}

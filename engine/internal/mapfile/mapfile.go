@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"runtime/debug"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -71,18 +70,6 @@ func Map(file *os.File) (*File, error) {
 		watch(mapped)
 	}
 	return mapped, nil
-}
-
-// Shed lets the pages around a part of Data leave this process until they are read again.
-func (f *File) Shed(part []byte) {
-	const around = 64 << 10 // What the kernel maps along with the page that faults.
-	if len(part) == 0 {
-		return
-	}
-	if start := uintptr(unsafe.Pointer(&part[0])) - uintptr(unsafe.Pointer(unsafe.SliceData(f.Data))); start < uintptr(len(f.Data)) {
-		from := max(int(start)-around, 0) &^ (os.Getpagesize() - 1)
-		_ = unix.Madvise(f.Data[from:min(int(start)+len(part)+around, len(f.Data))], unix.MADV_DONTNEED)
-	}
 }
 
 // Close unmaps the file. Nothing may use Data afterwards.

@@ -29,8 +29,7 @@ type Process struct {
 	Root    string            // Its root folder, where that is not ours.
 	Files   map[string]string // For the path of each file that it runs code from, one that opens that very file.
 
-	Shed    func(part []byte) // Lets a part of Memory leave RAM until it is read again. It may be nil.
-	Release func() error      // Frees what Memory and the registers point into.
+	Release func() error // Frees what Memory and the registers point into.
 }
 
 // Thread is one of the kernel's threads.

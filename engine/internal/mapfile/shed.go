@@ -1,0 +1,24 @@
+package mapfile
+
+import (
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Shed lets the pages around a part of a mapped file leave this process until they are read again. Any other memory is left alone.
+func Shed(part []byte) {
+	const around = 64 << 10 // What the kernel maps along with the page that faults.
+	if len(part) == 0 {
+		return
+	}
+	watched.Lock() // Also keeps the file from being closed meanwhile.
+	defer watched.Unlock()
+	for f := range watched.files {
+		if start := uintptr(unsafe.Pointer(&part[0])) - uintptr(unsafe.Pointer(&f.Data[0])); start < uintptr(len(f.Data)) {
+			from := max(int(start)-around, 0) &^ (os.Getpagesize() - 1)
+			_ = unix.Madvise(f.Data[from:min(int(start)+len(part)+around, len(f.Data))], unix.MADV_DONTNEED)
+		}
+	}
+}
