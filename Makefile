@@ -76,7 +76,7 @@ package: cairn
 	install -d dist/deb/DEBIAN
 	sed 's/@VERSION@/$(VERSION)/; s/@ARCH@/$(ARCH)/' assets/debian-control >dist/deb/DEBIAN/control
 	dpkg-deb --root-owner-group --build dist/deb dist/cairn_$(VERSION)_$(ARCH).deb
-	install -d dist/fyne && cp --parents cairn FyneApp.toml go.mod assets/cairn.png dist/fyne
+	install -d dist/fyne && cp --parents cairn main.go FyneApp.toml assets/cairn.png dist/fyne
 	cd dist/fyne && go run $(FYNE) package --os linux --executable cairn && mv *.tar.xz ../cairn-$(VERSION)-$(ARCH).tar.xz
 	rm -rf dist/deb dist/fyne
 

@@ -20,7 +20,7 @@ func (s *Session) AskUnwind() {
 			s.goTo(spot{thread: keyOf(thread), from: from, address: s.here().address})
 			s.Visit(Frames)
 		}
-		return w.choice(walk, Dim.Cell(fmt.Sprint("PC ", from.pc, "  SP ", from.sp)), name, Dim.Cell(where))
+		return w.choice(walk, Dim.Cell(fmt.Sprint("PC ", from.pc)), name, Dim.Cell(fmt.Sprint(where, "  SP ", from.sp)))
 	}
 	p.edited = func() {
 		typed := p.Text

@@ -220,3 +220,19 @@ func TestLookupAndTypeNames(t *testing.T) {
 		}
 	}
 }
+
+func TestInlinedVariableIsListedOnce(t *testing.T) {
+	d, found := open(t, lab.Build(t, "threads.cpp", "g++ -g -O2 -pthread")), 0
+	eachEntry(d, func(e Entry) {
+		for _, v := range e.Variables() {
+			if v.Name() == "longest" && len(e.Ranges()) > 0 {
+				if found++; !v.Location().Present() {
+					t.Error("it is listed without its location")
+				}
+			}
+		}
+	})
+	if found != 1 {
+		t.Errorf("it is listed in %d scopes", found)
+	}
+}

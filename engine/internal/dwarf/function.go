@@ -108,34 +108,30 @@ func (e Entry) Variables() []Entry {
 
 // declared lists a scope's children with a tag. An instance leaves out those that were optimised
 // away, and the statics, so these come from its abstract origin.
-func (e Entry) declared(tag dwarf.Tag) []Entry {
-	var own []Entry
-	e.descendants(func(child Entry, _ int) bool {
-		if child.Tag() == tag {
-			own = append(own, child)
+func (e Entry) declared(tag dwarf.Tag) (all []Entry) {
+	position := map[Entry]int{}
+	e.Attr(dwarf.AttrAbstractOrigin).Entry().descendants(func(abstract Entry, _ int) bool {
+		if abstract.Tag() == tag {
+			position[abstract], all = len(all), append(all, abstract)
 		}
-		return child.isTransparent()
+		return abstract.Tag() == tagGNUParameterPack
 	})
-	var all []Entry
-	origin := e.Attr(dwarf.AttrAbstractOrigin).Entry()
-	origin.descendants(func(child Entry, _ int) bool {
+	inner := []bool{false} // By depth: whether that lies in a block of its own.
+	e.descendants(func(child Entry, depth int) bool {
+		inner = append(inner[:depth], inner[depth-1] || !child.isTransparent())
 		if child.Tag() == tag {
-			all = append(all, child)
+			switch i, listed := position[child.Attr(dwarf.AttrAbstractOrigin).Entry()]; {
+			case listed && inner[depth-1]: // gcc wraps an inlined function's variables in one more block, which then lists them.
+				all[i] = Entry{}
+			case listed:
+				all[i] = child
+			case !inner[depth-1]:
+				all = append(all, child)
+			}
 		}
-		return child.Tag() == tagGNUParameterPack
+		return child.isTransparent() || (child.isBlock() && len(position) > 0)
 	})
-	position := make(map[Entry]int, len(all))
-	for i, abstract := range all {
-		position[abstract] = i
-	}
-	for _, instance := range own {
-		if i, listed := position[instance.Attr(dwarf.AttrAbstractOrigin).Entry()]; listed {
-			all[i] = instance
-		} else {
-			all = append(all, instance)
-		}
-	}
-	return all
+	return slices.DeleteFunc(all, func(e Entry) bool { return !e.Valid() })
 }
 
 // Location is where a variable lies.
