@@ -6,6 +6,7 @@
 #include <cstring>
 #include <deque>
 #include <forward_list>
+#include <functional>
 #include <list>
 #include <map>
 #include <memory>
@@ -70,6 +71,20 @@ struct All {
     std::atomic<bool> flag{true};
     std::chrono::milliseconds timeout{250};
     std::chrono::seconds patience{3};
+    std::chrono::system_clock::time_point epoch;
+    std::chrono::duration<double> fraction{0.5};
+    std::wstring wide = L"a rather long wide string";
+    std::atomic<double> real{1.5};
+    std::atomic<int *> atomic_pointer{nullptr};
+    std::reference_wrapper<std::string> referred = brief;
+    std::unordered_map<std::string, long double> cached{{"k", 2}};
+    std::unordered_multiset<int> no_hashes;
+    std::deque<std::string> no_deque;
+    std::list<int> no_list;
+    std::array<int, 0> no_array;
+    std::optional<std::vector<int>> maybe{{7}};
+    std::variant<std::monostate, char> nothing;
+    std::tuple<std::monostate, int> with_empty{std::monostate{}, 2};
     std::mutex held, idle;
 };
 
@@ -81,6 +96,7 @@ template <class Function> void call(Function function) { function(); }
     shapes::Shape *virtual_base = &diamond;
     auto access = shapes::Access(5);
     auto field = &shapes::Circle::radius;
+    auto listed = {1, 2};
     int captured = 21;
     auto lambda = [captured, &moved] { *nowhere = captured + moved; };
     call(lambda);

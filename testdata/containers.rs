@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::rc::Rc;
-use std::sync::{atomic::AtomicU32, Arc, Mutex};
+use std::sync::{atomic::AtomicU32, Arc, Mutex, RwLock};
 
 enum Entry { Credit(u32), Debit { amount: u32, memo: String }, Void }
 enum Level { Low, High }
@@ -17,6 +17,9 @@ struct All<'a> {
     ring: VecDeque<i32>, hashed: HashMap<String, u32>, set: HashSet<u8>, tree: BTreeMap<u32, u64>, sorted: BTreeSet<char>,
     boxed: Box<Square>, shape: Box<dyn Shape>, counted: Rc<RefCell<Vec<u8>>>, shared: Arc<Mutex<i32>>, shared_text: Arc<str>,
     cell: Cell<f32>, atomic: AtomicU32, path: std::path::PathBuf,
+    read: RwLock<u8>, any: Rc<dyn Shape>, many: Arc<[u16]>, units: Vec<()>, no_map: HashMap<u8, u8>, no_tree: BTreeMap<u8, u8>,
+    boxed_text: Box<str>, boxed_slice: Box<[u8]>, cow: std::borrow::Cow<'a, str>, nested: Option<Option<bool>>, order: Option<std::cmp::Ordering>,
+    os: std::ffi::OsString, borrowed_path: &'a std::path::Path, raw: *const u8, unit_values: BTreeMap<u8, ()>,
 }
 
 #[inline(never)]
@@ -37,6 +40,9 @@ fn main() {
         tree: (0..500).map(|i| (i, i as u64 * 2)).collect(), sorted: BTreeSet::from(['b', 'a']),
         boxed: Box::new(Square { side: 2 }), shape: Box::new(Square { side: 3 }), counted: Rc::new(RefCell::new(vec![1])),
         shared: Arc::new(Mutex::new(6)), shared_text: "both".into(), cell: Cell::new(0.5), atomic: AtomicU32::new(12), path: "/tmp".into(),
+        read: RwLock::new(3), any: Rc::new(Square { side: 4 }), many: vec![1, 2].into(), units: vec![(); 2], no_map: HashMap::new(), no_tree: BTreeMap::new(),
+        boxed_text: "box".into(), boxed_slice: Box::new([9]), cow: "cow".into(), nested: Some(None), order: Some(std::cmp::Ordering::Less),
+        os: "os".into(), borrowed_path: "/etc".as_ref(), raw: std::ptr::null(), unit_values: BTreeMap::from([(1, ())]),
     };
     let other = all.shared.clone();
     let _held = other.lock();

@@ -120,6 +120,7 @@ int main(int count, char **arguments) {
     WHEN("wild") note(read_next(&(struct node){42, (struct node *)(0x7000000 + sink)}));
     WHEN("impossible") note(read_next(&(struct node){42, (struct node *)(0xdeadbeefdeadbeef + sink)}));
     WHEN("read-only") { current = mmap(0, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); write_current(); }
+    WHEN("past-file") { current = mmap(0, 4096, PROT_WRITE, MAP_SHARED, fileno(tmpfile()), 0); write_current(); }
     WHEN("null-call") note(call_hook());
     WHEN("divide") note(divide(sink, zero));
     WHEN("divide-overflow") note(divide(INT_MIN + zero, minus_one));

@@ -66,6 +66,7 @@ var (
 		"divide":          "division-by-zero: Divided by zero in divide (failures.c:...).",
 		"divide handled":  "division-by-zero: Divided by zero in divide (failures.c:...).",
 		"divide-overflow": "signal: An arithmetic operation overflowed or was invalid in divide (failures.c:...).",
+		"past-file":       "bad-address: Wrote at 0x..., which lies beyond the end of the mapped file ..., in write_current ...",
 		"raise":           "signal: The program sent itself SIGSEGV, which arrived in main (failures.c:...).",
 	}
 	amd64Faults = map[string]string{
@@ -82,7 +83,7 @@ var (
 	heap  = map[string]string{"double-free": `heap-corruption: The heap is corrupt, as the allocator found when free_twice (failures.c:...) called it: "free(): double free detected in tcache 2".`}
 	hangs = map[string]string{
 		"deadlock":     "deadlock: Deadlock: thread ... waits for the mutex to->lock at 0x..., held by thread ...; thread ... waits for the mutex to->lock at 0x..., held by thread ...." + killed,
-		"join-holding": "deadlock: Deadlock: thread ... waits for thread ... to end; thread ... waits for the mutex ledger, held by thread ...." + killed,
+		"join-holding": "deadlock: Deadlock: ... waits for the mutex ledger, held by thread ...." + killed,
 		"relock":       "deadlock: Deadlock: thread ... waits for the mutex ledger, which it holds itself." + killed,
 		"patient":      killed[1:],
 		"contended":    killed[1:],
@@ -142,6 +143,24 @@ func TestFailuresOfAStrippedStaticProgram(t *testing.T) {
 	})
 }
 
+func TestSmashedReturnAddresses(t *testing.T) {
+	t.Parallel()
+	expect(t, host, lab.Build(t, "failures.c", "gcc -g -O2 -fstack-protector-all"), map[string]string{
+		"smash": `abort: The C library aborted the program in smash (failures.c:...): "*** stack smashing detected ***: terminated".`,
+	})
+	i386 := lab.Machines[1] // There the return succeeds, and the fault is at its target.
+	expect(t, i386, lab.Build(t, "failures.c", i386.Compiler+" -g -O2 -fno-stack-protector"), map[string]string{
+		"smash": "bad-jump: Jumped or returned to 0x41414141, which is not code...",
+	})
+}
+
+func TestMuslsMutexesNameNoOwner(t *testing.T) {
+	t.Parallel()
+	s := inspect.Open(t, lab.Crash(t, "failures.c", "musl-gcc -g -static", "join-holding").Core, engine.Options{})
+	inspect.Match(t, "findings", findings(t, s), killed[1:])
+	inspect.Match(t, "the wait", inspect.Frame(t, s.Threads(), "take_ledger").Stack.Thread.Waiting(), "waiting for a lock")
+}
+
 func TestGcoreTellsTheSame(t *testing.T) {
 	t.Parallel()
 	exe := lab.Build(t, "failures.c", "gcc -g -O2")
@@ -156,7 +175,8 @@ func TestLiveHangs(t *testing.T) {
 	attach := func(mode string) *engine.Snapshot {
 		return inspect.Attach(t, lab.Start(t, "env", "STAY=1", exe, mode).PID, engine.Options{})
 	}
-	for _, mode := range []string{"deadlock", "join-holding", "relock"} {
+	inspect.Match(t, "a join", findings(t, attach("join-holding")), "deadlock: Deadlock: thread ... waits for thread ... to end; thread ... waits for the mutex ledger, ...")
+	for _, mode := range []string{"deadlock", "relock"} {
 		inspect.Match(t, mode, findings(t, attach(mode)), strings.TrimSuffix(hangs[mode], killed))
 	}
 	pool := attach("contended")

@@ -19,6 +19,9 @@ const (
 	futexOwner, futexWaiters                              = 0x3fffffff, 0x80000000
 )
 
+// muslBusy is what musl writes into a plain mutex where other kinds have their owner's ID.
+const muslBusy = 16
+
 // wait is a thread asleep on a futex.
 type wait struct {
 	Thread
@@ -76,6 +79,7 @@ func (c *Case) suspected(w wait) (b blockage, found bool) {
 	field := func(addr arch.Addr) uint64 { value, _ := c.Memory.Uint(addr, 4); return value }
 	now := field(w.word)
 	switch rwlock := w.word&^7 - 8; {
+	case !w.onPI && now == futexWaiters|muslBusy:
 	case w.onPI || (now == w.expected && now&futexWaiters != 0):
 		b = blockage{w.word, "mutex", now & futexOwner}
 	case now != w.expected:
@@ -119,7 +123,7 @@ func (c *Case) Waiting(t Thread) string {
 	if b, found := c.suspected(w); found && c.confirmed(w, b) {
 		return "waiting " + c.describe(w, b, c.lockName(w, b))
 	}
-	for _, known := range [][2]string{{"pthread_cond", "on a condition"}, {"sem_", "on a semaphore"}, {"barrier", "at a barrier"}, {"pthread_rwlock", "for a read-write lock"}, {"lock_wait", "for a lock"}, {"utex", "on a futex"}} {
+	for _, known := range [][2]string{{"pthread_cond", "on a condition"}, {"sem_", "on a semaphore"}, {"barrier", "at a barrier"}, {"pthread_rwlock", "for a read-write lock"}, {"lock_wait", "for a lock"}, {"pthread_mutex", "for a lock"}} {
 		if _, found := within(t, 0, known[0]); found {
 			return "waiting " + known[1]
 		}

@@ -37,7 +37,7 @@ func cppFormatter(template string) formatter {
 	case name == "shared_ptr", name == "weak_ptr":
 		return sharedPointer
 	case name == "reference_wrapper":
-		return member("_M_data|__f_")
+		return referenceWrapper
 	case name == "atomic":
 		return atomic
 	case name == "chrono::duration":
@@ -210,6 +210,10 @@ func sharedPointer(r *reader, v value.Value) View {
 		return phrase("expired")
 	}
 	return r.wrap(pointer, fmt.Sprintf("use count %d", count))
+}
+
+func referenceWrapper(r *reader, v value.Value) View {
+	return r.wrap(v.Member("_M_data|__f_").Deref(), "")
 }
 
 func atomic(r *reader, v value.Value) View {

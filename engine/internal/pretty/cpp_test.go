@@ -1,6 +1,7 @@
 package pretty_test
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,13 +23,16 @@ var cppLibrary = map[string]string{
 	"pair": `{first = 1, second = "uno"}`, "tuple": `{1, 99 'c', "three"}`, "some": "4", "none": "nullopt", "variant": `"second" (index 1)`,
 	"unique": "0x... (shapes::Circle)", "unique->radius": "2.5", "null": "0x0", "shared": "0x... (use count 2)", "expired": "expired",
 	"atomic": "-3", "flag": "true", "timeout": "250ms", "patience": "3s", "held": "locked by thread ...", "idle": "unlocked",
+	"epoch": "0...s", "fraction": "0.5s", "wide": `"a rather long wide string"`, "real": "1.5", "atomic_pointer": "0x0", "referred": `"tea"`,
+	"cached": `{["k"] = 2}`, "no_hashes": "{}", "no_deque": "{}", "no_list": "{}", "no_array": "{}", "squares": "{}",
+	"maybe": "{7}", "nothing": "{} (index 0)", "with_empty": "{{}, 2}",
 }
 
 var cppClasses = map[string]string{
 	"base": `{{name = "disc"}, {id = 7}, radius = 2.5} (shapes::Circle)`, "base.made": "3", "shapes::Circle::made": "3", "shapes::Circle::sides": "0",
 	"moved": "9", "diamond.id": "7", "diamond.right": "2", "virtual_base": "0x... (shapes::Diamond)", "virtual_base->own": "3",
 	"((shapes::Diamond *)virtual_base)->left": "1", "((shapes::Right)diamond).right": "2", "*all.shared": "11",
-	"access": "Read | Run", "field": "&shapes::Circle::radius", "lambda": "{captured = 21, moved = @0x...}",
+	"listed": "{1, 2}", "access": "Read | Run", "field": "&shapes::Circle::radius", "lambda": "{captured = 21, moved = @0x...}",
 }
 
 func within(object string, members map[string]string) map[string]string {
@@ -53,6 +57,9 @@ func TestCPlusPlus(t *testing.T) {
 			}
 			inspect.Evaluates(t, frame, cppClasses)
 			inspect.Evaluates(t, frame.Stack.Frame(0), map[string]string{"captured + moved": "30"})
+			if layout, err := frame.Layout("shapes::Left"); err != nil || !strings.Contains(fmt.Sprint(layout), "(virtual table)") || !strings.Contains(fmt.Sprint(layout), "{left int 8 4 ") {
+				t.Errorf("a class with a virtual base is laid out as %v: %v", layout, err)
+			}
 			if compiler == "g++ -O0" {
 				agreeWithGDB(t, frame, exe, core)
 			}

@@ -14,7 +14,7 @@ func cppContainer(name string) formatter {
 	case "vector":
 		return vector
 	case "array":
-		return member("_M_elems|__elems_")
+		return array
 	case "span", "initializer_list":
 		return span
 	case "deque":
@@ -70,6 +70,13 @@ func vector(r *reader, v value.Value) View {
 		r.require(r.uint(end) <= limit, "it ends at %#x, beyond its storage", r.uint(end))
 	}
 	return r.behind(begin, r.between(begin, end))
+}
+
+func array(r *reader, v value.Value) View {
+	if strings.HasSuffix(strings.TrimRight(v.Type.Plain().Entry.Name(), "UL>"), ", 0") { // Its member is only padding.
+		return indexed(0, nil)
+	}
+	return r.wrap(v.Member("_M_elems|__elems_"), "")
 }
 
 var boolType = dwarf.Basic("bool", dwarf.Bool, 1, false)

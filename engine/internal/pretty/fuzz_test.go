@@ -1,8 +1,8 @@
 package pretty_test
 
 import (
-	"bytes"
 	"errors"
+	"math/rand/v2"
 	"testing"
 
 	"cairn/engine/arch"
@@ -56,22 +56,22 @@ func FuzzFormatters(f *testing.F) {
 	if len(samples) < 100 {
 		f.Fatalf("only %d types were found", len(samples))
 	}
-	for i := range samples {
-		for _, words := range []string{"\x00", "\x08\x10\x18\x02", "\x40\x40\x01", "\x02\x20\x02\x01\x00\x08\x03"} {
-			var data []byte
-			for _, word := range bytes.Repeat([]byte(words), 16) {
-				data = append(data, arch.AMD64.Encode(uint64(word), 8)...)
-			}
-			f.Add(uint8(i), data)
-		}
-	}
-	f.Fuzz(func(t *testing.T, which uint8, data []byte) {
+	show := func(t *testing.T, which uint8, data []byte) {
 		s := samples[int(which)%len(samples)]
 		space := memory.NewSpace(arch.AMD64, []memory.Region{{End: arch.Addr(len(data)), Readable: true}}, []memory.Chunk{{Data: data}})
 		c := &value.Context{Memory: space, Program: s.Program}
 		c.Frame = nowhere{context: c}
 		check(t, pretty.Style{}.Variable("v", c.At(0, s.t)), 3)
-	})
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 2 * len(samples) {
+		var data []byte
+		for range 64 {
+			data = append(data, arch.AMD64.Encode([]uint64{0, random.Uint64N(4), 8 * random.Uint64N(64), 8 * random.Uint64N(64), -random.Uint64N(3)}[random.IntN(5)], 8)...)
+		}
+		f.Add(uint8(i%len(samples)), data)
+	}
+	f.Fuzz(show)
 }
 
 func check(t *testing.T, v variable.Variable, depth int) {

@@ -16,6 +16,9 @@ var rustLibrary = map[string]string{
 	"boxed": "Square { side: 2 }", "shape": "Square { side: 3 } (containers::Square)",
 	"counted": "[1] (strong count 1)", "shared": "6 (strong count 2, locked)", "shared_text": `"both" (strong count 1)`,
 	"cell": "0.5", "atomic": "12", "path": `"/tmp"`,
+	"read": "3", "any": "Square { side: 4 } (strong count 1)", "many": "[1, 2] (strong count 1)", "units": "[(), ()]", "no_map": "{}", "no_tree": "{}",
+	"boxed_text": `"box"`, "boxed_slice": "[9]", "cow": `Borrowed("cow")`, "nested": "Some(None)", "order": "Some(Less)",
+	"os": `"os"`, "borrowed_path": `"/etc"`, "raw": "0x0", "unit_values": "{1: ()}",
 }
 
 func TestRust(t *testing.T) {

@@ -37,9 +37,10 @@ func TestEveryTypeOfC(t *testing.T) {
 			if machine.Name != "386" && machine.Name != "arm" {
 				inspect.Evaluates(t, frame, map[string]string{"huge": "-1267650600228229401496703205376"})
 			}
-			if machine.Emulator == "" || strings.HasPrefix(machine.Name, "s390x") { // qemu leaves out Arm's thread pointer.
+			// qemu leaves out Arm's thread pointer, and gcore that of the 386.
+			if !strings.HasPrefix(machine.Name, "arm") && (machine.Name != "386" || lab.KernelDumpsHere()) {
 				inspect.Evaluates(t, frame, map[string]string{"per_thread": "6", "errno": "2"})
-			} else {
+			} else if machine.Name != "386" {
 				inspect.Evaluates(t, frame, map[string]string{"per_thread": "<...was not recorded>"})
 			}
 		})
