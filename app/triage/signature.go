@@ -19,7 +19,7 @@ func cause(s *engine.Snapshot) (summary, signature string) {
 		return "No crash and no deadlock were found.", "nothing found"
 	}
 	finding, kind := findings[0], findings[0].Kind
-	if kind == "signal" {
+	if kind == "signal" && s.Crash != nil { // A running process may be caught in the handler of a trap.
 		kind = s.Crash.Signal
 	}
 	var places []string

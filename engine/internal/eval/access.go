@@ -18,7 +18,6 @@ func (p *parser) member(v value.Value, name string) value.Value {
 	if isDigit(name) {
 		name = "__" + name // A field of a Rust tuple.
 	}
-	missing := v
 	for range maxFollowed {
 		if v = v.Referent().Complete(); v.Type == dwarf.VoidType && v.Err != nil {
 			return v
@@ -27,18 +26,17 @@ func (p *parser) member(v value.Value, name string) value.Value {
 			v = v.Deref()
 			continue
 		}
-		for _, object := range []func() value.Value{func() value.Value { return v }, v.Actual} {
-			if missing = object().Member(name + "|__" + name); !errors.Is(missing.Err, value.ErrNoMember) {
-				return missing
-			}
+		if either := name + "|__" + name; v.Has(either) { // gcc's name for a capture.
+			return v.Member(either)
+		} else if actual := v.Actual(); actual.Has(name) {
+			return actual.Member(name)
 		}
-		missing = v.Member(name)
 		view := pretty.Of(v, false)
 		if view.Shape != pretty.Wrapper || view.Err != nil {
 			if v.Type.Plain().Incomplete {
 				return v
 			}
-			return missing
+			return v.Member(name)
 		}
 		v = view.Inner
 	}

@@ -135,7 +135,7 @@ func (p *parser) expectEnd() {
 	switch token := p.peek(); {
 	case token == "=" || token == "++" || token == "--":
 		p.fail(p.at, "nothing can be changed")
-	case token != "" && !(token == ";" && p.at+1 == len(strings.TrimSpace(p.text))):
+	case token != "" && strings.TrimSpace(p.text[p.at:]) != ";":
 		p.fail(p.at, "this was not expected")
 	}
 }

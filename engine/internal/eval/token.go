@@ -107,9 +107,10 @@ func (p *parser) name(inType bool) (name string) {
 
 func bracketed(text string) string {
 	for i, depth := 0, 0; i < len(text) && text[0] == '<'; i++ {
-		if text[i] == '<' {
+		switch text[i] {
+		case '<':
 			depth++
-		} else if text[i] == '>' {
+		case '>':
 			if depth--; depth == 0 {
 				return text[:i+1]
 			}

@@ -84,11 +84,11 @@ func (c characters) quoted(limit uint64) (string, error) {
 	quoted := strconv.QuoteToGraphic(string(text))
 	switch {
 	case err != nil:
-		return quoted + "… (no end: " + err.Error() + ")", nil
+		quoted += "… (no end: " + err.Error() + ")"
 	case !whole && !c.terminated:
-		return quoted + "… (length " + strconv.FormatUint(c.count, 10) + ")", nil
+		quoted += "… (length " + strconv.FormatUint(c.count, 10) + ")"
 	case !whole:
-		return quoted + "…", nil
+		quoted += "…"
 	}
 	return quoted, nil
 }

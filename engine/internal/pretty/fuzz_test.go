@@ -56,22 +56,22 @@ func FuzzFormatters(f *testing.F) {
 	if len(samples) < 100 {
 		f.Fatalf("only %d types were found", len(samples))
 	}
-	show := func(t *testing.T, which uint8, data []byte) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 2 * len(samples) {
+		var data []byte
+		for range 64 {
+			words := []uint64{0, random.Uint64N(4), 8 * random.Uint64N(64), 8 * random.Uint64N(64), -random.Uint64N(3)}
+			data = append(data, arch.AMD64.Encode(words[random.IntN(len(words))], 8)...)
+		}
+		f.Add(uint8(i%len(samples)), data)
+	}
+	f.Fuzz(func(t *testing.T, which uint8, data []byte) {
 		s := samples[int(which)%len(samples)]
 		space := memory.NewSpace(arch.AMD64, []memory.Region{{End: arch.Addr(len(data)), Readable: true}}, []memory.Chunk{{Data: data}})
 		c := &value.Context{Memory: space, Program: s.Program}
 		c.Frame = nowhere{context: c}
 		check(t, pretty.Style{}.Variable("v", c.At(0, s.t)), 3)
-	}
-	random := rand.New(rand.NewPCG(1, 2))
-	for i := range 2 * len(samples) {
-		var data []byte
-		for range 64 {
-			data = append(data, arch.AMD64.Encode([]uint64{0, random.Uint64N(4), 8 * random.Uint64N(64), 8 * random.Uint64N(64), -random.Uint64N(3)}[random.IntN(5)], 8)...)
-		}
-		f.Add(uint8(i%len(samples)), data)
-	}
-	f.Fuzz(show)
+	})
 }
 
 func check(t *testing.T, v variable.Variable, depth int) {

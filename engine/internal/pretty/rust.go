@@ -158,7 +158,7 @@ func hashTable(r *reader, v value.Value) View {
 	r.require(count <= buckets && buckets&(buckets-1) == 0, "it claims %d elements in %d buckets", count, buckets)
 	r.requireMapped(control, buckets, 1)
 	return r.walked(count, keyed, func(yield func(Item) bool) {
-		for i := uint64(0); i < buckets; i++ {
+		for i := range buckets {
 			mark, err := r.Memory.Uint(control+arch.Addr(i), 1)
 			if mark&0x80 != 0 {
 				continue

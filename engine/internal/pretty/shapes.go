@@ -164,8 +164,8 @@ func (r *reader) linked(first, end arch.Addr, next uint64) nodes {
 // counted is nodal for a list that does not know its size.
 func (r *reader) counted(all nodes, p payload) View {
 	count := uint64(0)
-	for range all {
-		if count++; count == MaxCounted {
+	for _, err := range all { // A broken link counts too, as the item that tells of it.
+		if count++; count == MaxCounted && err == nil {
 			view := r.nodal(count, all, p)
 			view.Note = "not counted further"
 			return view
