@@ -211,3 +211,14 @@ func TestEndsAtOnceWhenToldTo(t *testing.T) {
 		}
 	}
 }
+
+func TestSearchLeavesModulesUnread(t *testing.T) {
+	exe := lab.Build(t, "small.c", "gcc -g -O2", "-Wl,--no-as-needed", "-lm")
+	var parsed struct {
+		Modules []struct{ Path, Status string }
+	}
+	if err := json.Unmarshal([]byte(report(t, "--json", "--eval", "no_such_name", lab.Dump(t, exe))), &parsed); err != nil {
+		t.Fatal(err)
+	}
+	inspect.Contains(t, parsed.Modules, "small debug-info", "libm.so.6 unread")
+}

@@ -60,6 +60,7 @@ func (m *Module) Status() Status {
 // Searched looks for the module's files if nothing has yet, and lists every place that was tried, in order.
 func (m *Module) Searched() []Attempt {
 	attempts, _ := reading(m.snapshot, func() []Attempt {
+		m.module.Need()
 		m.module.DebugFile()
 		return append(m.module.Searched(), m.snapshot.moment.downloads.attempts(m.module.FileID())...)
 	})
@@ -89,7 +90,7 @@ func listNames(modules []*module.Module) string {
 // fileProblems says which files are missing or refused. It runs within read.
 func (s *Snapshot) fileProblems() (problems []string) {
 	if main := s.modules.Main(); main != nil {
-		main.Binary()
+		main.Need()
 	}
 	byStatus := map[Status][]*module.Module{}
 	for _, m := range s.modules.All() {

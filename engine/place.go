@@ -84,6 +84,9 @@ type placeKey struct {
 // placesAt gives the places at an address: the inlined calls from the innermost on, then their host, which has the kind given.
 func (s *Snapshot) placesAt(pc arch.PC, kind Kind) []*Place {
 	return s.places.Get(placeKey{pc, kind}, func() []*Place {
+		if m := s.modules.At(pc.Within()); m != nil {
+			m.Need()
+		}
 		if places := s.runtimePlaces(pc); places != nil {
 			return places
 		}

@@ -29,6 +29,7 @@ func (a *accessors) FindProcedure(addr Addr) (*unwind.Procedure, error) {
 	if m == nil {
 		return nil, nil
 	}
+	m.Need()
 	if procedure := a.snapshot.goTable(m).Procedure(addr); procedure != nil {
 		return procedure, nil
 	}

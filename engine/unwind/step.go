@@ -123,7 +123,7 @@ func (c *Cursor) apply(t *step) error {
 	if err := c.try(t, &to); err != nil {
 		return err
 	}
-	if to.plan.pc.Addr == c.pc.Addr && (to.pcPlace.kind != inMemory || to.pcPlace == place{c.kinds[pcSlot], c.words[pcSlot]}) {
+	if to.sp > c.sp && to.plan.pc.Addr == c.pc.Addr && (to.pcPlace.kind != inMemory || to.pcPlace == place{c.kinds[pcSlot], c.words[pcSlot]}) {
 		return fail(ErrBadFrame, "the rules at %v find no return address but the frame's own", c.pc.Addr)
 	}
 	if to.sp <= c.sp || to.pcPlace.kind != inMemory {

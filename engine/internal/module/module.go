@@ -75,13 +75,9 @@ func (m *Module) findBinary() found {
 	return m.searcher.find(m.set.Options.Binary(m.Path, m.BuildID, m.main), m.checkBinary)
 }
 
-// need gives the binary to one who asks about the module's contents, and not merely where it lies.
-func (m *Module) need() found {
-	if !m.needed.Load() {
-		m.needed.Store(true)
-	}
-	return m.binary()
-}
+// Need notes that a frame lies in the module. Only then does it have a status, and are its files worth
+// downloading: a search by name looks into every module, and needs none.
+func (m *Module) Need() { m.needed.Store(true) }
 
 // layout gives the module's program headers, or nil.
 func (m *Module) layout() *objfile.File {
@@ -92,7 +88,7 @@ func (m *Module) layout() *objfile.File {
 }
 
 func (m *Module) findDebug() found {
-	binary, link := m.need(), ""
+	binary, link := m.binary(), ""
 	if binary.file != nil {
 		if binary.file.HasDWARF() || m.image != nil {
 			return binary
@@ -122,7 +118,7 @@ func (m *Module) FileID() string {
 
 // Binary gives the file that was loaded, or else what memory holds of it, or nil.
 func (m *Module) Binary() *objfile.File {
-	if file := m.need().file; file != nil {
+	if file := m.binary().file; file != nil {
 		return file
 	}
 	return m.rebuilt()
