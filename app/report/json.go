@@ -202,7 +202,7 @@ func (r *Report) jsonHead() jsonHead {
 		head.Crash = &jsonCrash{s.Crash.Thread.ID, s.Crash.Signal, s.Crash.Address}
 	}
 	for _, finding := range s.Findings() {
-		f := jsonFinding{Kind: string(finding.Kind), Summary: finding.Summary}
+		f := jsonFinding{Kind: finding.Kind, Summary: finding.Summary}
 		for _, thread := range finding.Threads {
 			f.Threads = append(f.Threads, thread.ID)
 		}
