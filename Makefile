@@ -43,7 +43,7 @@ fuzz:
 	@.ci/packages build test
 	@set -e; for package in $$(go list -tags ci ./...); do \
 		for target in $$(go test -tags ci -list '^Fuzz' $$package | grep '^Fuzz'); do \
-			go test -tags ci -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package; \
+			go test -tags ci -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1x $$package; \
 		done; \
 	done
 

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -13,6 +15,9 @@ import (
 )
 
 const maxDepth = 100
+
+// gcPercent keeps a report's heap close to what it holds: nearly all that it allocates is written out and dropped at once.
+const gcPercent = 40
 
 type reportFlags struct {
 	report.Options
@@ -83,6 +88,9 @@ func (r *reportFlags) check() error {
 }
 
 func (r reportFlags) write(command *cobra.Command, launch Launch) error {
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
+	}
 	snapshot, err := launch.open(command.Context(), command)
 	if err != nil {
 		return failed(err)

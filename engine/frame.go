@@ -66,7 +66,7 @@ func (f *Frame) show(declared []declaration) []variable.Variable {
 	for i := range declared {
 		d := &declared[i]
 		v, now := &shown[i], s.locate(d)
-		*v = f.Stack.passed.show(f.style, d.name, now)
+		*v = f.Stack.memo.show(f.style, d.name, now)
 		if v.Depth = d.depth; !d.inRegister || v.Origin == EntryValue {
 			continue
 		}

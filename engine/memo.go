@@ -13,30 +13,50 @@ import (
 	"cairn/engine/unwind"
 )
 
-// passedMemo keeps what a stack's frames hand each other, and so would work out again and again.
-type passedMemo struct {
+// stackMemo keeps what a stack's frames hand each other, and so would work out again and again.
+type stackMemo struct {
 	mu      sync.Mutex
-	values  map[passedKey]passedValue     // Recursion hands an argument down through any number of frames.
+	values  map[passedKey]passedValue // Recursion hands an argument down through any number of frames.
+	chained bool
 	objects []shownObject                 // The structs last shown through references.
 	cursors [2]atomic.Pointer[hostCursor] // A frame's and its caller's.
 }
 
 const maxRecentObjects = 8
 
-func (m *passedMemo) load(key passedKey) (passedValue, bool) {
+func (m *stackMemo) load(key passedKey) (passedValue, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	value, known := m.values[key]
 	return value, known
 }
 
-func (m *passedMemo) store(key passedKey, value passedValue) {
+func (m *stackMemo) store(key passedKey, value passedValue) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.values == nil {
 		m.values = map[passedKey]passedValue{}
 	}
 	m.values[key] = value
+}
+
+// forget empties the memo, but for a long chain of arguments, which may be in the middle of being worked out.
+func (m *stackMemo) forget() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.objects = nil; !m.chained {
+		m.values = nil
+	}
+	for i := range m.cursors {
+		m.cursors[i].Store(nil)
+	}
+}
+
+// keepChain says that the arguments must stay.
+func (m *stackMemo) keepChain() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.chained = true
 }
 
 // hostCursor is the cursor on a host. Values that are opened later share it, from any goroutine, and even reading changes a cursor.
@@ -47,7 +67,7 @@ type hostCursor struct {
 }
 
 func (s *Stack) sharedCursor(host int) *hostCursor {
-	slot := &s.passed.cursors[host%len(s.passed.cursors)]
+	slot := &s.memo.cursors[host%len(s.memo.cursors)]
 	shared := slot.Load()
 	if shared == nil || shared.host != host {
 		shared = &hostCursor{Cursor: s.cursorAt(host), host: host}
@@ -71,7 +91,7 @@ type shownObject struct {
 }
 
 // show is Style.Variable, remembered for references to structs.
-func (m *passedMemo) show(style Style, name string, v value.Value) variable.Variable {
+func (m *stackMemo) show(style Style, name string, v value.Value) variable.Variable {
 	if t := v.Type.Plain(); t.Kind != dwarf.Reference || t.Elem().Plain().Kind != dwarf.Struct {
 		return style.Variable(name, v)
 	}

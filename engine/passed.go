@@ -123,18 +123,19 @@ func (s *scope) Passed(argument expr.Argument) (expr.Value, error) {
 		}
 		value, err := at.passed(last)
 		if further, tooLong := errors.AsType[passedKey](err); tooLong {
+			s.stack.memo.keepChain()
 			pending = append(pending, further)
 		} else if last == key {
 			return value, err
 		} else {
-			s.stack.passed.store(last, passedValue{value, err})
+			s.stack.memo.store(last, passedValue{value, err})
 			pending = pending[:len(pending)-1]
 		}
 	}
 }
 
 func (s *scope) passed(key passedKey) (expr.Value, error) {
-	if known, found := s.stack.passed.load(key); found {
+	if known, found := s.stack.memo.load(key); found {
 		return known.Value, known.err
 	}
 	if s.chain >= maxChain {
@@ -146,7 +147,7 @@ func (s *scope) passed(key passedKey) (expr.Value, error) {
 	}
 	value, err := caller.argumentOfCall(key.argument)
 	if _, tooLong := errors.AsType[passedKey](err); s.chain > 0 && !tooLong {
-		s.stack.passed.store(key, passedValue{value, err})
+		s.stack.memo.store(key, passedValue{value, err})
 	}
 	return value, err
 }

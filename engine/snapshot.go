@@ -56,7 +56,7 @@ type Snapshot struct {
 	findings  lazy.Value[[]Finding]
 	stacks    lazy.Value[map[*Region]*Thread]
 	public    lazy.Map[*module.Module, *Module]
-	recent    recentThreads
+	recent    recentStacks
 	runtimes  runtimes
 
 	users   atomic.Int64 // One for each read in progress, and one until Close.

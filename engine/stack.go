@@ -28,7 +28,7 @@ type Stack struct {
 	hosts  []host
 	marks  []unwind.Cursor
 	step   func(*unwind.Cursor) error
-	passed passedMemo
+	memo   stackMemo
 	key    lazy.Value[StackKey]
 }
 
@@ -49,7 +49,7 @@ type host struct {
 // stackFrom walks from a cursor. step must do the same each time, as frames are stepped to again. It runs within read.
 func (t *Thread) stackFrom(cursor unwind.Cursor, step func(*unwind.Cursor) error) *Stack {
 	stack := &Stack{Thread: t, step: step}
-	t.touch()
+	stack.touch()
 	for {
 		if len(stack.hosts)%markEvery == 0 {
 			stack.marks = append(roomy(stack.marks), cursor)
@@ -119,7 +119,7 @@ func (s *Stack) addTailCalls(callee *Place, places []*Place, host int) {
 
 // cursorAt gives the cursor on a host. It runs within read.
 func (s *Stack) cursorAt(host int) unwind.Cursor {
-	s.Thread.touch()
+	s.touch()
 	cursor := s.marks[host/markEvery]
 	for range host % markEvery {
 		_ = s.step(&cursor) // It went before.

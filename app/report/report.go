@@ -142,10 +142,10 @@ func (b *budget) children(v *engine.Variable) (shown []*engine.Variable, more in
 
 // inOrder works on items side by side, a little ahead of use, and hands the results over in order until use fails.
 func inOrder[T, R any](items []T, work func(T) R, use func(T, R) error) error {
-	const batch = 16
+	const batch = 8
 	workers := runtime.GOMAXPROCS(0)
 	size := min(batch, 1+len(items)/(4*workers*batch))
-	pending, stop := make(chan chan []R, 4*workers), make(chan struct{})
+	pending, stop := make(chan chan []R, 2*workers), make(chan struct{})
 	defer close(stop)
 	go func() {
 		defer close(pending)

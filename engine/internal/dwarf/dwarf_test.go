@@ -36,9 +36,11 @@ func open(t testing.TB, path string) *Data {
 
 // eachEntry visits all entries of .debug_info, in order.
 func eachEntry(d *Data, visit func(Entry)) {
-	for u := range d.info[0].passingUnits() {
-		visit(u.root)
-		u.root.descendants(func(e Entry, _ int) bool { visit(e); return true })
+	for h := range d.info[0].headers() {
+		if u := d.info[0].readUnit(h.offset, nil, contribution{}); u != nil {
+			visit(u.root)
+			u.root.descendants(func(e Entry, _ int) bool { visit(e); return true })
+		}
 	}
 }
 

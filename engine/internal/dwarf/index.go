@@ -4,6 +4,7 @@ import (
 	"debug/dwarf"
 	"encoding/binary"
 	"hash/crc32"
+	"runtime"
 	"slices"
 	"sort"
 
@@ -55,17 +56,22 @@ func (d *Data) loadNames() nameIndex {
 	if cached := cache.Load(key); cached != nil {
 		return cached
 	}
-	x := indexer{seen: map[uint64]struct{}{}}
-	for i, s := range d.indexedSections() {
-		for u := range s.passingUnits() {
-			x.unit = unitRef(i)<<refOffsetBits | unitRef(u.offset)
-			if u.splitName() != "" {
-				u = d.unitIn(x.unit)
-			}
-			x.addUnit(u)
+	const mostWorkers = 4
+	workers := make([]indexer, min(runtime.GOMAXPROCS(0), mostWorkers))
+	for number, s := range d.indexedSections() {
+		var visitors []func(*Unit)
+		for i := range workers {
+			visitors = append(visitors, func(u *Unit) {
+				ref := unitRef(number)<<refOffsetBits | unitRef(u.offset)
+				if u.splitName() != "" {
+					u = d.unitIn(ref)
+				}
+				workers[i].addUnit(u, ref)
+			})
 		}
+		s.pass(visitors...)
 	}
-	index := x.finish()
+	index := joinIndex(workers)
 	if d.Size() > 1<<20 && len(d.Problems()) == 0 { // With a part missing, the index would outlast the lack.
 		cache.Store(key, index)
 	}
@@ -83,9 +89,12 @@ type indexRecord struct {
 	unit unitRef
 }
 
-func (x *indexer) addUnit(u *Unit) {
+func (x *indexer) addUnit(u *Unit, ref unitRef) {
 	if u == nil {
 		return
+	}
+	if x.unit = ref; x.seen == nil {
+		x.seen = map[uint64]struct{}{}
 	}
 	var scopes [MaxNesting + 1]uint64 // What identifies each enclosing namespace or class.
 	var inClass [MaxNesting + 1]bool
@@ -140,15 +149,19 @@ func (x *indexer) add(name []byte) {
 	x.records = append(x.records, indexRecord{hashName(name), x.unit})
 }
 
-func (x *indexer) finish() nameIndex {
-	slices.SortFunc(x.records, func(a, b indexRecord) int {
+func joinIndex(workers []indexer) nameIndex {
+	var records []indexRecord
+	for _, x := range workers {
+		records = append(records, x.records...)
+	}
+	slices.SortFunc(records, func(a, b indexRecord) int {
 		if a.hash != b.hash {
 			return int(a.hash) - int(b.hash)
 		}
 		return int(a.unit - b.unit)
 	})
-	index := make(nameIndex, 0, len(x.records)*recordSize)
-	for _, record := range slices.Compact(x.records) {
+	index := make(nameIndex, 0, len(records)*recordSize)
+	for _, record := range slices.Compact(records) {
 		index = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32(index, record.hash), uint64(record.unit))
 	}
 	return index

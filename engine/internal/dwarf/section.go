@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"cairn/engine/internal/lazy"
-	"cairn/engine/internal/mapfile"
 	"cairn/engine/internal/objfile"
 )
 
@@ -99,60 +98,6 @@ func (s *infoSection) readUnit(offset uint64, skeleton *Unit, share contribution
 	key := abbrevKey{h.abbrevOffset + share.abbrev, h.encoding}
 	abbrevs := s.data.abbrevs.Get(key, func() *abbrevTable { return s.data.readAbbrevs(key, 0) })
 	return (&Unit{unitHeader: h, data: s.data, section: s, bytes: bytes, abbrevs: abbrevs, skeleton: skeleton, share: share}).readRoot()
-}
-
-// passingUnits yields every unit, each valid only until the next: a large section is never held whole.
-// Another goroutine inflates the units ahead.
-func (s *infoSection) passingUnits() iter.Seq[*Unit] {
-	type passing struct {
-		unitHeader
-		bytes []byte
-	}
-	const ahead = 4
-	return func(yield func(*Unit) bool) {
-		ready, spare, stop := make(chan passing, ahead), make(chan []byte, ahead), make(chan struct{})
-		for range ahead {
-			spare <- nil
-		}
-		var inflating sync.WaitGroup
-		defer inflating.Wait()
-		defer close(stop)
-		inflating.Go(func() {
-			defer close(ready)
-			s.data.damaged("a unit", mapfile.Guard(func() (err error) {
-				for h := range s.headers() {
-					select {
-					case <-stop:
-						return nil
-					case buffer := <-spare:
-						if buffer, err = s.Borrow(h.offset, h.end-h.offset, buffer); err != nil {
-							return err
-						}
-						ready <- passing{h, buffer}
-					}
-				}
-				return nil
-			}))
-		})
-		var key abbrevKey
-		var abbrevs *abbrevTable // Not kept, unlike those of the units in use.
-		shed := uint64(0)
-		for next := range ready {
-			if wanted := (abbrevKey{next.abbrevOffset, next.encoding}); wanted != key {
-				key, abbrevs = wanted, s.data.readAbbrevs(wanted, 0)
-			}
-			u := &Unit{unitHeader: next.unitHeader, data: s.data, section: s, bytes: next.bytes, abbrevs: abbrevs}
-			if u.readRoot() != nil && !yield(u) {
-				return
-			}
-			if passed := next.end - shed; passed >= 1<<20 && !s.IsCompressed() {
-				bytes, _ := s.Range(shed, passed)
-				mapfile.Shed(bytes)
-				shed = next.end
-			}
-			spare <- next.bytes
-		}
-	}
 }
 
 // rootOnly reads a unit's root entry and none of the rest, or is nil.

@@ -90,7 +90,7 @@ func (rt *Runtime) layout(name string) *dwarf.Type {
 			return nil
 		}
 		var lookups []func(string) iter.Seq[dwarf.Entry]
-		for _, function := range []string{"mono_debug_add_method", "mono_jit_info_table_find", "monoeg_g_hash_table_new", "mono_aot_get_method", "mono_wrapper_type_to_str"} {
+		for _, function := range []string{"mono_debug_add_method", "mono_jit_info_table_find", "monoeg_g_hash_table_new", "mono_aot_get_method", "mono_mb_new"} {
 			if unit := rt.debug.UnitAt(rt.module.Bias.ToFile(rt.global(function))); unit != nil {
 				lookups = append(lookups, unit.Lookup)
 			}
