@@ -30,7 +30,7 @@ func reportCommand() *cobra.Command {
 	var target targetFlags
 	r := defaultReport
 	command := &cobra.Command{
-		Use:   "report [flags] (CORE [EXE] | --pid PID)",
+		Use:   "report [flags] CORE [EXE] | --pid PID",
 		Short: "Print what went wrong, and the stacks with their values",
 		Example: `  cairn report core
   cairn report --thread crashed --values all core ./server

@@ -11,6 +11,7 @@ import (
 
 	"cairn/app"
 	"cairn/assets"
+	_ "cairn/ui/locale" // Before Fyne reads it.
 )
 
 // Run shows the window until it is closed. Where no window can be opened, the error says why.
