@@ -104,6 +104,7 @@ func FuzzDecode(f *testing.F) {
 		code, _ := hex.DecodeString(c.code)
 		f.Add(code)
 	}
+	f.Add([]byte("\xe7\x4f\x00\x00\x00\x5c")) // s390x's vistr
 	f.Fuzz(func(t *testing.T, code []byte) {
 		for _, a := range arch.All {
 			for _, thumb := range slices.Compact([]bool{false, a == arch.ARM}) {
