@@ -126,12 +126,7 @@ func (w witness) Frame(index int) diagnose.Frame {
 }
 
 func (w witness) Recursion() (start, period, repeats int) {
-	var longest Cycle
-	for _, cycle := range w.Stack().Cycles() {
-		if cycle.Period*cycle.Repeats > longest.Period*longest.Repeats {
-			longest = cycle
-		}
-	}
+	longest := w.Stack().LongestCycle()
 	return longest.Start, longest.Period, longest.Repeats
 }
 

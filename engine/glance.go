@@ -32,7 +32,7 @@ func isNumberedCore(name string) bool {
 
 // glance reads what type of ELF file is at path, or whether it is compressed.
 func glance(path string) (kind elf.Type, packed bool) {
-	file, err := mapfile.OpenRegular(path)
+	file, _, err := mapfile.OpenRegular(path)
 	if err != nil {
 		return elf.ET_NONE, false
 	}

@@ -100,15 +100,11 @@ func (s *Snapshot) sourcePlaces(path, binary string) (places []locate.Place) {
 
 // readSource compares a file with the checksum that the compiler recorded, or else with the date of the binary, where those are known.
 func readSource(path string, checksum []byte, built time.Time) (*Source, error) {
-	file, err := mapfile.OpenRegular(path)
+	file, info, err := mapfile.OpenRegular(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
 	if info.Size() > MaxSource {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxSource>>20)
 	}

@@ -30,6 +30,7 @@ type Stack struct {
 	step   func(*unwind.Cursor) error
 	memo   stackMemo
 	key    lazy.Value[StackKey]
+	cycles lazy.Value[[]Cycle]
 }
 
 // frameRecord is a frame in a few bytes, as a stack may have millions.
@@ -189,22 +190,30 @@ type Cycle struct {
 func (c Cycle) End() int { return c.Start + c.Period*c.Repeats }
 
 // Cycles finds the recursion that is long enough to fold.
-func (s *Stack) Cycles() (cycles []Cycle) {
+func (s *Stack) Cycles() []Cycle { return slices.Clone(s.cycles.Get(s.findCycles)) }
+
+// LongestCycle gives the recursion with the most frames. Where there is none, its Repeats is zero.
+func (s *Stack) LongestCycle() (longest Cycle) {
+	for _, cycle := range s.Cycles() {
+		if cycle.Period*cycle.Repeats > longest.Period*longest.Repeats {
+			longest = cycle
+		}
+	}
+	return longest
+}
+
+func (s *Stack) findCycles() (cycles []Cycle) {
 	const longestPeriod, fewestRepeats, fewestFrames = 256, 4, 12
 	for start := 0; start+fewestFrames <= len(s.frames); start++ {
-		best := Cycle{Start: start}
 		for period := 1; period <= longestPeriod && start+fewestRepeats*period <= len(s.frames); period++ {
 			end := start + period
 			for end < len(s.frames) && s.frames[end].place.sameFunction(s.frames[end-period].place) {
 				end++
 			}
 			if cycle := (Cycle{start, period, (end - start) / period}); cycle.Repeats >= fewestRepeats && cycle.End()-start >= fewestFrames {
-				best = cycle
+				cycles, start = append(cycles, cycle), cycle.End()-1
 				break
 			}
-		}
-		if best.Repeats > 0 {
-			cycles, start = append(cycles, best), best.End()-1
 		}
 	}
 	return cycles

@@ -25,8 +25,7 @@ func cause(s *engine.Snapshot) (summary, signature string) {
 	var places []string
 	for _, thread := range finding.Threads {
 		stack := thread.Stack()
-		if cycles := stack.Cycles(); kind == "stack-overflow" && len(cycles) > 0 { // Where it ran out is chance.
-			longest := slices.MaxFunc(cycles, func(a, b engine.Cycle) int { return (a.End() - a.Start) - (b.End() - b.Start) })
+		if longest := stack.LongestCycle(); kind == "stack-overflow" && longest.Repeats > 0 { // Where it ran out is chance.
 			for i := range longest.Period {
 				places = append(places, nameOf(stack.Place(longest.Start+i)))
 			}

@@ -30,15 +30,11 @@ func Open(ctx context.Context, path string, progress ...func(done, total int64))
 }
 
 func open(ctx context.Context, path string, progress []func(done, total int64)) (process *target.Process, err error) {
-	file, err := mapfile.OpenRegular(path)
+	file, info, err := mapfile.OpenRegular(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
 	var mapped *mapfile.File
 	if unpack.IsPacked(file) {
 		mapped, err = unpack.Unpack(ctx, file, func(read int64) {

@@ -54,15 +54,11 @@ func read(path string) (crash Crash, ok bool) {
 	if !isReport && !strings.HasPrefix(name, "core.") {
 		return crash, false
 	}
-	file, err := mapfile.OpenRegular(path)
+	file, info, err := mapfile.OpenRegular(path)
 	if err != nil {
 		return crash, false
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return crash, false
-	}
 	crash = Crash{Path: path, Time: info.ModTime()}
 	var program, signal string
 	if isReport {

@@ -223,7 +223,7 @@ func (f File) request(ctx context.Context, server string, maxSize int64) (*http.
 }
 
 func (f File) checkAt(path string) error {
-	file, err := mapfile.OpenRegular(path)
+	file, _, err := mapfile.OpenRegular(path)
 	if err != nil {
 		return err
 	}

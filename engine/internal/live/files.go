@@ -41,7 +41,7 @@ func (o *ownFiles) reach(t task, m mapping) string {
 		if !isIt(os.Stat(path)) {
 			continue
 		}
-		if file, err := mapfile.OpenRegular(path); err == nil {
+		if file, _, err := mapfile.OpenRegular(path); err == nil {
 			o.held = append(o.held, file)
 			return fmt.Sprint("/proc/self/fd/", file.Fd())
 		}

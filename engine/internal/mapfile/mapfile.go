@@ -21,16 +21,25 @@ type File struct {
 	Info fs.FileInfo // As it was when mapped.
 }
 
-// OpenRegular opens a regular file for reading. A FIFO or a device is never opened, since opening one can block or act.
-func OpenRegular(path string) (*os.File, error) {
+// OpenRegular opens a regular file for reading, and describes the file that it opened.
+// A FIFO or a device is never opened, since opening one can block or act.
+func OpenRegular(path string) (*os.File, fs.FileInfo, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if !info.Mode().IsRegular() {
-		return nil, &fs.PathError{Op: "open", Path: path, Err: fmt.Errorf("it is %s, not a file", kindOf(info.Mode()))}
+		return nil, nil, &fs.PathError{Op: "open", Path: path, Err: fmt.Errorf("it is %s, not a file", kindOf(info.Mode()))}
 	}
-	return os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	if info, err = file.Stat(); err != nil {
+		file.Close()
+		return nil, nil, err
+	}
+	return file, info, nil
 }
 
 func kindOf(mode fs.FileMode) string {
@@ -47,7 +56,7 @@ func kindOf(mode fs.FileMode) string {
 
 // Open maps the regular file at path.
 func Open(path string) (*File, error) {
-	file, err := OpenRegular(path)
+	file, _, err := OpenRegular(path)
 	if err != nil {
 		return nil, err
 	}

@@ -63,15 +63,11 @@ var openFiles pool[identity, *objfile.File]
 
 // holdFile maps and parses the ELF file at path, unless it is open already.
 func holdFile(path string) (*objfile.File, func(), error) {
-	file, err := mapfile.OpenRegular(path)
+	file, info, err := mapfile.OpenRegular(path)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, nil, err
-	}
 	if info.Size() == 0 {
 		return nil, nil, errors.New("it is empty")
 	}

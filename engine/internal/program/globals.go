@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"debug/elf"
 	"iter"
+	"strconv"
 	"strings"
 
 	"cairn/engine/arch"
@@ -106,8 +107,19 @@ func (p *Program) Storage(e dwarf.Entry) Object {
 	})
 }
 
+// staticMemberSymbol mangles a static member's name. One with template arguments gets a name that no symbol has.
 func staticMemberSymbol(name string) string {
-	mangled, _ := mangledScope(name)
+	if strings.ContainsAny(name, "<({") {
+		return "_ZNE"
+	}
+	mangled := ""
+	for i, part := range names.Split(name) {
+		if i == 0 && part == "std" {
+			mangled = "St"
+		} else {
+			mangled += strconv.Itoa(len(part)) + part
+		}
+	}
 	return "_ZN" + mangled + "E"
 }
 

@@ -100,21 +100,6 @@ func soleAggregate(name string, entries iter.Seq[dwarf.Entry]) (found *dwarf.Typ
 	return found, nil
 }
 
-// mangledScope mangles a class's name as its methods' symbols have it, unless it has template arguments.
-func mangledScope(name string) (mangled string, simple bool) {
-	if strings.ContainsAny(name, "<({") {
-		return "", false
-	}
-	for i, part := range names.Split(name) {
-		if i == 0 && part == "std" {
-			mangled = "St"
-		} else {
-			mangled += strconv.Itoa(len(part)) + part
-		}
-	}
-	return mangled, true
-}
-
 // abbreviated are the classes that mangled names have short forms for.
 var abbreviated = map[string]string{"std::istream": "Si", "std::ostream": "So", "std::iostream": "Sd"}
 
