@@ -1,13 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/golang"
@@ -21,7 +21,6 @@ import (
 type goRuntime struct {
 	module     lazy.Value[*module.Module]
 	program    lazy.Value[outcome[*golang.Program]]
-	loaded     atomic.Pointer[golang.Program]
 	goroutines lazy.Value[outcome[[]*Thread]]
 	table      lazy.Value[*golang.Table]
 }
@@ -31,12 +30,6 @@ type outcome[T any] struct {
 	err   error
 }
 
-func (r *goRuntime) close() {
-	if program := r.loaded.Load(); program != nil {
-		program.Close()
-	}
-}
-
 func (s *Snapshot) goModule() *module.Module { return s.golang.module.Get(s.modules.Go) }
 
 // goProgram is for a snapshot that has a Go module. It runs within read.
@@ -44,7 +37,6 @@ func (s *Snapshot) goProgram() (*golang.Program, error) {
 	loaded := s.golang.program.Get(func() outcome[*golang.Program] {
 		defer s.busy("Reading the Go program " + s.goModule().Name)()
 		program, err := golang.Load(s.process, s.memory, s.goModule())
-		s.golang.loaded.Store(program)
 		return outcome[*golang.Program]{program, err}
 	})
 	return loaded.value, loaded.err
@@ -130,26 +122,26 @@ func (s *Snapshot) listGoroutines() (listed outcome[[]*Thread]) {
 	}
 	var all []*golang.Goroutine
 	all, listed.err = program.Goroutines()
+	notes := map[[2]Addr]string{} // Goroutines come in crowds.
 	for _, g := range all {
-		listed.value = append(listed.value, s.newGoroutine(g, threads[g.Thread]))
+		kind := [2]Addr{g.Creator, g.LabelSet}
+		if _, known := notes[kind]; !known {
+			notes[kind] = s.goroutineNote(g)
+		}
+		listed.value = append(listed.value, s.newGoroutine(g, threads[g.Thread], notes[kind]))
 	}
 	slices.SortFunc(listed.value, func(a, b *Thread) int {
 		if a.Crashed != b.Crashed {
 			return map[bool]int{true: -1, false: 1}[a.Crashed]
 		}
-		return a.ID - b.ID
+		return cmp.Compare(a.ID, b.ID)
 	})
 	return listed
 }
 
-// newGoroutine makes a Thread of a goroutine. host is the kernel's thread that is running it, or nil.
-func (s *Snapshot) newGoroutine(g *golang.Goroutine, host *Thread) *Thread {
-	t := &Thread{ID: g.ID, State: Printable(g.State), Goroutine: true, snapshot: s, registers: arch.Registers{Arch: s.Arch}}
+// goroutineNote gives a goroutine's creator and labels.
+func (s *Snapshot) goroutineNote(g *golang.Goroutine) string {
 	var notes []string
-	if host != nil {
-		t.Crashed, t.Syscall, t.registers = host.Crashed, host.Syscall, host.registers
-		notes = append(notes, fmt.Sprint("on thread ", host.ID))
-	}
 	if creator := s.placesAt(arch.PC{Addr: g.Creator, Return: true}, Normal)[0]; g.ID != 1 && creator.File != "" {
 		notes = append(notes, fmt.Sprintf("created by %s at %s:%d", creator.Function, filepath.Base(creator.File), creator.Line))
 	}
@@ -157,7 +149,16 @@ func (s *Snapshot) newGoroutine(g *golang.Goroutine, host *Thread) *Thread {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		notes = append(notes, fmt.Sprintf("%s=%q", key, labels[key]))
 	}
-	t.Note = Printable(strings.Join(notes, ", "))
+	return Printable(strings.Join(notes, ", "))
+}
+
+// newGoroutine makes a Thread of a goroutine. host is the kernel's thread that is running it, or nil.
+func (s *Snapshot) newGoroutine(g *golang.Goroutine, host *Thread, note string) *Thread {
+	t := &Thread{ID: g.ID, State: g.State, Note: note, Goroutine: true, snapshot: s, registers: arch.Registers{Arch: s.Arch}}
+	if host != nil {
+		t.Crashed, t.Syscall, t.registers = host.Crashed, host.Syscall, host.registers
+		t.Note = strings.TrimSuffix(fmt.Sprintf("on thread %d, %s", host.ID, note), ", ")
+	}
 	t.walk = func() *Stack {
 		cursor := s.space.Start(t.registers)
 		if host == nil {
@@ -198,8 +199,6 @@ func (s *Snapshot) goPanic() (goroutine *Thread, message string, found bool) {
 
 // goValues has Delve read a Go frame's variables.
 type goValues struct{}
-
-func (s *Snapshot) goVariables(*Place) foreignVariables { return goValues{} }
 
 func (goValues) parameters(f *Frame) []variable.Variable {
 	return f.throughDelve((*golang.Program).Parameters)

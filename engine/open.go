@@ -64,11 +64,6 @@ type origin struct {
 	revoked *atomic.Int64 // mapfile's count, when this snapshot's files were last found whole.
 }
 
-func (o origin) release() {
-	o.golang.close()
-	o.moment.release()
-}
-
 // Open reads a core file, which may be compressed or inside an apport report. The snapshot does not keep ctx.
 func Open(ctx context.Context, path string, options Options) (*Snapshot, error) {
 	if err := options.check(); err != nil {

@@ -116,7 +116,7 @@ func (s *Snapshot) nativePlaces(pc arch.PC, kind Kind) (places []*Place) {
 		s.nameGo(place)
 		place.Function = Printable(place.Function)
 		if place.Library = isPlumbing(place); scope.Valid() && code.Unit.Language == dwarf.Go {
-			place.foreign = s.goVariables(place)
+			place.foreign = goValues{}
 		}
 		places, line = append(places, place), scope.CalledAt()
 	}

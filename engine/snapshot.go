@@ -161,7 +161,7 @@ func (s *Snapshot) leave() {
 	if s.users.Add(-1) == 0 {
 		s.runtimes.host.Close()
 		s.modules.Close()
-		s.release()
+		s.moment.release()
 	}
 }
 

@@ -1,42 +1,219 @@
 package golang
 
 import (
+	"bytes"
+	"cmp"
 	"debug/dwarf"
+	"debug/elf"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
-	"cairn/engine/internal/objfile"
+	delvedwarf "github.com/go-delve/delve/pkg/dwarf"
+	"github.com/go-delve/delve/pkg/dwarf/godwarf"
+	"github.com/go-delve/delve/pkg/dwarf/line"
+	"github.com/go-delve/delve/pkg/goversion"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/binread"
 )
 
-// checkEntries reads every debugging entry as Delve will. Delve does that on goroutines
-// of its own, where a panic over a damaged entry could not be recovered from.
-func checkEntries(file *objfile.File) error {
-	var damage error
-	section := func(name string) []byte {
-		data, err := file.Section(name).Bytes()
-		damage = errors.Join(damage, err)
-		return data
-	}
-	data, err := dwarf.New(section(".debug_abbrev"), nil, nil, section(".debug_info"), nil, nil, section(".debug_ranges"), section(".debug_str"))
+// Limits on what Delve is given.
+const (
+	maxDepth      = 256     // Of entries within entries, and of references that are followed in turn.
+	maxReferences = 1 << 12 // That are followed from one entry.
+	maxScalar     = 64      // The size of a number or a pointer.
+)
+
+// checker finds the damage that would end Cairn if Delve met it, as no recover helps against any of these:
+//   - a panic on one of the goroutines on which Delve loads. Its parsers are run here first, and the tree that it walks is walked;
+//   - references that lead in a circle, which it follows until the stack or the memory is full;
+//   - a length that it trusts for an allocation.
+//
+// This follows BinaryInfo.loadDebugInfoMaps and the package godwarf, and wants another look when Delve is upgraded.
+type checker struct {
+	format             binread.Format
+	data               *dwarf.Data
+	lines, lineStrings []byte
+	oldLists, lists    []byte                 // Of locations, before DWARF 5 and since.
+	versions           map[dwarf.Offset]uint8 // Of each unit, by its root.
+
+	unit     *dwarf.Entry
+	inGo     bool
+	parents  []*dwarf.Entry
+	siblings []*dwarf.Reader // Each must read what the walk reads next.
+
+	first                 dwarf.Offset
+	isEntry, isReferenced []uint64 // A bit for each offset.
+	links                 []link
+}
+
+// link is a reference that Delve follows without looking for a circle.
+type link struct{ from, to dwarf.Offset }
+
+// check runs within delve.
+func check(m image, a *arch.Arch) error {
+	file, err := elf.NewFile(m)
 	if err != nil {
 		return err
 	}
-	for _, name := range []string{".debug_addr", ".debug_line_str", ".debug_str_offsets", ".debug_rnglists"} {
-		damage = errors.Join(damage, data.AddSection(name, section(name)))
+	section := func(name string) []byte {
+		data, _ := godwarf.GetDebugSectionElf(file, name) // One that is missing is empty.
+		return data
 	}
-	for reader, depth := data.Reader(), 0; damage == nil; {
+	info := section("info")
+	c := checker{
+		format: a.Format, lines: section("line"), lineStrings: section("line_str"), oldLists: section("loc"), lists: section("loclists"),
+		isEntry: make([]uint64, len(info)/64+1), isReferenced: make([]uint64, len(info)/64+1),
+	}
+	if c.data, err = file.DWARF(); err != nil {
+		return err
+	}
+	c.versions = delvedwarf.ReadUnitVersions(info)
+	for reader := c.data.Reader(); ; {
 		entry, err := reader.Next()
-		switch {
-		case err != nil:
+		if err = cmp.Or(err, c.checkNesting(entry)); err != nil {
 			return err
-		case depth > 0 && (entry == nil || entry.Tag == dwarf.TagCompileUnit):
-			return errors.New("a unit ends in the middle of an entry's children")
-		case entry == nil:
-			return nil
-		case entry.Children:
-			depth++
-		case entry.Tag == 0:
-			depth = max(depth-1, 0)
+		}
+		if entry == nil {
+			return c.checkReferences()
+		}
+		if err := c.checkEntry(entry); err != nil {
+			return fmt.Errorf("the entry at %#x %w", entry.Offset, err)
 		}
 	}
-	return damage
+}
+
+// checkNesting takes the next entry, which is nil at the end.
+func (c *checker) checkNesting(e *dwarf.Entry) error {
+	for _, reader := range c.siblings {
+		if other, err := reader.Next(); err != nil || (other == nil) != (e == nil) || e != nil && other.Offset != e.Offset {
+			return errors.New("an entry's sibling is not what follows it")
+		}
+	}
+	if e != nil && e.Tag != 0 {
+		c.siblings = c.siblings[:0]
+	}
+	isUnit := e != nil && (e.Tag == dwarf.TagCompileUnit || e.Tag == dwarf.TagPartialUnit)
+	switch depth := len(c.parents); {
+	case depth > 0 && (e == nil || isUnit || c.versions[e.Offset] != 0):
+		return errors.New("a unit ends in the middle of an entry's children")
+	case e == nil:
+	case depth == 0 && e.Tag != 0 && c.versions[e.Offset] == 0:
+		return errors.New("an entry lies outside all units")
+	case depth == maxDepth:
+		return fmt.Errorf("its entries are nested more than %d deep", maxDepth)
+	case e.Children:
+		c.parents = append(c.parents, e)
+	case e.Tag == 0 && depth > 0:
+		if sibling, named := c.parents[depth-1].Val(dwarf.AttrSibling).(dwarf.Offset); named {
+			reader := c.data.Reader()
+			reader.Seek(sibling)
+			c.siblings = append(c.siblings, reader)
+		}
+		c.parents = c.parents[:depth-1]
+	}
+	return nil
+}
+
+func (c *checker) checkEntry(e *dwarf.Entry) (err error) {
+	if e.Tag == 0 {
+		return nil
+	}
+	c.isEntry[e.Offset/64] |= 1 << (e.Offset % 64)
+	if c.versions[e.Offset] != 0 {
+		const languageGo = 0x16
+		c.unit, c.inGo, c.first = e, e.Val(dwarf.AttrLanguage) == int64(languageGo), cmp.Or(c.first, e.Offset)
+		err = c.checkUnit(e)
+	}
+	for _, f := range e.Field {
+		switch value := f.Val.(type) {
+		case dwarf.Offset:
+			err = cmp.Or(err, c.noteReference(e, f.Attr, cmp.Or(value, c.first))) // To seek to 0 is to find the first.
+		case []byte:
+			if f.Attr == dwarf.AttrLocation || f.Attr == dwarf.AttrFrameBase {
+				err = cmp.Or(err, c.checkExpression(value))
+			}
+		case int64:
+			switch f.Attr {
+			case dwarf.AttrLocation, dwarf.AttrFrameBase:
+				err = cmp.Or(err, c.checkLocations(uint64(value)))
+			case dwarf.AttrByteSize:
+				if value > maxScalar && (e.Tag == dwarf.TagBaseType || e.Tag == dwarf.TagPointerType || e.Tag == dwarf.TagSubroutineType) {
+					err = fmt.Errorf("gives a number or a pointer %d bytes", value)
+				}
+			}
+		}
+		if f.Attr == dwarf.AttrRanges {
+			_, _ = c.data.Ranges(e) // Delve does without those that have an error.
+		}
+	}
+	return err
+}
+
+func (c *checker) noteReference(e *dwarf.Entry, attribute dwarf.Attr, to dwarf.Offset) error {
+	switch attribute {
+	case dwarf.AttrSibling:
+		return nil
+	case dwarf.AttrImport:
+		c.links = append(c.links, link{c.unit.Offset, to})
+	case dwarf.AttrAbstractOrigin, dwarf.AttrSpecification:
+		c.links = append(c.links, link{e.Offset, to})
+	case dwarf.AttrType:
+		switch e.Tag {
+		case dwarf.TagTypedef, dwarf.TagConstType, dwarf.TagVolatileType, dwarf.TagRestrictType, dwarf.TagArrayType:
+			c.links = append(c.links, link{e.Offset, to})
+		}
+	}
+	if int(to/64) >= len(c.isReferenced) {
+		return errors.New("refers to one past the end")
+	}
+	c.isReferenced[to/64] |= 1 << (to % 64)
+	return nil
+}
+
+func (c *checker) checkReferences() error {
+	for i, referenced := range c.isReferenced {
+		if referenced&^c.isEntry[i] != 0 {
+			return errors.New("an entry refers to the middle of another")
+		}
+	}
+	slices.SortFunc(c.links, func(a, b link) int { return cmp.Compare(a.from, b.from) })
+	for _, l := range c.links {
+		if !c.ends(l.to, 0, new(maxReferences)) {
+			return fmt.Errorf("the references of the entry at %#x lead in a circle", l.from)
+		}
+	}
+	return nil
+}
+
+// ends reports whether all paths of links from an entry end within the limits.
+func (c *checker) ends(from dwarf.Offset, depth int, budget *int) bool {
+	i, _ := slices.BinarySearchFunc(c.links, from, func(l link, from dwarf.Offset) int { return cmp.Compare(l.from, from) })
+	for ; i < len(c.links) && c.links[i].from == from; i++ {
+		if *budget--; *budget < 0 || depth == maxDepth || !c.ends(c.links[i].to, depth+1, budget) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *checker) checkUnit(e *dwarf.Entry) error {
+	if e.Tag == dwarf.TagPartialUnit && !e.Children { // To import it is to run on into the next.
+		return errors.New("is an empty partial unit")
+	}
+	producer, _ := e.Val(dwarf.AttrProducer).(string)
+	release, _, _ := strings.Cut(producer, ";")
+	goversion.ParseProducer(producer)
+	goversion.ParseProducer(release)
+	offset, hasLines := e.Val(dwarf.AttrStmtList).(int64)
+	if !hasLines || uint64(offset) >= uint64(len(c.lines)) {
+		return nil
+	}
+	if !c.countsFit(c.lines[offset:]) {
+		return errors.New("has a line table whose header is damaged")
+	}
+	line.Parse("", bytes.NewBuffer(c.lines[offset:]), c.lineStrings, nil, 0, false, c.format.WordSize)
+	return nil
 }

@@ -1,12 +1,14 @@
 package golang
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"go/scanner"
 	"go/token"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/go-delve/delve/pkg/dwarf/op"
 	"github.com/go-delve/delve/pkg/proc"
@@ -26,39 +28,48 @@ type Frame struct {
 // maxInlined bounds the calls inlined at one address.
 const maxInlined = 64
 
-// probe is a thread's registers with only a place in the code, by which Delve is asked what stands there.
-type probe struct {
-	proc.Registers
-	arch   *arch.Arch
-	pc, sp uint64
+// site is what all frames share that stand at one address, so deep in its inlined calls.
+type site struct {
+	frame proc.Stackframe
+	err   error
+
+	// What follows is learnt from the first frame that is read.
+	lacksResults       atomic.Bool
+	parameters, locals constantAnswer
 }
 
-func (p probe) PC() uint64            { return p.pc }
-func (p probe) GAddr() (uint64, bool) { return 0, true }
+type siteKey struct {
+	pc      arch.PC
+	inlined int
+}
 
-func (p probe) Slice(bool) ([]proc.Register, error) {
-	names := map[*arch.Arch][2]string{arch.AMD64: {"rip", "rsp"}, arch.ARM64: {"pc", "sp"}, arch.I386: {"eip", "esp"}}[p.arch]
-	return proc.AppendUint64Register(proc.AppendUint64Register(nil, names[0], p.pc), names[1], p.sp), nil
+// constantAnswer holds variables that have no value in any frame of a site. Most frames of a waiting goroutine have no others.
+type constantAnswer = atomic.Pointer[[]variable.Variable]
+
+func (p *Program) siteOf(f *Frame) *site {
+	pc := f.Cursor.PC()
+	return p.sites.Get(siteKey{pc, f.Inlined}, func() *site {
+		s := new(site)
+		s.err = p.delve(func() error {
+			frames, _ := proc.ThreadStacktrace(p.target, p.threadWith(probe{pc: pc.Within()}, zeros{}), maxInlined)
+			host := slices.IndexFunc(frames, func(f proc.Stackframe) bool { return !f.Inlined })
+			if f.Inlined < 0 || f.Inlined > host || frames[f.Inlined].Call.Fn == nil {
+				return errors.New("no function is known to Delve here")
+			}
+			s.frame = frames[f.Inlined]
+			return nil
+		})
+		return s
+	})
 }
 
 // scope gives Delve's scope for a frame, with the registers that the unwinder knows there and no others.
-func (p *Program) scope(f *Frame) (*proc.EvalScope, error) {
-	a, pc := p.memory.Arch, f.Cursor.PC().Within()
-	frames, known := p.frames[pc]
-	if !known {
-		at := &thread{id: -1 - len(p.frames), process: p.target.Process.(*process), decoded: probe{arch: a, pc: uint64(pc), sp: uint64(f.Cursor.SP())}}
-		frames, _ = proc.ThreadStacktrace(p.target, at, maxInlined)
-		frames = frames[:slices.IndexFunc(frames, func(f proc.Stackframe) bool { return !f.Inlined })+1]
-		p.frames[pc] = frames
-	}
+func (p *Program) scope(f *Frame, at *site) (*proc.EvalScope, error) {
 	cfa, err := f.Cursor.CFA()
-	if err != nil {
+	if err = cmp.Or(err, at.err); err != nil {
 		return nil, err
 	}
-	if f.Inlined < 0 || f.Inlined >= len(frames) || frames[f.Inlined].Call.Fn == nil {
-		return nil, errors.New("no function is known to Delve here")
-	}
-	frame := frames[f.Inlined]
+	a, frame := p.memory.Arch, at.frame
 	old := frame.Regs
 	frame.Regs = *op.NewDwarfRegisters(old.StaticBase, nil, binary.LittleEndian, old.PCRegNum, old.SPRegNum, old.BPRegNum, old.LRRegNum)
 	frame.Regs.CFA, frame.Regs.FrameBase = int64(cfa), int64(cfa)
@@ -74,11 +85,20 @@ func (p *Program) scope(f *Frame) (*proc.EvalScope, error) {
 }
 
 // read runs work in a frame's scope. If that fails, the one variable that it gives says why.
-func (p *Program) read(f *Frame, name string, work func(*values) ([]variable.Variable, error)) (found []variable.Variable) {
+// An answer that owes nothing to the frame's memory or registers is kept in constant, and given again from there.
+func (p *Program) read(f *Frame, at *site, name string, constant *constantAnswer, work func(*values) ([]variable.Variable, error)) (found []variable.Variable) {
+	if known := constant.Load(); known != nil {
+		return *known
+	}
 	err := p.delve(func() error {
-		scope, err := p.scope(f)
-		if err == nil {
-			found, err = work(&values{p, scope, f.Hex})
+		scope, err := p.scope(f, at)
+		if err != nil {
+			return err
+		}
+		found, err = work(&values{p, scope, f.Hex})
+		isOwn := func(v variable.Variable) bool { return v.Unavailable != optimisedOut }
+		if err == nil && f.Cursor.PC().Return && p.process.memory.reads == 0 && !slices.ContainsFunc(found, isOwn) {
+			constant.Store(new(found))
 		}
 		return err
 	})
@@ -88,27 +108,33 @@ func (p *Program) read(f *Frame, name string, work func(*values) ([]variable.Var
 	return found
 }
 
-// Parameters reads a frame's parameters.
+// Parameters reads a frame's parameters. The caller must not change them.
 func (p *Program) Parameters(f *Frame) []variable.Variable {
-	return p.read(f, "", func(s *values) ([]variable.Variable, error) {
+	at := p.siteOf(f)
+	return p.read(f, at, "", &at.parameters, func(s *values) ([]variable.Variable, error) {
 		all, err := s.scope.FunctionArguments(shallow)
 		return s.convertAll(slices.DeleteFunc(all, isResult)), err
 	})
 }
 
-// Locals reads a frame's variables, innermost first, and then its named results.
+// Locals reads a frame's variables, innermost first, and then its named results. The caller must not change them.
 func (p *Program) Locals(f *Frame) []variable.Variable {
-	return p.read(f, "", func(s *values) ([]variable.Variable, error) {
+	at := p.siteOf(f)
+	return p.read(f, at, "", &at.locals, func(s *values) ([]variable.Variable, error) {
 		all, err := s.scope.LocalVariables(shallow)
-		slices.Reverse(all)
-		arguments, _ := s.scope.FunctionArguments(shallow)
-		return s.convertAll(append(all, slices.DeleteFunc(arguments, func(v *proc.Variable) bool { return !isResult(v) })...)), err
+		if slices.Reverse(all); !at.lacksResults.Load() {
+			results, _ := s.scope.FunctionArguments(shallow)
+			results = slices.DeleteFunc(results, func(v *proc.Variable) bool { return !isResult(v) || isHidden(v) })
+			at.lacksResults.Store(len(results) == 0)
+			all = append(all, results...)
+		}
+		return s.convertAll(all), err
 	})
 }
 
 // Evaluate works out a Go expression in a frame. Delve calls no function for it, and cannot write.
 func (p *Program) Evaluate(f *Frame, expression string) []variable.Variable {
-	return p.read(f, expression, func(s *values) ([]variable.Variable, error) {
+	return p.read(f, p.siteOf(f), expression, new(constantAnswer), func(s *values) ([]variable.Variable, error) {
 		names := identifiers(expression)
 		inScope, _ := s.scope.Locals(0, "")
 		for _, v := range inScope {
@@ -138,10 +164,14 @@ func identifiers(expression string) map[string]bool {
 
 func isResult(v *proc.Variable) bool { return v.Flags&proc.VariableReturnArgument != 0 }
 
+// isHidden is true of a result with no name, which holds nothing until the function returns, and of the compiler's own variables.
+func isHidden(v *proc.Variable) bool {
+	return strings.HasPrefix(v.Name, "~r") || strings.HasPrefix(v.Name, ".")
+}
+
 func (s *values) convertAll(all []*proc.Variable) (converted []variable.Variable) {
 	for _, v := range all {
-		// A result with no name holds nothing until the function returns, and the names with a dot are the compiler's.
-		if !strings.HasPrefix(v.Name, "~r") && !strings.HasPrefix(v.Name, ".") {
+		if !isHidden(v) {
 			converted = append(converted, s.convert(v.Name, v))
 		}
 	}

@@ -27,19 +27,19 @@ type callback struct{ goSP, threadSP arch.Addr }
 
 // Resume moves a cursor to where a goroutine stood when it left its stack.
 func (g *Goroutine) Resume(c *unwind.Cursor) error {
-	if g.g.SP == 0 {
+	if g.sp == 0 {
 		return errors.New("the goroutine was running, and the registers of its thread are not known")
 	}
 	// One that has not yet run stands at its function's first instruction.
-	pc := arch.PC{Addr: arch.Addr(g.g.PC), Return: g.g.PC != g.g.StartPC}
+	pc := arch.PC{Addr: g.pc, Return: g.pc != g.start}
 	a, registers := g.program.memory.Arch, map[arch.Reg]uint64{}
 	if a != arch.I386 {
-		registers[a.FP] = g.g.BP
+		registers[a.FP] = uint64(g.bp)
 	}
-	if g.g.LR != 0 {
-		registers[a.Return] = g.g.LR
+	if g.lr != 0 {
+		registers[a.Return] = uint64(g.lr)
 	}
-	return c.SwitchTo(pc, arch.Addr(g.g.SP), registers)
+	return c.SwitchTo(pc, g.sp, registers)
 }
 
 // Step moves a cursor to its caller.
@@ -107,12 +107,17 @@ func (w *Walker) word(addr arch.Addr, index int) arch.Addr {
 	return value
 }
 
+// stackOf gives the bounds with which every goroutine's record begins.
+func (w *Walker) stackOf(record arch.Addr) (low, high arch.Addr) {
+	return w.word(record, 0), w.word(record, 1)
+}
+
 func (w *Walker) leaveThreadStack(c *unwind.Cursor) error {
 	g, err := w.Goroutine()
 	if err != nil {
 		return fmt.Errorf("the stack may go on in a goroutine, but %w", err)
 	}
-	if g == nil || g.g.SP == 0 {
+	if g == nil || g.sp == 0 {
 		return unwind.ErrOutermost
 	}
 	return g.Resume(c)
@@ -127,7 +132,7 @@ func (w *Walker) leaveC(c *unwind.Cursor) error {
 	}
 	for _, slot := range slots[w.Memory.Arch] {
 		g, depth := w.word(c.SP(), slot.g), w.word(c.SP(), slot.depth)
-		if low, high := w.word(g, 0), w.word(g, 1); low < high && depth > 0 && depth < high-low {
+		if low, high := w.stackOf(g); low < high && depth > 0 && depth < high-low {
 			return c.SwitchTo(c.PC(), high-depth, nil)
 		}
 		if g == 0 && depth > c.SP() && depth-c.SP() < 128 { // It was on the thread's stack already, and saved SP itself.
@@ -151,14 +156,13 @@ func (w *Walker) leaveCallback(c *unwind.Cursor) error {
 	if g == nil {
 		return nil
 	}
-	low, _ := g.word("%s.stack.lo")
-	if high, _ := g.word("%s.stack.hi"); c.SP() < low || c.SP() >= high {
+	if low, high := w.stackOf(g.record); c.SP() < low || c.SP() >= high {
 		return nil
 	}
 	met := callback{goSP: c.SP()}
 	if n := len(w.callbacks); n > 0 {
 		met.threadSP = w.word(w.callbacks[n-1].threadSP, map[*arch.Arch]int{arch.ARM64: 2}[w.Memory.Arch])
-	} else if met.threadSP, err = g.word("(*runtime.m)(%s.lockedm).g0.sched.sp"); err != nil {
+	} else if met.threadSP, err = g.threadSP(); err != nil {
 		return fmt.Errorf("the thread from which C called back cannot be found: %w", err)
 	}
 	if err = c.SwitchTo(c.PC(), met.threadSP, nil); err == nil {

@@ -1,16 +1,13 @@
 package golang
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"go/constant"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/go-delve/delve/pkg/dwarf/godwarf"
 	"github.com/go-delve/delve/pkg/proc"
 	"github.com/go-delve/delve/service/api"
 
@@ -52,7 +49,7 @@ func reason(err error) string {
 func (s *values) convert(name string, v *proc.Variable) variable.Variable {
 	shown := variable.Variable{Name: printable.String(name), Type: printable.String(v.TypeString())}
 	if shown.Unavailable = s.invented(v); shown.Unavailable == "" {
-		v = s.whole(v)
+		v = s.whole(v, shallow)
 		shown.Unavailable = unreadable(v)
 	}
 	if shown.Unavailable != "" {
@@ -87,49 +84,6 @@ func unreadable(v *proc.Variable) string {
 		return reason(v.Unreadable)
 	case v.Len < 0 || v.Len > maxElements:
 		return fmt.Sprintf("its length is %d, so it is corrupt or not yet set", v.Len)
-	}
-	return ""
-}
-
-// invented says why a variable has no value where Delve would show zeros: for a register that
-// is lost, or for a piece that the compiler dropped. An empty piece may also be a struct's padding.
-func (s *values) invented(v *proc.Variable) string {
-	if v.Flags&proc.VariableFakeAddress == 0 || v.LocationExpr == nil || v.RealType == nil {
-		return ""
-	}
-	const partly = "partly " + optimisedOut
-	word := int64(s.program.memory.Arch.WordSize)
-	record, isStruct := v.RealType.(*godwarf.StructType)
-	var offset int64
-	placed, words := false, strings.Fields(v.LocationExpr.String())
-	for i, operation := range words {
-		operand := func() int64 {
-			number, _, _ := strings.Cut(strings.Join(words[i+1:min(i+2, len(words))], ""), "(")
-			value, _ := strconv.ParseInt(number, 0, 64)
-			return value
-		}
-		operation, _, _ = strings.Cut(operation, "(")
-		if name, isRegister := strings.CutPrefix(operation, "DW_OP_reg"); isRegister {
-			number, err := strconv.ParseInt(name, 10, 64)
-			if err != nil {
-				number = operand()
-			}
-			if s.scope.Regs.Reg(uint64(number)) == nil {
-				return optimisedOut
-			}
-		}
-		if operation != "DW_OP_piece" {
-			placed = placed || strings.HasPrefix(operation, "DW_OP")
-			continue
-		}
-		startsField := func(f *godwarf.StructField) bool { return f.ByteOffset == offset }
-		if !placed && (!isStruct || operand() >= word || slices.ContainsFunc(record.Field, startsField)) {
-			return partly
-		}
-		offset, placed = offset+operand(), false
-	}
-	if offset > 0 && offset < v.RealType.Size() && (!isStruct || slices.ContainsFunc(record.Field, func(f *godwarf.StructField) bool { return f.ByteOffset >= offset })) {
-		return partly
 	}
 	return ""
 }
@@ -195,7 +149,7 @@ func hasParts(v *proc.Variable) bool {
 
 // whole reads a value again if Delve stopped short of it, as it does behind pointers and at depth.
 // An interface is read through the pointer that it holds, so that an error shows its message.
-func (s *values) whole(v *proc.Variable) *proc.Variable {
+func (s *values) whole(v *proc.Variable, load proc.LoadConfig) *proc.Variable {
 	isBare := v.OnlyAddr || len(v.Children) == 0 && (v.Kind == reflect.Struct || isSequence(v) && v.Len > 0)
 	if v.Kind == reflect.Interface && hasParts(v) {
 		isBare = v.Children[0].OnlyAddr || v.Children[0].Kind == reflect.Pointer
@@ -203,7 +157,6 @@ func (s *values) whole(v *proc.Variable) *proc.Variable {
 	if !isBare || v.Addr == 0 || v.DwarfType == nil || v.Unreadable != nil {
 		return v
 	}
-	load := shallow
 	load.FollowPointers = v.Kind == reflect.Interface
 	again, err := s.scope.EvalExpression(fmt.Sprintf("*(*%q)(%#x)", api.PrettyTypeName(v.DwarfType), v.Addr), load)
 	if err != nil && v.OnlyAddr {
@@ -216,63 +169,4 @@ func (s *values) whole(v *proc.Variable) *proc.Variable {
 
 func isSequence(v *proc.Variable) bool {
 	return v.Kind == reflect.Array || v.Kind == reflect.Slice || v.Kind == reflect.Map
-}
-
-// parts are a value's members, elements or entries. A pointer to a struct has the struct's.
-type parts struct {
-	*values
-	of *proc.Variable
-}
-
-func (p *parts) container() *proc.Variable {
-	if v := p.of; v.Kind == reflect.Pointer && v.Children[0].Kind == reflect.Struct {
-		return &v.Children[0]
-	}
-	return p.of
-}
-
-func (p *parts) Len() int {
-	v := p.container()
-	if record, isStruct := v.RealType.(*godwarf.StructType); isStruct && v.Kind == reflect.Struct {
-		return len(record.Field)
-	} else if isSequence(v) {
-		return int(v.Len)
-	}
-	return len(v.Children)
-}
-
-func (p *parts) Page(start, count int) (page []variable.Variable) {
-	if count = min(count, p.Len()-start); start < 0 || count <= 0 {
-		return nil
-	}
-	err := p.program.delve(func() (err error) {
-		v := p.container()
-		if !isSequence(v) {
-			if v.Kind == reflect.Struct {
-				v = p.whole(v)
-			}
-			for i := start; i < min(start+count, len(v.Children)); i++ {
-				name := map[reflect.Kind]string{reflect.Pointer: "*", reflect.Interface: "data"}[v.Kind]
-				page = append(page, p.convert(cmp.Or(name, v.Children[i].Name), &v.Children[i]))
-			}
-			return v.Unreadable
-		}
-		load := shallow
-		load.MaxArrayValues = count
-		if v, err = v.LoadResliced(start, load); err != nil {
-			return err
-		}
-		for rest := v.Children; len(rest) > 0 && len(page) < count; rest = rest[1:] {
-			name := strconv.Itoa(start + len(page))
-			if v.Kind == reflect.Map {
-				name, rest = text(&rest[0]), rest[1:]
-			}
-			page = append(page, p.convert("["+name+"]", &rest[0]))
-		}
-		return v.Unreadable
-	})
-	if err != nil {
-		page = append(page, variable.Variable{Unavailable: reason(err)})
-	}
-	return page
 }
