@@ -101,7 +101,7 @@ func (f *Frame) activeCall() *CallSite {
 	} else {
 		site.Callee = cmp.Or(calleeName(call.CallSite), site.Callee)
 	}
-	site.Arguments = f.snapshot().publish(f.arguments(s, call, parameters))
+	site.Arguments = f.snapshot().publishAll(f.arguments(s, call, parameters))
 	return site
 }
 
@@ -126,7 +126,7 @@ func (f *Frame) arguments(s *scope, call program.Call, parameters []declaration)
 		if err != nil {
 			argument.Err = errNotRecorded
 		}
-		shown = append(shown, f.style.Variable(d.name, argument))
+		shown = append(shown, f.show(d.name, argument))
 	}
 	return shown
 }

@@ -28,7 +28,7 @@ func (f *Frame) Evaluate(expression string) *Variable {
 			return []variable.Variable{result}
 		}
 		s := f.Stack.scopeAt(f.Index)
-		return []variable.Variable{f.style.Variable(expression, eval.Evaluate(expression, &s.Context, s))}
+		return []variable.Variable{f.show(expression, eval.Evaluate(expression, &s.Context, s))}
 	})[0]
 	if result.Name = Printable(expression); result.Unavailable != "" && result.Type == "void" {
 		result.Type = ""
@@ -56,16 +56,36 @@ func (f *Frame) foreignPath(path string) (found variable.Variable, exists bool) 
 	return found, exists
 }
 
-// Globals reads the globals, statics and thread-locals that the frame's own file defines.
+// Unit names the source file that was compiled to give the frame's code, which File may be a header of.
+// It is "" where Globals has none to read.
+func (f *Frame) Unit() string {
+	name, _ := reading(f.snapshot(), func() string {
+		if !f.scope.Valid() || f.foreign != nil {
+			return ""
+		}
+		return f.ownUnit().Name()
+	})
+	return name
+}
+
+// ownUnit is the unit that the frame's function was written in. Link-time optimisation puts its code into another, and dwz its declaration.
+func (f *Frame) ownUnit() *dwarf.Unit {
+	if unit := f.scope.Declaration().Unit; unit.Name() != "" {
+		return unit
+	}
+	return f.code.Unit
+}
+
+// Globals reads the globals, statics and thread-locals that the frame's Unit defines.
 func (f *Frame) Globals() []*Variable {
 	return f.snapshot().variables(func() (shown []variable.Variable) {
 		if !f.scope.Valid() || f.foreign != nil {
 			return nil
 		}
 		s := f.Stack.scopeAt(f.Index)
-		for _, e := range f.scope.Declaration().Unit.Globals() {
+		for _, e := range f.ownUnit().Globals() {
 			if !strings.HasSuffix(e.Name(), names.RustTable) {
-				shown = append(shown, f.style.Variable(names.Short(e.QualifiedName()), s.Variable(e)))
+				shown = append(shown, f.show(names.Short(e.QualifiedName()), s.Variable(e)))
 			}
 		}
 		return shown
@@ -85,7 +105,7 @@ func (f *Frame) FindGlobals(ctx context.Context, text string) []*Variable {
 			if ctx.Err() != nil || len(shown) == MaxFound {
 				break
 			}
-			v := f.style.Variable(name, s.object(s.program().Described(object), dwarf.VoidType))
+			v := f.show(name, s.object(s.program().Described(object), dwarf.VoidType))
 			if at := (location{v.Address, name}); !seen[at] {
 				shown, seen[at] = append(shown, v), true
 			}

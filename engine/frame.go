@@ -38,49 +38,59 @@ func (f *Frame) Styled(style Style) *Frame {
 	return &styled
 }
 
+// show makes a value ready to be shown in the frame's style.
+func (f *Frame) show(name string, v value.Value) variable.Variable {
+	return pretty.Printer{Style: f.style, Recent: &f.snapshot().shown}.Variable(name, v)
+}
+
 // Parameters reads the function's parameters.
 func (f *Frame) Parameters() []*Variable {
-	return f.snapshot().variables(func() []variable.Variable {
+	return f.snapshot().readVariables(func() []*Variable {
 		if f.foreign != nil {
-			return f.foreign.parameters(f)
+			return f.snapshot().publishAll(f.foreign.parameters(f))
 		}
-		return f.show(f.declarations().parameters)
+		return f.read(f.declarations().parameters)
 	})
 }
 
 // Locals reads the variables in scope, innermost block first, with the function's statics.
 func (f *Frame) Locals() []*Variable {
-	return f.snapshot().variables(func() []variable.Variable {
+	return f.snapshot().readVariables(func() []*Variable {
 		if f.foreign != nil {
-			return f.foreign.locals(f)
+			return f.snapshot().publishAll(f.foreign.locals(f))
 		}
-		return f.show(f.declarations().locals)
+		return f.read(f.declarations().locals)
 	})
 }
 
-func (f *Frame) show(declared []declaration) []variable.Variable {
+func (f *Frame) read(declared []declaration) []*Variable {
 	if len(declared) == 0 {
 		return nil
 	}
-	s, shown := f.Stack.scopeAt(f.Index), make([]variable.Variable, len(declared))
-	for i := range declared {
+	s := f.Stack.scopeAt(f.Index)
+	return f.snapshot().publish(len(declared), func(i int) variable.Variable {
 		d := &declared[i]
-		v, now := &shown[i], s.locate(d)
-		*v = f.Stack.memo.show(f.style, d.name, now)
-		if v.Depth = d.depth; !d.inRegister || v.Origin == EntryValue {
-			continue
+		now := s.locate(d)
+		shown := f.show(d.name, now)
+		if shown.Depth = d.depth; d.inRegister && shown.Origin != EntryValue {
+			shown.Entry = f.onEntry(s, d, now, shown.Text)
 		}
-		passed, err := s.Passed(expr.Argument{Register: d.passedIn})
-		if err != nil {
-			continue
-		}
-		if then := s.fromCaller(d, passed); !then.SameScalar(now) {
-			if entry := f.style.Variable(d.name, then); entry.Text != v.Text && entry.Unavailable == "" {
-				v.Entry = new(entry)
-			}
+		return shown
+	})
+}
+
+// onEntry gives a parameter as it was passed, or nil unless that is known and differs from what it is now.
+func (f *Frame) onEntry(s *scope, d *declaration, now value.Value, text string) *variable.Variable {
+	passed, err := s.Passed(expr.Argument{Register: d.passedIn})
+	if err != nil {
+		return nil
+	}
+	if then := s.fromCaller(d, passed); !then.SameScalar(now) {
+		if entry := f.show(d.name, then); entry.Text != text && entry.Unavailable == "" {
+			return new(entry)
 		}
 	}
-	return shown
+	return nil
 }
 
 func (s *scope) fromCaller(d *declaration, passed expr.Value) value.Value {

@@ -62,7 +62,7 @@ func (s *scope) incoming() (*scope, error) {
 	if !made || (call.AtJump && !record.gone) {
 		return nil, errNoCallSite
 	}
-	caller := s.stack.scopeAt(index)
+	caller := s.neighbour(index)
 	caller.chain = s.chain + 1
 	switch {
 	case !slices.Contains(record.place.targets(call, callee, func() *scope { return caller }), callee.code.Address()):
@@ -90,7 +90,7 @@ func (s *scope) argumentOfCall(wanted expr.Argument) (expr.Value, error) {
 			description = argument.Pointee
 		}
 		if description.IsBlock() {
-			return expr.Evaluate(description.Program(), s.Memory.Arch, s.nested())
+			return expr.Evaluate(description.Program(), s.Memory.Arch, s)
 		}
 	}
 	return expr.Value{}, errNoCallSite
@@ -119,23 +119,22 @@ func (s *scope) Passed(argument expr.Argument) (expr.Value, error) {
 	for pending := []passedKey{key}; ; {
 		at, last := s, pending[len(pending)-1]
 		if last != key {
-			at = s.stack.scopeAt(last.frame)
+			at = s.neighbour(last.frame)
 		}
 		value, err := at.passed(last)
 		if further, tooLong := errors.AsType[passedKey](err); tooLong {
-			s.stack.memo.keepChain()
 			pending = append(pending, further)
 		} else if last == key {
 			return value, err
 		} else {
-			s.stack.memo.store(last, passedValue{value, err})
+			s.memo.store(last, passedValue{value, err})
 			pending = pending[:len(pending)-1]
 		}
 	}
 }
 
 func (s *scope) passed(key passedKey) (expr.Value, error) {
-	if known, found := s.stack.memo.load(key); found {
+	if known, found := s.memo.load(key); found {
 		return known.Value, known.err
 	}
 	if s.chain >= maxChain {
@@ -147,7 +146,7 @@ func (s *scope) passed(key passedKey) (expr.Value, error) {
 	}
 	value, err := caller.argumentOfCall(key.argument)
 	if _, tooLong := errors.AsType[passedKey](err); s.chain > 0 && !tooLong {
-		s.stack.memo.store(key, passedValue{value, err})
+		s.memo.store(key, passedValue{value, err})
 	}
 	return value, err
 }

@@ -29,11 +29,11 @@ func (s *Snapshot) Prepare(threads []*Thread) {
 			if walked[likeness]++; walked[likeness] > enoughAlike || t.Goroutine {
 				continue
 			}
+			t.visit()
 			cursor := s.space.Start(t.registers)
 			for i := 0; i < enoughFrames && (i == 0 || cursor.Step() == nil); i++ {
 				wanted[cursor.PC()] = true
 			}
-			t.shed()
 		}
 		s.prefetch(slices.Collect(maps.Keys(wanted)))
 	})

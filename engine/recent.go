@@ -1,51 +1,39 @@
 package engine
 
 import (
-	"slices"
-	"sync"
+	"sync/atomic"
 
 	"cairn/engine/internal/mapfile"
 )
 
-// manyThreads is the number from which it matters what each thread leaves behind.
-const manyThreads = 128
-
-// recentStacks are those that were read last. The others give up their memos and their pages, or a pass over
-// thousands of threads would end with all of them resident: the kernel maps far more around a page than is read.
-type recentStacks struct {
-	mu     sync.Mutex
-	stacks [12]*Stack
-	next   int
+// recent bounds what a pass over thousands of threads leaves behind.
+type recent struct {
+	stacks [32]atomic.Pointer[Stack] // Those that have a memo.
+	next   atomic.Uint64
+	visits atomic.Uint64
 }
 
-// touch notes that the stack is about to be read. It runs within read.
-func (s *Stack) touch() {
-	snapshot := s.Thread.snapshot
-	if len(snapshot.threads) < manyThreads {
-		return
+// recall gives the stack's memo. To make one, it takes away that of the stack read longest ago. It runs within read.
+func (s *Stack) recall() *stackMemo {
+	memo := s.memo.Load()
+	if memo == nil {
+		r := &s.Thread.snapshot.recent
+		if oldest := r.stacks[r.next.Add(1)%uint64(len(r.stacks))].Swap(s); oldest != nil {
+			oldest.memo.Store(nil)
+		}
+		memo = new(stackMemo)
+		s.memo.Store(memo)
+		s.Thread.visit()
 	}
-	if oldest := snapshot.recent.add(s); oldest != nil {
-		oldest.memo.forget()
-		oldest.Thread.shed()
-	}
+	return memo
 }
 
-// add gives the stack that s pushes out, or nil.
-func (r *recentStacks) add(s *Stack) (oldest *Stack) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !slices.Contains(r.stacks[:], s) {
-		oldest, r.stacks[r.next] = r.stacks[r.next], s
-		r.next = (r.next + 1) % len(r.stacks)
-	}
-	return oldest
-}
-
-// shed gives back the pages of one of many threads' stack and registers.
-func (t *Thread) shed() {
-	if s := t.snapshot; len(s.threads) >= manyThreads && !t.Goroutine {
+// visit notes that the thread's stack is about to be read. The kernel maps far more around a page than is read of it,
+// so every so many threads the core's pages are given back. It runs within read.
+func (t *Thread) visit() {
+	const shedEvery = 64
+	if s := t.snapshot; !t.Goroutine && s.recent.visits.Add(1)%shedEvery == 0 {
 		sp, _ := t.registers.Word(s.Arch.SP)
-		mapfile.Shed(s.memory.Held(Addr(sp)))
-		mapfile.Shed(t.registers.Bytes(s.Arch.SP))
+		mapfile.ShedFile(s.memory.Held(Addr(sp)))
 	}
 }

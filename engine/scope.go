@@ -26,6 +26,7 @@ type scope struct {
 	frameRecord
 	stack  *Stack
 	index  int // Of the frame, or -1 while the stack is still being described.
+	memo   *stackMemo
 	cursor *hostCursor
 	module *module.Module // Whose addresses the expression has.
 	spared bool           // The call in progress is known to spare the registers that the expression reads.
@@ -33,14 +34,19 @@ type scope struct {
 	chain  int            // Of callers asked in turn for their arguments.
 }
 
-func (s *Stack) scopeAt(index int) *scope { return s.scopeOf(s.frames[index], index) }
+func (s *Stack) scopeAt(index int) *scope { return s.scopeOf(s.frames[index], index, s.recall()) }
 
-func (s *Stack) scopeOf(frame frameRecord, index int) *scope {
+// neighbour gives the scope of another frame of the stack.
+func (s *scope) neighbour(index int) *scope {
+	return s.stack.scopeOf(s.stack.frames[index], index, s.memo)
+}
+
+func (s *Stack) scopeOf(frame frameRecord, index int, memo *stackMemo) *scope {
 	snapshot, host := s.Thread.snapshot, int(frame.host)
 	if frame.gone {
 		host++ // At its jump, a function has put back all its caller's registers.
 	}
-	sc := &scope{frameRecord: frame, stack: s, index: index, cursor: s.sharedCursor(host)}
+	sc := &scope{frameRecord: frame, stack: s, index: index, memo: memo, cursor: memo.cursorOn(s, host)}
 	if frame.place.Module != nil {
 		sc.module = frame.place.Module.module
 	}
@@ -69,7 +75,7 @@ func (s *scope) RegisterBytes(reg arch.Reg) ([]byte, error) {
 		if register := a.Register(reg); register == nil || reg == a.SP || reg == a.PC {
 			return nil, errReplaced
 		} else if !register.Preserved {
-			passed, err := s.argumentOfCall(expr.Argument{Register: reg})
+			passed, err := s.nested().argumentOfCall(expr.Argument{Register: reg})
 			return passed.Bytes(register.Size, a.Format), err
 		}
 	}
@@ -93,18 +99,16 @@ func (s *scope) CFA() (Addr, error) {
 	return s.cursor.CFA()
 }
 
-// FrameBase gives the address from which the function's variables are located.
-func (s *scope) FrameBase() (Addr, error) {
+// FrameBase gives the expression for the address from which the function's variables are located.
+func (s *scope) FrameBase() (expr.Program, error) {
 	base := s.place.declarations().frameBase
 	switch {
 	case s.gone:
-		return 0, errReplaced
-	case base.Code == nil || s.depth > dwarf.MaxNesting:
-		return 0, errNotHere
+		return base, errReplaced
+	case base.Code == nil:
+		return base, errNotHere
 	}
-	inner := s.nested()
-	result, err := expr.Evaluate(base, s.Memory.Arch, inner)
-	return Addr(result.Low), err
+	return base, nil
 }
 
 // nested gives a scope for an expression that another one needs.
@@ -175,7 +179,7 @@ func (s *scope) locate(d *declaration) value.Value {
 		at = s.nested()
 		at.spared = d.spared
 	}
-	return at.Located(d.t, expr.Locate(d.location, s.Memory.Arch, at))
+	return at.Located(d.t, expr.Locate(make([]expr.Piece, 0, 1), d.location, s.Memory.Arch, at))
 }
 
 // object locates a global. Where only its symbol is known, it takes the type given.

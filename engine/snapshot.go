@@ -21,6 +21,7 @@ import (
 	"cairn/engine/internal/mapfile"
 	"cairn/engine/internal/memory"
 	"cairn/engine/internal/module"
+	"cairn/engine/internal/pretty"
 	"cairn/engine/internal/printable"
 	"cairn/engine/internal/program"
 	"cairn/engine/internal/target"
@@ -56,7 +57,8 @@ type Snapshot struct {
 	findings  lazy.Value[[]Finding]
 	stacks    lazy.Value[map[*Region]*Thread]
 	public    lazy.Map[*module.Module, *Module]
-	recent    recentStacks
+	recent    recent
+	shown     pretty.Recent
 	runtimes  runtimes
 
 	users   atomic.Int64 // One for each read in progress, and one until Close.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/lazy"
@@ -28,7 +29,7 @@ type Stack struct {
 	hosts  []host
 	marks  []unwind.Cursor
 	step   func(*unwind.Cursor) error
-	memo   stackMemo
+	memo   atomic.Pointer[stackMemo] // Nil unless it was read recently.
 	key    lazy.Value[StackKey]
 	cycles lazy.Value[[]Cycle]
 }
@@ -50,7 +51,7 @@ type host struct {
 // stackFrom walks from a cursor. step must do the same each time, as frames are stepped to again. It runs within read.
 func (t *Thread) stackFrom(cursor unwind.Cursor, step func(*unwind.Cursor) error) *Stack {
 	stack := &Stack{Thread: t, step: step}
-	stack.touch()
+	t.visit()
 	for {
 		if len(stack.hosts)%markEvery == 0 {
 			stack.marks = append(roomy(stack.marks), cursor)
@@ -111,7 +112,7 @@ func (s *Stack) addTailCalls(callee *Place, places []*Place, host int) {
 	if !made || call.AtJump || callee.code == nil || callee.code.Function.Function == nil {
 		return
 	}
-	targets := places[0].targets(call, callee, func() *scope { return s.scopeOf(frameRecord{place: places[0], host: int32(host)}, -1) })
+	targets := places[0].targets(call, callee, func() *scope { return s.scopeOf(frameRecord{place: places[0], host: int32(host)}, -1, s.recall()) })
 	calls := s.Thread.snapshot.program.TailCalls(targets, callee.code.Function)
 	for _, tail := range slices.Backward(calls) {
 		s.add(s.Thread.snapshot.placesAt(tail.PC(), TailCall), host-1, true)
@@ -120,7 +121,6 @@ func (s *Stack) addTailCalls(callee *Place, places []*Place, host int) {
 
 // cursorAt gives the cursor on a host. It runs within read.
 func (s *Stack) cursorAt(host int) unwind.Cursor {
-	s.touch()
 	cursor := s.marks[host/markEvery]
 	for range host % markEvery {
 		_ = s.step(&cursor) // It went before.

@@ -38,27 +38,38 @@ type Variable struct {
 	wholeText func(limit int) (string, error)
 }
 
-// variables reads some variables. If that fails, the one that it gives says why.
-func (s *Snapshot) variables(read func() []variable.Variable) []*Variable {
+// readVariables reads some variables. If that fails, the one that it gives says why.
+func (s *Snapshot) readVariables(read func() []*Variable) []*Variable {
 	found, err := reading(s, read)
 	if err != nil {
-		found = []variable.Variable{{Unavailable: err.Error()}}
+		return []*Variable{{Unavailable: err.Error()}}
 	}
-	return s.publish(found)
+	return found
 }
 
-func (s *Snapshot) publish(found []variable.Variable) []*Variable {
-	if len(found) == 0 {
+// variables is readVariables for those that are yet to be published.
+func (s *Snapshot) variables(read func() []variable.Variable) []*Variable {
+	return s.readVariables(func() []*Variable { return s.publishAll(read()) })
+}
+
+func (s *Snapshot) publishAll(found []variable.Variable) []*Variable {
+	return s.publish(len(found), func(i int) variable.Variable { return found[i] })
+}
+
+// publish ties variables to the snapshot, through which their parts are read.
+func (s *Snapshot) publish(count int, find func(int) variable.Variable) []*Variable {
+	if count == 0 {
 		return nil
 	}
-	all, pointers := make([]Variable, len(found)), make([]*Variable, len(found))
-	for i, v := range found {
+	all, pointers := make([]Variable, count), make([]*Variable, count)
+	for i := range all {
+		v := find(i)
 		all[i] = Variable{
 			Name: v.Name, Type: v.Type, Text: v.Text, Number: v.Number, Unavailable: v.Unavailable, Origin: v.Origin,
 			Address: v.Address, Depth: v.Depth, snapshot: s, parts: v.Parts, wholeText: v.WholeText,
 		}
 		if pointers[i] = &all[i]; v.Entry != nil {
-			all[i].Entry = s.publish([]variable.Variable{*v.Entry})[0]
+			all[i].Entry = s.publishAll([]variable.Variable{*v.Entry})[0]
 		}
 	}
 	return pointers

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"cairn/engine"
@@ -58,6 +59,9 @@ type text struct {
 	whole bool // Every child gets a line of its own.
 }
 
+// texts spares growing a buffer for each of thousands of stacks.
+var texts = sync.Pool{New: func() any { return new(text) }}
+
 // stackText writes a stack's frames. With urgent, they are shared among the processors: the first stack meets the debug information unread.
 func (o Options) stackText(stack *engine.Stack, urgent bool) []byte {
 	type line struct {
@@ -77,7 +81,10 @@ func (o Options) stackText(stack *engine.Stack, urgent bool) []byte {
 		}
 		lines = append(lines, line{i, fold})
 	}
-	all := &text{Options: o}
+	all := texts.Get().(*text)
+	defer texts.Put(all)
+	all.Options = o
+	all.Reset()
 	write := func(t *text, l line) *text {
 		t.WriteString(l.fold)
 		t.frame(stack.Frame(l.frame))
@@ -95,7 +102,7 @@ func (o Options) stackText(stack *engine.Stack, urgent bool) []byte {
 	} else if stack.StoppedEarly != "" {
 		fmt.Fprintf(all, "  The stack ends early: %s.\n", stack.StoppedEarly)
 	}
-	return all.Bytes()
+	return bytes.Clone(all.Bytes())
 }
 
 func plural(count int, noun string) string {

@@ -96,6 +96,9 @@ func Resolve(ref expr.Ref) Entry {
 // Data is the debug information of the module that the unit belongs to.
 func (u *Unit) Data() *Data { return u.data.main }
 
+// Name is the path of the unit's source file, or "" for a unit that only holds what others share.
+func (u *Unit) Name() string { return u.root.Attr(dwarf.AttrName).String() }
+
 // ByGCC reports whether gcc compiled the unit.
 func (u *Unit) ByGCC() bool {
 	return strings.HasPrefix(u.root.Attr(dwarf.AttrProducer).String(), "GNU ")

@@ -53,7 +53,8 @@ type Scope interface {
 	Frame
 	RegisterBytes(arch.Reg) ([]byte, error)
 	CFA() (arch.Addr, error)
-	FrameBase() (arch.Addr, error)
+	// FrameBase gives the expression for the address from which variables are located.
+	FrameBase() (Program, error)
 	Bias() objfile.Bias
 	ThreadLocal(offset uint64) (arch.Addr, error)
 	// Passed gives what the caller passed to the function.
@@ -116,8 +117,8 @@ func Evaluate(p Program, a *arch.Arch, scope Scope, object ...uint64) (Value, er
 	return value, m.err
 }
 
-// Locate evaluates a location description. A piece that cannot be found spoils only itself.
-func Locate(p Program, a *arch.Arch, scope Scope) []Piece {
+// Locate evaluates a location description, and appends its pieces. One that cannot be found spoils only itself.
+func Locate(pieces []Piece, p Program, a *arch.Arch, scope Scope) []Piece {
 	m := newMachine(a, scope, scope, nil)
 	defer m.release()
 	m.run(p)
@@ -126,7 +127,7 @@ func Locate(p Program, a *arch.Arch, scope Scope) []Piece {
 	} else if m.err != nil {
 		m.endPiece(1<<32, 0) // All the rest.
 	}
-	return m.pieces
+	return append(pieces, m.pieces...)
 }
 
 // Check decodes a program without running it, and reports the first operation that is unknown or cut short.

@@ -43,7 +43,7 @@ func (w world) RegisterBytes(reg arch.Reg) ([]byte, error) {
 }
 
 func (world) CFA() (arch.Addr, error)                      { return 0xcfa, nil }
-func (world) FrameBase() (arch.Addr, error)                { return 0xfb0, nil }
+func (world) FrameBase() (Program, error)                  { return Program{Code: []byte{0x0a, 0xb0, 0x0f}}, nil }
 func (world) Bias() objfile.Bias                           { return 0x5000 }
 func (world) ThreadLocal(offset uint64) (arch.Addr, error) { return arch.Addr(0x7000 + offset), nil }
 func (world) ValueOf(ref Ref) (uint64, error)              { return 2 * ref.Offset, nil }
@@ -145,7 +145,7 @@ var locations = map[string]string{
 func TestLocations(t *testing.T) {
 	for code, want := range locations {
 		var got []string
-		for _, p := range Locate(assemble(code), arch.AMD64, world{}) {
+		for _, p := range Locate(nil, assemble(code), arch.AMD64, world{}) {
 			size := fmt.Sprint(p.Bits, " bits")
 			if p.BitOffset > 0 {
 				size += fmt.Sprint(" from ", p.BitOffset)
@@ -186,7 +186,7 @@ func FuzzExpression(f *testing.F) {
 			_, _ = Address(code, a, world{})
 			_, _ = Evaluate(p, a, world{}, 0)
 			_ = Check(p, a)
-			for _, piece := range Locate(p, a, world{}) {
+			for _, piece := range Locate(nil, p, a, world{}) {
 				if (piece.Kind == Absent) != (piece.Err != nil) {
 					t.Errorf("a piece of kind %d has the error %v", piece.Kind, piece.Err)
 				}

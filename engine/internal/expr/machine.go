@@ -33,7 +33,10 @@ type machine struct {
 
 	piece  Piece // What is known of the current piece.
 	pieces []Piece
-	room   [4]Value
+	room   struct {
+		stack  [4]Value
+		pieces [1]Piece
+	}
 }
 
 // machines spares an allocation for each of the millions of locations that a report reads.
@@ -47,7 +50,7 @@ func (m *machine) release() {
 func newMachine(a *arch.Arch, frame Frame, scope Scope, object []uint64) *machine {
 	m := machines.Get().(*machine)
 	m.arch, m.frame, m.scope, m.object = a, frame, scope, object
-	m.stack = m.room[:0]
+	m.stack, m.pieces = m.room.stack[:0], m.room.pieces[:0]
 	for _, word := range object {
 		m.pushWord(word)
 	}
@@ -214,8 +217,7 @@ func (m *machine) executeInScope(op operation, unit Unit) {
 	case opAddr:
 		m.pushAddr(m.scope.Bias().ToProcess(objfile.Addr(op.a)), nil)
 	case opFbreg:
-		base, err := m.scope.FrameBase()
-		m.pushAddr(base.Add(int64(op.a)), err)
+		m.pushWord(m.frameBase() + op.a)
 	case opCallFrameCFA:
 		m.pushAddr(m.scope.CFA())
 	case opFormTLSAddress:
@@ -238,6 +240,17 @@ func (m *machine) executeInScope(op operation, unit Unit) {
 	case opEntryValue:
 		m.entryValue(Program{op.block, unit})
 	}
+}
+
+// frameBase runs the function's own expression, on a stack of its own.
+func (m *machine) frameBase() uint64 {
+	base, err := m.scope.FrameBase()
+	m.fail(err)
+	stack, atEntry := m.stack, m.atEntry
+	m.stack, m.atEntry = m.stack[len(m.stack):], false
+	addr := m.result(base)
+	m.stack, m.atEntry = stack, atEntry
+	return addr.Low
 }
 
 // entryValue runs a program on the registers that the function was entered with.

@@ -1,6 +1,7 @@
 package mapfile
 
 import (
+	"math"
 	"os"
 	"unsafe"
 
@@ -10,6 +11,13 @@ import (
 // Shed lets the pages around a part of a mapped file leave this process until they are read again. Any other memory is left alone.
 func Shed(part []byte) {
 	const around = 64 << 10 // What the kernel maps along with the page that faults.
+	shed(part, around)
+}
+
+// ShedFile is Shed for all of the file in which part lies.
+func ShedFile(part []byte) { shed(part, math.MaxInt/2) }
+
+func shed(part []byte, around int) {
 	if len(part) == 0 {
 		return
 	}

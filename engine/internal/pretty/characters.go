@@ -2,6 +2,7 @@ package pretty
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"strconv"
 	"unicode/utf16"
@@ -53,10 +54,16 @@ func (c characters) read(limit uint64) (text []byte, whole bool, err error) {
 	return append(text, string(utf16.Decode(units))...), whole, err
 }
 
-// whole is read for a variable's whole text.
-func (c characters) whole(limit int) (string, error) {
-	text, _, err := c.read(uint64(max(limit, 0)))
-	return string(text), err
+// characters gives the string that a view is, or points to.
+func (v *View) characters() (text characters, isString bool) {
+	if v.Shape != Pointer {
+		return v.text, v.Shape == String
+	}
+	elem := v.Inner.Type.Plain().Elem()
+	if !isText(elem) {
+		return text, false
+	}
+	return characters{source: v.Inner.Deref(), count: math.MaxUint32, width: elem.Size(), terminated: true}, true
 }
 
 // next reads on from an offset, as far as memory lies together: a string may end just before a gap.

@@ -39,7 +39,7 @@ func cppFormatter(template string) formatter {
 	case name == "reference_wrapper":
 		return referenceWrapper
 	case name == "atomic":
-		return atomic
+		return atomicValue
 	case name == "chrono::duration":
 		return duration
 	case name == "chrono::time_point":
@@ -216,7 +216,7 @@ func referenceWrapper(r *reader, v value.Value) View {
 	return r.wrap(v.Member("_M_data|__f_").Deref(), "")
 }
 
-func atomic(r *reader, v value.Value) View {
+func atomicValue(r *reader, v value.Value) View {
 	if v.Has("_M_base|_M_b|__a_") {
 		v = v.Member("_M_base|_M_b|__a_")
 	}

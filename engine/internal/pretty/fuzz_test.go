@@ -70,7 +70,7 @@ func FuzzFormatters(f *testing.F) {
 		space := memory.NewSpace(arch.AMD64, []memory.Region{{End: arch.Addr(len(data)), Readable: true}}, []memory.Chunk{{Data: data}})
 		c := &value.Context{Memory: space, Program: s.Program}
 		c.Frame = nowhere{context: c}
-		check(t, pretty.Style{}.Variable("v", c.At(0, s.t)), 3)
+		check(t, pretty.Printer{}.Variable("v", c.At(0, s.t)), 3)
 	})
 }
 

@@ -1,10 +1,11 @@
 package pretty
 
 import (
+	"bytes"
 	"errors"
-	"math"
 	"strconv"
 	"strings"
+	"sync"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/dwarf"
@@ -25,9 +26,21 @@ const (
 // line writes a value as one line of its language.
 type line struct {
 	Style
-	strings.Builder
+	bytes.Buffer
 	number string // Of the outermost value.
 }
+
+// lines spares a buffer for each of the millions of values that a report shows.
+var lines = sync.Pool{New: func() any { return new(line) }}
+
+func (s Style) newLine() *line {
+	l := lines.Get().(*line)
+	l.Style, l.number = s, ""
+	l.Reset()
+	return l
+}
+
+func (l *line) release() { lines.Put(l) }
 
 // unwrap follows wrappers to the view that has something to show.
 func unwrap(v value.Value, raw bool) (value.Value, View) {
@@ -59,7 +72,7 @@ func (l *line) value(v value.Value, depth int) {
 		}
 	}
 	v, view := unwrap(v, l.Raw)
-	switch err := l.view(v, view, depth); {
+	switch err := l.view(v, &view, depth); {
 	case errors.Is(err, expr.ErrOptimisedOut):
 		l.WriteString("<optimised out>")
 	case errors.Is(err, errCorrupt):
@@ -70,7 +83,7 @@ func (l *line) value(v value.Value, depth int) {
 }
 
 // view writes nothing if it fails.
-func (l *line) view(v value.Value, view View, depth int) (err error) {
+func (l *line) view(v value.Value, view *View, depth int) (err error) {
 	var text, number string
 	switch {
 	case view.Err != nil:
@@ -78,13 +91,13 @@ func (l *line) view(v value.Value, view View, depth int) (err error) {
 	case view.Shape == Scalar:
 		text, number, err = scalarText(v, l.Hex)
 	case view.Shape == Pointer:
-		number, err = l.pointer(v, depth)
+		number, err = l.pointer(view, depth)
 	case view.Shape == String:
 		text, err = view.text.quoted(uint64(LineString >> min(depth, 2)))
 	case view.Shape == Phrase:
 		text = view.Label
 	default:
-		l.items(&view, v.Type.Plain().Language() == dwarf.Rust, depth)
+		l.items(view, v.Type.Plain().Language() == dwarf.Rust, depth)
 	}
 	if l.WriteString(text); view.Note != "" && err == nil {
 		l.WriteString(" (" + view.Note + ")")
@@ -95,16 +108,8 @@ func (l *line) view(v value.Value, view View, depth int) (err error) {
 	return err
 }
 
-// cString is the string that a pointer points to, if it is one to characters.
-func cString(pointer value.Value) (characters, bool) {
-	elem := pointer.Type.Plain().Elem()
-	if !isText(elem) {
-		return characters{}, false
-	}
-	return characters{source: pointer.Deref(), count: math.MaxUint32, width: elem.Size(), terminated: true}, true
-}
-
-func (l *line) pointer(v value.Value, depth int) (number string, err error) {
+func (l *line) pointer(view *View, depth int) (number string, err error) {
+	v := view.Inner
 	addr, err := v.Uint()
 	implicit := errors.Is(err, value.ErrImplicit)
 	if err != nil && !implicit {
@@ -112,7 +117,7 @@ func (l *line) pointer(v value.Value, depth int) (number string, err error) {
 	} else if !implicit {
 		number = strconv.FormatUint(addr, 10)
 	}
-	if text, isString := cString(v); isString && !l.Raw {
+	if text, isString := view.characters(); isString && !l.Raw {
 		if quoted, err := text.quoted(uint64(LineString >> min(depth, 2))); err == nil {
 			l.WriteString(quoted)
 			return number, nil
@@ -127,7 +132,8 @@ func (l *line) pointer(v value.Value, depth int) (number string, err error) {
 	case t.Language() == dwarf.Rust && !l.Raw && depth < lineDepth && addr != 0 && isRustReference(t):
 		l.value(v.Deref(), depth+1)
 	default:
-		l.WriteString(addressText(v.Context, arch.Addr(addr), t.Elem()) + pointeeNote(v.Deref(), depth))
+		l.WriteString(addressText(v.Context, arch.Addr(addr), t.Elem()))
+		l.WriteString(pointeeNote(v.Deref(), depth))
 	}
 	return number, nil
 }
@@ -147,9 +153,9 @@ func addressText(c *value.Context, addr arch.Addr, of *dwarf.Type) string {
 	case !found:
 		return addr.String()
 	case offset > 0:
-		return addr.String() + " <" + names.Demangle(symbol) + "+" + strconv.FormatUint(offset, 10) + ">"
+		return addr.String() + " <" + c.Program.Demangle(symbol) + "+" + strconv.FormatUint(offset, 10) + ">"
 	}
-	return addr.String() + " <" + names.Demangle(symbol) + ">"
+	return addr.String() + " <" + c.Program.Demangle(symbol) + ">"
 }
 
 // pointeeNote tells what is surprising about a pointer's target: that there is none, or that its class is another.

@@ -19,33 +19,59 @@ type Style struct {
 	Raw bool // No formatters: every type as the debug information has it.
 }
 
+// Printer shows values in a style.
+type Printer struct {
+	Style
+	Recent *Recent // It may be nil.
+}
+
 // Variable makes a value ready to be shown.
-func (s Style) Variable(name string, v value.Value) variable.Variable {
+func (p Printer) Variable(name string, v value.Value) variable.Variable {
 	shown := variable.Variable{Name: printable.String(name), Type: printable.String(v.Type.Name())}
+	object := v.Referent()
+	s := p.Recent.summary(p.Style, v, object)
+	if shown.Unavailable = s.unavailable; s.unavailable != "" {
+		return shown
+	}
+	shown.Text, shown.Number, shown.Origin = s.text, s.number, v.Origin()
+	if addr, inMemory := object.Address(); inMemory {
+		shown.Address = addr
+	}
+	if s.opens || s.isText {
+		inside := &contents{Printer: p, value: v, name: name}
+		if s.opens {
+			shown.Parts = inside
+		}
+		if s.isText {
+			shown.WholeText = inside.wholeText
+		}
+	}
+	return shown
+}
+
+// summary is a value's one line, and what more there is to it.
+type summary struct {
+	text, number, unavailable string
+	opens, isText             bool
+}
+
+func (s Style) summarise(v value.Value) summary {
 	inner, view := unwrap(v, s.Raw)
-	l := line{Style: s}
 	if v.Type.Plain().Kind == dwarf.Reference && view.Shape == Record && !sameClass(v.Type.Plain().Elem(), inner.Type) {
 		view.Note = inner.Type.Name()
 	}
-	if err := l.view(inner, view, 0); err != nil {
-		shown.Unavailable = printable.String(err.Error())
-		return shown
+	l := s.newLine()
+	defer l.release()
+	if err := l.view(inner, &view, 0); err != nil {
+		return summary{unavailable: printable.String(err.Error())}
 	}
-	shown.Text, shown.Number, shown.Origin = printable.String(l.String()), l.number, v.Origin()
-	if addr, inMemory := v.Referent().Address(); inMemory {
-		shown.Address = addr
+	text, isString := view.characters()
+	shown := summary{text: l.number, number: l.number, opens: view.Len > 0 && !isString, isText: isString && text.source.Err == nil}
+	if string(l.Bytes()) != l.number {
+		shown.text = printable.String(l.String())
 	}
-	text, isString := view.text, view.Shape == String
 	if view.Shape == Pointer {
-		text, isString = cString(inner)
-		if pointee := inner.Deref(); opens(pointee) && (!isString || s.Raw) {
-			shown.Parts = &pointed{Style: s, pointee: pointee, name: name}
-		}
-	} else if view.Len > 0 && !isString {
-		shown.Parts = &parts{Style: s, View: view}
-	}
-	if isString && text.source.Err == nil {
-		shown.WholeText = text.whole
+		shown.opens = opens(inner.Deref()) && (!isString || s.Raw)
 	}
 	return shown
 }
@@ -59,54 +85,56 @@ func opens(pointee value.Value) bool {
 	return !errors.Is(pointee.Err, value.ErrNull) && kind != dwarf.Void && kind != dwarf.Procedure && (!inMemory || pointee.Memory.RegionAt(addr) != nil)
 }
 
-// pointed is what lies behind a pointer. Its view is made only when asked for, as its type may have to be searched for.
-type pointed struct {
-	Style
-	pointee value.Value
-	name    string
-	found   lazy.Value[*parts]
+// contents are a value's parts or its text. Their view is made only when asked for, as a pointee's type may have to be searched for.
+type contents struct {
+	Printer
+	value value.Value
+	name  string
+	found lazy.Value[*View]
 }
 
-func (p *pointed) parts() *parts {
-	return p.found.Get(func() *parts {
-		actual := p.pointee.Actual()
-		if _, view := unwrap(actual, p.Raw); view.Err == nil && view.Len > 0 && view.Shape != String {
-			return &parts{Style: p.Style, View: view}
+func (c *contents) view() *View {
+	return c.found.Get(func() *View {
+		inner, view := unwrap(c.value, c.Raw)
+		if view.Shape == Pointer {
+			pointee := inner.Deref().Actual()
+			if _, view = unwrap(pointee, c.Raw); view.Err != nil || view.Len == 0 || view.Shape == String {
+				view = listed(Pointer, "*"+strings.TrimSpace(c.name), pointee)
+			}
 		}
-		return &parts{Style: p.Style, View: listed(Pointer, "*"+strings.TrimSpace(p.name), actual)}
+		return &view
 	})
 }
 
-func (p *pointed) Len() int                                  { return p.parts().Len() }
-func (p *pointed) Page(start, count int) []variable.Variable { return p.parts().Page(start, count) }
-
-// parts are a view's items.
-type parts struct {
-	Style
-	View View
+func (c *contents) wholeText(limit int) (string, error) {
+	_, view := unwrap(c.value, c.Raw)
+	source, _ := view.characters()
+	text, _, err := source.read(uint64(max(limit, 0)))
+	return string(text), err
 }
 
-func (p *parts) Len() int { return int(min(p.View.Len, math.MaxInt)) }
+func (c *contents) Len() int { return int(min(c.view().Len, math.MaxInt)) }
 
-func (p *parts) Page(start, count int) (page []variable.Variable) {
-	view := &p.View
+func (c *contents) Page(start, count int) (page []variable.Variable) {
+	view := c.view()
 	if start < 0 || count <= 0 {
 		return nil
 	}
-	page = make([]variable.Variable, 0, min(count, p.Len(), 1024))
+	page = make([]variable.Variable, 0, min(count, c.Len(), 1024))
 	for item := range view.Items(uint64(start)) {
 		name := item.Name
 		switch {
 		case view.Shape == Pointer:
 			name = view.Label
 		case item.Key != nil:
-			l := line{Style: p.Style}
+			l := c.newLine()
 			l.value(*item.Key, 1)
 			name = "[" + l.String() + "]"
+			l.release()
 		case name == "" && view.Shape != Record:
 			name = elementName(uint64(start + len(page)))
 		}
-		if page = append(page, p.Variable(name, item.Value)); len(page) == count {
+		if page = append(page, c.Variable(name, item.Value)); len(page) == count {
 			break
 		}
 	}
@@ -118,11 +146,8 @@ func Unwrapped(v value.Value) (value.Value, View) { return unwrap(v, false) }
 
 // Text gives a string of any kind, and reports whether the value is one. It fails if the string is longer than limit.
 func Text(v value.Value, limit uint64) (text string, isString bool, err error) {
-	v, view := unwrap(v, false)
-	source, isString := view.text, view.Shape == String
-	if view.Shape == Pointer {
-		source, isString = cString(v)
-	}
+	_, view := unwrap(v, false)
+	source, isString := view.characters()
 	if !isString || view.Err != nil {
 		return "", isString, view.Err
 	}

@@ -9,6 +9,7 @@ import (
 	"cairn/engine/internal/dwarf"
 	"cairn/engine/internal/lazy"
 	"cairn/engine/internal/module"
+	"cairn/engine/internal/names"
 	"cairn/engine/internal/objfile"
 )
 
@@ -27,6 +28,7 @@ type Program struct {
 	tables      lazy.Map[arch.Addr, *dwarf.Type]
 	statics     lazy.Map[dwarf.Entry, Object]
 	indexed     lazy.Map[*module.Module, bool]
+	demangled   lazy.Map[string, string]
 	threadDB    lazy.Value[loaderLayout]
 }
 
@@ -91,6 +93,11 @@ func (p *Program) SymbolAt(addr arch.Addr) (name string, offset uint64, found bo
 	}
 	symbol, found := m.SymbolAt(addr)
 	return symbol.Name, uint64(m.Bias.ToFile(addr) - symbol.Addr), found
+}
+
+// Demangle is names.Demangle, remembered: thousands of pointers lead to the same few symbols.
+func (p *Program) Demangle(symbol string) string {
+	return p.demangled.Get(symbol, func() string { return names.Demangle(symbol) })
 }
 
 // searchOrder lists the modules in which to look for a name: the one that asks, the executable, the rest.

@@ -117,12 +117,13 @@ func (p *Program) methodsOf(m *module.Module, class string, always bool) (method
 	}
 	for _, table := range m.SymbolTables() {
 		for symbol := range table.Containing(mangled) {
+			isTable := strings.HasPrefix(symbol.Name, "_ZTV")
 			// A symbol has the class's own name before any template arguments, so most need no demangling.
-			if head, _, _ := strings.Cut(symbol.Name, mangled); len(head) > len(class)+len("_ZTVNKSt") || len(methods) == maxMethods {
+			if head, _, _ := strings.Cut(symbol.Name, mangled); len(head) > len(class)+len("_ZTVNKSt") || (len(methods) == maxMethods && !isTable) {
 				continue
 			}
 			switch method := names.Split(names.Demangle(symbol.Name)); {
-			case strings.HasPrefix(symbol.Name, "_ZTV"):
+			case isTable:
 				holdsTable = holdsTable || names.Same(names.ClassOfTable(symbol.Name), class)
 			case symbol.Type != elf.STT_FUNC || !names.Same(names.Join(method[:len(method)-1]), class):
 			case strings.HasPrefix(method[len(method)-1], "~"):

@@ -62,7 +62,7 @@ func (c *Context) piece(from *expr.Piece, whole *dwarf.Type) piece {
 	case expr.Literal:
 		p.data, p.origin = append([]byte{}, from.Data...), variable.Constant
 	case expr.PointerTo:
-		p.pointer, p.err = from, ErrImplicit
+		p.pointer, p.err = new(*from), ErrImplicit
 	case expr.InRegister:
 		operand := expr.Type{Size: size}
 		if uint64(size) == whole.Size() {

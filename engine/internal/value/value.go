@@ -19,6 +19,8 @@ import (
 type Program interface {
 	// SymbolAt gives the mangled name of the symbol around addr, and how far into it addr lies.
 	SymbolAt(addr arch.Addr) (name string, offset uint64, found bool)
+	// Demangle gives the name that a symbol has in the source.
+	Demangle(symbol string) string
 	// Definition finds a type that is only declared where it is used.
 	Definition(declared *dwarf.Type) (*dwarf.Type, error)
 	// TypeWithTable finds the C++ class or Rust type whose virtual table is at addr, or nil.
