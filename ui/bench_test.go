@@ -58,12 +58,72 @@ func BenchmarkOpen(b *testing.B) {
 	})
 }
 
+// browsing runs a benchmark in a window that has opened each core and read its stacks.
+func browsing(b *testing.B, run func(b *testing.B, u *user)) {
+	eachCore(b, func(b *testing.B, core string) {
+		u := emptyWindow(b)
+		u.open(core)
+		run(b, u)
+		b.ReportMetric(milliseconds(u.longest), "ms-longest-hold")
+	})
+}
+
+// BenchmarkSearch times the first result for a function, and a whole search for what is nowhere, which reads every value.
+func BenchmarkSearch(b *testing.B) {
+	browsing(b, func(b *testing.B, u *user) {
+		u.press("Ctrl+F")
+		field, results := u.desk.centre.field, u.listOf(browse.Search).model
+		var toFirst, toEnd time.Duration
+		for b.Loop() {
+			began := time.Now()
+			u.timed(func() { field.SetText("main") })
+			u.until(func() bool { return !results.Row(0).Inert || u.model.Idle() })
+			toFirst += time.Since(began)
+			u.do(func() { field.SetText("") })
+
+			began = time.Now()
+			u.do(func() { field.SetText("nowhere_at_all") })
+			toEnd += time.Since(began)
+			u.see(browse.Search, "Nothing matches")
+		}
+		b.ReportMetric(milliseconds(toFirst)/float64(b.N), "ms-to-first")
+		b.ReportMetric(milliseconds(toEnd)/float64(b.N), "ms-to-end")
+	})
+}
+
+// BenchmarkGraph times the graph from its key until it is painted. The stacks have been read.
+func BenchmarkGraph(b *testing.B) {
+	browsing(b, func(b *testing.B, u *user) {
+		for b.Loop() {
+			u.press("Alt+G")
+			b.StopTimer()
+			u.press("Alt+S", "F5") // The graph of a new snapshot is made anew.
+			b.StartTimer()
+		}
+	})
+}
+
+// BenchmarkFilter times a key typed into the filter of the Threads pane, with the groups in view unfolded.
+func BenchmarkFilter(b *testing.B) {
+	browsing(b, func(b *testing.B, u *user) {
+		u.press("Alt+T")
+		threads := u.listOf(browse.Threads)
+		for _, row := range slices.Backward(threads.rows) {
+			if row := threads.model.Row(row.index); row.Fold == browse.Closed {
+				u.do(func() { u.act(row.Toggle) })
+			}
+		}
+		for i := 0; b.Loop(); i++ {
+			u.do(func() { u.desk.threads.field.SetText([]string{"1", ""}[i%2]) })
+		}
+	})
+}
+
 // BenchmarkClick times random clicks on threads, frames and variables until every pane has been filled and painted.
 // The first thousand are not counted: they read the modules.
 func BenchmarkClick(b *testing.B) {
-	eachCore(b, func(b *testing.B, core string) {
-		u, random := emptyWindow(b), rand.New(rand.NewPCG(1, 2))
-		u.do(func() { u.act(func() { u.model.Open(core) }) })
+	browsing(b, func(b *testing.B, u *user) {
+		random := rand.New(rand.NewPCG(1, 2))
 		click := func() time.Duration {
 			l := u.listOf([]browse.Pane{browse.Threads, browse.Frames, browse.Frames, browse.Variables, browse.Variables}[random.IntN(5)])
 			l.model.Top = random.IntN(l.model.Len() + 1)
@@ -89,6 +149,5 @@ func BenchmarkClick(b *testing.B) {
 		slices.Sort(times)
 		b.ReportMetric(milliseconds(times[len(times)/2]), "ms-median")
 		b.ReportMetric(milliseconds(times[len(times)*99/100]), "ms-p99")
-		b.ReportMetric(milliseconds(u.longest), "ms-longest-hold")
 	})
 }

@@ -53,6 +53,9 @@ func (u *user) timed(step func()) {
 	u.longest = max(u.longest, time.Since(began))
 }
 
+// open opens a core or a folder, as a drop does.
+func (u *user) open(path string) { u.do(func() { u.act(func() { u.model.Open(path) }) }) }
+
 // do makes an input, and runs the loop until the window has answered it.
 func (u *user) do(input func()) {
 	u.timed(input)
@@ -64,7 +67,7 @@ func (u *user) until(done func() bool) {
 		select {
 		case answer := <-u.calls:
 			u.timed(answer)
-		case <-time.After(time.Minute):
+		case <-time.After(5 * time.Minute):
 			u.Fatalf("the window is still waiting for: %s", u.model.Status().Text)
 		}
 	}

@@ -73,7 +73,7 @@ func TestAttachRenewAndSave(t *testing.T) {
 	u.seeIn(u.prompt.list, "exists already")
 	u.expect("the file", lab.Run(t, "/", "cat", core), "precious")
 	u.press("Down", "Return")
-	u.do(func() { u.act(func() { u.model.Open(core) }) })
+	u.open(core)
 	u.see(browse.Threads, "12 ×*wait_for_job")
 }
 
@@ -110,7 +110,7 @@ func TestNothingIsDownloadedUnasked(t *testing.T) {
 	core, u := lab.Dump(t, exe), newUser(t, app.Launch{})
 	t.Setenv("DEBUGINFOD_URLS", server.URL)
 	t.Setenv("DEBUGINFOD_CACHE_PATH", t.TempDir())
-	u.do(func() { u.act(func() { u.model.Open(core) }) })
+	u.open(core)
 	u.see(browse.Banner, "lacks debug information for small", "Download…")
 	u.click(browse.Banner, "Download…")
 	u.press("Return")

@@ -37,7 +37,7 @@ func TestRandomInput(t *testing.T) {
 		} else if u.model.Session() != nil {
 			l = u.desk.docks()[random.IntN(len(u.desk.docks()))].body()
 		} else {
-			u.do(func() { u.act(func() { u.model.Open(pick(paths...)) }) })
+			u.open(pick(paths...))
 			u.until(func() bool { return u.model.Idle() || u.model.Session() != nil })
 			continue
 		}
@@ -60,7 +60,7 @@ func TestRandomInput(t *testing.T) {
 		case choice < 80:
 			u.do(func() { u.Resize(fyne.NewSize(float32(640+random.IntN(600)), float32(400+random.IntN(400)))) })
 		case choice < 82 && len(u.model.Tabs) < 4:
-			u.do(func() { u.act(func() { u.model.Open(pick(paths...)) }) })
+			u.open(pick(paths...))
 		case choice < 85:
 			u.do(func() { u.act(u.model.Cancel) })
 		default:
@@ -97,7 +97,7 @@ func TestOpeningAndClosingLeaksNothing(t *testing.T) {
 	core := lab.Crash(t, "threads.cpp", "g++ -g -O2 -pthread", "40").Core
 	u := newUser(t, app.Launch{})
 	round := func() {
-		u.do(func() { u.act(func() { u.model.Open(core) }) })
+		u.open(core)
 		u.expect("the title", u.Title(), "threads: SIGABRT")
 		u.press("Alt+T", "Down", "Alt+G", "F5", "Ctrl+W")
 	}

@@ -211,7 +211,7 @@ func TestLocatingASourceIsRemembered(t *testing.T) {
 	u.seeCursor(browse.Source, "▶ 12")
 
 	u.press("Ctrl+W")
-	u.do(func() { u.act(func() { u.model.Open(core) }) })
+	u.open(core)
 	u.seeCursor(browse.Source, "▶ 12")
 }
 

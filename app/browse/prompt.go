@@ -1,8 +1,6 @@
 package browse
 
-import (
-	"strings"
-)
+import "strings"
 
 // Prompt is a question over the window: rows to choose from or read, under a field if it takes text.
 type Prompt struct {
