@@ -62,6 +62,7 @@ func (w *window) commands() []menu {
 			{},
 			{"Open in editor", ctrlShift("E"), snapshot, in((*browse.Session).OpenInEditor)},
 			{"Choose an editor…", none, nothing, m.ChooseEditor},
+			{"Locate the source file…", none, snapshot, in((*browse.Session).AskLocate)},
 			{"Use a file or folder for symbols…", none, snapshot, in((*browse.Session).AskSymbols)},
 			{"Download from debuginfod…", none, snapshot, in((*browse.Session).AskDownload)},
 			{},

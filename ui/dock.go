@@ -111,14 +111,16 @@ func (d *dock) startTyping(char rune) {
 		return
 	}
 	d.focusField()
-	if d.field.SetText(""); char != '/' {
+	d.field.SetText("")
+	if char != '/' {
 		d.field.TypedRune(char)
 	}
 }
 
 // leaveField goes back to the rows, and takes away a filter.
 func (d *dock) leaveField() {
-	if d.asked = false; !describe(d.current).asks {
+	d.asked = false
+	if !describe(d.current).asks {
 		d.field.SetText("")
 	}
 	d.window.Canvas().Focus(d.list)

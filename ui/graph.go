@@ -18,16 +18,23 @@ type graph struct {
 const graphLine = 18
 
 func newGraph(w *window) *graph {
-	g := &graph{list: list{model: &browse.List{}}, picture: &browse.Picture{}}
+	g := &graph{picture: &browse.Picture{}}
+	g.model, g.ground = &g.empty, onPaper
 	g.init(g, w, g.paintBoxes)
 	return g
 }
 
 // TypedKey implements fyne.Focusable.
 func (g *graph) TypedKey(event *fyne.KeyEvent) {
-	if by := map[fyne.KeyName]int{fyne.KeyLeft: -1, fyne.KeyRight: 1}[event.Name]; by != 0 {
+	step := func(by int) {
 		g.window.withSession(func(s *browse.Session) { g.window.act(func() { s.StepInGraph(by) }) })
-	} else {
+	}
+	switch event.Name {
+	case fyne.KeyLeft:
+		step(-1)
+	case fyne.KeyRight:
+		step(1)
+	default:
 		g.list.TypedKey(event)
 	}
 }
@@ -48,7 +55,6 @@ func (g *graph) pan(by fyne.Delta) {
 func (g *graph) paintBoxes(p *painter) {
 	boxes, bounds := g.picture.Boxes, p.canvas.Rect
 	if len(boxes) == 0 || g.model.Len() <= boxes[len(boxes)-1].Row {
-		g.ground = onPaper
 		g.paintRows(p) // They say what is being waited for.
 		return
 	}
@@ -68,7 +74,7 @@ func (g *graph) paintBoxes(p *painter) {
 	g.origin, g.model.Reveal = image.Pt(max(0, min(g.origin.X, most.X)), max(0, min(g.origin.Y, most.Y))), browse.Stay
 
 	p.fill(bounds, p.paper)
-	g.rows = nil
+	g.rows, g.bar = nil, image.Rectangle{}
 	for _, box := range boxes {
 		if box.Parent >= 0 {
 			connect(p, areaOf(boxes[box.Parent]), areaOf(box), cell)

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"image"
+	"slices"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -23,10 +24,12 @@ type list struct {
 	focused   bool
 	drawn     listState
 	rows      []paintedRow
-	widths    []int   // Of the columns. They only grow while the rows stay, so that scrolling is calm.
-	shift     int     // How far the last column is scrolled sideways.
-	wheel     float32 // The part of a row that has been scrolled.
-	sliding   bool    // The scroll bar is being dragged.
+	widths    []int           // Of the columns. They only grow while the rows stay, so that scrolling is calm.
+	shift     int             // How far the last column is scrolled sideways.
+	cutOff    bool            // It goes on past the right edge.
+	bar       image.Rectangle // The scroll bar's thumb, as last painted.
+	wheel     float32         // The part of a row that has been scrolled.
+	dragging  bool            // The scroll bar is being dragged.
 	lastClick time.Time
 }
 
@@ -114,10 +117,6 @@ func (l *list) TypedShortcut(shortcut fyne.Shortcut) {
 	}
 }
 
-func (l *list) copyRow() { l.window.model.Copy("the row", l.model.Current().String()) }
-
-func (l *list) showWhole() { l.window.model.ShowText("The whole row", l.model.Current().String()) }
-
 func (l *list) press(key fyne.KeyName) {
 	m := l.model
 	from, page := m.Cursor, max(1, len(l.rows)-2)
@@ -138,10 +137,10 @@ func (l *list) press(key fyne.KeyName) {
 	case fyne.KeyEnd:
 		m.Move(m.Len() - 1)
 	case fyne.KeyLeft:
-		l.slide(-sideStep)
+		l.scrollSideways(-sideStep)
 		m.Collapse()
 	case fyne.KeyRight:
-		l.slide(sideStep)
+		l.scrollSideways(sideStep)
 		m.Expand()
 	case fyne.KeyReturn, fyne.KeyEnter:
 		if !call(l.onEnter) {
@@ -166,8 +165,8 @@ func (l *list) press(key fyne.KeyName) {
 	}
 }
 
-func (l *list) slide(by float32) {
-	if l.wide {
+func (l *list) scrollSideways(by float32) {
+	if l.wide && (by < 0 || l.cutOff) {
 		l.shift = max(0, l.shift+int(by*l.painter.scale))
 		l.raster.Refresh()
 	}
@@ -175,7 +174,7 @@ func (l *list) slide(by float32) {
 
 // Scrolled implements fyne.Scrollable.
 func (l *list) Scrolled(event *fyne.ScrollEvent) {
-	l.slide(-event.Scrolled.DX)
+	l.scrollSideways(-event.Scrolled.DX)
 	l.wheel -= event.Scrolled.DY * wheelRows / wheelNotch
 	rows := int(l.wheel)
 	l.wheel -= float32(rows)
@@ -189,17 +188,17 @@ func (l *list) scrollTo(top int) {
 
 // Dragged implements fyne.Draggable.
 func (l *list) Dragged(event *fyne.DragEvent) {
-	if l.sliding {
-		l.slideTo(event.Position)
+	if l.dragging {
+		l.dragBarTo(event.Position)
 	}
 }
 
 // DragEnd implements fyne.Draggable.
 func (l *list) DragEnd() {}
 
-// slideTo puts the middle of the scroll bar's thumb at a position.
-func (l *list) slideTo(at fyne.Position) {
-	thumb := l.thumb(&l.painter).Dy()
+// dragBarTo puts the middle of the scroll bar's thumb at a position.
+func (l *list) dragBarTo(at fyne.Position) {
+	thumb := l.bar.Dy()
 	share := float64(l.pixel(at).Y-thumb/2) / float64(max(1, l.painter.canvas.Rect.Dy()-thumb))
 	l.scrollTo(int(share * float64(l.model.Len()-len(l.rows)+1)))
 }
@@ -207,37 +206,42 @@ func (l *list) slideTo(at fyne.Position) {
 // MouseUp implements desktop.Mouseable.
 func (l *list) MouseUp(*desktop.MouseEvent) {}
 
-// MouseDown implements desktop.Mouseable. It tells a double click itself, as Fyne would delay every single one.
+// MouseDown implements desktop.Mouseable.
 func (l *list) MouseDown(event *desktop.MouseEvent) {
 	l.window.focus(l.focusable())
-	at, primary := l.pixel(event.Position), event.Button == desktop.MouseButtonPrimary
-	bar := l.thumb(&l.painter)
-	if l.sliding = !bar.Empty() && at.X >= bar.Min.X-bar.Dx(); l.sliding {
-		l.slideTo(event.Position)
+	at := l.pixel(event.Position)
+	l.dragging = !l.bar.Empty() && at.X >= l.bar.Min.X-l.bar.Dx()
+	if l.dragging {
+		l.dragBarTo(event.Position)
 		return
 	}
-	if primary && l.follow(event.Position) {
+	if event.Button == desktop.MouseButtonPrimary && l.follow(event.Position) {
 		return
 	}
-	for _, painted := range l.rows {
-		if row := l.model.Row(painted.index); at.In(painted.area) && !row.Inert {
-			again := painted.index == l.model.Cursor && time.Since(l.lastClick) < doubleClick
-			l.lastClick = time.Now()
-			l.window.act(func() {
-				l.model.Move(painted.index)
-				switch {
-				case !primary:
-					l.showMenu(event.AbsolutePosition)
-				case at.In(painted.twisty):
-					row.Toggle()
-				case again || l.buttons:
-					l.lastClick = time.Time{}
-					if !l.model.Activate() && again {
-						l.showWhole()
-					}
-				}
-			})
-			return
+	if i := slices.IndexFunc(l.rows, func(row paintedRow) bool { return at.In(row.area) }); i >= 0 {
+		painted := l.rows[i]
+		l.window.act(func() { l.click(painted, event) })
+	}
+}
+
+// click tells a double click itself, as Fyne would delay every single one.
+func (l *list) click(painted paintedRow, event *desktop.MouseEvent) {
+	row := l.model.Row(painted.index)
+	if row.Inert {
+		return
+	}
+	again := painted.index == l.model.Cursor && time.Since(l.lastClick) < doubleClick
+	l.lastClick = time.Now()
+	l.model.Move(painted.index)
+	switch {
+	case event.Button != desktop.MouseButtonPrimary:
+		l.showMenu(event.AbsolutePosition)
+	case l.pixel(event.Position).In(painted.twisty):
+		row.Toggle()
+	case again || l.buttons:
+		l.lastClick = time.Time{}
+		if !l.model.Activate() && again {
+			l.showWhole()
 		}
 	}
 }

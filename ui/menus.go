@@ -5,7 +5,6 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
-	"fyne.io/fyne/v2/widget"
 
 	"cairn/app/browse"
 )
@@ -79,14 +78,16 @@ func (m *menus) pick() {
 	m.window.model.Pick("Commands", entries)
 }
 
+// keyText writes a shortcut as people do.
 func keyText(key desktop.CustomShortcut) string {
-	text := ""
-	for _, modifier := range []fyne.KeyModifier{fyne.KeyModifierControl, fyne.KeyModifierAlt, fyne.KeyModifierShift} {
-		if key.Modifier&modifier != 0 {
-			text += map[fyne.KeyModifier]string{fyne.KeyModifierControl: "Ctrl+", fyne.KeyModifierAlt: "Alt+", fyne.KeyModifierShift: "Shift+"}[modifier]
+	held := func(modifier fyne.KeyModifier, name string) string {
+		if key.Modifier&modifier == 0 {
+			return ""
 		}
+		return name + "+"
 	}
-	return text + strings.NewReplacer("Prior", "Page Up", "Next", "Page Down", "Return", "Enter").Replace(string(key.KeyName))
+	return held(fyne.KeyModifierControl, "Ctrl") + held(fyne.KeyModifierAlt, "Alt") + held(fyne.KeyModifierShift, "Shift") +
+		strings.NewReplacer("Prior", "Page Up", "Next", "Page Down", "Return", "Enter").Replace(string(key.KeyName))
 }
 
 // pressed runs the command of a key with no modifier, which Fyne does not take for a shortcut.
@@ -96,40 +97,4 @@ func (w *window) pressed(key fyne.KeyName) {
 			w.menus.run(c)
 		}
 	}
-}
-
-// actions gives what can be done with the cursor's row.
-func (l *list) actions() (actions []browse.Action) {
-	row := l.model.Current()
-	if row.Inert {
-		return nil
-	}
-	if row.Actions != nil {
-		actions = row.Actions()
-	}
-	return append(actions, browse.Action{Label: "Copy the row", Do: l.copyRow}, browse.Action{Label: "Show the whole row", Do: l.showWhole})
-}
-
-// showActions offers the row's actions to the keyboard.
-func (l *list) showActions() {
-	var entries []browse.Entry
-	for _, action := range l.actions() {
-		entries = append(entries, browse.Entry{Action: action})
-	}
-	if entries != nil {
-		l.window.model.Pick(l.model.Current().String(), entries)
-	}
-}
-
-// showMenu offers the row's actions to the mouse.
-func (l *list) showMenu(at fyne.Position) {
-	w := l.window
-	if w.model.Prompt != nil {
-		return
-	}
-	var items []*fyne.MenuItem
-	for _, action := range l.actions() {
-		items = append(items, fyne.NewMenuItem(action.Label, func() { w.act(action.Do) }))
-	}
-	widget.ShowPopUpMenuAtPosition(fyne.NewMenu("", items...), w.Canvas(), at)
 }

@@ -75,8 +75,8 @@ func (p *painter) write(cell browse.Cell, x int, area image.Rectangle) {
 				break
 			}
 			g := face.glyph(char)
-			if at := image.Pt(pen.Floor(), baseline); char != ' ' {
-				mask := g.mask(char, pen)
+			if char != ' ' {
+				at, mask := image.Pt(pen.Floor(), baseline), g.mask(char, pen)
 				to := mask.Rect.Add(at).Intersect(clip)
 				draw.DrawMask(p.canvas, to, ink, image.Point{}, mask, to.Min.Sub(at), draw.Over)
 			}
@@ -104,7 +104,8 @@ func (p *painter) cut(cell browse.Cell, width int) (head, tail browse.Cell) {
 	for i, span := range cell {
 		face := p.face(span)
 		for at, char := range span.Text {
-			if room -= face.glyph(char).advance; room < 0 {
+			room -= face.glyph(char).advance
+			if room < 0 {
 				return splitCell(cell, i, at)
 			}
 		}

@@ -17,6 +17,7 @@ type pane struct {
 
 func onPaper(p *palette) color.RGBA { return p.paper }
 
+// describe says how a pane is shown. The banner, which has no dock, is not among them.
 func describe(which browse.Pane) pane {
 	rest, aside := column{name: true}, column{share: 0.3, right: true, name: true}
 	code := format{columns: []column{{share: 0.4}, {}}, wide: true, ground: onPaper}

@@ -79,7 +79,8 @@ func (p *prompt) arrange(size fyne.Size) {
 
 func (p *prompt) bind(model *browse.Prompt) {
 	overlays, shown := p.window.Canvas().Overlays(), p.model != nil
-	if p.model = model; model == nil {
+	p.model = model
+	if model == nil {
 		if shown {
 			overlays.Remove(p)
 			p.list.bind(nil)

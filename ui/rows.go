@@ -47,8 +47,8 @@ func (l *list) lines(p *painter, row browse.Row, width int) []browse.Cell {
 	return p.wrap(row.Cells[0], width-l.left(p, row)-p.px(margin+barWidth))
 }
 
-func (l *list) height(p *painter, index, width int) int {
-	if row := l.model.Row(index); row.Wrap {
+func (l *list) height(p *painter, row browse.Row, width int) int {
+	if row.Wrap {
 		return l.lineHeight(p) + (len(l.lines(p, row, width))-1)*p.px(wrappedHeight)
 	}
 	return l.lineHeight(p)
@@ -66,7 +66,7 @@ func (l *list) heightFor(width, most float32) float32 {
 	p := l.measurer()
 	total := 2 * p.px(topMargin)
 	for i := 0; i < l.model.Len() && l.units(total) < most; i++ {
-		total += l.height(p, i, int(width*l.density))
+		total += l.height(p, l.model.Row(i), int(width*l.density))
 	}
 	return min(l.units(total), most)
 }
@@ -75,13 +75,15 @@ func (l *list) heightFor(width, most float32) float32 {
 func (l *list) topFor(p *painter, last, room int) int {
 	top := last + 1
 	for ; top > 0; top-- {
-		if room -= l.height(p, top-1, p.canvas.Rect.Dx()); room < 0 {
+		room -= l.height(p, l.model.Row(top-1), p.canvas.Rect.Dx())
+		if room < 0 {
 			break
 		}
 	}
 	return max(0, min(top, last))
 }
 
+// settleTop scrolls as the model has asked, and no further than its last row.
 func (l *list) settleTop(p *painter) {
 	m, room := l.model, p.canvas.Rect.Dy()-p.px(topMargin)
 	switch {
@@ -105,18 +107,21 @@ func (l *list) paintRows(p *painter) {
 	}
 	p.fill(bounds, ground)
 	l.settleTop(p)
-	l.rows = nil
+	l.rows, l.cutOff = nil, false
 	var rows []browse.Row
 	for i, y := l.model.Top, p.px(topMargin); i < l.model.Len() && y < bounds.Max.Y; i++ {
-		area := image.Rect(0, y, bounds.Max.X, y+l.height(p, i, bounds.Dx()))
-		rows, l.rows, y = append(rows, l.model.Row(i)), append(l.rows, paintedRow{index: i, area: area}), area.Max.Y
+		row := l.model.Row(i)
+		area := image.Rect(0, y, bounds.Max.X, y+l.height(p, row, bounds.Dx()))
+		rows, l.rows = append(rows, row), append(l.rows, paintedRow{index: i, area: area})
+		y = area.Max.Y
 	}
 	l.widen(p, rows)
 	for i, row := range rows {
 		l.paintGround(p, row, l.rows[i])
 		l.paintRow(p, row, &l.rows[i])
 	}
-	p.fill(l.thumb(p), p.thumb)
+	l.bar = l.thumb(p)
+	p.fill(l.bar, p.thumb)
 }
 
 // columnsOf gives a row's columns. One that has too few cells has only a first and a last.
@@ -159,7 +164,8 @@ func (l *list) paintGround(p *painter, row browse.Row, painted paintedRow) {
 	case l.buttons && !row.Inert && p.mouse.In(painted.area):
 		p.fill(painted.area, p.hover)
 	}
-	if edge := painted.area; onCursor && (l.focused || l.quiet) {
+	if onCursor && (l.focused || l.quiet) {
+		edge := painted.area
 		edge.Max.X = edge.Min.X + p.px(2)
 		p.fill(edge, p.tones[browse.Link])
 	}
@@ -173,7 +179,11 @@ func (l *list) paintRow(p *painter, row browse.Row, painted *paintedRow) {
 	line.Max = image.Pt(line.Max.X-p.px(margin+barWidth/2), line.Min.Y+l.lineHeight(p))
 	if row.Fold != browse.Leaf {
 		painted.twisty = image.Rect(x-p.px(indent+margin), line.Min.Y, x, line.Max.Y)
-		p.write(browse.Dim.Cell(map[browse.Fold]string{browse.Closed: "▸", browse.Open: "▾"}[row.Fold]), x-p.px(indent-1), line)
+		mark := "▸"
+		if row.Fold == browse.Open {
+			mark = "▾"
+		}
+		p.write(browse.Dim.Cell(mark), x-p.px(indent-1), line)
 	}
 	if row.Wrap {
 		for _, text := range l.lines(p, row, painted.area.Dx()) {
@@ -190,6 +200,7 @@ func (l *list) paintRow(p *painter, row browse.Row, painted *paintedRow) {
 		switch {
 		case last && l.wide && i > 0:
 			p.write(cell, x-l.shift, area)
+			l.cutOff = l.cutOff || p.width(cell)-l.shift > area.Dx()
 			return
 		case last:
 		case spec.share > 0:

@@ -21,8 +21,7 @@ func Run(launch app.Launch) error {
 		return err
 	}
 	fyneapp.SetMetadata(fyne.AppMetadata{Name: "Cairn", Icon: icon(), Migrations: map[string]bool{"fyneDo": true}})
-	folder, _ := os.UserConfigDir() // With no home, saving the settings says what is wrong.
-	w := newWindow(fyneapp.NewWithID(""), display.dispatch, filepath.Join(folder, "cairn", "settings.json"))
+	w := newWindow(fyneapp.NewWithID(""), display.dispatch, settingsPath())
 	w.act(func() { w.model.Launch(launch) })
 	w.SetMaster()
 	go display.rest(func() bool {
@@ -35,3 +34,12 @@ func Run(launch app.Launch) error {
 }
 
 func icon() fyne.Resource { return fyne.NewStaticResource("cairn.png", assets.Icon) }
+
+// settingsPath is "" for a user with no home.
+func settingsPath() string {
+	folder, err := os.UserConfigDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(folder, "cairn", "settings.json")
+}

@@ -102,7 +102,8 @@ func (s *strip) paintRun(p *painter, chips []chip, widths []int, x int) {
 		}
 		p.write(p.shorten(c.cell, widths[i]-2*pad, false), x+pad, area)
 		p.link(area, c.tap)
-		if line := p.thumb; c.active {
+		if c.active {
+			line := p.thumb
 			if s.focused {
 				line = p.tones[browse.Link]
 			}

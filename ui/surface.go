@@ -86,7 +86,8 @@ func (s *surface) hotAt(at image.Point) image.Rectangle {
 
 func (s *surface) hover(at image.Point) {
 	before := s.hotAt(s.painter.mouse)
-	if s.painter.mouse = at; s.hotAt(at) != before {
+	s.painter.mouse = at
+	if s.hotAt(at) != before {
 		s.raster.Refresh()
 	}
 }

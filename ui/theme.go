@@ -117,4 +117,4 @@ func (l *look) Size(name fyne.ThemeSizeName) float32 {
 }
 
 // zoomed gives a length at the user's zoom, in whole units so that painted pixels stay sharp.
-func (l *look) zoomed(length float32) float32 { return float32(int(length*l.settings.Zoom + 0.5)) }
+func (l *look) zoomed(length float32) float32 { return whole(length * l.settings.Zoom) }

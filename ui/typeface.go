@@ -96,7 +96,8 @@ func (t *typeface) borrow(char rune) *glyph {
 	face := systemFonts().ResolveFace(char)
 	if face == nil {
 		return t.glyph(utf8.RuneError)
-	} else if _, has := face.NominalGlyph(char); !has {
+	}
+	if _, has := face.NominalGlyph(char); !has {
 		return t.glyph(utf8.RuneError)
 	}
 	em := int(t.size)

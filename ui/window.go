@@ -26,12 +26,13 @@ type window struct {
 // smallest is the size below which the panes are of no use.
 var smallest = fyne.Size{Width: 640, Height: 400}
 
+// frameLayout keeps the window from becoming too small.
 type frameLayout struct{ arrangement }
 
 // MinSize implements fyne.Layout.
 func (frameLayout) MinSize([]fyne.CanvasObject) fyne.Size { return smallest }
 
-func newWindow(application fyne.App, dispatch browse.Dispatcher, settingsPath string) *window {
+func newWindow(application fyne.App, dispatch browse.Dispatcher, settings string) *window {
 	w := &window{Window: application.NewWindow("Cairn"), answers: make(chan func(), 1<<12)}
 	w.model = browse.New(browse.Host{
 		Dispatch: func(answer func()) {
@@ -43,7 +44,7 @@ func newWindow(application fyne.App, dispatch browse.Dispatcher, settingsPath st
 			})
 		},
 		Clipboard:    application.Clipboard().SetContent,
-		SettingsPath: settingsPath,
+		SettingsPath: settings,
 	})
 	w.look = newLook(&w.model.Settings)
 	application.Settings().SetTheme(w.look)
@@ -85,19 +86,19 @@ func (w *window) act(change func()) {
 	}
 	w.busy = true
 	change()
-	for expired := time.After(linger); !w.model.Idle() && w.takeAnswer(expired); {
-	}
-	w.show()
-	w.busy = false
+	w.awaitAnswers()
+	w.refresh()
 }
 
-func (w *window) takeAnswer(expired <-chan time.Time) bool {
-	select {
-	case answer := <-w.answers:
-		answer()
-		return true
-	case <-expired:
-		return false
+func (w *window) awaitAnswers() {
+	expired := time.After(linger)
+	for !w.model.Idle() {
+		select {
+		case answer := <-w.answers:
+			answer()
+		case <-expired:
+			return
+		}
 	}
 }
 
@@ -105,7 +106,8 @@ func (w *window) takeAnswer(expired <-chan time.Time) bool {
 func (w *window) refresh() {
 	w.busy = true
 	for range len(w.answers) {
-		w.takeAnswer(nil)
+		answer := <-w.answers
+		answer()
 	}
 	w.show()
 	w.busy = false
@@ -137,7 +139,8 @@ func (w *window) show() {
 	w.desk.bind(s)
 	w.arrange(w.Content().Size())
 	w.menus.bind(s)
-	if w.prompt.bind(w.model.Prompt); w.Canvas().Overlays().Top() == nil {
+	w.prompt.bind(w.model.Prompt)
+	if w.Canvas().Overlays().Top() == nil {
 		w.focus(w.wantsFocus(s))
 	}
 }

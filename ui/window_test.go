@@ -77,6 +77,9 @@ func TestFromAThreadToAFrameToANestedVariable(t *testing.T) {
 	u.see(browse.Variables, "id 3 int", `name "worker-3" std::string`)
 	u.unfold(browse.Variables, "shards*std::vector<int>")
 	u.see(browse.Variables, "[0] 3", "[1] 4", "[2] 5")
+	u.click(browse.Variables, "[2] 5")
+	u.press("Left")
+	u.seeCursor(browse.Variables, "shards")
 
 	u.click(browse.Variables, "job")
 	u.choose("copy with")
@@ -112,6 +115,8 @@ func TestRecursionFolds(t *testing.T) {
 	u.see(browse.Frames, "term", "expression", "main")
 	u.click(browse.Frames, "term")
 	u.see(browse.Variables, "depth ")
+	u.press("Left")
+	u.seeCursor(browse.Frames, "Recursion")
 }
 
 func TestWatchesGlobalsAndLayouts(t *testing.T) {
@@ -154,6 +159,11 @@ func TestMemoryFollowsPointers(t *testing.T) {
 	u.see(browse.Memory, "0x*small", "result")
 	u.press("Ctrl+Shift+M")
 	u.see(browse.Memory, "r-x*small")
+
+	u.press("Ctrl+H")
+	u.write("request->id")
+	u.press("Return")
+	u.seeCursor(browse.Memory, "▶*2a 00 00 00")
 }
 
 func TestTabGoesRoundThePanes(t *testing.T) {
@@ -213,6 +223,8 @@ func TestLocatingASourceIsRemembered(t *testing.T) {
 	u.press("Ctrl+W")
 	u.open(core)
 	u.seeCursor(browse.Source, "▶ 12")
+	u.command("locate")
+	u.expect("the question", u.model.Prompt.Title, "Locate /nowhere/src/small.c")
 }
 
 func TestTheEditorIsToldTheLine(t *testing.T) {
@@ -311,6 +323,14 @@ func TestTheMouseWorksHeadersAndSplitsWhichAreRemembered(t *testing.T) {
 	next := newWindow(fyne.CurrentApp(), func(func()) {}, u.settingsPath)
 	if got := whole(next.model.Settings.Splits.Left * next.Content().Size().Width); got != width+70 || next.look.palette() != next.look.light {
 		t.Errorf("the next window's left column is %v wide, not %v, with %+v", got, width+70, next.model.Settings)
+	}
+}
+
+func TestWithNoHomeSettingsAreNotKeptInTheWorkingFolder(t *testing.T) {
+	t.Setenv("HOME", "")
+	t.Setenv("XDG_CONFIG_HOME", "")
+	if path := settingsPath(); path != "" {
+		t.Errorf("the settings would be read from %s", path)
 	}
 }
 

@@ -8,29 +8,17 @@ import (
 	"cairn/engine"
 )
 
-// diagnose reads the findings in the background of a task, and shows them.
-func (s *Session) diagnose(t *task, snapshot *engine.Snapshot, groups []group) {
-	if t.Err() != nil {
-		return
-	}
-	findings, problems := snapshot.Findings(), snapshot.Problems()
-	advice, shortfall := snapshot.Advice(), shortfallOf(groups)
-	t.post(func() {
-		s.findings, s.problems, s.advice, s.Shortfall = findings, problems, advice, shortfall
-		s.invalidate(Banner)
-	})
-}
-
 // Failed reports whether the snapshot is of a crash, or shows a fault such as a deadlock.
 func (s *Session) Failed() bool {
 	return s.snapshot.Crash != nil || len(s.findings) > 0
 }
 
 func (s *Session) headline() Cell {
+	tone := Plain
 	if s.snapshot.Crash != nil {
-		return (Danger | Bold).Cell(report.Headline(s.snapshot) + "    ")
+		tone = Danger
 	}
-	return (Plain | Bold).Cell(report.Headline(s.snapshot) + "    ")
+	return (tone | Bold).Cell(report.Headline(s.snapshot) + "    ")
 }
 
 func (s *Session) fillBanner() {
@@ -71,7 +59,8 @@ func (s *Session) evidenceRows(finding engine.Finding) (rows []Row) {
 			continue
 		}
 		row := sentence((Dim | Prose).Span("›  "), claim)
-		row.Depth, row.Select, row.Open = 1, claim.Link, func() { s.Visit(Variables) }
+		row.Depth, row.up = 1, len(rows)+1
+		row.Select, row.Open = claim.Link, func() { s.Visit(Variables) }
 		rows = append(rows, row)
 	}
 	return rows
@@ -81,14 +70,18 @@ func (s *Session) evidenceRows(finding engine.Finding) (rows []Row) {
 func (s *Session) offers() (rows []Row) {
 	otherShown := false
 	for _, problem := range s.problems {
+		var remedy Action
 		switch {
 		case problem == s.advice:
-			rows = append(rows, offer(Warning, "⚠ "+problem, Action{"Choose a file…", s.AskSymbols}))
+			remedy = Action{"Choose a file…", s.AskSymbols}
 		case s.snapshot.Partial() && strings.Contains(problem, "--full"):
-			rows = append(rows, offer(Warning, "⚠ "+problem, Action{"Full snapshot…", s.AskFull}))
-		case !otherShown:
-			rows, otherShown = append(rows, offer(Warning, "⚠ "+problem, Action{"All problems", func() { s.Visit(Modules) }})), true
+			remedy = Action{"Full snapshot…", s.AskFull}
+		case otherShown:
+			continue
+		default:
+			remedy, otherShown = Action{"All problems", func() { s.Visit(Modules) }}, true
 		}
+		rows = append(rows, offer(Warning, "⚠ "+problem, remedy))
 	}
 	if s.Shortfall != "" && s.shouldAskToDownload() {
 		rows = append(rows, offer(Dim, s.Shortfall+". A debuginfod server may help.", Action{"Download…", s.AskDownload}))

@@ -13,21 +13,11 @@ func (s *Session) fillCallSites(ref frameRef) {
 		frame := ref.frame()
 		if site := frame.IncomingCall(); site != nil && ref.index+1 < ref.stack.Len() {
 			caller := ref.stack.Place(ref.index + 1)
-			incoming := s.callSiteNode(*site, "← ", caller.Title(), caller)
+			incoming := s.callSiteNode(*site, Dim.Span("← "), caller.Title(), caller)
 			incoming.name = "" // Its fold stays as the user leaves it, from frame to frame.
 			nodes = append(nodes, section("Called from", []*node{incoming}))
 		}
-		var calls []*node
-		// The call that the frame is in comes first, then those written in its own file, by line.
-		rank := func(site engine.CallSite) int {
-			return slices.Index([]bool{site.Active, site.File == frame.File, true}, true)
-		}
-		sites := frame.CallSites()
-		slices.SortStableFunc(sites, func(a, b engine.CallSite) int { return cmp.Or(rank(a)-rank(b), a.Line-b.Line) })
-		for _, site := range sites {
-			calls = append(calls, s.callSiteNode(site, "→ ", cmp.Or(site.Callee, "(callee not recorded)"), frame.Place))
-		}
-		if calls != nil {
+		if calls := s.outgoingCalls(frame); calls != nil {
 			nodes = append(nodes, section("Calls", calls))
 		}
 		if frame.File == "" {
@@ -37,11 +27,23 @@ func (s *Session) fillCallSites(ref frameRef) {
 	})
 }
 
-func (s *Session) callSiteNode(site engine.CallSite, arrow, name string, near *engine.Place) *node {
-	title := Cell{Dim.Span(arrow), Plain.Span(FoldTemplates(name))}
-	if site.Active && arrow == "→ " {
-		title[0] = Warning.Span("▶ ")
+// outgoingCalls gives the call that a frame is in first, then those written in its own file, by line.
+func (s *Session) outgoingCalls(frame *engine.Frame) (calls []*node) {
+	rank := func(site engine.CallSite) int { return firstTrue(site.Active, site.File == frame.File) }
+	sites := frame.CallSites()
+	slices.SortStableFunc(sites, func(a, b engine.CallSite) int { return cmp.Or(rank(a)-rank(b), a.Line-b.Line) })
+	for _, site := range sites {
+		arrow := Dim.Span("→ ")
+		if site.Active {
+			arrow = Warning.Span("▶ ")
+		}
+		calls = append(calls, s.callSiteNode(site, arrow, cmp.Or(site.Callee, "(callee not recorded)"), frame.Place))
 	}
+	return calls
+}
+
+func (s *Session) callSiteNode(site engine.CallSite, arrow Span, name string, near *engine.Place) *node {
+	title := Cell{arrow, Plain.Span(FoldTemplates(name))}
 	if site.Tail {
 		title = append(title, (Dim | Prose).Span("  tail call"))
 	} else if site.Inlined {

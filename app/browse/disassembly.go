@@ -1,6 +1,7 @@
 package browse
 
 import (
+	"slices"
 	"strings"
 
 	"cairn/engine"
@@ -10,33 +11,43 @@ func (s *Session) fillDisassembly(ref frameRef) {
 	list, snapshot := &s.Lists[Disassembly], s.snapshot
 	s.crew.fill(list, "Disassembling", func(*task) func() {
 		frame := ref.frame()
-		instructions, err := frame.Disassembly()
-		if err != nil {
-			return func() { list.Caption = ""; list.showRows(note(Dim, sentenceOf(err))) }
-		}
-		var rows []Row
-		files, rowAt, current := map[string]*sourceFile{}, map[engine.Addr]int{}, -1
-		for i, instruction := range instructions {
-			if file, line := instruction.File, instruction.Line; file != "" && (i == 0 || file != instructions[i-1].File || line != instructions[i-1].Line) {
-				if files[file] == nil {
-					files[file] = &sourceFile{}
-					if source, err := snapshot.Source(inFile(frame.Place, file)); err == nil && source.Differs == "" {
-						files[file] = readSource(source)
-					}
-				}
-				rows = append(rows, lineHeading(files[file], file, line))
-			}
-			if rowAt[instruction.Address] = len(rows); instruction.Current {
-				current = len(rows)
-			}
-			rows = append(rows, s.instructionRow(instruction, rowAt))
-		}
+		rows, caption := s.disassemblyRows(snapshot, frame), FoldTemplates(frame.Title())
 		return func() {
 			list.showRows(rows...)
-			list.Caption = FoldTemplates(frame.Title())
-			list.point(current, Centred)
+			list.Caption = caption
+			list.point(slices.IndexFunc(rows, func(row Row) bool { return row.Current }), Centred)
 		}
 	})
+}
+
+// disassemblyRows gives a frame's instructions, under a heading for each source line.
+func (s *Session) disassemblyRows(snapshot *engine.Snapshot, frame *engine.Frame) (rows []Row) {
+	instructions, err := frame.Disassembly()
+	if err != nil {
+		return []Row{note(Dim, sentenceOf(err))}
+	}
+	files, rowAt := map[string]*sourceFile{}, map[engine.Addr]int{}
+	var previous engine.Instruction
+	for _, instruction := range instructions {
+		if file, line := instruction.File, instruction.Line; file != "" && (file != previous.File || line != previous.Line) {
+			if files[file] == nil {
+				files[file] = compiledSource(snapshot, inFile(frame.Place, file))
+			}
+			rows = append(rows, lineHeading(files[file], file, line))
+		}
+		rowAt[instruction.Address], previous = len(rows), instruction
+		rows = append(rows, s.instructionRow(instruction, rowAt))
+	}
+	return rows
+}
+
+// compiledSource reads a place's file. It has no lines if it may not be the one that was compiled.
+func compiledSource(snapshot *engine.Snapshot, place *engine.Place) *sourceFile {
+	source, err := snapshot.Source(place)
+	if err != nil || source.Differs != "" {
+		return &sourceFile{}
+	}
+	return readSource(source)
 }
 
 func lineHeading(source *sourceFile, file string, line int) Row {

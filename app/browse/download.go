@@ -32,12 +32,13 @@ func (s *Session) shouldAskToDownload() bool {
 func (s *Session) AskDownload() {
 	w, named := s.workspace, servers()
 	if named == "" {
-		w.confirm("No debuginfod server is named", "Set DEBUGINFOD_URLS to your distribution's server, and start Cairn again.", Action{Label: "Close"})
+		w.confirm("No debuginfod server is named", "Set DEBUGINFOD_URLS to your distribution's server, and start Cairn again.")
 		return
 	}
 	answer := func(agreed, always bool) func() {
 		return func() {
-			if s.downloads.agreed, s.downloads.declined = agreed, !agreed; always {
+			s.downloads.agreed, s.downloads.declined = agreed, !agreed
+			if always {
 				w.Remember(func(settings *Settings) { settings.Debuginfod[named] = agreed })
 			}
 			if !agreed {
@@ -47,10 +48,10 @@ func (s *Session) AskDownload() {
 			s.fetchFiles()
 		}
 	}
-	w.confirm("Download from debuginfod?", "Cairn would ask "+named+" for missing programs, debug files and sources. "+
+	s.confirm("Download from debuginfod?", "Cairn would ask "+named+" for missing programs, debug files and sources. "+
 		"The servers learn the build IDs and the names of source files, and nothing from the program's memory.",
 		Action{"Download this time", answer(true, false)}, Action{"Always download from these servers", answer(true, true)},
-		Action{"Not this time", answer(false, false)}, Action{"Never", answer(false, true)}).owner = s
+		Action{"Not this time", answer(false, false)}, Action{"Never", answer(false, true)})
 }
 
 // fetchFiles downloads what the stacks lack, if the user has agreed. Each arrival reloads the snapshot, which comes here again.
@@ -59,7 +60,8 @@ func (s *Session) fetchFiles() {
 	if d.files.running() {
 		d.files.then = s.fetchFiles
 		return
-	} else if !s.mayDownload() {
+	}
+	if !s.mayDownload() {
 		return
 	}
 	w.crew.start(&d.files, "Downloading debug information", func(t *task) func() {
@@ -74,7 +76,7 @@ func (s *Session) fetchFiles() {
 // missingSource says why there is no source, and downloads it or offers to.
 func (s *Session) missingSource(place *engine.Place, err error) []Row {
 	d, snapshot := &s.downloads, s.snapshot
-	rows := []Row{offer(Dim, sentenceOf(err), s.locateAction(place.File))}
+	rows := []Row{offer(Dim, sentenceOf(err), s.locateAction())}
 	switch {
 	case !errors.Is(err, fs.ErrNotExist):
 	case s.shouldAskToDownload():
@@ -83,7 +85,8 @@ func (s *Session) missingSource(place *engine.Place, err error) []Row {
 		s.crew.start(&d.source, "Downloading "+filepath.Base(place.File), func(t *task) func() {
 			err := snapshot.DownloadSource(t, place)
 			return func() {
-				if d.askedSource[place.File] = true; err != nil {
+				d.askedSource[place.File] = true
+				if err != nil {
 					s.workspace.Message = sentenceOf(err)
 				} else {
 					s.invalidate(Source)

@@ -34,7 +34,7 @@ func (w *Workspace) askEditor(then func()) {
 			call(then)
 		}
 	}
-	p.submit = w.choice(func() { use(p.Text) }).Open
+	p.submit = w.answer(func() { use(p.Text) })
 	p.edited = func() { p.Cursor = -1 }
 	rows := []Row{inert(note(Dim, "Type a command, or choose one of the editors found on this machine."))}
 	for _, command := range editors() {
@@ -48,7 +48,8 @@ func (w *Workspace) askEditor(then func()) {
 // OpenInEditor opens the source that is showing, at the cursor's line.
 func (s *Session) OpenInEditor() {
 	w, list := s.workspace, &s.Lists[Source]
-	if s.reveal(Source); list.work.running() {
+	s.reveal(Source)
+	if list.work.running() {
 		list.work.then = s.OpenInEditor
 		return
 	}
@@ -56,27 +57,29 @@ func (s *Session) OpenInEditor() {
 		w.Message = "There is no source file to open."
 		return
 	}
-	// The path is absolute and stays one argument, so no name from a target can pass for an option or a command.
-	path, _ := filepath.Abs(s.sources.shown.path)
-	line := strconv.Itoa(max(1, list.Cursor+1))
-	open := func() {
-		words := strings.Fields(w.Settings.Editor)
-		if !strings.Contains(w.Settings.Editor, "{file}") {
-			words = append(words, "{file}")
-		}
-		for i, word := range words {
-			words[i] = strings.NewReplacer("{file}", path, "{line}", line).Replace(word)
-		}
-		editor := exec.Command(words[0], words[1:]...)
-		if err := editor.Start(); err != nil {
-			w.confirm("The editor did not start", sentenceOf(err), Action{"Choose another editor…", w.ChooseEditor})
-			return
-		}
-		go editor.Wait() //nolint:errcheck // How the editor ends is its own affair.
-	}
+	path, line := s.sources.shown.path, max(1, list.Cursor+1)
+	open := func() { w.startEditor(path, line) }
 	if strings.TrimSpace(w.Settings.Editor) == "" {
 		w.askEditor(open)
 	} else {
 		open()
 	}
+}
+
+func (w *Workspace) startEditor(path string, line int) {
+	// The path is absolute and stays one argument, so no name from a target can pass for an option or a command.
+	path, _ = filepath.Abs(path)
+	words := strings.Fields(w.Settings.Editor)
+	if !strings.Contains(w.Settings.Editor, "{file}") {
+		words = append(words, "{file}")
+	}
+	for i, word := range words {
+		words[i] = strings.NewReplacer("{file}", path, "{line}", strconv.Itoa(line)).Replace(word)
+	}
+	editor := exec.Command(words[0], words[1:]...)
+	if err := editor.Start(); err != nil {
+		w.confirm("The editor did not start", sentenceOf(err), Action{"Choose another editor…", w.ChooseEditor})
+		return
+	}
+	go editor.Wait() //nolint:errcheck // How the editor ends is its own affair.
 }

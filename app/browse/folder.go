@@ -10,6 +10,9 @@ import (
 	"cairn/engine"
 )
 
+// mostCoresUnfolded is the largest group whose cores show at first.
+const mostCoresUnfolded = 3
+
 // openFolder shows the cores in a folder, grouped by cause.
 func (w *Workspace) openFolder(path string, options engine.Options) {
 	page := &Page{Title: engine.Printable(filepath.Base(path)), Tree: true}
@@ -34,7 +37,7 @@ func (w *Workspace) openFolder(path string, options engine.Options) {
 			}
 			title := sentence((Plain | Bold).Span(counted(len(cores), "core")), (Plain | Prose).Span("   "+group.Summary))
 			n := branch(group.Signature, title, cores)
-			n.unfolded = len(cores) <= shortestFold
+			n.unfolded = len(cores) <= mostCoresUnfolded
 			nodes = append(nodes, n)
 		}
 		if len(result.Problems) > 0 {

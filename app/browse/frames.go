@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"path/filepath"
-	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -23,8 +21,8 @@ type run struct {
 
 // frameRows lays a stack out as rows, without making any.
 type frameRows struct {
-	from    start
-	waiting string
+	from    unwindStart
+	waiting string // What the thread waits for, or what else is to be said of it.
 	runs    []run
 	count   int
 }
@@ -32,26 +30,24 @@ type frameRows struct {
 // shortestFold is the fewest frames worth a row that hides them.
 const shortestFold = 3
 
-// repeats gives the frames of a cycle after its first turn, as a range.
-func repeats(cycle engine.Cycle) (start, end int) {
-	return cycle.Start + cycle.Period, cycle.End()
-}
+// laterTurns gives the frame at which a cycle's second turn starts.
+func laterTurns(cycle engine.Cycle) int { return cycle.Start + cycle.Period }
 
 // distinctFrames yields the frames of a stack with each recursion's first turn only.
 func distinctFrames(stack *engine.Stack) iter.Seq2[int, *engine.Place] {
 	return func(yield func(int, *engine.Place) bool) {
 		cycles := stack.Cycles()
-		for i := 0; i < stack.Len() && yield(i, stack.Place(i)); {
-			if i++; len(cycles) > 0 {
-				if start, end := repeats(cycles[0]); i == start {
-					i, cycles = end, cycles[1:]
-				}
+		for i := 0; i < stack.Len(); i++ {
+			if len(cycles) > 0 && i == laterTurns(cycles[0]) {
+				i, cycles = cycles[0].End()-1, cycles[1:]
+			} else if !yield(i, stack.Place(i)) {
+				return
 			}
 		}
 	}
 }
 
-func foldFrames(thread *engine.Thread, stack *engine.Stack, from start) frameRows {
+func foldFrames(thread *engine.Thread, stack *engine.Stack, from unwindStart) frameRows {
 	f := frameRows{from: from, waiting: thread.Note}
 	if !thread.Crashed {
 		f.waiting = cmp.Or(thread.Waiting(), thread.Note)
@@ -61,17 +57,18 @@ func foldFrames(thread *engine.Thread, stack *engine.Stack, from start) frameRow
 	addUpTo := func(end int) {
 		for next < end {
 			r := run{start: next}
-			for next++; next < end && plumbing(next) == plumbing(r.start); {
+			for next < end && plumbing(next) == plumbing(r.start) {
 				next++
 			}
-			if r.count = next - r.start; plumbing(r.start) && r.count >= shortestFold {
+			r.count = next - r.start
+			if plumbing(r.start) && r.count >= shortestFold {
 				r.fold, r.label = Closed, libraryLabel(stack, r)
 			}
 			f.runs = append(f.runs, r)
 		}
 	}
 	for _, cycle := range stack.Cycles() {
-		if start, end := repeats(cycle); end-start >= shortestFold {
+		if start, end := laterTurns(cycle), cycle.End(); end-start >= shortestFold {
 			addUpTo(start)
 			label := fmt.Sprintf("Recursion: %s, %s", counted(end-start, "more frame"), counted(cycle.Repeats-1, "turn"))
 			f.runs, next = append(f.runs, run{start: start, count: end - start, fold: Closed, label: label}), end
@@ -126,7 +123,7 @@ func (f *frameRows) rowOf(frame int) int {
 
 func (s *Session) showFrames() {
 	var before, after []Row
-	if from := s.frames.from; from != (start{}) {
+	if from := s.frames.from; from != (unwindStart{}) {
 		back := Action{"Back to the thread's own stack", s.frameLink(s.thread, ownFrame)}
 		before = append(before, offer(Warning, fmt.Sprintf("Unwound from your PC %v and SP %v.", from.pc, from.sp), back))
 	} else if s.frames.waiting != "" {
@@ -141,15 +138,18 @@ func (s *Session) showFrames() {
 	list.show(f.count+len(after), func(i int) Row {
 		if i < len(before) {
 			return before[i]
-		} else if i >= f.count {
+		}
+		if i >= f.count {
 			return after[i-f.count]
 		}
 		r := &f.runs[sort.Search(len(f.runs), func(at int) bool { return f.runs[at].row > i })-1]
 		switch {
 		case r.fold == Leaf:
-			return s.frameRow(stack, r.start+i-r.row, 0)
+			return s.frameRow(stack, r.start+i-r.row)
 		case i > r.row:
-			return s.frameRow(stack, r.start+i-r.row-1, 1)
+			row := s.frameRow(stack, r.start+i-r.row-1)
+			row.Depth, row.up = 1, i-r.row
+			return row
 		}
 		return Row{Cells: []Cell{(Dim | Prose).Cell(r.label)}, Fold: r.fold, Toggle: func() {
 			if s.stack == stack {
@@ -160,19 +160,19 @@ func (s *Session) showFrames() {
 	})
 }
 
-func (s *Session) frameRow(stack *engine.Stack, index, depth int) Row {
+func (s *Session) frameRow(stack *engine.Stack, index int) Row {
 	frame := stack.Frame(index)
 	number, name := Dim.Cell(strconv.Itoa(index)), placeName(frame.Place)
 	if index == s.index {
 		number[0].Style = Link
 	}
 	if frame.Kind != engine.Normal {
-		name = append(name, (Dim | Prose).Span("  "+strings.NewReplacer("-", " ", "jit", "JIT").Replace(string(frame.Kind))))
+		name = append(name, (Dim | Prose).Span("  "+kindMark(frame.Kind)))
 	}
 	if frame.FoundBy.IsGuess() {
 		name = append(name, (Warning | Prose).Span("  guess"))
 	}
-	row := Row{Cells: []Cell{number, name, Dim.Cell(whereabouts(frame.Place))}, Depth: depth}
+	row := Row{Cells: []Cell{number, name, Dim.Cell(whereabouts(frame.Place))}}
 	row.whole = fmt.Sprintf("#%d %s", index, describePlace(frame.Place))
 	row.Select = func() { s.selectIndex(index) }
 	row.Open = func() { s.Visit(Variables) }
@@ -182,38 +182,9 @@ func (s *Session) frameRow(stack *engine.Stack, index, depth int) Row {
 	return row
 }
 
-func placeName(place *engine.Place) Cell {
-	if place.Library || place.Function == "" {
-		return Dim.Cell(FoldTemplates(place.Title()))
+func kindMark(kind engine.Kind) string {
+	if kind == engine.JIT {
+		return "JIT"
 	}
-	return Plain.Cell(FoldTemplates(place.Title()))
-}
-
-// whereabouts is a place's line, or failing that its module.
-func whereabouts(place *engine.Place) string {
-	switch {
-	case place.File != "":
-		return lineName(place.File, place.Line)
-	case place.Module != nil && place.Function != "":
-		return place.Module.Name
-	}
-	return ""
-}
-
-func lineName(file string, line int) string {
-	if line == 0 {
-		return filepath.Base(file)
-	}
-	return filepath.Base(file) + ":" + strconv.Itoa(line)
-}
-
-func describePlace(place *engine.Place) string {
-	parts := []string{place.Title()}
-	if place.File != "" {
-		parts = append(parts, fmt.Sprintf("at %s:%d", place.File, place.Line))
-	}
-	if place.Module != nil && !slices.Contains([]string{"", place.Title()}, place.Module.Name) {
-		parts = append(parts, "in "+place.Module.Name)
-	}
-	return engine.Printable(strings.Join(parts, " "))
+	return strings.ReplaceAll(string(kind), "-", " ")
 }

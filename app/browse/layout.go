@@ -1,14 +1,19 @@
 package browse
 
-import "strings"
+import (
+	"strings"
+
+	"cairn/engine"
+)
 
 // AskLayout asks for a type or an expression, and shows where its members lie.
 func (s *Session) AskLayout(text string) {
 	p := &Prompt{Title: "Layout of a type", Hint: "A type or an expression", Verb: "Copy", Text: text, Columns: 4, owner: s}
 	p.edited = func() {
+		p.Caption = ""
 		text := strings.TrimSpace(p.Text)
 		ref, selected := s.selected()
-		if p.Caption = ""; text == "" || !selected {
+		if text == "" || !selected {
 			p.work.stop()
 			p.showRows()
 			return
@@ -20,17 +25,7 @@ func (s *Session) AskLayout(text string) {
 			}
 			rows := []Row{{Cells: []Cell{Dim.Cell("offset"), Dim.Cell("size"), Dim.Cell("member"), Dim.Cell("type")}, Inert: true}}
 			for _, field := range layout.Fields {
-				offset, size, name := Number.spanf("%6d", field.Offset), Number.spanf("%4d", field.Size), Plain.Span(field.Name)
-				if field.Bits > 0 {
-					offset, size = Number.spanf("%6d:%d", field.Offset, field.BitOffset), Number.spanf("%4d bits", field.Bits)
-				}
-				if field.Virtual {
-					offset = Dim.Span("varies")
-				}
-				if field.Padding {
-					name = Warning.Span("(padding)")
-				}
-				rows = append(rows, Row{Cells: []Cell{{offset}, {size}, {Plain.Span(strings.Repeat("  ", field.Depth)), name}, Dim.Cell(field.Type)}})
+				rows = append(rows, fieldRow(field))
 			}
 			return func() {
 				p.showRows(rows...)
@@ -38,12 +33,26 @@ func (s *Session) AskLayout(text string) {
 			}
 		})
 	}
-	p.submit = s.workspace.choice(func() {
+	p.submit = s.workspace.answer(func() {
 		lines := []string{p.Caption}
 		for i := range p.Len() {
 			lines = append(lines, p.Row(i).String())
 		}
 		s.workspace.Copy("the layout", strings.Join(lines, "\n"))
-	}).Open
+	})
 	s.workspace.ask(p)
+}
+
+func fieldRow(field engine.Field) Row {
+	offset, size, name := Number.spanf("%6d", field.Offset), Number.spanf("%4d", field.Size), Plain.Span(field.Name)
+	if field.Bits > 0 {
+		offset, size = Number.spanf("%6d:%d", field.Offset, field.BitOffset), Number.spanf("%4d bits", field.Bits)
+	}
+	if field.Virtual {
+		offset = Dim.Span("varies")
+	}
+	if field.Padding {
+		name = Warning.Span("(padding)")
+	}
+	return Row{Cells: []Cell{{offset}, {size}, {Plain.Span(strings.Repeat("  ", field.Depth)), name}, Dim.Cell(field.Type)}}
 }

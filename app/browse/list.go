@@ -83,16 +83,10 @@ func (l *List) Expand() {
 
 // Collapse closes the cursor's row, or else steps out to the row that holds it.
 func (l *List) Collapse() {
-	row := l.Current()
-	if row.Fold == Open {
+	if row := l.Current(); row.Fold == Open {
 		row.Toggle()
-		return
-	}
-	for at := l.Cursor - 1; at >= 0 && row.Depth > 0; at-- {
-		if l.row(at).Depth < row.Depth {
-			l.Move(at)
-			return
-		}
+	} else if row.up > 0 {
+		l.Move(l.Cursor - row.up)
 	}
 }
 
@@ -118,3 +112,13 @@ func (l *List) showRows(rows ...Row) {
 
 // keepRows replaces the rows, and leaves the view and the cursor where they are.
 func (l *List) keepRows(rows []Row) { l.show(len(rows), func(i int) Row { return rows[i] }) }
+
+// pointAtFirst puts the cursor on the first row that can hold it, and selects nothing.
+func (l *List) pointAtFirst() {
+	for i := range l.count {
+		if !l.row(i).Inert {
+			l.point(i, Nearest)
+			return
+		}
+	}
+}

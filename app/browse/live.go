@@ -6,61 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
-	"strconv"
-	"strings"
-	"sync"
 
 	"cairn/engine"
 )
-
-// AskAttach lists the processes, the newest first and those that cannot be attached last, each with the reason.
-func (w *Workspace) AskAttach() {
-	p := &Prompt{Title: "Attach to a process", Hint: "Filter by PID, name, user or command line", Verb: "Attach", Columns: 5}
-	processes := sync.OnceValue(func() []engine.Process {
-		list := engine.Processes()
-		slices.Reverse(list)
-		return list
-	})
-	p.edited = func() {
-		typed := strings.TrimSpace(p.Text)
-		w.crew.fill(&p.List, "Listing processes", func(*task) func() {
-			var exact, open, refused []Row
-			for _, process := range processes() {
-				pid := strconv.Itoa(process.PID)
-				switch row := w.processRow(process); {
-				case pid == typed:
-					exact = append(exact, row)
-				case !parseQuery(typed).matches(pid, process.Name, process.User, process.CommandLine):
-				case process.Obstacle == "":
-					open = append(open, row)
-				default:
-					refused = append(refused, row)
-				}
-			}
-			return func() {
-				p.showRows(slices.Concat(exact, open, refused)...)
-				p.pointAtFirst()
-				p.Caption = fmt.Sprintf("%d of %d shown", p.Len(), len(processes()))
-			}
-		})
-	}
-	w.ask(p)
-}
-
-func (w *Workspace) processRow(process engine.Process) Row {
-	name, detail := Plain.Cell(process.Name), Dim.Cell(process.CommandLine)
-	if process.Obstacle != "" {
-		name, detail = Dim.Cell(process.Name), (Warning | Prose).Cell("⚠ "+process.Obstacle)
-	}
-	attach := func() { w.attach(process.PID, w.withSettings(w.options)) }
-	return w.choice(attach, Number.Cell(strconv.Itoa(process.PID)), name, Dim.Cell(process.User), detail, (Dim | Prose).Cell(counted(process.Threads, "thread")))
-}
-
-func (w *Workspace) attach(pid int, options engine.Options) {
-	get := func(ctx context.Context) (*engine.Snapshot, error) { return engine.Attach(ctx, pid, options) }
-	w.acquire(&w.crew, nil, fmt.Sprint("Attaching to process ", pid), get, Action{"Choose another process…", w.AskAttach}, w.addSession)
-}
 
 // Renew takes a new snapshot of a process, and marks what has changed. For a core it looks for the files again.
 func (s *Session) Renew() {
@@ -75,7 +23,7 @@ func (s *Session) retake(full bool) {
 	pid, options := s.snapshot.PID, s.options
 	options.Full = options.Full || full
 	get := func(ctx context.Context) (*engine.Snapshot, error) { return engine.Attach(ctx, pid, options) }
-	s.workspace.acquire(&s.crew, &s.renewal, "Taking a new snapshot", get, Action{}, func(snapshot *engine.Snapshot) {
+	s.workspace.acquire(&s.crew, &s.renewal, "Taking a new snapshot", get, func(snapshot *engine.Snapshot) {
 		oldest := s.baseline
 		s.baseline = s.snapshot
 		s.adopt(snapshot)
@@ -89,20 +37,19 @@ func (s *Session) AskFull() {
 	s.crew.start(&s.errand, "Measuring the process", func(*task) func() {
 		size, err := engine.FullSize(pid)
 		if err != nil {
-			return func() { w.fail("A full snapshot", err, Action{}) }
+			return func() { w.fail("A full snapshot", err) }
 		}
 		return func() {
 			text := fmt.Sprintf("It takes %v of memory, and the process stands still while all of that is copied.", size)
-			w.confirm("Take a full snapshot?", text, Action{"Take it", func() { s.retake(true) }}, Action{Label: "Not now"}).owner = s
+			s.confirm("Take a full snapshot?", text, Action{"Take it", func() { s.retake(true) }}, Action{Label: "Not now"})
 		}
 	})
 }
 
 // AskSave asks where to write the snapshot as a core.
 func (s *Session) AskSave() {
-	w := s.workspace
 	proposed, _ := filepath.Abs(fmt.Sprint("core.", s.snapshot.PID))
-	w.askPath("Save as a core", proposed, picking{verb: "Save", fresh: true}, func(path string) { s.save(path, false) }).owner = s
+	s.askPath("Save as a core", proposed, picking{verb: "Save", fresh: true}, func(path string) { s.save(path, false) })
 }
 
 func (s *Session) save(path string, replace bool) {
@@ -112,10 +59,10 @@ func (s *Session) save(path string, replace bool) {
 		return func() {
 			switch {
 			case errors.Is(err, fs.ErrExist) && !replace:
-				w.confirm("Replace the file?", path+" exists already.",
-					Action{"Choose another name…", s.AskSave}, Action{"Replace it", func() { s.save(path, true) }}).owner = s
+				s.confirm("Replace the file?", path+" exists already.",
+					Action{"Choose another name…", s.AskSave}, Action{"Replace it", func() { s.save(path, true) }})
 			case err != nil:
-				w.fail(label, err, Action{})
+				w.fail(label, err)
 			case snapshot.Partial():
 				w.Message = "Saved " + path + ", without the memory that was not captured."
 			default:

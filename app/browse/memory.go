@@ -7,27 +7,24 @@ import (
 	"strings"
 
 	"cairn/engine"
-	"cairn/engine/arch"
 )
 
 // memoryView is what the Memory pane shows, when that is not the words at the selection's address.
 type memoryView struct {
 	regions bool
 	pattern []byte // Being searched for.
-	sought  string
+	sought  string // The pattern as the user would write it.
 }
 
-const (
-	wordsAround = 256 // On each side of the address shown.
-	mostMatches = 1000
-)
+// wordsAround is how many words show on each side of an address.
+const wordsAround = 256
 
 func (s *Session) setMemory(view memoryView) {
 	s.memory, s.stale[Memory] = view, true
 	s.Visit(Memory)
 }
 
-func (s *Session) showMemory(address arch.Addr) {
+func (s *Session) showMemory(address engine.Addr) {
 	if address == 0 {
 		s.workspace.Message = "That is a null pointer."
 		return
@@ -44,7 +41,7 @@ func (s *Session) ShowRegions() { s.setMemory(memoryView{regions: !s.memory.regi
 // ShowingRegions reports whether the Memory pane shows the map.
 func (s *Session) ShowingRegions() bool { return s.memory.regions }
 
-func (s *Session) findPointer(address arch.Addr) {
+func (s *Session) findPointer(address engine.Addr) {
 	s.Inputs[Memory] = address.String()
 	s.setMemory(memoryView{pattern: s.snapshot.Arch.Encode(uint64(address), s.snapshot.Arch.WordSize), sought: address.String()})
 }
@@ -55,7 +52,7 @@ func (s *Session) GoToTyped() { s.withTyped(s.showMemory) }
 // FindTyped searches memory for the pointer, or the text in quotes, in the pane's field.
 func (s *Session) FindTyped() { s.withTyped(s.findPointer) }
 
-func (s *Session) withTyped(use func(arch.Addr)) {
+func (s *Session) withTyped(use func(engine.Addr)) {
 	typed := strings.TrimSpace(s.Inputs[Memory])
 	if text, quoted := strings.CutPrefix(typed, `"`); quoted {
 		text = strings.TrimSuffix(text, `"`)
@@ -77,17 +74,18 @@ func (s *Session) withTyped(use func(arch.Addr)) {
 }
 
 // address reads a number, or evaluates an expression to the address that it holds or lies at.
-func (r frameRef) address(text string) (arch.Addr, error) {
+func (r frameRef) address(text string) (engine.Addr, error) {
 	if address, valid := parseAddress(text); valid {
 		return address, nil
 	}
 	if text == "" || r.stack == nil || r.stack.Len() == 0 {
 		return 0, errors.New("type an address such as 0x7ffc1000, or an expression")
 	}
-	v := r.frame().Evaluate(text)
+	v := r.stack.Frame(r.index).Evaluate(text) // In hexadecimal, every number would look like a pointer.
 	if target, points := pointee(v); points || v.Address == 0 && target != 0 {
 		return target, nil
-	} else if v.Address != 0 {
+	}
+	if v.Address != 0 {
 		return v.Address, nil
 	}
 	return 0, errors.New(cmp.Or(v.Unavailable, text+" is not in memory, and holds no address"))
@@ -118,14 +116,14 @@ func (s *Session) fillMemory() {
 	}
 }
 
-func (s *Session) fillWords(address arch.Addr) {
-	list, snapshot, size := &s.Lists[Memory], s.snapshot, arch.Addr(s.snapshot.Arch.WordSize)
+func (s *Session) fillWords(address engine.Addr) {
+	list, snapshot, size := &s.Lists[Memory], s.snapshot, engine.Addr(s.snapshot.Arch.WordSize)
 	s.crew.fill(list, "Reading memory", func(*task) func() {
 		before := min(address/size, wordsAround)
 		count := int(before + min(^address/size, wordsAround-1) + 1)
 		rows := make([]Row, count)
 		for i := range rows {
-			at := address + (arch.Addr(i)-before)*size
+			at := address + (engine.Addr(i)-before)*size
 			rows[i] = s.wordRow(snapshot, at, at == address)
 			if i == 0 || i == count-1 { // Coming to either end brings in more.
 				rows[i].Select = func() { s.fillWords(at) }
@@ -140,7 +138,7 @@ func (s *Session) fillWords(address arch.Addr) {
 	})
 }
 
-func (s *Session) wordRow(snapshot *engine.Snapshot, at arch.Addr, current bool) Row {
+func (s *Session) wordRow(snapshot *engine.Snapshot, at engine.Addr, current bool) Row {
 	size := snapshot.Arch.WordSize
 	row := Row{Current: current, Cells: []Cell{gutter(at.String(), current)}}
 	bytes := make([]byte, size)
@@ -148,7 +146,7 @@ func (s *Session) wordRow(snapshot *engine.Snapshot, at arch.Addr, current bool)
 		row.Cells = append(row.Cells, (Dim | Prose).Cell(strings.TrimPrefix(err.Error(), "memory at "+at.String()+" is ")))
 		return row
 	}
-	word := arch.Addr(snapshot.Arch.Uint(bytes))
+	word := engine.Addr(snapshot.Arch.Uint(bytes))
 	value, target := Plain.spanf("%0*x", 2*size, uint64(word)), snapshot.Describe(word)
 	meaning := Dim.spanf("% x", bytes)
 	actions := []Action{
@@ -170,7 +168,7 @@ func (s *Session) wordRow(snapshot *engine.Snapshot, at arch.Addr, current bool)
 }
 
 // glimpse says what lies at an address that has no name: the start of a text, or just memory. It is "" where nothing does.
-func glimpse(snapshot *engine.Snapshot, address arch.Addr) string {
+func glimpse(snapshot *engine.Snapshot, address engine.Addr) string {
 	const shortestText, longestText = 4, 24
 	bytes := make([]byte, longestText)
 	if snapshot.ReadMemory(address, bytes) != nil && snapshot.ReadMemory(address, bytes[:1]) != nil {
@@ -195,7 +193,7 @@ func asText(bytes []byte) string {
 	return text.String()
 }
 
-func (s *Session) fillRegions(address arch.Addr) {
+func (s *Session) fillRegions(address engine.Addr) {
 	list, regions := &s.Lists[Memory], s.snapshot.Regions()
 	list.showRows()
 	list.Caption = counted(len(regions), "region")
@@ -237,4 +235,11 @@ func (s *Session) fillMatches() {
 			}
 		}
 	}).then = s.Lists[Memory].pointAtFirst
+}
+
+// parseAddress reads an address in hexadecimal, after "0x".
+func parseAddress(text string) (engine.Addr, bool) {
+	digits, found := strings.CutPrefix(strings.ToLower(strings.TrimSpace(text)), "0x")
+	address, err := strconv.ParseUint(digits, 16, 64)
+	return engine.Addr(address), found && err == nil
 }

@@ -4,30 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"cairn/engine"
 )
-
-// shortfallOf says in a few words how many modules leave frames without lines.
-func shortfallOf(groups []group) string {
-	count, seen := map[engine.Status]int{}, map[*engine.Module]bool{nil: true}
-	for _, g := range groups {
-		for _, place := range distinctFrames(g.stack) {
-			if place.File == "" && !seen[place.Module] {
-				seen[place.Module] = true
-				count[place.Module.Status()]++
-			}
-		}
-	}
-	if absent := count[engine.Missing] + count[engine.Mismatch]; absent > 0 {
-		return "No file for " + counted(absent, "module")
-	} else if count[engine.HasSymbols] > 0 {
-		return "No debug information for " + counted(count[engine.HasSymbols], "module")
-	}
-	return ""
-}
 
 func (s *Session) fillModules() {
 	snapshot, filter := s.snapshot, parseQuery(s.Inputs[Modules])
@@ -53,8 +33,9 @@ func (s *Session) fillModules() {
 	})
 }
 
+// fact is a sentence that gives a name and its value, of which only the value is copied.
 func fact(name, text string) *node {
-	n := leaf(sentence((Dim | Prose).Span(name+"  "), Plain.Span(text)))
+	n := leaf(sentence((Dim | Prose).Span(name+"  "), Plain.Span(clip(text, longestRow))))
 	n.name, n.whole = name, engine.Printable(text)
 	return n
 }
@@ -74,9 +55,14 @@ func (s *Session) processNodes(snapshot *engine.Snapshot) []*node {
 }
 
 func (s *Session) moduleNode(module *engine.Module, status engine.Status) *node {
-	tone := map[engine.Status]Style{engine.HasDebugInfo: Quoted, engine.Unread: Dim, engine.Missing: Danger, engine.Mismatch: Danger}[status]
-	if tone == Plain {
-		tone = Warning
+	tone := Warning
+	switch status {
+	case engine.HasDebugInfo:
+		tone = Quoted
+	case engine.Unread:
+		tone = Dim
+	case engine.Missing, engine.Mismatch:
+		tone = Danger
 	}
 	choose := Action{"Choose a file or folder for it…", s.AskSymbols}
 	n := &node{name: module.Path, Row: Row{Cells: []Cell{Plain.Cell(module.Name), (tone | Prose).Cell(string(status)), Dim.Cell(module.Path)}}}
@@ -108,28 +94,4 @@ func (s *Session) showModule(module *engine.Module) {
 		t.opened[t.cursor], s.Inputs[Modules], s.stale[Modules] = true, "", true
 	}
 	s.Visit(Modules)
-}
-
-// AskSymbols asks for a binary, a debug file or a folder of them, and uses it for whichever modules it fits.
-func (s *Session) AskSymbols() {
-	kind := picking{verb: "Use", folder: "Use the files in this folder"}
-	s.workspace.askPath("Choose a binary, a debug file or a folder", "", kind, s.useFile).owner = s
-}
-
-func (s *Session) useFile(path string) {
-	options := s.options
-	options.Files = first(path, options.Files, len(options.Files)+1)
-	s.reload(options)
-	s.workspace.Message = "Using " + filepath.Base(path) + " where its build matches. Modules lists what was tried."
-}
-
-// reload looks for the files again, and keeps the selection.
-func (s *Session) reload(options engine.Options) {
-	old := s.snapshot
-	s.options = options
-	get := func(context.Context) (*engine.Snapshot, error) { return old.Reload(options) }
-	s.workspace.acquire(&s.crew, &s.reloading, "Looking for the files", get, Action{}, func(snapshot *engine.Snapshot) {
-		s.adopt(snapshot)
-		s.crew.release(old)
-	})
 }

@@ -18,8 +18,6 @@ type picking struct {
 	fresh  bool   // The file need not exist.
 }
 
-var pickFile = picking{verb: "Choose"}
-
 // typedPath reads a path as people type or paste one: in quotes, as a file URL, or from ~.
 func typedPath(text string) string {
 	if _, err := os.Lstat(text); err == nil {
@@ -36,16 +34,15 @@ func typedPath(text string) string {
 }
 
 // askPath asks for a path, listing what the text so far could go on to.
-func (w *Workspace) askPath(title, text string, kind picking, use func(path string)) *Prompt {
+func (w *Workspace) askPath(title, text string, kind picking, use func(path string)) {
 	here, _ := os.Getwd()
 	p := &Prompt{Title: title, Hint: "A path", Verb: kind.verb, Text: cmp.Or(text, strings.TrimSuffix(here, "/")+"/")}
 	choose := func(path string) func() {
-		return func() {
-			w.Dismiss()
+		return w.answer(func() {
 			if absolute, err := filepath.Abs(path); err == nil {
 				use(absolute)
 			}
-		}
+		})
 	}
 	p.tab = func() { p.Type(cmp.Or(p.Current().whole, p.Text)) }
 	p.edited = func() {
@@ -61,13 +58,19 @@ func (w *Workspace) askPath(title, text string, kind picking, use func(path stri
 			rows := pathRows(path, kind, p.Type, choose)
 			return func() {
 				p.submit = choose(path)
-				if p.showRows(rows...); !kind.fresh {
+				p.showRows(rows...)
+				if !kind.fresh {
 					p.pointAtFirst()
 				}
 			}
 		})
 	}
-	return w.ask(p)
+	w.ask(p)
+}
+
+func (s *Session) askPath(title, text string, kind picking, use func(path string)) {
+	s.workspace.askPath(title, text, kind, use)
+	s.workspace.Prompt.owner = s
 }
 
 func pathRows(path string, kind picking, enter func(string), choose func(string) func()) (rows []Row) {
@@ -87,7 +90,7 @@ func pathRows(path string, kind picking, enter func(string), choose func(string)
 	}
 	// The name itself comes first, then those that start with it.
 	rank := func(entry os.DirEntry) int {
-		return slices.Index([]bool{entry.Name() == prefix, strings.HasPrefix(entry.Name(), prefix), true}, true)
+		return firstTrue(entry.Name() == prefix, strings.HasPrefix(entry.Name(), prefix))
 	}
 	slices.SortStableFunc(entries, func(a, b os.DirEntry) int { return rank(a) - rank(b) })
 	for _, entry := range entries {
@@ -107,5 +110,3 @@ func pathRows(path string, kind picking, enter func(string), choose func(string)
 	}
 	return rows
 }
-
-const timeLayout = "2006-01-02 15:04"

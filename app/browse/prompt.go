@@ -12,7 +12,7 @@ type Prompt struct {
 	Columns int    // Of its rows, if more than two.
 	Tree    bool   // Its rows are to look at: Tab unfolds them, and Enter takes the text.
 
-	owner  *Session
+	owner  *Session // Closing it closes the prompt.
 	edited func()
 	submit func() // Enter on no row.
 	tab    func()
@@ -53,34 +53,40 @@ func (w *Workspace) Dismiss() {
 	w.Prompt = nil
 }
 
-// choice gives a row of a prompt that closes it and acts.
-func (w *Workspace) choice(do func(), cells ...Cell) Row {
-	return Row{Cells: cells, Open: func() {
+// answer gives the action of closing the prompt and then doing something, or nothing.
+func (w *Workspace) answer(do func()) func() {
+	return func() {
 		w.Dismiss()
 		call(do)
-	}}
-}
-
-// pointAtFirst puts the cursor on the first row that can hold it, and selects nothing.
-func (l *List) pointAtFirst() {
-	for i := range l.count {
-		if !l.row(i).Inert {
-			l.point(i, Nearest)
-			return
-		}
 	}
 }
 
-// confirm says something, and offers actions. The first is the one that Enter takes.
-func (w *Workspace) confirm(title, text string, actions ...Action) *Prompt {
+// choice gives a row of a prompt that closes it and acts.
+func (w *Workspace) choice(do func(), cells ...Cell) Row {
+	return Row{Cells: cells, Open: w.answer(do)}
+}
+
+// showChoices replaces the rows, and proposes the first.
+func (p *Prompt) showChoices(rows []Row) {
+	p.showRows(rows...)
+	p.pointAtFirst()
+}
+
+// confirm says something, and offers actions, or only to close. The first is the one that Enter takes.
+func (w *Workspace) confirm(title, text string, actions ...Action) {
+	if actions == nil {
+		actions = []Action{{Label: "Close"}}
+	}
 	rows := []Row{inert(note(Plain, text)), {Inert: true}}
 	for _, action := range actions {
 		rows = append(rows, w.choice(action.Do, (Link|Prose).Cell(action.Label)))
 	}
-	p := w.ask(&Prompt{Title: title, Verb: "Choose"})
-	p.showRows(rows...)
-	p.pointAtFirst()
-	return p
+	w.ask(&Prompt{Title: title, Verb: "Choose"}).showChoices(rows)
+}
+
+func (s *Session) confirm(title, text string, actions ...Action) {
+	s.workspace.confirm(title, text, actions...)
+	s.workspace.Prompt.owner = s
 }
 
 // Entry is one of the things that Pick offers.
@@ -99,8 +105,7 @@ func (w *Workspace) Pick(title string, entries []Entry) {
 				rows = append(rows, w.choice(entry.Do, (Plain|Prose).Cell(entry.Label), (Dim|Prose).Cell(entry.Aside)))
 			}
 		}
-		p.showRows(rows...)
-		p.pointAtFirst()
+		p.showChoices(rows)
 	}
 	w.ask(p)
 }
@@ -115,15 +120,13 @@ func (w *Workspace) ShowText(title, text string) {
 	}
 	var pieces []string
 	for line := range strings.Lines(text) {
-		for line = strings.TrimSuffix(line, "\n"); len(line) > longestRow; {
-			piece := strings.TrimSuffix(clip(line, longestRow), "…")
-			pieces, line = append(pieces, piece), line[max(1, len(piece)):]
+		line = strings.TrimSuffix(line, "\n")
+		for len(line) > longestRow {
+			end := charStart(line, longestRow)
+			pieces, line = append(pieces, line[:end]), line[end:]
 		}
 		pieces = append(pieces, line)
 	}
-	p := w.ask(&Prompt{Title: title, Verb: "Copy", submit: func() {
-		w.Dismiss()
-		w.Copy("the text", text)
-	}})
+	p := w.ask(&Prompt{Title: title, Verb: "Copy", submit: w.answer(func() { w.Copy("the text", text) })})
 	p.show(len(pieces), func(i int) Row { return sentence(Plain.Span(expandTabs(pieces[i]))) })
 }

@@ -1,11 +1,6 @@
 package browse
 
-import (
-	"strconv"
-	"strings"
-
-	"cairn/engine/arch"
-)
+import "strings"
 
 func (s *Session) fillRegisters(ref frameRef) {
 	s.fillRows(Registers, "Reading registers", func() (rows []Row) {
@@ -15,11 +10,11 @@ func (s *Session) fillRegisters(ref frameRef) {
 				row.Cells[1] = (Dim | Prose).Cell(register.Unavailable)
 			}
 			row.Cells[1] = append(row.Cells[1], Callee.Span("  "+register.Points))
+			var saved Cell
 			if register.Saved != "in "+register.Name {
-				row.Cells = append(row.Cells, (Dim | Prose).Cell(register.Saved))
-			} else {
-				row.Cells = append(row.Cells, nil)
+				saved = (Dim | Prose).Cell(register.Saved)
 			}
+			row.Cells = append(row.Cells, saved)
 			rows = append(rows, row)
 		}
 		return rows
@@ -48,9 +43,11 @@ func (s *Session) factRow(name, text string) Row {
 	return row
 }
 
-// parseAddress reads an address in hexadecimal, after "0x".
-func parseAddress(text string) (arch.Addr, bool) {
-	digits, found := strings.CutPrefix(strings.ToLower(strings.TrimSpace(text)), "0x")
-	address, err := strconv.ParseUint(digits, 16, 64)
-	return arch.Addr(address), found && err == nil
+// fillRows fills a pane with rows made in the background, keeping the cursor's place.
+func (s *Session) fillRows(pane Pane, label string, read func() []Row) {
+	list := &s.Lists[pane]
+	s.crew.fill(list, label, func(*task) func() {
+		rows := read()
+		return func() { list.keepRows(rows) }
+	})
 }

@@ -2,7 +2,6 @@ package browse
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"cairn/engine"
@@ -100,6 +99,7 @@ type Row struct {
 	Toggle  func() // Opens or closes its fold.
 	Remove  func() // The Delete key.
 	Actions func() []Action
+	up      int    // How many rows above it the one that holds it lies. Zero at the top level.
 	whole   string // What it stands for, where its cells do not say that.
 }
 
@@ -140,77 +140,10 @@ func inert(row Row) Row {
 	return row
 }
 
-// sentenceOf writes an error as a sentence.
-func sentenceOf(err error) string { return capitalised(strings.TrimSuffix(err.Error(), ".") + ".") }
-
-// capitalised gives a text's first word a capital, unless it is a file's name or the like.
-func capitalised(text string) string {
-	if word, _, _ := strings.Cut(text, " "); word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" {
-		return strings.ToUpper(text[:1]) + text[1:]
+// gutter is a line's number or address, behind an arrow if the frame stands there.
+func gutter(label string, current bool) Cell {
+	if current {
+		return Warning.Cell("▶ " + label)
 	}
-	return text
-}
-
-// grouped writes a number with commas between its thousands.
-func grouped(n int) string {
-	digits := strconv.Itoa(n)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
-
-// counted writes "1 frame" or "2,000 frames".
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return grouped(n) + " " + noun + "s"
-}
-
-// query is what the user typed to narrow a list: words that must all occur, in any case.
-type query []string
-
-func parseQuery(text string) query { return strings.Fields(strings.ToLower(text)) }
-
-func (q query) matches(texts ...string) bool {
-	if len(q) == 0 {
-		return true
-	}
-	text := strings.ToLower(strings.Join(texts, " "))
-	for _, word := range q {
-		if !strings.Contains(text, word) {
-			return false
-		}
-	}
-	return true
-}
-
-// FoldTemplates replaces the arguments of the outermost templates in a name with an ellipsis.
-// A name whose brackets do not pair, as an operator's may not, is left as it is.
-func FoldTemplates(name string) string {
-	if !strings.Contains(name, "<") {
-		return name
-	}
-	var folded strings.Builder
-	depth, start := 0, 0
-	for i, char := range []byte(name) {
-		switch {
-		case char == '<' && depth == 0 && (i == 0 || strings.HasSuffix(strings.TrimRight(name[:i], "<"), "operator")):
-			// Rust's <T as Trait>::method says everything between its brackets, and an operator has no pair.
-		case char == '<':
-			if depth++; depth == 1 {
-				folded.WriteString(name[start:i])
-			}
-		case char == '>' && depth > 0 && name[i-1] != '-':
-			if depth--; depth == 0 {
-				folded.WriteString("<…>")
-				start = i + 1
-			}
-		}
-	}
-	if depth != 0 {
-		return name
-	}
-	return folded.String() + name[start:]
+	return Dim.Cell("  " + label)
 }

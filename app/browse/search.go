@@ -2,22 +2,26 @@ package browse
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
 	"cairn/engine"
 )
 
+// mostMatches is how many results a search gives.
+const mostMatches = 1000
+
 // stream fills a list with results as a search finds them, until found says that there are enough.
 func (s *Session) stream(list *List, label string, search func(t *task, found func(Row) bool)) *task {
 	var lock sync.Mutex
 	var rows []Row
-	posted := false
+	posted := false // The rows so far are about to be shown.
 	show := func(ending string) {
 		lock.Lock()
 		defer lock.Unlock()
 		posted = false
-		list.keepRows(append(rows[:len(rows):len(rows)], inert(note(Dim, ending))))
+		list.keepRows(append(slices.Clip(rows), inert(note(Dim, ending))))
 	}
 	list.showRows()
 	list.Caption = ""
@@ -26,7 +30,9 @@ func (s *Session) stream(list *List, label string, search func(t *task, found fu
 		search(t, func(row Row) bool {
 			lock.Lock()
 			defer lock.Unlock()
-			if rows, count = append(rows, row), count+1; !posted {
+			rows = append(rows, row)
+			count++
+			if !posted {
 				posted = true
 				t.post(func() { show("Searching…") })
 			}
@@ -48,17 +54,11 @@ func (s *Session) stream(list *List, label string, search func(t *task, found fu
 	return searching
 }
 
-// Find searches every thread.
-func (s *Session) Find(text string) {
+// find searches every thread.
+func (s *Session) find(text string) {
 	s.Type(Search, text)
 	s.Visit(Search)
 }
-
-// searchDepth is how many levels of members a search looks through, and searchWidth how many of each.
-const (
-	searchDepth = 1
-	searchWidth = 64
-)
 
 func (s *Session) fillSearch() {
 	list, text, snapshot, style := &s.Lists[Search], strings.TrimSpace(s.Inputs[Search]), s.snapshot, s.Style
@@ -70,21 +70,13 @@ func (s *Session) fillSearch() {
 	ref, selected := s.selected()
 	s.stream(list, "Searching for "+text, func(t *task, found func(Row) bool) {
 		groups := groupThreads(t, allThreads(snapshot))
-		byName := !strings.Contains(text, "=")
-		if byName && !s.searchPlaces(groups, parseQuery(text), found) || byName && selected && !s.searchGlobals(t, ref, text, found) {
-			return
-		}
-		wanted := parseValueQuery(text)
-		for _, g := range groups {
-			for _, thread := range g.threads {
-				stack := thread.Stack()
-				for i := 0; i < stack.Len() && t.Err() == nil; i++ {
-					if stack.Place(i).File != "" && !s.searchFrame(thread, frameRef{stack, i, style}, wanted, found) {
-						return
-					}
-				}
+		if !strings.Contains(text, "=") {
+			if !s.searchPlaces(groups, parseQuery(text), found) || selected && !s.searchGlobals(t, ref, text, found) {
+				return
 			}
 		}
+		values := valueSearch{session: s, style: style, wanted: parseValueQuery(text), found: found, barren: map[declared]string{}}
+		values.run(t, groups)
 	})
 }
 
@@ -131,47 +123,4 @@ func (s *Session) searchGlobals(t *task, ref frameRef, text string, found func(R
 
 func assignment(name string, v *engine.Variable) Cell {
 	return append(Cell{Plain.Span(name), Dim.Span(" = ")}, valueCell(v)...)
-}
-
-// valueQuery is a value to look for, under one name or any.
-type valueQuery struct{ name, value string }
-
-func parseValueQuery(text string) valueQuery {
-	name, value, named := strings.Cut(text, "=")
-	if !named {
-		name, value = "", text
-	}
-	return valueQuery{strings.TrimSpace(name), strings.ToLower(strings.Trim(value, "= "))}
-}
-
-// matches compares numbers whole, so that 42 does not find every address with those digits.
-func (q valueQuery) matches(v *engine.Variable) bool {
-	switch {
-	case v.Unavailable != "" || q.name != "" && q.name != v.Name:
-		return false
-	case q.value == "" || v.Number == q.value:
-		return true
-	case strings.Trim(q.value, "-0123456789") == "":
-		return v.Number == "" && strings.Contains(v.Text, q.value) && strings.HasPrefix(v.Text, `"`)
-	}
-	return strings.Contains(strings.ToLower(v.Text), q.value)
-}
-
-func (s *Session) searchFrame(thread *engine.Thread, ref frameRef, wanted valueQuery, found func(Row) bool) bool {
-	frame := ref.frame()
-	var search func(variables []*engine.Variable, parent string, depth int) bool
-	search = func(variables []*engine.Variable, parent string, depth int) bool {
-		for _, v := range variables {
-			name := partExpression(parent, v)
-			if wanted.matches(known(v)) {
-				if !found(s.resultRow([]*engine.Thread{thread}, ref.index, assignment(name, v), FoldTemplates(frame.Title()))) {
-					return false
-				}
-			} else if depth < searchDepth && !search(known(v).Children(0, searchWidth), name, depth+1) {
-				return false
-			}
-		}
-		return true
-	}
-	return search(frame.Parameters(), "", 0) && search(frame.Locals(), "", 0)
 }

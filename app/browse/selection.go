@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"cairn/engine"
-	"cairn/engine/arch"
 )
 
 // threadKey finds a thread or goroutine in any snapshot of its process. The zero key is the first thread.
@@ -32,14 +31,15 @@ const ownFrame = -1
 // spot is a selection in terms that outlive the snapshot.
 type spot struct {
 	thread  threadKey
-	from    start  // Where the user asked to unwind from, if anywhere.
-	frame   int    // Or ownFrame.
-	title   string // Of that frame, once it has been seen,
-	callers int    // and how many frames lay beyond it.
-	address arch.Addr
+	from    unwindStart
+	frame   int         // Or ownFrame.
+	title   string      // Of that frame, once it has been seen,
+	callers int         // and how many frames lay beyond it.
+	address engine.Addr // In the Memory pane. Zero has it follow the frame.
 }
 
-type start struct{ pc, sp arch.Addr }
+// unwindStart is a frame that the user asked to unwind from. The zero value stands for the thread's own stack.
+type unwindStart struct{ pc, sp engine.Addr }
 
 // in finds the spot's frame in a stack, which may have grown or shrunk since.
 func (p spot) in(stack *engine.Stack) int {
@@ -69,12 +69,10 @@ type selection struct {
 	step    int // Where in history the selection is.
 }
 
-func (s *selection) here() spot {
-	if len(s.history) == 0 {
-		s.history = []spot{{frame: ownFrame}}
-	}
-	return s.history[s.step]
-}
+func (s *selection) here() spot { return s.history[s.step] }
+
+// awaitsFirstStack reports whether no stack has shown yet, of this snapshot or one before it.
+func (s *selection) awaitsFirstStack() bool { return s.thread == nil && s.here().title == "" }
 
 func (s *selection) record(to spot) {
 	if to != s.here() {
@@ -155,7 +153,7 @@ func (s *Session) travel(to spot) {
 			to, thread = spot{frame: ownFrame}, firstThread(snapshot)
 		}
 		stack := thread.Stack()
-		if to.from != (start{}) {
+		if to.from != (unwindStart{}) {
 			stack = thread.UnwindFrom(to.from.pc, to.from.sp)
 		}
 		frames, index := foldFrames(thread, stack, to.from), to.in(stack)

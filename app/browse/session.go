@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"cairn/engine"
 )
@@ -66,6 +67,7 @@ func (w *Workspace) newSession(snapshot *engine.Snapshot) *Session {
 	for pane := range s.trees {
 		s.trees[pane] = newTree(&s.Lists[pane])
 	}
+	s.history = []spot{{frame: ownFrame}}
 	s.trees[Threads].onShown = s.pointAtThread
 	s.downloads = downloads{agreed: w.mayDownload, askedSource: map[string]bool{}}
 	s.adopt(snapshot)
@@ -94,8 +96,8 @@ func (s *Session) close() {
 	s.crew.release(s.snapshot, s.baseline)
 }
 
-// Title names the program and what became of it.
-func (s *Session) Title() string {
+// title names the program and what became of it.
+func (s *Session) title() string {
 	program := filepath.Base(cmp.Or(s.snapshot.Executable, s.snapshot.Path, "unknown"))
 	if crash := s.snapshot.Crash; crash != nil && !s.snapshot.Live {
 		return engine.Printable(program + ": " + crash.Signal)
@@ -137,7 +139,8 @@ func (s *Session) Type(pane Pane, text string) {
 	if text == s.Inputs[pane] {
 		return
 	}
-	if s.Inputs[pane] = text; pane != Memory {
+	s.Inputs[pane] = text
+	if pane != Memory { // Its text waits for Enter.
 		s.invalidate(pane)
 	}
 }
@@ -158,38 +161,46 @@ func (s *Session) invalidate(panes ...Pane) {
 	for _, pane := range panes {
 		list := &s.Lists[pane]
 		list.work.stop()
-		if s.stale[pane] = !s.Shows(pane); s.stale[pane] {
+		s.stale[pane] = !s.Shows(pane)
+		if s.stale[pane] {
 			list.showRows()
-			continue
+		} else {
+			s.fill(pane)
 		}
-		s.fill(pane)
 	}
 }
 
 func (s *Session) fill(pane Pane) {
-	ofFrame := map[Pane]func(frameRef){
-		Source: s.fillSource, Disassembly: s.fillDisassembly, Variables: s.fillVariables,
-		CallSites: s.fillCallSites, Registers: s.fillRegisters, Frame: s.fillDetails,
-	}
-	ofSnapshot := map[Pane]func(){
-		Banner: s.fillBanner, Threads: s.fillThreads, Memory: s.fillMemory,
-		Graph: s.fillGraph, Search: s.fillSearch, Modules: s.fillModules,
-	}
-	if fill := ofFrame[pane]; fill == nil {
-		call(ofSnapshot[pane])
-	} else if ref, selected := s.selected(); selected {
-		fill(ref)
-	} else {
+	ref, selected := s.selected()
+	if !selected && slices.Contains(followers, pane) {
 		s.Lists[pane].Caption = ""
 		s.Lists[pane].showRows()
+		return
 	}
-}
-
-// fillRows fills a pane with rows made in the background, keeping the cursor's place.
-func (s *Session) fillRows(pane Pane, label string, read func() []Row) {
-	list := &s.Lists[pane]
-	s.crew.fill(list, label, func(*task) func() {
-		rows := read()
-		return func() { list.keepRows(rows) }
-	})
+	switch pane {
+	case Banner:
+		s.fillBanner()
+	case Threads:
+		s.fillThreads()
+	case Source:
+		s.fillSource(ref)
+	case Disassembly:
+		s.fillDisassembly(ref)
+	case Memory:
+		s.fillMemory()
+	case Graph:
+		s.fillGraph()
+	case Search:
+		s.fillSearch()
+	case Modules:
+		s.fillModules()
+	case Variables:
+		s.fillVariables(ref)
+	case CallSites:
+		s.fillCallSites(ref)
+	case Registers:
+		s.fillRegisters(ref)
+	case Frame:
+		s.fillDetails(ref)
+	}
 }

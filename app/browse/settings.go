@@ -2,6 +2,8 @@ package browse
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,17 +28,22 @@ type Splits struct {
 	Left, Right, Threads, Variables float32
 }
 
-// mostRecent is how many files the start page remembers.
-const mostRecent = 10
+// How many files the start page remembers, and how many source mappings are kept.
+const (
+	mostRecent   = 10
+	mostMappings = 100
+)
 
-// loadSettings gives the defaults for whatever the file lacks or has wrong.
-func loadSettings(path string) Settings {
+// loadSettings gives the defaults for whatever the file lacks or has wrong. The error is that of a file that is not JSON.
+func loadSettings(path string) (Settings, error) {
 	s := Settings{Width: 1400, Height: 860, Zoom: 1, Splits: Splits{Left: 0.27, Right: 0.3, Threads: 0.32, Variables: 0.6}}
-	if text, err := os.ReadFile(path); err == nil {
-		_ = json.Unmarshal(text, &s)
-	}
+	text, _ := os.ReadFile(path)
+	err := json.Unmarshal(text, &s)
 	s.bound()
-	return s
+	if len(text) > 0 && !json.Valid(text) {
+		return s, fmt.Errorf("%s is not valid JSON (%w); mend it or delete it", path, err)
+	}
+	return s, nil
 }
 
 func (s *Settings) bound() {
@@ -48,12 +55,27 @@ func (s *Settings) bound() {
 	within(&s.Splits.Right, 0.1, 0.45)
 	within(&s.Splits.Threads, 0.1, 0.9)
 	within(&s.Splits.Variables, 0.1, 0.9)
+	s.Recent = s.Recent[:min(len(s.Recent), mostRecent)]
+	s.SourceMap = s.SourceMap[:min(len(s.SourceMap), mostMappings)]
 	if s.Debuginfod == nil {
 		s.Debuginfod = map[string]bool{}
 	}
 }
 
-func (s *Settings) store(path string) error {
+// updateSettings changes what a file holds, and replaces it whole. One that cannot be parsed is left for its writer to mend.
+func updateSettings(path string, change func(*Settings)) error {
+	if path == "" {
+		return errors.New("neither XDG_CONFIG_HOME nor HOME names a folder for them")
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	s, err := loadSettings(path)
+	if err != nil {
+		return err
+	}
+	change(&s)
+	s.bound()
 	text, err := json.MarshalIndent(s, "", "\t")
 	if err != nil {
 		return err
@@ -66,8 +88,8 @@ func (s *Settings) store(path string) error {
 		return err
 	}
 	defer os.Remove(file.Name())
-	defer file.Close()
-	if _, err := file.Write(text); err != nil {
+	_, err = file.Write(text)
+	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), path)
@@ -82,15 +104,14 @@ func (w *Workspace) Adjust(change func(*Settings)) {
 // Remember changes the settings and their file, keeping what another window has stored there meanwhile.
 func (w *Workspace) Remember(change func(*Settings)) {
 	w.Adjust(change)
-	stored := loadSettings(w.host.SettingsPath)
-	change(&stored)
-	if err := stored.store(w.host.SettingsPath); err != nil {
-		w.Message = "The settings were not saved: " + err.Error()
+	if err := updateSettings(w.host.SettingsPath, change); err != nil {
+		w.Message = "The settings were not saved: " + err.Error() + "."
 	}
 }
 
-// first puts an item at the head of a list of recent ones.
-func first[T comparable](item T, list []T, most int) []T {
-	list = slices.Insert(slices.DeleteFunc(slices.Clone(list), func(other T) bool { return other == item }), 0, item)
-	return list[:min(len(list), most)]
+// toFront gives a list with an item at its head, and nowhere else.
+func toFront[T comparable](list []T, item T) []T { return append([]T{item}, without(list, item)...) }
+
+func without[T comparable](list []T, item T) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(other T) bool { return other == item })
 }

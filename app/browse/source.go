@@ -1,13 +1,10 @@
 package browse
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"cairn/engine"
 )
@@ -48,7 +45,6 @@ type sourceKey struct {
 const (
 	mostFilesKept     = 64
 	longestSourceLine = 2000
-	longestLineValue  = 32
 )
 
 func readSource(source *engine.Source) *sourceFile {
@@ -73,9 +69,18 @@ func (s *Session) showLine(near *engine.Place, file string, line int) {
 	}
 }
 
+// wantedLine is the line that the Source pane is to show.
+func (s *Session) wantedLine(ref frameRef) sourceLine {
+	if s.sources.detour != nil {
+		return *s.sources.detour
+	}
+	own := ref.stack.Place(ref.index)
+	return sourceLine{own, own.Line}
+}
+
 func (s *Session) fillSource(ref frameRef) {
 	list, snapshot, own := &s.Lists[Source], s.snapshot, ref.stack.Place(ref.index)
-	wanted := *cmp.Or(s.sources.detour, &sourceLine{own, own.Line})
+	wanted := s.wantedLine(ref)
 	place := wanted.place
 	if place.File == "" {
 		list.Caption, s.sources.shown = "", nil
@@ -112,12 +117,10 @@ func (s *Session) fillSource(ref frameRef) {
 	})
 }
 
-func (s *Session) locateAction(file string) Action {
-	return Action{"Locate…", func() { s.askLocate(file) }}
-}
+func (s *Session) locateAction() Action { return Action{"Locate…", s.AskLocate} }
 
 func (s *Session) showSource(file *sourceFile, wanted sourceLine, current int, values map[int]string) {
-	list, place := &s.Lists[Source], wanted.place
+	list := &s.Lists[Source]
 	if file != s.sources.shown {
 		list.Top = len(file.lines) // Far from the line, so that it is centred.
 	}
@@ -125,14 +128,15 @@ func (s *Session) showSource(file *sourceFile, wanted sourceLine, current int, v
 	digits := len(strconv.Itoa(len(file.lines)))
 	actions := func() []Action {
 		return []Action{
-			{"Open in editor", s.OpenInEditor}, s.locateAction(place.File),
+			{"Open in editor", s.OpenInEditor}, s.locateAction(),
 			{"Copy the path", func() { s.workspace.Copy("the path", file.path) }},
 		}
 	}
 	list.show(len(file.lines), func(i int) Row {
 		row := Row{Current: i+1 == current, Actions: actions, Open: s.OpenInEditor}
 		code := file.colour(i)
-		if row.whole = code.String() + "\n"; values[i+1] != "" {
+		row.whole = code.String() + "\n"
+		if values[i+1] != "" {
 			code = append(code, Warning.Span("    "+values[i+1]))
 		}
 		row.Cells = []Cell{gutter(fmt.Sprintf("%*d", digits, i+1), row.Current), code}
@@ -144,17 +148,9 @@ func (s *Session) showSource(file *sourceFile, wanted sourceLine, current int, v
 	}
 	if doubt != "" {
 		list.Notice = &List{}
-		list.Notice.showRows(inert(offer(Warning, doubt, s.locateAction(place.File))))
+		list.Notice.showRows(inert(offer(Warning, doubt, s.locateAction())))
 	}
 	list.point(min(wanted.line, len(file.lines))-1, Centred)
-}
-
-// gutter is a line's number or address, behind an arrow if the frame stands there.
-func gutter(label string, current bool) Cell {
-	if current {
-		return Warning.Cell("▶ " + label)
-	}
-	return Dim.Cell("  " + label)
 }
 
 func (f *sourceFile) colour(index int) (code Cell) {
@@ -163,62 +159,3 @@ func (f *sourceFile) colour(index int) (code Cell) {
 	})
 	return code
 }
-
-// clip cuts a text to at most so many bytes and an ellipsis.
-func clip(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	for most > 0 && !utf8.RuneStart(text[most]) {
-		most--
-	}
-	return text[:most] + "…"
-}
-
-// worthALine reports whether a value says something in the room that the end of a line has.
-func worthALine(v *engine.Variable) bool {
-	return v.Unavailable == "" && (len(v.Text) <= longestLineValue || !strings.HasPrefix(v.Text, "{"))
-}
-
-// lineValues gives, for the lines of a function up to the frame's, the present values of the variables that they name.
-func lineValues(file *sourceFile, frame *engine.Frame) map[int]string {
-	variables, shadowed := map[string]*engine.Variable{}, map[string]bool{}
-	for _, v := range slices.Concat(frame.Locals(), frame.Parameters()) {
-		if shadowed[v.Name] = variables[v.Name] != nil; !shadowed[v.Name] {
-			variables[v.Name] = v
-		}
-	}
-	first := frame.Line
-	if declared, line := frame.Declared(); declared == frame.File && line > 0 {
-		first = min(line, first)
-	}
-	values, shown := map[int]string{}, map[string]bool{}
-	for line := frame.Line; line >= max(first, 1) && line <= len(file.lines); line-- {
-		var pairs []string
-		before := ""
-		tokens(file.lines[line-1], file.inComment[line-1], func(text string, tone Style) {
-			member := strings.HasSuffix(before, ".") || strings.HasSuffix(before, "->") || strings.HasSuffix(before, "::")
-			// Each value shows once, at its last use. Above the frame's line, a name declared twice may mean either.
-			if v := variables[text]; v != nil && worthALine(v) && !member && !shown[text] && (line == frame.Line || !shadowed[text]) {
-				pairs, shown[text] = append(pairs, text+" = "+clip(v.Text, longestLineValue)), true
-			}
-			before = strings.TrimSpace(text)
-		})
-		values[line] = strings.Join(pairs, ", ")
-	}
-	return values
-}
-
-// askLocate asks where a source file is now, and remembers that for the files around it too.
-func (s *Session) askLocate(file string) {
-	w := s.workspace
-	w.askPath("Locate "+file, "", pickFile, func(path string) {
-		mapping := engine.MappingFor(file, path)
-		w.Remember(func(settings *Settings) { settings.SourceMap = first(mapping, settings.SourceMap, mostMappings) })
-		options := s.options
-		options.SourceMap = first(mapping, options.SourceMap, len(options.SourceMap)+1)
-		s.reload(options)
-	}).owner = s
-}
-
-const mostMappings = 100

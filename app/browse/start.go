@@ -38,9 +38,7 @@ func (w *Workspace) recentRows(paths []string) (rows []Row) {
 		if info, err := os.Stat(path); err == nil {
 			row := w.coreRow(path, filepath.Base(path), filepath.Dir(path), info.ModTime().Format(timeLayout))
 			row.Remove = func() {
-				w.Remember(func(s *Settings) {
-					s.Recent = slices.DeleteFunc(slices.Clone(s.Recent), func(other string) bool { return other == path })
-				})
+				w.Remember(func(s *Settings) { s.Recent = without(s.Recent, path) })
 				w.fillStart()
 			}
 			row.Actions = func() []Action { return []Action{{"Forget this file", row.Remove}} }

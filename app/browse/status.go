@@ -1,9 +1,10 @@
 package browse
 
 import (
+	"fmt"
 	"slices"
-	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"cairn/engine"
@@ -20,12 +21,21 @@ type Status struct {
 type progress struct {
 	lock    sync.Mutex
 	reports []engine.Progress
-	posted  bool // The model has been told, and has not looked yet.
+	posted  atomic.Bool // The model has been told, and has not looked yet.
 }
 
+// report notes the engine's progress, and has the status bar drawn again soon.
 func (w *Workspace) report(report engine.Progress) {
 	p := &w.progress
+	p.update(report)
+	if !p.posted.Swap(true) {
+		time.AfterFunc(patience, func() { w.host.Dispatch(func() { p.posted.Store(false) }) })
+	}
+}
+
+func (p *progress) update(report engine.Progress) {
 	p.lock.Lock()
+	defer p.lock.Unlock()
 	at := slices.IndexFunc(p.reports, func(other engine.Progress) bool { return other.Task == report.Task })
 	switch {
 	case at >= 0 && report.Finished:
@@ -34,18 +44,6 @@ func (w *Workspace) report(report engine.Progress) {
 		p.reports[at] = report
 	case !report.Finished:
 		p.reports = append(p.reports, report)
-	}
-	post := !p.posted
-	p.posted = true
-	p.lock.Unlock()
-	if post {
-		time.AfterFunc(patience, func() {
-			w.host.Dispatch(func() {
-				p.lock.Lock()
-				defer p.lock.Unlock()
-				p.posted = false
-			})
-		})
 	}
 }
 
@@ -60,22 +58,30 @@ func (w *Workspace) awaited() []*task {
 // Status says what is being waited for, or else what was last done, or else more of what is selected.
 func (w *Workspace) Status() Status {
 	tasks := slices.DeleteFunc(w.awaited(), func(t *task) bool { return !t.slow })
-	if s := w.Session(); len(tasks) == 0 && s != nil && w.Message == "" {
+	switch s := w.Session(); {
+	case len(tasks) > 0:
+		return w.progress.status(tasks[0].label)
+	case s != nil && w.Message == "":
 		return Status{Text: s.aside()}
-	} else if len(tasks) == 0 {
-		return Status{Text: w.Message}
 	}
-	status := Status{Text: tasks[0].label + "…", Busy: true}
-	w.progress.lock.Lock()
-	defer w.progress.lock.Unlock()
-	if reports := w.progress.reports; len(reports) > 0 {
-		if status.Text = reports[0].Task + "…"; reports[0].Total > 0 {
-			status.Done = float32(reports[0].Done) / float32(reports[0].Total)
-			status.Text += " " + strconv.Itoa(int(100*status.Done)) + "%"
-		}
-		if len(reports) > 1 {
-			status.Text += "  and " + grouped(len(reports)-1) + " more"
-		}
+	return Status{Text: w.Message}
+}
+
+// status tells of the engine's oldest work, or where it has reported none, of the task that waits for it.
+func (p *progress) status(label string) Status {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	if len(p.reports) == 0 {
+		return Status{Text: label + "…", Busy: true}
+	}
+	oldest := p.reports[0]
+	status := Status{Text: oldest.Task + "…", Busy: true}
+	if oldest.Total > 0 {
+		status.Done = float32(oldest.Done) / float32(oldest.Total)
+		status.Text += fmt.Sprintf(" %d%%", int(100*status.Done))
+	}
+	if len(p.reports) > 1 {
+		status.Text += "  and " + grouped(len(p.reports)-1) + " more"
 	}
 	return status
 }

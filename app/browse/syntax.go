@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-// words gives the tone of the reserved words of the languages that Cairn reads, which share C's comments and strings.
-var words = sync.OnceValue(func() map[string]Style {
+// reservedWords gives the tone of the reserved words of the languages that Cairn reads, which share C's comments and strings.
+var reservedWords = sync.OnceValue(func() map[string]Style {
 	tones := map[string]Style{}
 	for tone, list := range map[Style]string{
 		Keyword: `alignas as async await break case catch chan class co_await co_return const const_cast constexpr continue decltype default
@@ -70,7 +70,7 @@ func tokens(line string, inComment bool, emit func(text string, tone Style)) boo
 }
 
 func wordTone(word, after string) Style {
-	tone, reserved := words()[word]
+	tone, reserved := reservedWords()[word]
 	switch {
 	case reserved:
 		return tone
@@ -104,7 +104,8 @@ func expandTabs(line string) string {
 	column := 0
 	for {
 		before, after, found := strings.Cut(line, "\t")
-		if expanded.WriteString(before); !found {
+		expanded.WriteString(before)
+		if !found {
 			return expanded.String()
 		}
 		column += utf8.RuneCountInString(before)

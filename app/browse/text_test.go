@@ -104,6 +104,20 @@ func TestTypedPath(t *testing.T) {
 	}
 }
 
+func TestAWholeTextLosesNoByte(t *testing.T) {
+	b := newBench("")
+	for _, text := range []string{strings.Repeat("\x80", 1000), "a" + strings.Repeat("€", 1000)} {
+		b.ShowText("", text)
+		var shown strings.Builder
+		for i := range b.Prompt.Len() {
+			shown.WriteString(b.Prompt.Row(i).String())
+		}
+		if shown.String() != engine.Printable(text) {
+			t.Errorf("%q shows as %q", text, &shown)
+		}
+	}
+}
+
 func TestNumbers(t *testing.T) {
 	got := strings.Join([]string{counted(1, "frame"), counted(1234567, "frame")}, "; ")
 	if want := "1 frame; 1,234,567 frames"; got != want {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -18,6 +19,7 @@ type node struct {
 	unfolded bool   // It is open until the user closes it.
 	read     func(context.Context) []*node
 	threads  []*engine.Thread // Those that it stands for, in the Threads pane.
+	makeRow  func() Row       // In place of Row, where there are too many to make them all.
 
 	lock     sync.Mutex
 	children []*node
@@ -51,6 +53,13 @@ func noteNodes(tone Style, sentences []string) (nodes []*node) {
 	return nodes
 }
 
+func (n *node) row() Row {
+	if n.makeRow != nil {
+		return n.makeRow()
+	}
+	return n.Row
+}
+
 func (n *node) load(ctx context.Context) []*node {
 	n.lock.Lock()
 	defer n.lock.Unlock()
@@ -67,6 +76,7 @@ type placed struct {
 	*node
 	path  string
 	depth int
+	up    int // As in Row.
 	fold  Fold
 }
 
@@ -104,35 +114,51 @@ func (t *tree) plant(c *crew, label string, read func(context.Context) []*node) 
 func (t *tree) flatten(c *crew) work {
 	root, filter, opened := t.root, t.filter, maps.Clone(t.opened)
 	return func(task *task) func() {
-		var rows []placed
-		var walk func(parent placed, filter query)
-		walk = func(parent placed, filter query) {
-			seen := map[string]int{}
-			for _, child := range parent.load(task) {
-				row := placed{node: child, path: parent.path + pathSeparator + child.name, depth: parent.depth + 1}
-				if seen[child.name]++; seen[child.name] > 1 {
-					row.path += fmt.Sprint(pathSeparator, seen[child.name])
-				}
-				if open, chosen := opened[row.path]; child.read != nil {
-					row.fold = foldOf(open || !chosen && child.unfolded)
-				}
-				within := filter
-				if row.depth > 0 && filter.matches(child.name) {
-					within = nil
-				}
-				at := len(rows)
-				if rows = append(rows, row); row.fold == Open && task.Err() == nil {
-					walk(row, within)
-				}
-				if len(within) > 0 && len(rows) == at+1 {
-					rows = rows[:at]
-				}
+		o := outline{opened: opened}
+		o.addChildren(task, placed{node: root, depth: -1}, filter)
+		if len(o.rows) == 0 {
+			o.rows = []placed{{node: leaf(inert(note(Dim, "Nothing matches."))), path: pathSeparator}}
+		}
+		return func() { t.show(c, o.rows) }
+	}
+}
+
+// outline lays a tree's open nodes out as rows.
+type outline struct {
+	opened map[string]bool
+	rows   []placed
+}
+
+// addChildren adds what is beneath the last row. Below the top level, a node stays if it, or one above or beneath it, matches the filter.
+func (o *outline) addChildren(ctx context.Context, parent placed, filter query) {
+	parentAt, children := len(o.rows)-1, parent.load(ctx)
+	o.rows = slices.Grow(o.rows, len(children))
+	namesakes := make(map[string]int, len(children))
+	for _, child := range children {
+		at := len(o.rows)
+		row := placed{node: child, path: parent.path + pathSeparator + child.name, depth: parent.depth + 1}
+		namesakes[child.name]++
+		if nth := namesakes[child.name]; nth > 1 {
+			row.path += pathSeparator + strconv.Itoa(nth)
+		}
+		if child.read != nil {
+			open, chosen := o.opened[row.path]
+			row.fold = foldOf(open || !chosen && child.unfolded)
+		}
+		unmet := filter
+		if row.depth > 0 {
+			row.up = at - parentAt
+			if filter.matches(child.name) {
+				unmet = nil
 			}
 		}
-		if walk(placed{node: root, depth: -1}, filter); len(rows) == 0 {
-			rows = append(rows, placed{node: leaf(inert(note(Dim, "Nothing matches."))), path: pathSeparator})
+		o.rows = append(o.rows, row)
+		if row.fold == Open && ctx.Err() == nil {
+			o.addChildren(ctx, row, unmet)
 		}
-		return func() { t.show(c, rows) }
+		if len(unmet) > 0 && len(o.rows) == at+1 {
+			o.rows = o.rows[:at]
+		}
 	}
 }
 
@@ -140,18 +166,20 @@ func (t *tree) show(c *crew, rows []placed) {
 	t.shown = rows
 	t.list.show(len(rows), func(i int) Row {
 		at := rows[i]
-		row := at.Row
-		row.Depth, row.Fold = at.depth, at.fold
+		row := at.row()
+		row.Depth, row.up, row.Fold = at.depth, at.up, at.fold
+		ownSelect := row.Select
 		row.Select = func() {
 			t.cursor = at.path
-			call(at.Select)
+			call(ownSelect)
 		}
 		if at.fold != Leaf {
 			row.Toggle = func() { t.toggle(c, at) }
 		}
 		return row
 	})
-	if t.list.Cursor = slices.IndexFunc(rows, func(row placed) bool { return row.path == t.cursor }); t.list.Cursor < 0 {
+	t.list.Cursor = slices.IndexFunc(rows, func(row placed) bool { return row.path == t.cursor })
+	if t.list.Cursor < 0 {
 		t.list.Top = 0
 	} else if t.sought {
 		t.list.Reveal = Centred
@@ -160,9 +188,10 @@ func (t *tree) show(c *crew, rows []placed) {
 	call(t.onShown)
 }
 
-func (t *tree) toggle(c *crew, row placed) {
-	t.cursor, t.opened[row.path] = row.path, row.fold == Closed
-	c.start(&t.list.work, "Reading "+row.Cells[0].String(), t.flatten(c)).onStopped = func() { t.opened[row.path] = false }
+func (t *tree) toggle(c *crew, at placed) {
+	t.cursor, t.opened[at.path] = at.path, at.fold == Closed
+	reading := c.start(&t.list.work, "Reading "+at.row().Cells[0].String(), t.flatten(c))
+	reading.onStopped = func() { t.opened[at.path] = false }
 }
 
 // pageSize is how many elements show before the rest are put in ranges.

@@ -15,7 +15,7 @@ func (s *Session) AskUnwind() {
 	p := &Prompt{Title: "Unwind from here", Hint: "A PC and an SP, such as 0x401196 0x7ffc1230, or a function to look for", Verb: "Unwind", Columns: 3, owner: s}
 	p.Caption = "Many of these are left over from calls that have returned."
 	candidates := sync.OnceValue(thread.Candidates)
-	choice := func(from start, name Cell, where string) Row {
+	choice := func(from unwindStart, name Cell, where string) Row {
 		walk := func() {
 			s.goTo(spot{thread: keyOf(thread), from: from, address: s.here().address})
 			s.Visit(Frames)
@@ -30,7 +30,7 @@ func (s *Session) AskUnwind() {
 				rows = append(rows, choice(from, (Plain|Prose).Cell("as typed"), ""))
 			}
 			for _, c := range candidates() {
-				row := choice(start{c.PC, c.SP}, placeName(c.Place), whereabouts(c.Place))
+				row := choice(unwindStart{c.PC, c.SP}, placeName(c.Place), whereabouts(c.Place))
 				if parseQuery(typed).matches(row.String()) {
 					rows = append(rows, row)
 				}
@@ -38,21 +38,18 @@ func (s *Session) AskUnwind() {
 			if rows == nil {
 				rows = append(rows, inert(note(Dim, "No return address on the stack matches. Type a PC and an SP.")))
 			}
-			return func() {
-				p.showRows(rows...)
-				p.pointAtFirst()
-			}
+			return func() { p.showChoices(rows) }
 		})
 	}
 	w.ask(p)
 }
 
-func parseStart(text string) (start, bool) {
+func parseStart(text string) (unwindStart, bool) {
 	words := strings.Fields(strings.ReplaceAll(text, ",", " "))
 	if len(words) != 2 {
-		return start{}, false
+		return unwindStart{}, false
 	}
 	pc, validPC := parseAddress(words[0])
 	sp, validSP := parseAddress(words[1])
-	return start{pc, sp}, validPC && validSP && sp != 0
+	return unwindStart{pc, sp}, validPC && validSP && sp != 0
 }

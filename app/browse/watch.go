@@ -31,8 +31,7 @@ func (s *Session) AskWatch(expression string) {
 			return []*node{n}
 		})
 	}
-	p.submit = func() {
-		s.workspace.Dismiss()
+	p.submit = s.workspace.answer(func() {
 		if text := strings.TrimSpace(p.Text); text != "" {
 			if !slices.Contains(s.watches, text) {
 				s.watches = append(s.watches, text)
@@ -42,7 +41,7 @@ func (s *Session) AskWatch(expression string) {
 			s.invalidate(Variables)
 			s.Visit(Variables)
 		}
-	}
+	})
 	s.workspace.ask(p)
 }
 
@@ -63,7 +62,7 @@ func (s *Session) watchNodes(watches []string, frame, before *engine.Frame) (nod
 		n := s.variableNode(evaluate(frame), evaluate(before), operand)
 		others := n.Actions
 		n.Remove = func() {
-			s.watches = slices.DeleteFunc(s.watches, func(other string) bool { return other == text })
+			s.watches = without(s.watches, text)
 			s.invalidate(Variables)
 		}
 		n.Actions = func() []Action { return append(others(), Action{"Remove this watch", n.Remove}) }

@@ -75,7 +75,7 @@ func (c *crew) start(slot **task, label string, do work) *task {
 		timer.Stop()
 		c.dispatch(func() {
 			*c.pending--
-			c.tasks = slices.DeleteFunc(c.tasks, func(other *task) bool { return other == t })
+			c.tasks = without(c.tasks, t)
 			wanted := t.Err() == nil
 			t.cancel()
 			if wanted {

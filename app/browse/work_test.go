@@ -1,8 +1,6 @@
 package browse
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -73,29 +71,4 @@ func TestSlowWorkIsShownAndCanBeCancelledAndRetried(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestTwoWindowsShareTheSettings(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "cairn", "settings.json")
-	one, other := newBench(path), newBench(path)
-	one.Remember(func(s *Settings) { s.Recent = first("a", s.Recent, mostRecent) })
-	other.Remember(func(s *Settings) { s.Recent = first("b", s.Recent, mostRecent) })
-	if got := loadSettings(path).Recent; !slices.Equal(got, []string{"b", "a"}) {
-		t.Errorf("the recent files are %q", got)
-	}
-	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
-		t.Errorf("the file is not private: %v, %v", info, err)
-	}
-}
-
-func TestDamagedSettingsGiveUsableOnes(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "settings.json")
-	for _, text := range []string{"{", `{"Zoom": 0, "Width": -4, "Splits": {"Left": 9}, "Debuginfod": null, "Recent": 3}`} {
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if s := loadSettings(path); s.Zoom < 0.5 || s.Width < 600 || s.Splits.Left > 0.5 || s.Debuginfod == nil {
-			t.Errorf("%s gives %+v", text, s)
-		}
-	}
 }

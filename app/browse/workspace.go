@@ -3,12 +3,6 @@
 package browse
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"cairn/app"
@@ -19,7 +13,7 @@ import (
 type Host struct {
 	Dispatch     Dispatcher
 	Clipboard    func(text string)
-	SettingsPath string
+	SettingsPath string // Without one, nothing is remembered.
 }
 
 // Workspace is everything that one window has open.
@@ -55,43 +49,28 @@ type Page struct {
 // Title names what the tab holds.
 func (t *Tab) Title() string {
 	if t.session != nil {
-		return t.session.Title()
+		return t.session.title()
 	}
 	return t.folder.Title
 }
 
+func (t *Tab) close() {
+	if t.session != nil {
+		t.session.close()
+	} else {
+		t.folder.work.stop()
+	}
+}
+
 // New gives a workspace with nothing open.
 func New(host Host) *Workspace {
-	w := &Workspace{host: host, Settings: loadSettings(host.SettingsPath)}
+	w := &Workspace{host: host}
+	w.Settings, _ = loadSettings(host.SettingsPath) // Saving them says what is wrong.
 	w.crew = w.newCrew()
 	return w
 }
 
 func (w *Workspace) newCrew() crew { return crew{dispatch: w.host.Dispatch, pending: &w.pending} }
-
-// Launch opens what the command line names, or else the start page.
-func (w *Workspace) Launch(launch app.Launch) {
-	// The window downloads after the stacks show, where the engine would do it before.
-	w.mayDownload, launch.Options.Debuginfod = launch.Options.Debuginfod, false
-	w.options = launch.Options
-	w.options.Executable, w.options.Full = "", false // These are for that target only.
-	options := w.withSettings(launch.Options)
-	w.Show(nil)
-	switch {
-	case launch.Demo:
-		w.OpenDemo()
-	case launch.PID != 0:
-		w.attach(launch.PID, options)
-	case launch.Path != "":
-		w.openPath(launch.Path, options)
-	}
-}
-
-func (w *Workspace) withSettings(options engine.Options) engine.Options {
-	options.SourceMap = slices.Concat(options.SourceMap, w.Settings.SourceMap)
-	options.Progress = w.report
-	return options
-}
 
 // Idle reports whether all background work has ended.
 func (w *Workspace) Idle() bool { return w.pending == 0 }
@@ -114,7 +93,7 @@ func (w *Workspace) Page() *Page {
 
 // Title is the window's. It names the program once its stack is showing.
 func (w *Workspace) Title() string {
-	if s := w.Session(); w.Current == nil || s != nil && s.here().title == "" && s.thread == nil {
+	if s := w.Session(); w.Current == nil || s != nil && s.awaitsFirstStack() {
 		return "Cairn"
 	}
 	return w.Current.Title() + " - Cairn"
@@ -123,38 +102,33 @@ func (w *Workspace) Title() string {
 // Show turns to a tab, or for nil to the start page.
 func (w *Workspace) Show(tab *Tab) {
 	w.Dismiss()
-	if w.Current = tab; tab == nil {
+	w.Current = tab
+	if tab == nil {
 		w.fillStart()
 	}
 }
 
-// StepTab turns to the next tab, for 1, or the one before, for -1.
+// StepTab turns to the next tab, for 1, or the one before, for -1. From the start page those are the first and the last.
 func (w *Workspace) StepTab(by int) {
-	at := slices.Index(w.Tabs, w.Current) + by
-	if w.Current == nil && by < 0 {
-		at = -1
-	}
-	if len(w.Tabs) > 0 {
-		w.Show(w.Tabs[(at+len(w.Tabs))%len(w.Tabs)])
+	if count := len(w.Tabs); count > 0 {
+		at := max(slices.Index(w.Tabs, w.Current)+by, -1)
+		w.Show(w.Tabs[(at+count)%count])
 	}
 }
 
-// CloseTab closes a tab.
+// CloseTab closes a tab. The start page, which is nil, gives way to a tab if there is one.
 func (w *Workspace) CloseTab(tab *Tab) {
 	at := slices.Index(w.Tabs, tab)
 	if at < 0 {
-		w.StepTab(-1) // The start page gives way to a tab, if there is one.
+		w.StepTab(-1)
 		return
 	}
-	if w.Tabs = slices.Delete(w.Tabs, at, at+1); tab.session != nil {
-		tab.session.close()
-	} else {
-		tab.folder.work.stop()
-	}
-	if tab == w.Current && len(w.Tabs) > 0 {
-		w.Show(w.Tabs[max(at-1, 0)])
-	} else if tab == w.Current {
+	w.Tabs = slices.Delete(w.Tabs, at, at+1)
+	tab.close()
+	if len(w.Tabs) == 0 {
 		w.Show(nil)
+	} else if tab == w.Current {
+		w.Show(w.Tabs[max(at-1, 0)])
 	}
 }
 
@@ -169,95 +143,12 @@ func (w *Workspace) Close() {
 	}
 }
 
-// AskOpen asks for a core, or a folder of them.
-func (w *Workspace) AskOpen() {
-	folder := ""
-	if len(w.Settings.Recent) > 0 {
-		folder, _ = filepath.Split(w.Settings.Recent[0])
-	}
-	kind := picking{verb: "Open", folder: "Group the cores in this folder by cause"}
-	w.askPath("Open a core or a folder", folder, kind, func(path string) { w.Open(path) })
-}
-
-// Open opens cores and folders, each in a tab. A program is taken for a file of the core that comes with it, or is open.
-func (w *Workspace) Open(paths ...string) {
-	options := w.withSettings(w.options)
-	if s := w.Session(); s != nil && len(paths) == 1 && engine.IsExecutable(paths[0]) {
-		s.useFile(paths[0])
-		return
-	}
-	if len(paths) == 2 {
-		if core, program, paired := app.PairCore(paths[0], paths[1]); paired {
-			paths, options.Executable = []string{core}, program
-		}
-	}
-	for _, path := range paths {
-		w.openPath(path, options)
-	}
-}
-
-func (w *Workspace) openPath(path string, options engine.Options) {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	remember := func() { w.Remember(func(s *Settings) { s.Recent = first(path, s.Recent, mostRecent) }) }
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		remember()
-		w.openFolder(path, options)
-		return
-	}
-	open := func(ctx context.Context) (*engine.Snapshot, error) { return engine.Open(ctx, path, options) }
-	w.acquire(&w.crew, nil, "Opening "+filepath.Base(path), open, Action{"Open another file…", w.AskOpen}, func(snapshot *engine.Snapshot) {
-		remember()
-		w.addSession(snapshot)
-	})
-}
-
-// OpenDemo opens the built-in crash.
-func (w *Workspace) OpenDemo() {
-	w.acquire(&w.crew, nil, "Opening the demo", app.OpenDemo, Action{}, w.addSession)
-}
-
-func (w *Workspace) addSession(snapshot *engine.Snapshot) {
-	w.addTab(&Tab{session: w.newSession(snapshot)})
-}
-
 func (w *Workspace) addTab(tab *Tab) {
 	w.Tabs, w.Current = append(w.Tabs, tab), tab
-}
-
-// acquire gets a snapshot in the background. If that fails it says why, and what was open stays open.
-func (w *Workspace) acquire(c *crew, slot **task, label string, get func(context.Context) (*engine.Snapshot, error), next Action, use func(*engine.Snapshot)) {
-	w.Message = ""
-	c.start(slot, label, func(t *task) func() {
-		snapshot, err := get(t)
-		if err != nil {
-			return func() { w.fail(label, err, next) }
-		}
-		t.onDropped = func() { c.release(snapshot) }
-		return func() { use(snapshot) }
-	})
-}
-
-// fail says why something could not be done, and offers a next step if there is one.
-func (w *Workspace) fail(doing string, err error, next Action) {
-	if errors.Is(err, context.Canceled) {
-		return
-	}
-	next.Label = cmp.Or(next.Label, "Close")
-	w.confirm(doing+" failed", sentenceOf(err), next)
-}
-
-// Copy puts text on the clipboard, and says so.
-func (w *Workspace) Copy(what, text string) {
-	if text != "" {
-		w.host.Clipboard(text)
-		w.Message = fmt.Sprintf("Copied %s.", what)
-	}
 }
 
 // About says what Cairn is.
 func (w *Workspace) About() {
 	w.confirm("Cairn "+app.Version(), "A stack browser for Linux cores and live processes. It only reads: "+
-		"it never writes to a target, and runs nothing found in one.", Action{Label: "Close"})
+		"it never writes to a target, and runs nothing found in one.")
 }

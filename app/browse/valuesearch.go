@@ -1,0 +1,102 @@
+package browse
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"cairn/engine"
+)
+
+// valueQuery is a value to look for, under one name or any.
+type valueQuery struct{ name, value string }
+
+func parseValueQuery(text string) valueQuery {
+	name, value, named := strings.Cut(text, "=")
+	if !named {
+		name, value = "", text
+	}
+	return valueQuery{strings.TrimSpace(name), strings.ToLower(strings.Trim(value, "= "))}
+}
+
+// matches compares numbers whole, so that 42 does not find every address with those digits.
+func (q valueQuery) matches(v *engine.Variable) bool {
+	switch {
+	case v.Unavailable != "" || q.name != "" && q.name != v.Name:
+		return false
+	case q.value == "" || v.Number == q.value:
+		return true
+	case strings.Trim(q.value, "-0123456789") == "":
+		return v.Number == "" && strings.Contains(v.Text, q.value) && strings.HasPrefix(v.Text, `"`)
+	}
+	return strings.Contains(strings.ToLower(v.Text), q.value)
+}
+
+// searchWidth is how many of a variable's members or elements are searched.
+const searchWidth = 64
+
+// valueSearch looks through the variables of every frame.
+type valueSearch struct {
+	session *Session
+	style   engine.Style
+	wanted  valueQuery
+	found   func(Row) bool
+	barren  map[declared]string // The address that each pointer last held with no match behind it. Threads share much.
+}
+
+// declared is a variable of all the frames at a place, by its position among their parameters and locals.
+type declared struct {
+	place *engine.Place
+	index int
+}
+
+// run searches the program's own frames first. Those of libraries are many more, and seldom what is meant.
+func (vs *valueSearch) run(ctx context.Context, groups []group) {
+	for _, library := range []bool{false, true} {
+		for _, g := range groups {
+			for _, thread := range g.threads {
+				stack := thread.Stack()
+				for i := range stack.Len() {
+					if place := stack.Place(i); place.File == "" || place.Library != library {
+						continue
+					}
+					if ctx.Err() != nil || !vs.inFrame(stack.Frame(i).Styled(vs.style)) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// inFrame reports whether the search is to go on.
+func (vs *valueSearch) inFrame(frame *engine.Frame) bool {
+	report := func(name string, v *engine.Variable) bool {
+		return vs.found(vs.session.resultRow([]*engine.Thread{frame.Stack.Thread}, frame.Index, assignment(name, v), FoldTemplates(frame.Title())))
+	}
+	for i, v := range append(frame.Parameters(), frame.Locals()...) {
+		if vs.wanted.matches(known(v)) {
+			if !report(v.Name, v) {
+				return false
+			}
+			continue
+		}
+		for _, part := range vs.matchingParts(declared{frame.Place, i}, known(v)) {
+			if !report(partExpression(v.Name, part), part) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (vs *valueSearch) matchingParts(key declared, v *engine.Variable) []*engine.Variable {
+	if !v.HasChildren() || v.Number != "" && vs.barren[key] == v.Number {
+		return nil
+	}
+	parts := slices.DeleteFunc(v.Children(0, searchWidth), func(part *engine.Variable) bool { return !vs.wanted.matches(part) })
+	if len(parts) == 0 {
+		vs.barren[key] = v.Number
+	}
+	return parts
+}
