@@ -2,9 +2,11 @@ package ui
 
 import (
 	"image"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -13,6 +15,8 @@ import (
 
 	"cairn/app"
 	"cairn/app/browse"
+	"cairn/app/report"
+	"cairn/engine"
 	"cairn/testdata/lab"
 )
 
@@ -38,12 +42,35 @@ func emptyWindow(b *testing.B) *user {
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
-// BenchmarkOpen times a core from the order to open it until its stack is painted, and until every pane is whole.
+// timeReport times the report of the crashed thread, which the window is held to.
+func timeReport(b *testing.B, core string) time.Duration {
+	began := time.Now()
+	snapshot, err := engine.Open(b.Context(), core, engine.Options{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer snapshot.Close()
+	crashed, err := report.New(snapshot, report.Options{Thread: "crashed", Values: report.Parameters, Depth: 1})
+	if err == nil {
+		err = crashed.WriteText(io.Discard)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	return time.Since(began)
+}
+
+// BenchmarkOpen times a core, with an empty cache, from the order to open it until its stack is painted, and until every pane is whole.
 func BenchmarkOpen(b *testing.B) {
 	eachCore(b, func(b *testing.B, core string) {
 		u := emptyWindow(b)
-		var toStack, toWhole time.Duration
+		var toReport, toStack, toWhole time.Duration
 		for b.Loop() {
+			b.Setenv("XDG_CACHE_HOME", b.TempDir())
+			toReport += timeReport(b, core)
+
+			b.Setenv("XDG_CACHE_HOME", b.TempDir())
+			runtime.GC()
 			began := time.Now()
 			u.timed(func() { u.act(func() { u.model.Open(core) }) })
 			u.until(func() bool { return u.Title() != "Cairn" })
@@ -52,6 +79,7 @@ func BenchmarkOpen(b *testing.B) {
 			toWhole += time.Since(began)
 			u.closeAll()
 		}
+		b.ReportMetric(milliseconds(toReport)/float64(b.N), "ms-to-report")
 		b.ReportMetric(milliseconds(toStack)/float64(b.N), "ms-to-stack")
 		b.ReportMetric(milliseconds(toWhole)/float64(b.N), "ms-to-whole")
 		b.ReportMetric(milliseconds(u.longest), "ms-longest-hold")

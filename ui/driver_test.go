@@ -14,7 +14,10 @@ import (
 
 	"cairn/app"
 	"cairn/app/browse"
+	"cairn/testdata/lab"
 )
+
+func TestMain(m *testing.M) { lab.Main(m) }
 
 // user works the window on Fyne's test driver, and stands in for the loop that runs its answers and paints it.
 type user struct {

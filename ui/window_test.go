@@ -143,6 +143,23 @@ func TestWatchesGlobalsAndLayouts(t *testing.T) {
 	u.seeIn(u.prompt.list, "0 4 id", "8 8 path", "24 8 next")
 }
 
+func TestGlobalsAreThoseOfTheFileThatWasCompiled(t *testing.T) {
+	folder := t.TempDir()
+	for name, text := range map[string]string{
+		"peek.h":  "static inline int peek(volatile int *at) { return *at; }",
+		"stock.c": "#include \"peek.h\"\nint stock = 7, *nowhere;\nint main(void) { return peek(nowhere) + stock; }",
+	} {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	lab.Run(t, folder, "gcc", "-g", "-O2", "-o", "stock", "stock.c")
+	u := newUser(t, app.Launch{Path: lab.Dump(t, filepath.Join(folder, "stock"))})
+	u.seeCursor(browse.Frames, "peek inlined peek.h")
+	u.unfold(browse.Variables, "Globals of stock.c")
+	u.see(browse.Variables, "stock 7")
+}
+
 func TestMemoryFollowsPointers(t *testing.T) {
 	u := openSmall(t)
 	u.press("Alt+M")
@@ -307,6 +324,7 @@ func main() {
 	u.seeCursor(browse.Threads, "● 1 main.main")
 	u.expect("the frames' caption", u.listOf(browse.Frames).model.Caption, "goroutine 1")
 	u.see(browse.Variables, "orders*tea*2")
+	u.seeNo(browse.Variables, "Globals")
 }
 
 func TestTheMouseWorksHeadersAndSplitsWhichAreRemembered(t *testing.T) {

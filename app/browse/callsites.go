@@ -57,7 +57,7 @@ func (s *Session) callSiteNode(site engine.CallSite, arrow Span, name string, ne
 	n.Select = func() { s.showLine(near, site.File, site.Line) }
 	if len(site.Arguments) > 0 {
 		n.read = func(context.Context) []*node {
-			nodes := s.variableNodes(site.Arguments, nil, "")
+			nodes := s.variableNodes(site.Arguments, nil)
 			for i, argument := range site.Arguments {
 				nodes[i].Cells[1] = Cell{valueSpan(argument)} // That it comes from the caller goes without saying.
 			}

@@ -2,6 +2,7 @@ package browse
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"strings"
 
@@ -50,18 +51,36 @@ type declared struct {
 	index int
 }
 
-// run searches the program's own frames first. Those of libraries are many more, and seldom what is meant.
 func (vs *valueSearch) run(ctx context.Context, groups []group) {
-	for _, library := range []bool{false, true} {
-		for _, g := range groups {
-			for _, thread := range g.threads {
-				stack := thread.Stack()
-				for i := range stack.Len() {
-					if place := stack.Place(i); place.File == "" || place.Library != library {
-						continue
-					}
-					if ctx.Err() != nil || !vs.inFrame(stack.Frame(i).Styled(vs.style)) {
-						return
+	const reportEvery = 1024
+	progress := engine.Progress{Task: "Searching values"}
+	for range searchOrder(groups) {
+		progress.Total++
+	}
+	for stack, index := range searchOrder(groups) {
+		if ctx.Err() != nil || !vs.inFrame(stack.Frame(index).Styled(vs.style)) {
+			break
+		}
+		progress.Done++
+		if progress.Done%reportEvery == 0 {
+			vs.session.workspace.report(progress)
+		}
+	}
+	progress.Finished = true
+	vs.session.workspace.report(progress)
+}
+
+// searchOrder yields the frames that may have variables, the program's own first. Those of libraries are seldom what is meant.
+func searchOrder(groups []group) iter.Seq2[*engine.Stack, int] {
+	return func(yield func(*engine.Stack, int) bool) {
+		for _, library := range []bool{false, true} {
+			for _, g := range groups {
+				for _, thread := range g.threads {
+					stack := thread.Stack()
+					for i := range stack.Len() {
+						if place := stack.Place(i); place.File != "" && place.Library == library && !yield(stack, i) {
+							return
+						}
 					}
 				}
 			}

@@ -11,16 +11,15 @@ import (
 )
 
 func (s *Session) fillVariables(ref frameRef) {
-	filter, watches, here, baseline := parseQuery(s.Inputs[Variables]), slices.Clone(s.watches), s.here(), s.baseline
+	filter, watches, here, baseline := parseQuery(s.Inputs[Variables]), s.watches, s.here(), s.baseline
 	s.trees[Variables].filter = filter
 	s.trees[Variables].plant(&s.crew, "Reading variables", func(context.Context) (nodes []*node) {
 		frame, before := ref.frame(), here.earlierFrame(baseline, ref.style)
-		read := func(variables func(*engine.Frame) []*engine.Variable) []*node {
-			var earlier []*engine.Variable
+		read := func(variables func(*engine.Frame) []*engine.Variable) (now, earlier []*engine.Variable) {
 			if before != nil {
 				earlier = variables(before)
 			}
-			return s.variableNodes(variables(frame), earlier, "")
+			return variables(frame), earlier
 		}
 		add := func(title string, children []*node) {
 			if len(children) > 0 {
@@ -28,30 +27,29 @@ func (s *Session) fillVariables(ref frameRef) {
 			}
 		}
 		add("Watch", s.watchNodes(watches, frame, before))
-		add("Parameters", read((*engine.Frame).Parameters))
-		locals := map[*engine.Frame][]*engine.Variable{frame: frame.Locals()}
-		if before != nil {
-			locals[before] = before.Locals()
-		}
-		for block, depth := range blockDepths(locals[frame]) {
+		add("Parameters", s.variableNodes(read((*engine.Frame).Parameters)))
+		locals, earlier := read((*engine.Frame).Locals)
+		for block, depth := range blockDepths(locals) {
 			title := "Locals"
 			if block > 0 {
 				title = "Locals of inner block " + strconv.Itoa(block)
 			}
-			add(title, read(func(f *engine.Frame) []*engine.Variable {
-				return slices.DeleteFunc(slices.Clone(locals[f]), func(v *engine.Variable) bool { return v.Depth != depth })
-			}))
+			add(title, s.variableNodes(inBlock(locals, depth), inBlock(earlier, depth)))
 		}
 		nodes = orNote(nodes, whyNoVariables(frame.Place))
-		if frame.File != "" {
+		if unit := frame.Unit(); unit != "" {
 			globals := section("Globals", nil)
-			globals.Cells[0] = append(globals.Cells[0], (Dim | Prose).Span("  of "+filepath.Base(frame.File)))
+			globals.Cells[0] = append(globals.Cells[0], (Dim | Prose).Span("  of "+filepath.Base(unit)))
 			globals.unfolded = len(filter) > 0
-			globals.read = func(context.Context) []*node { return orNote(read((*engine.Frame).Globals), "None.") }
+			globals.read = func(context.Context) []*node { return orNote(s.variableNodes(read((*engine.Frame).Globals)), "None.") }
 			nodes = append(nodes, globals)
 		}
 		return nodes
 	})
+}
+
+func inBlock(locals []*engine.Variable, depth int) []*engine.Variable {
+	return slices.DeleteFunc(slices.Clone(locals), func(v *engine.Variable) bool { return v.Depth != depth })
 }
 
 func blockDepths(locals []*engine.Variable) (depths []int) {
@@ -85,8 +83,13 @@ func (p spot) earlierFrame(snapshot *engine.Snapshot, style engine.Style) *engin
 	return nil
 }
 
-// variableNodes gives the nodes of variables, or of the parts of the expression parent.
-func (s *Session) variableNodes(variables, earlier []*engine.Variable, parent string) []*node {
+// variableNodes gives the nodes of variables, marked where they differ from earlier ones.
+func (s *Session) variableNodes(variables, earlier []*engine.Variable) []*node {
+	return s.partNodes(variables, earlier, "")
+}
+
+// partNodes is variableNodes for the parts of the expression parent.
+func (s *Session) partNodes(variables, earlier []*engine.Variable, parent string) []*node {
 	nodes := make([]*node, len(variables))
 	for i, v := range variables {
 		var before *engine.Variable
@@ -130,7 +133,7 @@ func (s *Session) variableNode(v, before *engine.Variable, expression string) *n
 			if before != nil && start < known(before).Len() {
 				earlier = known(before).Children(start, count)
 			}
-			return s.variableNodes(v.Children(start, count), earlier, expression)
+			return s.partNodes(v.Children(start, count), earlier, expression)
 		})
 	}
 	return n
