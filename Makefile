@@ -7,6 +7,9 @@ LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 FYNE := fyne.io/tools/cmd/fyne@v1.7.4
 ROOT = $(DESTDIR)$(PREFIX)
 
+# The property tests draw the same cases in every run, unless told otherwise.
+export RAPID_SEED ?= 1
+
 .PHONY: cairn run headless test lint bench fuzz install uninstall package clean
 
 # Without animations, an idle window takes no CPU.

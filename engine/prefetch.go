@@ -76,7 +76,7 @@ func (s *Snapshot) prefetchModule(m *module.Module, addrs []objfile.Addr) {
 	for len(addrs) > 0 {
 		unit := addrs[:data.SameUnit(addrs)]
 		if addrs = addrs[len(unit):]; inOrder && !s.closed.Load() {
-			data.UnitAt(unit[0])
+			data.Inflate(unit[0])
 		}
 		parsers.Go(func() error {
 			return s.read(func() {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -67,7 +68,17 @@ func Store(key string, parts ...[]byte) {
 		_, err = file.Write(parts[i])
 	}
 	if file.Close() == nil && err == nil && os.Rename(file.Name(), path) == nil {
-		trim(folder, Limit)
+		grown.Store(true)
+	}
+}
+
+// grown tells that this process has added to the cache since it last trimmed it.
+var grown atomic.Bool
+
+// Trim brings the cache back within its limit. That takes a look at every entry, so it is done once, when a target is closed.
+func Trim() {
+	if path, usable := pathOf("any"); usable && grown.Swap(false) {
+		trim(filepath.Dir(path), Limit)
 	}
 }
 

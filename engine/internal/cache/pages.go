@@ -102,6 +102,6 @@ func (p *Pages) Close() {
 	}
 	if p.writer != nil {
 		_ = p.writer.Close()
-		trim(filepath.Dir(p.path), Limit)
+		grown.Store(true)
 	}
 }

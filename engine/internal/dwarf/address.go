@@ -2,12 +2,12 @@ package dwarf
 
 import (
 	"bytes"
-	"cmp"
 	"debug/dwarf"
 	"slices"
 	"sort"
 
 	"cairn/engine/internal/objfile"
+	"cairn/engine/internal/radix"
 )
 
 // Large is the Size past which a pass over all units takes long enough to avoid.
@@ -37,12 +37,8 @@ func (x *addressIndex) addFunction(e Entry) {
 // sort puts the first of several claims to one address last, where find meets it first. An inline
 // function is described by each unit that uses it, and the linker keeps the first unit's code.
 func (x addressIndex) sort() {
-	slices.SortFunc(x, func(a, b indexedRange) int {
-		if a.Low != b.Low {
-			return cmp.Compare(a.Low, b.Low)
-		}
-		return cmp.Compare(b.offset, a.offset)
-	})
+	slices.Reverse(x)
+	radix.Sort(x, func(r indexedRange) uint64 { return uint64(r.Low) })
 	for i := 1; i < len(x); i++ {
 		x[i].reach = max(x[i].reach, x[i-1].reach)
 	}

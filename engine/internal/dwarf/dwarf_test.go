@@ -163,11 +163,11 @@ func TestEveryExpressionDecodes(t *testing.T) {
 				if f.form != formExprloc && !slices.Contains(lists, f.attr) {
 					continue
 				}
-				for _, location := range e.Attr(f.attr).Locations() {
+				e.Attr(f.attr).Locations(func(location Location) {
 					if count++; expr.Check(location.Program, d.file.Arch) != nil {
 						t.Fatalf("%s: % x: %v", path, location.Code, expr.Check(location.Program, d.file.Arch))
 					}
-				}
+				})
 			}
 		})
 		if t.Logf("%s: %d expressions", path, count); count < 10000 || len(d.Problems()) > 0 {

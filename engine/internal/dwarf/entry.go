@@ -106,6 +106,10 @@ func (e Entry) search(attr dwarf.Attr) Attr {
 		if fields[i].attr != attr {
 			continue
 		}
+		// Most values are numbers at a known offset.
+		if f, at := &fields[i], int(e.body)+int(fields[i].offset); i < e.abbrev.fixed && f.size > 0 && f.size <= 8 && at+8 <= len(e.Unit.bytes) {
+			return Attr{unit: e.Unit, form: f.form, number: e.Unit.data.file.Arch.Uint(e.Unit.bytes[at:][:f.size])}
+		}
 		known := min(i, e.abbrev.fixed-1)
 		c := e.Unit.cursorAt(e.body + uint32(fields[known].offset))
 		e.Unit.skipFields(&c, fields[known:i])
@@ -148,6 +152,9 @@ func (e Entry) Declaration() (last Entry) {
 
 // Inherited gives an attribute of the entry, or of one that it is an instance or the definition of.
 func (e Entry) Inherited(attr dwarf.Attr) Attr {
+	if e.Valid() && !e.abbrev.inherits {
+		return e.Attr(attr)
+	}
 	for from := range e.lineage {
 		if a := from.Attr(attr); a.Present() {
 			return a

@@ -50,7 +50,7 @@ func FuzzDWARF(f *testing.F) {
 			return
 		}
 		eachEntry(d, func(e Entry) {
-			if e.Location().Locations(); len(e.QualifiedName()) == 0 {
+			if e.Location().Locations(func(Location) {}); len(e.QualifiedName()) == 0 {
 				t.Fatal("an entry has no name at all")
 			}
 			for range d.Lookup(e.Name(), false) {

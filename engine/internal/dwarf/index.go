@@ -10,6 +10,7 @@ import (
 
 	"cairn/engine/internal/cache"
 	"cairn/engine/internal/names"
+	"cairn/engine/internal/radix"
 )
 
 // nameIndex tells which units define a name. It holds hashes only, so the units have the last word.
@@ -150,16 +151,13 @@ func (x *indexer) add(name []byte) {
 }
 
 func joinIndex(workers []indexer) nameIndex {
-	var records []indexRecord
+	var parts [][]indexRecord
 	for _, x := range workers {
-		records = append(records, x.records...)
+		parts = append(parts, x.records)
 	}
-	slices.SortFunc(records, func(a, b indexRecord) int {
-		if a.hash != b.hash {
-			return int(a.hash) - int(b.hash)
-		}
-		return int(a.unit - b.unit)
-	})
+	records := slices.Concat(parts...)
+	radix.Sort(records, func(r indexRecord) uint64 { return uint64(r.unit) })
+	radix.Sort(records, func(r indexRecord) uint64 { return uint64(r.hash) })
 	index := make(nameIndex, 0, len(records)*recordSize)
 	for _, record := range slices.Compact(records) {
 		index = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32(index, record.hash), uint64(record.unit))

@@ -42,11 +42,12 @@ func (s *infoSection) pass(visitors ...func(*Unit)) {
 
 func (s *infoSection) receive(ready <-chan passing, spare chan<- []byte, visit func(*Unit)) {
 	var key abbrevKey
-	var abbrevs *abbrevTable // Not kept, unlike those of the units in use.
+	var reader abbrevReader // Its tables are not kept, unlike those of the units in use.
+	var abbrevs *abbrevTable
 	for next := range ready {
 		s.data.damaged("a unit", mapfile.Guard(func() error {
 			if wanted := (abbrevKey{next.abbrevOffset, next.encoding}); wanted != key {
-				key, abbrevs = wanted, s.data.readAbbrevs(wanted, 0)
+				key, abbrevs = wanted, reader.read(s.data, wanted, 0)
 			}
 			if u := (&Unit{unitHeader: next.unitHeader, data: s.data, section: s, bytes: next.bytes, abbrevs: abbrevs}).readRoot(); u != nil {
 				visit(u)

@@ -16,6 +16,15 @@ func (d *Data) InUnitOrder(addrs []objfile.Addr) {
 	slices.SortFunc(addrs, func(a, b objfile.Addr) int { return cmp.Or(cmp.Compare(offset(a), offset(b)), cmp.Compare(a, b)) })
 }
 
+// Inflate makes the entries of the unit at addr present, and reads none of them.
+func (d *Data) Inflate(addr objfile.Addr) {
+	if offset, listed := d.listed().find(addr); listed {
+		if h, ok := d.info[0].headerAt(offset); ok {
+			_, _ = d.info[0].Range(offset, h.end-offset) // Reading the unit meets any error again.
+		}
+	}
+}
+
 // PassTo inflates the other sections about as far as the unit at addr will need them, to be done while
 // .debug_info is. Linkers lay out all sections in the order of the units, so one's share tells the others'.
 func (d *Data) PassTo(addr objfile.Addr, stop func() bool) {

@@ -40,9 +40,7 @@ func (e Entry) Ranges() (ranges []Range) {
 		return nil
 	}
 	if list := e.Attr(dwarf.AttrRanges); list.Present() {
-		for _, item := range e.Unit.readList(list, false) {
-			ranges = append(ranges, item.Range)
-		}
+		e.Unit.readList(list, false, func(item Location) { ranges = append(ranges, item.Range) })
 	} else if low, known := e.Attr(dwarf.AttrLowpc).Address(); known {
 		end := e.Attr(dwarf.AttrHighpc)
 		high, absolute := end.Address()
@@ -62,24 +60,23 @@ type Location struct {
 
 var everywhere = Range{0, ^objfile.Addr(0)}
 
-// Locations gives a location attribute as a list, whichever way it is stored.
-func (a Attr) Locations() []Location {
+// Locations calls each for the locations of an attribute, whichever way they are stored.
+func (a Attr) Locations(each func(Location)) {
 	switch {
-	case !a.Present():
-		return nil
 	case a.IsBlock():
-		return []Location{{everywhere, a.Program()}}
+		each(Location{everywhere, a.Program()})
+	case a.Present():
+		a.unit.readList(a, true, each)
 	}
-	return a.unit.readList(a, true)
 }
 
 // LocationAt picks the location that holds at addr.
 func (a Attr) LocationAt(addr objfile.Addr) (best Location, found bool) {
-	for _, location := range a.Locations() {
+	a.Locations(func(location Location) {
 		if location.Contains(addr) && (!found || best.Range == everywhere) {
 			best, found = location, true
 		}
-	}
+	})
 	return best, found
 }
 
@@ -104,16 +101,18 @@ type listReader struct {
 	locations bool
 	base      objfile.Addr
 	dead      bool // The base is that of discarded code.
-	items     []Location
+	each      func(Location)
+	given     int // So many items went to each before the data ran short.
+	count     int
 }
 
-func (u *Unit) readList(a Attr, locations bool) []Location {
+func (u *Unit) readList(a Attr, locations bool, each func(Location)) {
 	section, offset, err := u.findList(a, locations)
 	var r listReader
 	if err == nil {
 		err = u.data.readOpenEnded(section, offset, func(c *binread.Cursor) {
 			c.WordSize = int(u.addrSize)
-			r = listReader{Cursor: c, unit: u, locations: locations, base: u.lowPC}
+			r = listReader{Cursor: c, unit: u, locations: locations, base: u.lowPC, each: each, given: r.count}
 			if u.version >= 5 || (locations && u.skeleton != nil) {
 				r.readKinds()
 			} else {
@@ -122,7 +121,6 @@ func (u *Unit) readList(a Attr, locations bool) []Location {
 		})
 	}
 	u.data.damaged("a list of ranges", err)
-	return r.items
 }
 
 func (u *Unit) findList(a Attr, locations bool) (*objfile.Section, uint64, error) {
@@ -232,6 +230,8 @@ func (r *listReader) add(low, high objfile.Addr) {
 		item.Code = r.Counted(2)
 	}
 	if r.Err() == nil {
-		r.items = append(r.items, item)
+		if r.count++; r.count > r.given {
+			r.each(item)
+		}
 	}
 }

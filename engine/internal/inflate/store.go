@@ -19,7 +19,7 @@ type store struct {
 }
 
 func (s *store) add(g int) {
-	const batch = 32
+	const batch = 8
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.pending = append(s.pending, g); len(s.pending) >= batch && !s.busy {

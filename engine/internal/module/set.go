@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/cache"
 	"cairn/engine/internal/locate"
 	"cairn/engine/internal/memory"
 	"cairn/engine/internal/objfile"
@@ -138,4 +139,5 @@ func (s *Set) Close() {
 			m.image.Close()
 		}
 	}
+	cache.Trim()
 }

@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"debug/elf"
 	"iter"
-	"slices"
 	"sort"
 	"sync"
 
 	"cairn/engine/internal/binread"
+	"cairn/engine/internal/radix"
 )
 
 // Symbol is a defined function or object.
@@ -96,7 +96,7 @@ func (s *Symbols) sortByAddress() []extent {
 			extents = append(extents, extent{start: r.addr, end: r.addr + Addr(r.size), index: i})
 		}
 	}
-	slices.SortFunc(extents, func(a, b extent) int { return cmp.Compare(a.start, b.start) })
+	radix.Sort(extents, func(e extent) uint64 { return uint64(e.start) })
 	next := ^Addr(0)
 	for i := len(extents) - 1; i >= 0; i-- {
 		if i+1 < len(extents) && extents[i+1].start > extents[i].start {
