@@ -28,7 +28,7 @@ func Attach(ctx context.Context, pid int, options Options) (*Snapshot, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	process, err := live.Capture(ctx, pid, live.Options{Full: options.Full})
+	process, err := live.Capture(ctx, pid, options.Full)
 	if err != nil {
 		return nil, err
 	}
@@ -43,3 +43,11 @@ func FullSize(pid int) (Size, error) {
 
 // Partial reports whether a live snapshot lacks memory that a full one would have.
 func (s *Snapshot) Partial() bool { return s.process.Partial }
+
+// Uncaptured gives the one of Problems that says what a partial snapshot lacks, or "".
+func (s *Snapshot) Uncaptured() string {
+	if !s.Partial() {
+		return ""
+	}
+	return s.process.Problems[0]
+}

@@ -1,14 +1,10 @@
 package engine
 
 import (
-	"fmt"
-	"os"
-	"strconv"
-	"strings"
-
 	"cairn/engine/arch"
 	"cairn/engine/internal/jit"
 	"cairn/engine/internal/lazy"
+	"cairn/engine/internal/live"
 	"cairn/engine/internal/mono"
 	"cairn/engine/internal/variable"
 )
@@ -26,23 +22,11 @@ func (s *Snapshot) findRuntimes() (sources []jit.Source) {
 	if runtime := mono.Find(host); runtime != nil {
 		sources = append(sources, runtime)
 	}
-	return append(sources, host.Logs(s.ownPID(), s.options.JITMaps)...)
-}
-
-// ownPID is the process's ID as it knows it, which in a container is not the one that we attached to.
-func (s *Snapshot) ownPID() int {
-	if !s.Live {
-		return s.PID
+	pid := s.PID
+	if s.Live {
+		pid = live.OwnPID(pid)
 	}
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.PID))
-	for line := range strings.Lines(string(status)) {
-		if ids := strings.Fields(line); len(ids) > 1 && ids[0] == "NSpid:" {
-			if pid, err := strconv.Atoi(ids[len(ids)-1]); err == nil {
-				return pid
-			}
-		}
-	}
-	return s.PID
+	return append(sources, host.Logs(pid, s.options.JITMaps)...)
 }
 
 // isGenerated reports whether addr is in executable memory that belongs to no module.

@@ -8,6 +8,7 @@ import (
 // Register sets beyond those of debug/elf.
 const (
 	SetFXSave     elf.NType = 0x46e62b7f // NT_PRXFPREG
+	Set386TLS     elf.NType = 0x200      // NT_386_TLS
 	SetVFP        elf.NType = 0x400      // NT_ARM_VFP
 	SetARMTLS     elf.NType = 0x401      // NT_ARM_TLS
 	SetSignatures elf.NType = 0x406      // NT_ARM_PAC_MASK

@@ -9,7 +9,6 @@ import (
 
 // ThreadPointer gives the address from which a thread finds its own variables, where it was recorded.
 func (r Registers) ThreadPointer() (pointer Addr, known bool) {
-	const set386TLS = 0x200 // NT_386_TLS
 	named := func(name string) []byte { return r.Bytes(r.Arch.RegisterNamed(name).Number) }
 	var c binread.Cursor
 	switch r.Arch.Machine {
@@ -18,7 +17,7 @@ func (r Registers) ThreadPointer() (pointer Addr, known bool) {
 	case elf.EM_S390:
 		c = binread.New(slices.Concat(named("a0"), named("a1")), r.Arch.Format)
 	case elf.EM_386: // The base of the descriptor that gs selects.
-		c = binread.New(r.Set(set386TLS), r.Arch.Format)
+		c = binread.New(r.Set(Set386TLS), r.Arch.Format)
 		for entry := r.Arch.Uint(named("gs")) & 0xffff >> 3; c.More() && c.Uint(4) != entry; {
 			c.Skip(12)
 		}

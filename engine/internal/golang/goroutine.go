@@ -37,6 +37,7 @@ var states = map[uint64]string{0: "idle", 1: "runnable", 2: "running", 3: "sysca
 
 // goroutineAt reads a record. It gives nil for one that has ended.
 func (p *Program) goroutineAt(record arch.Addr) (*Goroutine, error) {
+	p.visit(record)
 	l := &p.layout
 	data, err := p.memory.Bytes(record, l.size)
 	if err != nil {

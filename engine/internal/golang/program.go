@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-delve/delve/pkg/goversion"
 	"github.com/go-delve/delve/pkg/proc"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/lazy"
+	"cairn/engine/internal/mapfile"
 	"cairn/engine/internal/memory"
 	"cairn/engine/internal/module"
 	"cairn/engine/internal/target"
@@ -25,6 +27,7 @@ type Program struct {
 	version goversion.GoVersion
 	layout  layout
 	sites   lazy.Map[siteKey, *site]
+	visits  atomic.Int64
 
 	mu      sync.Mutex // Delve is not safe for concurrent use.
 	process *process
@@ -105,4 +108,16 @@ func (p *Program) threadWith(registers probe, memory proc.MemoryReadWriter) *thr
 	p.probes++ // Delve keeps a stack for each ID.
 	registers.arch = p.memory.Arch
 	return &thread{id: -p.probes, process: p.process, memory: memory, decoded: registers}
+}
+
+// visit notes that a goroutine's record or stack is about to be read. Now and then the heap's pages are given back,
+// or a pass over very many goroutines would end with the whole core resident.
+func (p *Program) visit(addr arch.Addr) {
+	const often = 4096
+	if p.visits.Add(1)%often != 0 {
+		return
+	}
+	if heap := p.memory.RegionAt(addr); heap != nil {
+		mapfile.Shed(p.memory.Held(heap.Start))
+	}
 }

@@ -90,6 +90,7 @@ func (p *Program) read(f *Frame, at *site, name string, constant *constantAnswer
 	if known := constant.Load(); known != nil {
 		return *known
 	}
+	p.visit(f.Cursor.SP())
 	err := p.delve(func() error {
 		scope, err := p.scope(f, at)
 		if err != nil {

@@ -30,6 +30,7 @@ func (g *Goroutine) Resume(c *unwind.Cursor) error {
 	if g.sp == 0 {
 		return errors.New("the goroutine was running, and the registers of its thread are not known")
 	}
+	g.program.visit(g.sp)
 	// One that has not yet run stands at its function's first instruction.
 	pc := arch.PC{Addr: g.pc, Return: g.pc != g.start}
 	a, registers := g.program.memory.Arch, map[arch.Reg]uint64{}

@@ -63,8 +63,8 @@ func (s *values) convert(name string, v *proc.Variable) variable.Variable {
 		shown.Origin, shown.Address = variable.Register, 0
 	}
 	shown.Text, shown.Number = text(v), number(v)
-	if n, err := strconv.ParseInt(shown.Number, 10, 64); s.hex && err == nil && v.Kind >= reflect.Int && v.Kind <= reflect.Uintptr {
-		shown.Text = fmt.Sprintf("%#x", n)
+	if s.hex && shown.Number != "" && v.Kind >= reflect.Int && v.Kind <= reflect.Uintptr {
+		shown.Text = fmt.Sprintf("%#x", constant.Val(v.Value))
 	}
 	if v.Kind == reflect.String && v.Base != 0 {
 		shown.WholeText = func(limit int) (string, error) {
@@ -96,6 +96,9 @@ func text(v *proc.Variable) string {
 		}
 		return arch.Addr(v.Children[0].Addr).String()
 	}
+	if v.Value != nil && v.Unreadable == nil && v.Kind >= reflect.Bool && v.Kind <= reflect.Uintptr { // Most are, and this is far quicker.
+		return printable.String(api.VariableValueAsString(v))
+	}
 	line := api.ConvertVar(v).StringWithOptions("", "", api.PrettyShortenType)
 	switch v.Kind {
 	case reflect.Slice:
@@ -126,7 +129,10 @@ func number(v *proc.Variable) string {
 		return strconv.FormatUint(v.Children[0].Addr, 10)
 	case v.Value == nil:
 	case v.Value.Kind() == constant.Bool:
-		return map[bool]string{false: "0", true: "1"}[constant.BoolVal(v.Value)]
+		if constant.BoolVal(v.Value) {
+			return "1"
+		}
+		return "0"
 	case v.Value.Kind() == constant.Int && v.Kind <= reflect.Uintptr:
 		return v.Value.ExactString()
 	}

@@ -30,7 +30,7 @@ var attaches = flag.Int("attaches", 100, "how often TestChurn attaches")
 func TestMain(m *testing.M) {
 	if pid, err := strconv.Atoi(os.Getenv("ATTACH_FOREVER")); err == nil {
 		for fmt.Println("ready"); ; {
-			if process, err := live.Capture(context.Background(), pid, live.Options{}); err == nil {
+			if process, err := live.Capture(context.Background(), pid, false); err == nil {
 				_ = process.Release()
 			}
 		}
@@ -277,7 +277,7 @@ func TestChurn(t *testing.T) {
 				time.Sleep(time.Duration(random.IntN(30_000)) * time.Microsecond)
 			})
 		}
-		process, err := live.Capture(t.Context(), service.PID, live.Options{})
+		process, err := live.Capture(t.Context(), service.PID, false)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -67,6 +67,8 @@ func (c *copier) copyReachable(a *arch.Arch, threads []target.Thread, goroutines
 		wantGlobals(runtimeGlobals) // Without those, no goroutine can be listed.
 		c.copyGoroutines(a, goroutines)
 	}
+	c.flush()
+	c.stacksCut = c.short
 	wantGlobals(maxGlobals)
 	c.follow(a)
 	wantGlobals(math.MaxUint64)

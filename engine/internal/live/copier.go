@@ -36,6 +36,7 @@ type copier struct {
 	blank  []span         // Untouched pages.
 
 	short     bool // The arena ran out.
+	stacksCut bool // It did so before all stacks were taken.
 	abandoned atomic.Bool
 	err       error
 }

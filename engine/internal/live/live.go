@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,23 +18,16 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/memory"
 	"cairn/engine/internal/objfile"
-	"cairn/engine/internal/syscalls"
 	"cairn/engine/internal/target"
 )
 
-// DefaultBudget is the most memory that a snapshot takes, unless it is a full one.
-const DefaultBudget = 256 << 20
+// budget is the most memory that a snapshot takes, unless it is a full one.
+const budget = 256 << 20
 
 // The copying may take copyLimit, and a second more for each slowestRate bytes. It can hang on a file that the process itself serves.
 const copyLimit, slowestRate = 5 * time.Second, 50 << 20
 
 var errEnded = errors.New("it ended while it was being read")
-
-// Options say how much to copy.
-type Options struct {
-	Full   bool
-	Budget uint64 // 0 stands for DefaultBudget.
-}
 
 // snapshot is a capture under way.
 type snapshot struct {
@@ -46,11 +38,12 @@ type snapshot struct {
 	goroutines arch.Addr
 }
 
-// Capture takes a snapshot of the process that has a thread with the given ID.
-func Capture(ctx context.Context, pid int, options Options) (*target.Process, error) {
+// Capture takes a snapshot of the process that has a thread with the given ID. A full one has all writable memory, however large.
+// Its only problem is what it lacks, if it is partial.
+func Capture(ctx context.Context, pid int, full bool) (*target.Process, error) {
 	process := cmp.Or(task(task(pid).status().number("Tgid")), task(pid))
 	s := &snapshot{Process: &target.Process{PID: int(process), Live: true}}
-	err := s.prepare(process, options)
+	err := s.prepare(process, full)
 	if err == nil {
 		err = s.take(ctx, process)
 	} else {
@@ -62,31 +55,8 @@ func Capture(ctx context.Context, pid int, options Options) (*target.Process, er
 	return s.Process, nil
 }
 
-// explain puts the true cause in the place of what the kernel answered.
-func explain(process task, err error) error {
-	if process.status() == nil && !errors.Is(err, errEnded) {
-		return errors.New("there is no such process")
-	}
-	subject := describe(process)
-	refused, wasRefused := errors.AsType[*refusal](err)
-	if wasRefused {
-		subject.tracer = refused.thread.status().number("TracerPid")
-	}
-	denied := wasRefused || errors.Is(err, os.ErrPermission)
-	if obstacle := self().obstacle(subject); obstacle != "" && (denied || subject.ended || subject.kernel || !subject.readable) {
-		return errors.New(obstacle)
-	}
-	if errors.Is(err, os.ErrNotExist) || errors.Is(err, unix.ESRCH) {
-		return errEnded
-	}
-	if denied {
-		return fmt.Errorf("%w; a seccomp filter or a security module may forbid ptrace, as in a container without CAP_SYS_PTRACE", err)
-	}
-	return err
-}
-
 // prepare does all that can be done while the process runs.
-func (s *snapshot) prepare(process task, options Options) (err error) {
+func (s *snapshot) prepare(process task, full bool) (err error) {
 	t := process.living()
 	if err := withExecutable(t, func(file *objfile.File) { s.Arch = file.Arch }); err != nil {
 		return err
@@ -96,12 +66,12 @@ func (s *snapshot) prepare(process task, options Options) (err error) {
 	s.Auxv, s.Root = target.ParseAuxv(t.read("auxv"), s.Arch), foreignRoot(t)
 	l := readLayout(t)
 	s.own.add(t, l)
-	size, limit := l.cost(s.own.paths), cmp.Or(options.Budget, DefaultBudget)
-	if options.Full {
+	size, limit := l.cost(s.own.paths), uint64(budget)
+	if full {
 		if err := checkFits(size, availableMemory()); err != nil {
 			return err
 		}
-		limit = size + size/4 + DefaultBudget // It may grow meanwhile.
+		limit = size + size/4 + budget // It may grow meanwhile.
 	}
 	if s.Partial = size > limit; s.Partial {
 		s.goroutines = findGoroutines(t, arch.Addr(s.Auxv[target.AuxEntry]))
@@ -200,8 +170,7 @@ func (s *snapshot) finish() {
 		_ = unix.Madvise(spare, unix.MADV_DONTNEED)
 	}
 	if s.Partial = s.Partial || s.short; s.Partial {
-		s.Problems = append(s.Problems, fmt.Sprintf("Only %s of the process's %s were captured: stacks, globals, and what those point to. A full snapshot (--full) takes the rest.",
-			memory.Size(s.used), memory.Size(s.cost(s.files))))
+		s.Problems = []string{s.uncaptured()}
 	}
 	slices.SortStableFunc(s.Threads, func(a, b target.Thread) int { return cmp.Compare(uint(a.ID-s.PID), uint(b.ID-s.PID)) })
 	for i := range s.Threads {
@@ -218,26 +187,11 @@ func (s *snapshot) finish() {
 	}
 }
 
-// activity is what a thread was doing before it was stopped, which stopping it hides.
-type activity struct {
-	name, syscall string
-	state         state
-	sp            uint64
-}
-
-func activities(process task, a *arch.Arch) map[task]activity {
-	found, nameOf := map[task]activity{}, syscalls.Namer(a)
-	for _, t := range process.threads() {
-		var now activity
-		now.name, now.state = t.state()
-		// The file holds "running", or a call's number or -1, any arguments, SP and PC.
-		if words := strings.Fields(string(t.read("syscall"))); len(words) >= 3 {
-			now.sp, _ = strconv.ParseUint(words[len(words)-2], 0, 64)
-			if number, err := strconv.ParseUint(words[0], 10, 31); err == nil {
-				now.syscall = nameOf(int(number))
-			}
-		}
-		found[t] = now
+// uncaptured says what a partial snapshot lacks.
+func (s *snapshot) uncaptured() string {
+	extent := ": stacks, globals, and what those point to"
+	if s.stacksCut {
+		extent = ", which is too little even for its stacks: some end early, and most values are missing"
 	}
-	return found
+	return fmt.Sprintf("Only %s of the process's %s were captured%s. A full snapshot (--full) takes the rest.", memory.Size(s.used), memory.Size(s.cost(s.files)), extent)
 }

@@ -151,10 +151,9 @@ func (p *pause) await(ctx context.Context, waiting []*tracee) {
 
 // registerSets are those that each architecture has beside the general one.
 func registerSets(a *arch.Arch) []elf.NType {
-	const tls386 = 0x200 // NT_386_TLS
 	switch a {
 	case arch.I386:
-		return []elf.NType{elf.NT_FPREGSET, arch.SetFXSave, tls386}
+		return []elf.NType{elf.NT_FPREGSET, arch.SetFXSave, arch.Set386TLS}
 	case arch.ARM64:
 		return []elf.NType{elf.NT_FPREGSET, arch.SetARMTLS, arch.SetSignatures}
 	case arch.ARM:
