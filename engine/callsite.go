@@ -86,7 +86,7 @@ func (f *Frame) activeCall() *CallSite {
 		site.Inlined = true
 		return site
 	}
-	site.Tail = f.Stack.frames[f.Index].gone
+	site.Tail = f.Stack.frames.at(f.Index).gone
 	if !f.pc.Return && !site.Tail {
 		return nil
 	}

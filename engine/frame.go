@@ -29,7 +29,7 @@ type Frame struct {
 func (f *Frame) snapshot() *Snapshot { return f.Stack.Thread.snapshot }
 
 // cursor gives the cursor on the frame's host. It runs within read.
-func (f *Frame) cursor() unwind.Cursor { return f.Stack.cursorAt(int(f.Stack.frames[f.Index].host)) }
+func (f *Frame) cursor() unwind.Cursor { return f.Stack.cursorAt(int(f.Stack.frames.at(f.Index).host)) }
 
 // Styled gives the frame with its values shown in another style.
 func (f *Frame) Styled(style Style) *Frame {
@@ -169,7 +169,7 @@ func (f *Frame) Details() []Detail {
 				details = append(details, Detail{name, Printable(fmt.Sprintf(format, args...))})
 			}
 		}
-		cursor, gone, declared := f.cursor(), f.Stack.frames[f.Index].gone, f.scope.Declared()
+		cursor, gone, declared := f.cursor(), f.Stack.frames.at(f.Index).gone, f.scope.Declared()
 		add(true, "Function", "%s", f.Title())
 		add(f.Kind != Normal, "Kind", "%s", f.Kind)
 		add(f.File != "", "Line", "%s:%d", f.File, f.Line)

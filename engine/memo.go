@@ -12,7 +12,7 @@ import (
 type stackMemo struct {
 	mu      sync.Mutex
 	values  map[passedKey]passedValue // Recursion hands an argument down through any number of frames.
-	cursors [markEvery]atomic.Pointer[hostCursor]
+	cursors [16]atomic.Pointer[hostCursor]
 }
 
 func (m *stackMemo) load(key passedKey) (passedValue, bool) {

@@ -130,8 +130,8 @@ func (s *Snapshot) Advice() string {
 	advice, _ := reading(s, func() string {
 		var lost, bare []*module.Module
 		seen := map[*Module]bool{nil: true}
-		for _, frame := range stack.frames {
-			p := frame.place
+		for i := range stack.Len() {
+			p := stack.Place(i)
 			if seen[p.Module] || p.File != "" && p.Module.module.Binary() != nil {
 				continue
 			}

@@ -34,11 +34,11 @@ type scope struct {
 	chain  int            // Of callers asked in turn for their arguments.
 }
 
-func (s *Stack) scopeAt(index int) *scope { return s.scopeOf(s.frames[index], index, s.recall()) }
+func (s *Stack) scopeAt(index int) *scope { return s.scopeOf(*s.frames.at(index), index, s.recall()) }
 
 // neighbour gives the scope of another frame of the stack.
 func (s *scope) neighbour(index int) *scope {
-	return s.stack.scopeOf(s.stack.frames[index], index, s.memo)
+	return s.stack.scopeOf(*s.stack.frames.at(index), index, s.memo)
 }
 
 func (s *Stack) scopeOf(frame frameRecord, index int, memo *stackMemo) *scope {

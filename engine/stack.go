@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"cairn/engine/arch"
 	"cairn/engine/internal/lazy"
 	"cairn/engine/unwind"
 )
@@ -17,7 +16,7 @@ const (
 	// MaxFrames is the most frames that one stack is followed for.
 	MaxFrames = 32 << 20
 	// markEvery is how far apart the cursors are that a stack keeps. The others are stepped to again.
-	markEvery = 16
+	markEvery = 64
 )
 
 // Stack is a thread's frames, innermost first.
@@ -25,9 +24,9 @@ type Stack struct {
 	Thread       *Thread
 	StoppedEarly string // Why the walk ended before the outermost frame.
 
-	frames []frameRecord
-	hosts  []host
-	marks  []unwind.Cursor
+	frames column[frameRecord]
+	hosts  column[host]
+	marks  column[unwind.Cursor]
 	step   func(*unwind.Cursor) error
 	memo   atomic.Pointer[stackMemo] // Nil unless it was read recently.
 	key    lazy.Value[StackKey]
@@ -36,73 +35,53 @@ type Stack struct {
 
 // frameRecord is a frame in a few bytes, as a stack may have millions.
 type frameRecord struct {
-	place *Place
-	host  int32 // For a tail call: the frame that took its place.
-	gone  bool  // It made a tail call, or is inlined into a frame that did.
+	place   *Place
+	host    int32 // For a tail call: the frame that took its place.
+	foundBy unwind.Method
+	gone    bool // It made a tail call, or is inlined into a frame that did.
 }
 
 // host is a frame that is really on the stack.
-type host struct {
-	pc, sp, cfa    Addr
-	foundBy        unwind.Method
-	inCall, signal bool
-}
+type host struct{ sp, cfa Addr }
 
 // stackFrom walks from a cursor. step must do the same each time, as frames are stepped to again. It runs within read.
 func (t *Thread) stackFrom(cursor unwind.Cursor, step func(*unwind.Cursor) error) *Stack {
-	stack := &Stack{Thread: t, step: step}
 	t.visit()
-	for {
-		if len(stack.hosts)%markEvery == 0 {
-			stack.marks = append(roomy(stack.marks), cursor)
-		}
-		cfa, _ := cursor.CFA() // Zero is unknown.
-		stack.hosts = append(roomy(stack.hosts), host{cursor.PC().Addr, cursor.SP(), cfa, cursor.FoundBy(), cursor.PC().Return, cursor.IsSignalFrame()})
-		err := step(&cursor)
-		if err == nil && len(stack.hosts) == MaxFrames {
+	stack := &Stack{Thread: t, step: step}
+	var err error
+	for ; err == nil; err = step(&cursor) {
+		if stack.hosts.len() == MaxFrames {
 			err = fmt.Errorf("the stack has more than %d frames", MaxFrames)
-		}
-		if err != nil {
-			if !errors.Is(err, unwind.ErrOutermost) {
-				stack.StoppedEarly = Printable(err.Error())
-			}
 			break
 		}
+		stack.addHost(&cursor)
 	}
-	stack.describe()
+	if !errors.Is(err, unwind.ErrOutermost) {
+		stack.StoppedEarly = Printable(err.Error())
+	}
 	return stack
 }
 
-// roomy doubles a full slice. append alone grows a large one in small steps, which for millions of frames leaves five times as much garbage.
-func roomy[T any](s []T) []T {
-	if len(s) < cap(s) {
-		return s
+// addHost adds a frame with what only debug information knows: the calls inlined into it, and the frames that tail calls removed.
+func (s *Stack) addHost(cursor *unwind.Cursor) {
+	index, kind := s.hosts.len(), Normal
+	if index%markEvery == 0 {
+		s.marks.add(*cursor)
 	}
-	return slices.Grow(s, len(s))
+	cfa, _ := cursor.CFA() // Zero is unknown.
+	if s.hosts.add(host{cursor.SP(), cfa}); cursor.IsSignalFrame() {
+		kind = Signal
+	}
+	places := s.Thread.snapshot.placesAt(cursor.PC(), kind)
+	if index > 0 {
+		s.addTailCalls(s.Place(s.Len()-1), places, index)
+	}
+	s.add(places, frameRecord{host: int32(index), foundBy: cursor.FoundBy()})
 }
 
-// describe adds what only debug information knows: inlined calls, and the frames that tail calls removed.
-func (s *Stack) describe() {
-	snapshot := s.Thread.snapshot
-	s.frames = make([]frameRecord, 0, len(s.hosts))
-	var callee *Place
-	for i, h := range s.hosts {
-		kind := Normal
-		if h.signal {
-			kind = Signal
-		}
-		places := snapshot.placesAt(arch.PC{Addr: h.pc, Return: h.inCall}, kind)
-		if callee != nil {
-			s.addTailCalls(callee, places, i)
-		}
-		s.add(places, i, false)
-		callee = places[len(places)-1]
-	}
-}
-
-func (s *Stack) add(places []*Place, host int, gone bool) {
-	for _, place := range places {
-		s.frames = append(roomy(s.frames), frameRecord{place, int32(host), gone})
+func (s *Stack) add(places []*Place, frame frameRecord) {
+	for _, frame.place = range places {
+		s.frames.add(frame)
 	}
 }
 
@@ -115,13 +94,13 @@ func (s *Stack) addTailCalls(callee *Place, places []*Place, host int) {
 	targets := places[0].targets(call, callee, func() *scope { return s.scopeOf(frameRecord{place: places[0], host: int32(host)}, -1, s.recall()) })
 	calls := s.Thread.snapshot.program.TailCalls(targets, callee.code.Function)
 	for _, tail := range slices.Backward(calls) {
-		s.add(s.Thread.snapshot.placesAt(tail.PC(), TailCall), host-1, true)
+		s.add(s.Thread.snapshot.placesAt(tail.PC(), TailCall), frameRecord{host: int32(host - 1), foundBy: unwind.ByCallSite, gone: true})
 	}
 }
 
 // cursorAt gives the cursor on a host. It runs within read.
 func (s *Stack) cursorAt(host int) unwind.Cursor {
-	cursor := s.marks[host/markEvery]
+	cursor := *s.marks.at(host / markEvery)
 	for range host % markEvery {
 		_ = s.step(&cursor) // It went before.
 	}
@@ -129,18 +108,17 @@ func (s *Stack) cursorAt(host int) unwind.Cursor {
 }
 
 // Len counts the frames.
-func (s *Stack) Len() int { return len(s.frames) }
+func (s *Stack) Len() int { return s.frames.len() }
 
 // Place tells where a frame stands, and costs nothing.
-func (s *Stack) Place(index int) *Place { return s.frames[index].place }
+func (s *Stack) Place(index int) *Place { return s.frames.at(index).place }
 
 // Frame gives a frame. Its values are read when asked for.
 func (s *Stack) Frame(index int) *Frame {
-	record := s.frames[index]
-	h := s.hosts[record.host]
-	frame := &Frame{Place: record.place, Index: index, SP: h.sp, CFA: h.cfa, FoundBy: h.foundBy, Stack: s}
-	if record.gone {
-		frame.SP, frame.CFA, frame.FoundBy = 0, 0, unwind.ByCallSite
+	record := s.frames.at(index)
+	frame := &Frame{Place: record.place, Index: index, FoundBy: record.foundBy, Stack: s}
+	if h := s.hosts.at(int(record.host)); !record.gone {
+		frame.SP, frame.CFA = h.sp, h.cfa
 	}
 	return frame
 }
@@ -152,10 +130,12 @@ type StackKey [sha256.Size]byte
 func (s *Stack) Key() StackKey {
 	return s.key.Get(func() StackKey {
 		hash, record := sha256.New(), []byte(s.StoppedEarly)
-		for _, frame := range s.frames {
-			record = append(binary.LittleEndian.AppendUint64(record, uint64(frame.place.PC)), byte(s.hosts[frame.host].foundBy))
-			hash.Write(record)
-			record = record[:0]
+		for i := range s.Len() {
+			frame := s.frames.at(i)
+			if record = append(binary.LittleEndian.AppendUint64(record, uint64(frame.place.PC)), byte(frame.foundBy)); len(record) >= 1<<10 {
+				hash.Write(record)
+				record = record[:0]
+			}
 		}
 		hash.Write(record)
 		return StackKey(hash.Sum(nil))
@@ -204,10 +184,10 @@ func (s *Stack) LongestCycle() (longest Cycle) {
 
 func (s *Stack) findCycles() (cycles []Cycle) {
 	const longestPeriod, fewestRepeats, fewestFrames = 256, 4, 12
-	for start := 0; start+fewestFrames <= len(s.frames); start++ {
-		for period := 1; period <= longestPeriod && start+fewestRepeats*period <= len(s.frames); period++ {
+	for start := 0; start+fewestFrames <= s.Len(); start++ {
+		for period := 1; period <= longestPeriod && start+fewestRepeats*period <= s.Len(); period++ {
 			end := start + period
-			for end < len(s.frames) && s.frames[end].place.sameFunction(s.frames[end-period].place) {
+			for end < s.Len() && s.Place(end).sameFunction(s.Place(end-period)) {
 				end++
 			}
 			if cycle := (Cycle{start, period, (end - start) / period}); cycle.Repeats >= fewestRepeats && cycle.End()-start >= fewestFrames {

@@ -76,9 +76,9 @@ func (t *Thread) UnwindFrom(pc, sp Addr) *Stack {
 	if err != nil {
 		return &Stack{Thread: t, StoppedEarly: err.Error()}
 	}
-	for i := range stack.hosts {
-		if h := &stack.hosts[i]; !h.foundBy.IsGuess() {
-			h.foundBy = unwind.ByAssumption
+	for i := range stack.Len() {
+		if frame := stack.frames.at(i); !frame.foundBy.IsGuess() {
+			frame.foundBy = unwind.ByAssumption
 		}
 	}
 	return stack
@@ -103,7 +103,7 @@ func (t *Thread) Candidates() []Candidate {
 	candidates, _ := reading(t.snapshot, func() (candidates []Candidate) {
 		from := stack.cursorAt(0)
 		if stack.StoppedEarly != "" {
-			from = stack.cursorAt(len(stack.hosts) - 1)
+			from = stack.cursorAt(stack.hosts.len() - 1)
 		}
 		for cursor := range from.Candidates() {
 			kind := Normal

@@ -43,11 +43,15 @@ func Revoked() int64 {
 }
 
 func revokeChanged() {
-	if due := watched.due.Load(); due != nil && time.Until(*due) > 0 {
+	due := watched.due.Load()
+	if due != nil && time.Until(*due) > 0 {
 		return
 	}
 	watched.Lock()
 	defer watched.Unlock()
+	if watched.due.Load() != due { // Another has just looked.
+		return
+	}
 	start := time.Now()
 	for f := range watched.files {
 		if f.Changed() {

@@ -129,6 +129,8 @@ func (f *File) readLargeCounts() {
 
 func (f *File) readSegments() error {
 	c := f.cursorAt(f.header.segmentsAt)
+	const smallestHeader = 32
+	f.Segments = make([]Segment, 0, min(f.header.segments, uint64(c.Left())/max(f.header.segmentSize, smallestHeader)))
 	for i := uint64(0); i < f.header.segments; i++ {
 		entry := c.Sub(f.header.segmentSize)
 		s := Segment{Type: elf.ProgType(entry.U32())}
