@@ -62,6 +62,6 @@ func describe(which browse.Pane) pane {
 		},
 		browse.CallSites: {title: "Call sites", format: format{tree: true, columns: []column{{share: 0.38, name: true}, {}, aside}}},
 		browse.Registers: {title: "Registers", format: format{columns: []column{{share: 0.3}, {}, aside}}},
-		browse.Frame:     {title: "Frame", format: format{columns: []column{{share: 0.35}, {}}}},
+		browse.Frame:     {title: "Frame", format: format{columns: []column{{share: 0.35}, rest}}},
 	}[which]
 }

@@ -206,8 +206,11 @@ func (l *list) paintRow(p *painter, row browse.Row, painted *paintedRow) {
 		case spec.share > 0:
 			area.Max.X = edge + l.widths[i]
 		default: // It leaves the last cell its share, or what it has no use for itself.
-			next := p.width(row.Cells[i+1])
-			next = min(next, max(int(columns[i+1].share*float32(line.Dx())), area.Dx()-p.width(cell)-gap))
+			share, spare := int(columns[i+1].share*float32(line.Dx())), area.Dx()-p.width(cell)-gap
+			if !spec.name && spare >= share/2 { // A value that nearly fits is worth more whole than its type is.
+				share = 0
+			}
+			next := min(p.width(row.Cells[i+1]), max(share, spare))
 			area.Max.X -= next + min(next, gap)
 		}
 		cell = p.shorten(cell, area.Dx(), spec.name)

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"image"
+	"slices"
 
 	"fyne.io/fyne/v2"
 
@@ -58,7 +59,7 @@ func (s *strip) Tapped(event *fyne.PointEvent) {
 }
 
 func (s *strip) paintChips(p *painter) {
-	bounds, pad := p.canvas.Rect, p.px(margin)
+	bounds := p.canvas.Rect
 	p.fill(bounds, p.header)
 	edge := p.lowest(bounds, 1)
 	p.fill(edge, p.border)
@@ -67,21 +68,28 @@ func (s *strip) paintChips(p *painter) {
 	done.Max.X = int(float32(done.Dx()) * s.progress)
 	p.fill(done, p.tones[browse.Link])
 
-	widths := func(chips []chip) (each []int, total int) {
-		for _, c := range chips {
-			each = append(each, p.width(c.cell)+2*pad)
-			total += each[len(each)-1]
+	chips, widths := slices.Concat(s.left, s.right), []int{}
+	for _, c := range chips {
+		widths = append(widths, p.width(c.cell))
+	}
+	// The padding of a row of tabs gives way first, and then the widest texts, so a long caption never hides a tab or a button.
+	pad := p.px(margin)
+	overflows := func(most int) bool { return limit(widths, most)+2*pad*len(chips) > bounds.Dx() }
+	if len(s.left) > 2 && overflows(bounds.Dx()) {
+		pad = p.px(margin / 2)
+	}
+	for most := bounds.Dx(); most > p.px(2*margin) && overflows(most); {
+		most -= p.px(margin / 2)
+	}
+	x := 0
+	for i, c := range chips {
+		if i == len(s.left) {
+			x = max(x, bounds.Dx()-limit(widths[i:], bounds.Dx())-2*pad*len(s.right))
 		}
-		return each, total
+		area := image.Rect(x, p.px(1), x+widths[i]+2*pad, bounds.Dy()-p.px(1))
+		s.paintChip(p, c, area, pad)
+		x = area.Max.X
 	}
-	left, leftTotal := widths(s.left)
-	right, rightTotal := widths(s.right)
-	// The widest chips give way first, so a long caption never hides a tab or a button.
-	for most := bounds.Dx(); leftTotal+rightTotal > bounds.Dx() && most > 4*pad; most -= pad / 2 {
-		leftTotal, rightTotal = limit(left, most), limit(right, most)
-	}
-	s.paintRun(p, s.left, left, 0)
-	s.paintRun(p, s.right, right, max(leftTotal, bounds.Dx()-rightTotal))
 }
 
 // limit lowers each width to at most so much, and gives their sum.
@@ -93,22 +101,16 @@ func limit(widths []int, most int) (total int) {
 	return total
 }
 
-func (s *strip) paintRun(p *painter, chips []chip, widths []int, x int) {
-	pad := p.px(margin)
-	for i, c := range chips {
-		area := image.Rect(x, p.px(1), x+widths[i], p.canvas.Rect.Dy()-p.px(1))
-		if c.tap != nil && p.mouse.In(area) {
-			p.fill(area, p.idle)
+func (s *strip) paintChip(p *painter, c chip, area image.Rectangle, pad int) {
+	if p.link(area, c.tap) {
+		p.fill(area, p.idle)
+	}
+	p.write(p.shorten(c.cell, area.Dx()-2*pad, false), area.Min.X+pad, area)
+	if c.active {
+		line := p.thumb
+		if s.focused {
+			line = p.tones[browse.Link]
 		}
-		p.write(p.shorten(c.cell, widths[i]-2*pad, false), x+pad, area)
-		p.link(area, c.tap)
-		if c.active {
-			line := p.thumb
-			if s.focused {
-				line = p.tones[browse.Link]
-			}
-			p.fill(p.lowest(image.Rect(x+pad/2, 0, area.Max.X-pad/2, area.Max.Y), 2), line)
-		}
-		x += widths[i]
+		p.fill(p.lowest(image.Rect(area.Min.X+pad/2, 0, area.Max.X-pad/2, area.Max.Y), 2), line)
 	}
 }

@@ -96,7 +96,7 @@ func TestFromAThreadToAFrameToANestedVariable(t *testing.T) {
 
 	u.press("Ctrl+F")
 	u.write("worker-17")
-	u.see(browse.Search, `"worker-17"`)
+	u.see(browse.Search, `job.name = "worker-17" wait_for_work`, `job.name = "worker-17" worker`, "2 results")
 	u.press("Return")
 	u.see(browse.Variables, "job*17")
 

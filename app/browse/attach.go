@@ -11,7 +11,7 @@ import (
 	"cairn/engine"
 )
 
-// AskAttach lists the processes, the newest first and those that cannot be attached last, each with the reason.
+// AskAttach lists the processes, the highest ID first and those that cannot be attached last, each with the reason.
 func (w *Workspace) AskAttach() {
 	p := &Prompt{Title: "Attach to a process", Hint: "Filter by PID, name, user or command line", Verb: "Attach", Columns: 5}
 	processes := sync.OnceValue(func() []engine.Process {

@@ -12,7 +12,7 @@ const longestLineValue = 32
 
 // worthALine reports whether a value says something in the room that the end of a line has.
 func worthALine(v *engine.Variable) bool {
-	return v.Unavailable == "" && (len(v.Text) <= longestLineValue || !strings.HasPrefix(v.Text, "{"))
+	return v.Unavailable == "" && (len(v.Text) <= longestLineValue || !isAggregate(v))
 }
 
 // lineValues gives, for the lines of a function up to the frame's, the present values of the variables that they name.

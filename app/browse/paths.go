@@ -105,7 +105,9 @@ func pathRows(path string, kind picking, enter func(string), choose func(string)
 			rows = append(rows, Row{Cells: []Cell{Plain.Cell(name), Dim.Cell(facts)}, whole: folder + name, Open: choose(folder + name)})
 		}
 	}
-	if rows == nil {
+	if rows == nil && kind.fresh {
+		rows = append(rows, inert(note(Dim, "This will be a new file.")))
+	} else if rows == nil {
 		rows = append(rows, inert(note(Dim, "No file here has that name.")))
 	}
 	return rows

@@ -75,7 +75,7 @@ func (s *Session) fillSearch() {
 				return
 			}
 		}
-		values := valueSearch{session: s, style: style, wanted: parseValueQuery(text), found: found, barren: map[declared]string{}}
+		values := valueSearch{session: s, style: style, wanted: parseValueQuery(text), found: found}
 		values.run(t, groups)
 	})
 }

@@ -17,6 +17,9 @@ func known(v *engine.Variable) *engine.Variable {
 	return v
 }
 
+// isAggregate reports whether a value is written as its members or elements.
+func isAggregate(v *engine.Variable) bool { return strings.HasPrefix(v.Text, "{") }
+
 func valueSpan(v *engine.Variable) Span {
 	switch {
 	case v.Unavailable != "":

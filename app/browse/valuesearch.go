@@ -42,7 +42,14 @@ type valueSearch struct {
 	style   engine.Style
 	wanted  valueQuery
 	found   func(Row) bool
+	seen    map[sighting]bool
 	barren  map[declared]string // The address that each pointer last held with no match behind it. Threads share much.
+}
+
+// sighting is a result. One that a recursion passes down is listed once.
+type sighting struct {
+	thread               *engine.Thread
+	function, name, text string
 }
 
 // declared is a variable of all the frames at a place, by its position among their parameters and locals.
@@ -53,6 +60,7 @@ type declared struct {
 
 func (vs *valueSearch) run(ctx context.Context, groups []group) {
 	const reportEvery = 1024
+	vs.seen, vs.barren = map[sighting]bool{}, map[declared]string{}
 	progress := engine.Progress{Task: "Searching values"}
 	for range searchOrder(groups) {
 		progress.Total++
@@ -90,23 +98,39 @@ func searchOrder(groups []group) iter.Seq2[*engine.Stack, int] {
 
 // inFrame reports whether the search is to go on.
 func (vs *valueSearch) inFrame(frame *engine.Frame) bool {
-	report := func(name string, v *engine.Variable) bool {
-		return vs.found(vs.session.resultRow([]*engine.Thread{frame.Stack.Thread}, frame.Index, assignment(name, v), FoldTemplates(frame.Title())))
-	}
+	thread := frame.Stack.Thread
 	for i, v := range append(frame.Parameters(), frame.Locals()...) {
-		if vs.wanted.matches(known(v)) {
-			if !report(v.Name, v) {
-				return false
+		for name, match := range vs.matchesIn(declared{frame.Place, i}, v) {
+			result := sighting{thread, frame.Title(), name, known(match).Text}
+			if vs.seen[result] {
+				continue
 			}
-			continue
-		}
-		for _, part := range vs.matchingParts(declared{frame.Place, i}, known(v)) {
-			if !report(partExpression(v.Name, part), part) {
+			vs.seen[result] = true
+			if !vs.found(vs.session.resultRow([]*engine.Thread{thread}, frame.Index, assignment(name, match), FoldTemplates(frame.Title()))) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// matchesIn yields a variable if it matches, or its parts that do, by name. A struct gives way to the members that it matches by.
+func (vs *valueSearch) matchesIn(key declared, v *engine.Variable) iter.Seq2[string, *engine.Variable] {
+	return func(yield func(string, *engine.Variable) bool) {
+		whole := vs.wanted.matches(known(v))
+		var parts []*engine.Variable
+		if !whole || isAggregate(known(v)) {
+			parts = vs.matchingParts(key, known(v))
+		}
+		if whole && len(parts) == 0 {
+			yield(v.Name, v)
+		}
+		for _, part := range parts {
+			if !yield(partExpression(v.Name, part), part) {
+				return
+			}
+		}
+	}
 }
 
 func (vs *valueSearch) matchingParts(key declared, v *engine.Variable) []*engine.Variable {
