@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/binread"
 	"cairn/engine/internal/cfi"
 	"cairn/engine/internal/codeflow"
 	"cairn/engine/internal/exidx"
@@ -87,8 +86,8 @@ func (m *Image) findGlobalPointer() arch.Addr {
 		return 0
 	}
 	if dynamic := m.binary.Segment(elf.PT_DYNAMIC); dynamic != nil {
-		for c := binread.New(m.binary.Present(dynamic.Offset, dynamic.FileSize), m.binary.Arch.Format); c.More(); {
-			if tag, value := elf.DynTag(c.Word()), c.Word(); tag == elf.DT_PLTGOT {
+		for tag, value := range objfile.Dynamic(m.binary.Present(dynamic.Offset, dynamic.FileSize), m.binary.Arch.Format) {
+			if tag == elf.DT_PLTGOT {
 				return m.bias.ToProcess(objfile.Addr(value))
 			}
 		}

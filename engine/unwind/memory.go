@@ -44,3 +44,8 @@ func (c *Cursor) view(addr arch.Addr) []byte {
 	}
 	return within(c.stack, c.stackStart, addr)
 }
+
+// within gives the part from addr on of data, which lies at start.
+func within(data []byte, start, addr arch.Addr) []byte {
+	return data[min(uint64(addr-start), uint64(len(data))):]
+}

@@ -55,9 +55,16 @@ func main() {
 		panic(fmt.Errorf("order %d is lost", 7))
 	case "fatal":
 		new(sync.Mutex).Unlock()
+	case "ring":
+		loop <- loop
+		panic(len(loop))
 	case "large":
 		ballast = []byte(strings.Repeat("x", 300<<20))
 	}
 	fmt.Println("ready")
 	os.Stdin.Read(make([]byte, 1))
 }
+
+type ring chan ring
+
+var loop = make(ring, 1)

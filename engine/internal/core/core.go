@@ -18,7 +18,7 @@ import (
 
 // Open reads the core at path, which may be compressed or inside an apport report. It tells progress
 // how much of such a file it has unpacked. The error is one sentence that names the file and the cause.
-func Open(ctx context.Context, path string, progress ...func(done, total int64)) (*target.Process, error) {
+func Open(ctx context.Context, path string, progress func(done, total int64)) (*target.Process, error) {
 	process, err := open(ctx, path, progress)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok && cause.Path == path {
 		err = cause.Err
@@ -29,7 +29,7 @@ func Open(ctx context.Context, path string, progress ...func(done, total int64))
 	return process, nil
 }
 
-func open(ctx context.Context, path string, progress []func(done, total int64)) (process *target.Process, err error) {
+func open(ctx context.Context, path string, progress func(done, total int64)) (process *target.Process, err error) {
 	file, info, err := mapfile.OpenRegular(path)
 	if err != nil {
 		return nil, err
@@ -37,11 +37,7 @@ func open(ctx context.Context, path string, progress []func(done, total int64)) 
 	defer file.Close()
 	var mapped *mapfile.File
 	if unpack.IsPacked(file) {
-		mapped, err = unpack.Unpack(ctx, file, func(read int64) {
-			for _, tell := range progress {
-				tell(read, info.Size())
-			}
-		})
+		mapped, err = unpack.Unpack(ctx, file, func(read int64) { progress(read, info.Size()) })
 	} else {
 		mapped, err = mapfile.Map(file)
 	}
@@ -68,8 +64,7 @@ func Parse(data []byte) (*target.Process, error) {
 		return nil, fmt.Errorf("it is %s, not a core", identifyELF(file))
 	}
 	notes := noteReader{process: &target.Process{Arch: file.Arch}}
-	var regions []memory.Region
-	var chunks []memory.Chunk
+	regions, chunks := make([]memory.Region, 0, len(file.Segments)), make([]memory.Chunk, 0, len(file.Segments))
 	var size uint64
 	var partial memory.Region
 	for _, s := range file.Segments {

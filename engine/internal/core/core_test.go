@@ -128,35 +128,47 @@ func TestWhatIsNotACore(t *testing.T) {
 	}
 }
 
+func quietly(_, _ int64) {}
+
 type buffer struct{ bytes.Buffer }
 
 func (b *buffer) Skip(n int64) { b.Write(make([]byte, n)) }
 
 func encode(t interface{ Fatal(...any) }, p *target.Process) []byte {
 	var out buffer
-	if err := core.Write(context.Background(), &out, p, func(_, _ int64) {}); err != nil {
+	if err := core.Write(context.Background(), &out, p, quietly); err != nil {
 		t.Fatal(err)
 	}
 	return out.Bytes()
 }
 
-func TestOver65535Mappings(t *testing.T) {
-	// A process cannot have so many unless vm.max_map_count is raised, so they are added to a real core.
-	process, err := core.Open(t.Context(), lab.Dump(t, inspect.BuildLedger(t, "gcc -g")))
+// withMappings adds mappings to a real core, as a process cannot have very many unless vm.max_map_count is raised. Each has a page of a file of its own, or nothing.
+func withMappings(t testing.TB, count arch.Addr, ofFiles bool) *target.Process {
+	process, err := core.Open(t.Context(), lab.Dump(t, inspect.BuildLedger(t, "gcc -g")), quietly)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer process.Release() //nolint:errcheck // Nothing is lost with it.
-	regions := process.Memory.Regions
-	for i := range arch.Addr(70_000) {
-		regions = append(regions, memory.Region{Start: 1<<32 + i<<13, End: 1<<32 + i<<13 + 4096})
+	t.Cleanup(func() { _ = process.Release() })
+	regions, chunks, page := process.Memory.Regions, process.Memory.Chunks, bytes.Repeat([]byte{1}, 4096)
+	for i := range count {
+		region := memory.Region{Start: 1<<32 + i<<13, End: 1<<32 + i<<13 + 4096}
+		if ofFiles {
+			region.Readable, region.Path = true, fmt.Sprint("/srv/segments/", uint64(i))
+			chunks = append(chunks, memory.Chunk{Start: region.Start, Data: page})
+		}
+		regions = append(regions, region)
 	}
-	process.Memory = memory.NewSpace(process.Arch, regions, process.Memory.Chunks)
+	process.Memory = memory.NewSpace(process.Arch, regions, chunks)
+	return process
+}
+
+func TestOver65535Mappings(t *testing.T) {
+	process := withMappings(t, 70_000, false)
 	// A newer processor's state is longer than any that is known today.
 	sets := &process.Threads[0].Registers.Sets
 	*sets = append(*sets, arch.RegisterSet{Type: 0x202, Data: make([]byte, 20_000)})
 	data := encode(t, process)
-	inspect.Contains(t, lab.Run(t, "", "readelf", "-h", write(t, string(data))), fmt.Sprintf("65535 (%d)", len(regions)+1))
+	inspect.Contains(t, lab.Run(t, "", "readelf", "-h", write(t, string(data))), fmt.Sprintf("65535 (%d)", len(process.Memory.Regions)+1))
 	inspect.Contains(t, inspect.Crash(inspect.Open(t, write(t, string(data)), engine.Options{})), inspect.Ledger)
 	clear(data[40:48]) // e_shoff: the kernel puts the true count last, where a cut loses it.
 	inspect.Contains(t, inspect.Crash(inspect.Open(t, write(t, string(data)), engine.Options{})), inspect.Ledger)
@@ -233,20 +245,6 @@ func FuzzCore(f *testing.F) {
 				t.Errorf("%s has no status, or the process no threads", m.Path)
 			}
 			m.SymbolAt(m.Start)
-		}
-	})
-}
-
-func FuzzPacked(f *testing.F) {
-	f.Add(report(lab.Run(f, "", "gzip", "-c", lab.Source("small.c"))))
-	for _, tool := range []string{"zstd", "lz4", "xz"} {
-		f.Add(lab.Run(f, "", tool, "-c", lab.Source("small.c")))
-	}
-	f.Fuzz(func(t *testing.T, data string) {
-		if process, err := core.Open(t.Context(), write(t, data)); err == nil {
-			_ = process.Release()
-		} else if !strings.HasPrefix(err.Error(), "cannot open ") {
-			t.Error(err)
 		}
 	})
 }

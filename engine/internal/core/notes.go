@@ -118,6 +118,7 @@ func (r *noteReader) readSignal(c *binread.Cursor) {
 func (r *noteReader) readFiles(c *binread.Cursor) {
 	count, pageSize := c.Word(), c.Word()
 	table := c.Sub(min(count, uint64(c.Left())) * 3 * uint64(c.WordSize))
+	r.files = slices.Grow(r.files, table.Left()/(3*c.WordSize))
 	for last := ""; table.More(); {
 		file := memory.Region{Start: arch.Addr(table.Word()), End: arch.Addr(table.Word()), Offset: table.Word() * pageSize}
 		if path := c.CBytes(); string(path) != last {

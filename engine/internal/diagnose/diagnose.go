@@ -4,21 +4,14 @@ package diagnose
 
 import (
 	"fmt"
-	"iter"
-	"path"
 	"slices"
-	"strconv"
 	"strings"
 
-	"cairn/engine/arch"
-	"cairn/engine/internal/instruction"
 	"cairn/engine/internal/lazy"
 	"cairn/engine/internal/memory"
-	"cairn/engine/internal/module"
 	"cairn/engine/internal/printable"
 	"cairn/engine/internal/program"
 	"cairn/engine/internal/target"
-	"cairn/engine/internal/value"
 )
 
 // Kind is the sort of a finding.
@@ -65,57 +58,6 @@ type Evidence struct {
 	Text   string
 	Thread Thread
 	Frame  int
-}
-
-// Thread is a thread whose stack is read when first asked for.
-type Thread interface {
-	ID() int
-	Registers() arch.Registers
-	Len() int
-	Frame(index int) Frame
-	// IsSignal reports whether a frame is the trampoline of a signal.
-	IsSignal(index int) bool
-	// Focus is the index of the program's own frame.
-	Focus() int
-	// Recursion gives the longest run of repeating frames, if there is one.
-	Recursion() (start, period, repeats int)
-}
-
-// Frame is a frame's place, and a way to its state.
-type Frame struct {
-	Function, Title, File string
-	Line                  int
-	PC                    arch.PC
-	SP, CFA               arch.Addr
-	Module                *module.Module
-	Library, Guessed      bool
-	State
-}
-
-// State is what a frame holds.
-type State interface {
-	Register(arch.Reg) (uint64, error)
-	// Variables yields the parameters and locals, innermost first, of the frame and of those that it is inlined into.
-	Variables() iter.Seq2[string, value.Value]
-	// Global gives the variable whose symbol covers addr, with its type where that is known.
-	Global(addr arch.Addr) (name string, v value.Value, found bool)
-	// Instructions decodes the frame's function.
-	Instructions() []instruction.Instruction
-}
-
-// where names a frame for a sentence.
-func (f Frame) where() string {
-	var notes []string
-	if f.File != "" {
-		notes = append(notes, path.Base(f.File)+":"+strconv.Itoa(f.Line))
-	}
-	if f.Guessed {
-		notes = append(notes, "a guess")
-	}
-	if notes == nil {
-		return f.Title
-	}
-	return f.Title + " (" + strings.Join(notes, ", ") + ")"
 }
 
 // Case is a snapshot to be diagnosed. It is safe for concurrent use.
@@ -202,50 +144,4 @@ func newFinding(kind Kind, t Thread, format string, args ...any) Finding {
 
 func (f *Finding) add(t Thread, frame int, format string, args ...any) {
 	f.Evidence = append(f.Evidence, Evidence{printable.String(fmt.Sprintf(format, args...)), t, frame})
-}
-
-// ownFrame finds the first frame from start on that is the program's own, or else start.
-// A library that is linked in shows as frames with no source, beneath one of the same module that has it.
-func ownFrame(t Thread, start int) int {
-	first := -1
-	for i := start; i < min(t.Len(), start+maxPlumbing) && !t.IsSignal(i); i++ {
-		frame := t.Frame(i)
-		if frame.Library {
-			continue
-		} else if first < 0 {
-			first = i
-		}
-		if frame.Module != t.Frame(first).Module || frame.Module == nil {
-			break
-		} else if frame.File != "" {
-			return i
-		}
-	}
-	return max(first, start)
-}
-
-// maxPlumbing is how many frames of a library are looked through.
-const maxPlumbing = 64
-
-// plumbing yields the library's frames from start on, up to the program's own or a signal's.
-func plumbing(t Thread, start int) iter.Seq2[int, Frame] {
-	return func(yield func(int, Frame) bool) {
-		for i, own := start, ownFrame(t, start); i < min(t.Len(), start+maxPlumbing); i++ {
-			if frame := t.Frame(i); t.IsSignal(i) || (i >= own && !frame.Library && frame.Function != "") || !yield(i, frame) {
-				return
-			}
-		}
-	}
-}
-
-// within finds the outermost of the library's frames from start on whose name contains one of some texts.
-func within(t Thread, start int, texts ...string) (index int, found bool) {
-	for i, frame := range plumbing(t, start) {
-		for _, text := range texts {
-			if strings.Contains(frame.Function, text) {
-				index, found = i, true
-			}
-		}
-	}
-	return index, found
 }

@@ -30,17 +30,18 @@ type fault struct {
 // ownFault explains the signal that ended the process, if the processor raised it.
 func (c *Case) ownFault(t Thread) (Finding, bool) {
 	signal := c.Process.Signal
+	isX86 := c.Memory.Arch == arch.AMD64 || c.Memory.Arch == arch.I386
 	isAccess := signal.Number == syscall.SIGSEGV || signal.Number == syscall.SIGBUS
 	if (signal.HasInfo && signal.Code <= 0) || (!isAccess && !slices.Contains([]syscall.Signal{syscall.SIGFPE, syscall.SIGILL, syscall.SIGTRAP}, signal.Number)) {
 		return Finding{}, false
 	}
-	if signal.Number == syscall.SIGTRAP && c.Memory.Arch.X87 { // There the thread stands behind the trap, at an instruction that has not run.
+	if signal.Number == syscall.SIGTRAP && isX86 { // There the thread stands behind the trap, at an instruction that has not run.
 		return Finding{}, false
 	}
 	if !isAccess || !signal.IsFault() {
 		finding, found := c.inferredFault(t, 0)
 		const integerDivision = 1 // FPE_INTDIV, which is all there is to go by where instructions are not decoded.
-		if !found && signal.Number == syscall.SIGFPE && signal.Code == integerDivision && !c.Memory.Arch.X87 {
+		if !found && signal.Number == syscall.SIGFPE && signal.Code == integerDivision && !isX86 {
 			finding, found = newFinding(DivisionByZero, t, "Divided by zero in %s", t.Frame(0).where()), true
 			finding.add(t, 0, "The kernel reports an integer division by zero here")
 		}

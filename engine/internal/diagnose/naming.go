@@ -175,7 +175,7 @@ func partAt(object named, addr arch.Addr, wanted func(*dwarf.Type) bool) (named,
 		switch {
 		case start == addr && wanted(t):
 			return object, true
-		case t.Kind == dwarf.Array && !pointed:
+		case t.Kind == dwarf.Array && !pointed && t.Elem().Size() > 0:
 			i := uint64(addr-start) / t.Elem().Size()
 			object = named{fmt.Sprintf("%s[%d]", object.name, i), object.Index(i)}
 			continue

@@ -15,7 +15,7 @@ import (
 // The futex operations that wait, and the part of a lock word that is its owner's ID (futex(2)).
 const (
 	futexWait, futexLockPI, futexWaitBitset, futexLockPI2 = 0, 6, 9, 13
-	futexOperation, futexPrivate                          = 0x7f, 0x80
+	futexOperation                                        = 0x7f
 	futexOwner, futexWaiters                              = 0x3fffffff, 0x80000000
 )
 
@@ -71,7 +71,8 @@ func (c *Case) waitOf(t Thread) (w wait, waiting bool) {
 	name, arguments := c.syscallOf(t)
 	operation := arguments[1] & futexOperation
 	w = wait{t, arch.Addr(arguments[0]), arguments[2] & 0xffffffff, arguments[3] != 0, operation == futexLockPI || operation == futexLockPI2}
-	return w, strings.HasPrefix(name, "futex") && (w.onPI || operation == futexWait || operation == futexWaitBitset)
+	isFutex := name == "futex" || name == "futex_time64" // futex_waitv and its kin take other arguments.
+	return w, isFutex && (w.onPI || operation == futexWait || operation == futexWaitBitset)
 }
 
 // suspected reads from memory alone whose lock or exit a thread may be waiting for, by glibc's layouts.

@@ -2,10 +2,13 @@ package golang_test
 
 import (
 	"bytes"
+	"debug/dwarf"
 	"debug/elf"
+	"encoding/binary"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,6 +59,7 @@ func checkWaiters(t *testing.T, s *engine.Snapshot) {
 		inspect.Contains(t, path+" = "+inspect.Value(frame, path), " = "+want)
 	}
 	inspect.Contains(t, frame.Evaluate("o.Next.ID - o.ID + len(o.Items)").Text, "200")
+	inspect.Contains(t, frame.Styled(engine.Style{Hex: true}).Evaluate("uint64(1<<63 + 255)").Text, "0x80000000000000ff")
 	if whole, err := frame.Parameters()[2].WholeText(); len(whole) != 500 {
 		t.Errorf("the note has %d bytes: %v", len(whole), err)
 	}
@@ -91,19 +95,57 @@ func TestLostRegistersGiveNoValue(t *testing.T) {
 	}
 }
 
+// Each kind of damage would make Delve panic on a goroutine of its own, loop for ever, or ask for more memory than there is.
 func TestDamagedDebugInformation(t *testing.T) {
 	exe := lab.Build(t, "golang/orders.go", "go build -ldflags=-compressdwarf=false")
 	t.Setenv("GOTRACEBACK", "crash")
 	core := lab.Dump(t, exe, "nil")
-	file, _ := elf.Open(exe)
-	defer file.Close()
-	contents, _ := os.ReadFile(exe)
-	info := file.Section(".debug_info")
-	copy(contents[info.Offset+5000:], bytes.Repeat([]byte{0x7f}, 200))
-	_ = os.WriteFile(exe, contents, 0o700)
-	s := inspect.Open(t, core, engine.Options{})
-	inspect.Contains(t, inspect.Functions(s.Threads()[0]), "main.total")
-	inspect.Contains(t, s.Problems(), "Go values are missing: the debug information of orders is damaged")
+	original, _ := os.ReadFile(exe)
+	file, _ := elf.NewFile(bytes.NewReader(original))
+	debug, _ := file.DWARF()
+	first := func(tag dwarf.Tag, attribute dwarf.Attr) *dwarf.Entry {
+		for reader := debug.Reader(); ; {
+			if e, _ := reader.Next(); e.Tag == tag && e.Val(attribute) != nil {
+				return e
+			}
+		}
+	}
+	// redirect makes an entry refer to itself, or so many bytes into itself.
+	redirect := func(tag dwarf.Tag, attribute dwarf.Attr, into dwarf.Offset) func([]byte) {
+		return func(info []byte) {
+			e := first(tag, attribute)
+			at := bytes.Index(info[e.Offset:], binary.LittleEndian.AppendUint32(nil, uint32(e.Val(attribute).(dwarf.Offset))))
+			binary.LittleEndian.PutUint32(info[int(e.Offset)+at:], uint32(e.Offset+into))
+		}
+	}
+	const vast = "\xff\xff\xff\xff\xff\x7f"
+	for _, damage := range []struct {
+		section, want string
+		apply         func([]byte)
+	}{
+		{".debug_info", "", func(info []byte) { copy(info[5000:], bytes.Repeat([]byte{0x7f}, 200)) }},
+		{".debug_info", "circle", redirect(dwarf.TagTypedef, dwarf.AttrType, 0)},
+		{".debug_info", "circle", redirect(dwarf.TagFormalParameter, dwarf.AttrAbstractOrigin, 0)},
+		{".debug_info", "middle of another", redirect(dwarf.TagMember, dwarf.AttrType, 1)},
+		{".debug_line", "line table", func(lines []byte) { copy(lines[17+int(lines[17])+3:], vast) }}, // The count of folders.
+		{".debug_loclists", "no likely size", func(lists []byte) {
+			copy(lists[bytes.Index(lists, []byte("\x06\x50\x93\x08\x53\x93\x08"))+1:], "\x93"+vast[1:])
+		}},
+	} {
+		contents := bytes.Clone(original)
+		damage.apply(contents[file.Section(damage.section).Offset:])
+		damaged := filepath.Join(t.TempDir(), "orders")
+		_ = os.WriteFile(damaged, contents, 0o700)
+		s := inspect.Open(t, core, engine.Options{Executable: damaged})
+		inspect.Contains(t, inspect.Functions(s.Threads()[0]), "main.total")
+		inspect.Contains(t, s.Problems(), "Go values are missing: the debug information of orders is damaged", damage.want)
+	}
+}
+
+func TestChannelThatHoldsItself(t *testing.T) {
+	frame := inspect.Frame(t, crash(t, lab.Build(t, "golang/orders.go", plain), "ring").Threads(), "main.main")
+	inspect.Contains(t, frame.Evaluate("main.loop").Unavailable, "circle")
+	inspect.Contains(t, frame.Evaluate("in").Text, "0/3")
 }
 
 func TestLive(t *testing.T) {
@@ -145,4 +187,36 @@ func TestStrippedProgramHasThreads(t *testing.T) {
 	inspect.Contains(t, err, "no debug information")
 	inspect.Contains(t, s.Problems(), "Goroutines and Go values are missing")
 	inspect.Contains(t, inspect.Functions(s.Threads()[0]), "runtime.gopanic", "main.total main.main runtime.main runtime.goexit")
+}
+
+func TestTooManyStacksForTheBudget(t *testing.T) {
+	s := inspect.Attach(t, lab.Start(t, lab.Build(t, "golang/crowd.go", "go build"), "140000", "wait").PID, engine.Options{})
+	inspect.Contains(t, s.Problems(), s.Uncaptured(), "too little even for its stacks", "--full")
+	list, err := s.Goroutines()
+	cut := slices.IndexFunc(list, func(g *engine.Thread) bool { return strings.Contains(g.Stack().StoppedEarly, "not captured") })
+	if len(list) < 140_000 || err != nil || cut < 0 {
+		t.Errorf("%d goroutines, of which the first to be cut is number %d: %v", len(list), cut, err)
+	}
+}
+
+func BenchmarkGoroutines(b *testing.B) {
+	exe := lab.Build(b, "golang/crowd.go", "go build")
+	b.Setenv("GOTRACEBACK", "crash")
+	for name, count := range map[string]string{"values": "10000", "stacks": "100000"} {
+		b.Run(count+"/"+name, func(b *testing.B) {
+			core := lab.Dump(b, exe, count)
+			for b.Loop() {
+				s := inspect.Open(b, core, engine.Options{})
+				list, _ := s.Goroutines()
+				for _, g := range list {
+					for stack, i := g.Stack(), 0; i < stack.Len() && name == "values"; i++ {
+						for _, v := range append(stack.Frame(i).Parameters(), stack.Frame(i).Locals()...) {
+							v.Children(0, 12)
+						}
+					}
+				}
+				s.Close()
+			}
+		})
+	}
 }

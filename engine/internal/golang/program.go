@@ -100,7 +100,10 @@ func (p *Program) delve(work func() error) (err error) {
 		}
 	}()
 	*p.process.memory = readOnly{space: p.memory}
-	return work()
+	if err = work(); p.process.memory.circles {
+		return errCircle
+	}
+	return err
 }
 
 // threadWith makes up a thread. It runs within delve.

@@ -24,7 +24,6 @@ type Source interface {
 // Method is one compiled body of a method. Its functions are nil where the source has nothing to say.
 type Method struct {
 	Name       string
-	Token      uint32 // In its assembly's metadata.
 	Start, End arch.Addr
 	File       string // Of its source, where the positions do not say.
 

@@ -79,7 +79,8 @@ func (r *reader) precompiledMethod(p *precompiled, b body, end arch.Addr) *jit.M
 		m.image, m.token = p.image, ecma.MethodToken(uint32(b.index+1))
 		name = file.MethodName(m.token)
 	}
-	if symbol, found := r.host.Modules.At(b.start).SymbolAt(b.start); name == "" && found {
+	if module := r.host.Modules.At(b.start); name == "" && module != nil {
+		symbol, _ := module.SymbolAt(b.start)
 		name = symbol.Name
 	}
 	details := r.stream(aot.pointer("blob") + arch.Addr(r.packedOffset(aot.pointer("ex_info_offsets"), b.index)))

@@ -62,7 +62,7 @@ func IsPrecompiled(name string) bool {
 
 // MethodAt gives the method whose code holds addr, or nil.
 func (rt *Runtime) MethodAt(addr arch.Addr) *jit.Method {
-	if m := rt.host.Modules.At(addr); m != nil {
+	if rt.host.Modules.At(addr) != nil {
 		return rt.precompiledAt(addr)
 	}
 	return rt.compiledAt(addr)

@@ -41,7 +41,7 @@ func FuzzFormatters(f *testing.F) {
 	for _, build := range [][3]string{
 		{"containers.cpp", "g++ -g -std=c++20", "All"}, {"containers.cpp", "clang++ -g -std=c++20 -stdlib=libc++", "All"}, {"containers.rs", "rustc -g --edition 2021", "containers::All"},
 	} {
-		process, err := core.Open(f.Context(), lab.Crash(f, build[0], build[1]).Core)
+		process, err := core.Open(f.Context(), lab.Crash(f, build[0], build[1]).Core, func(_, _ int64) {})
 		if err != nil {
 			f.Fatal(err)
 		}

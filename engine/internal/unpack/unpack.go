@@ -75,24 +75,34 @@ func (c *counter) Read(into []byte) (int, error) {
 	return n, err
 }
 
-// Unpack writes what a file holds to a sparse file with no name, and maps that. It tells progress how much it has read.
-// A file that is cut short gives what it has. Of one that holds no ELF file, only enough to tell what it is is unpacked.
-func Unpack(ctx context.Context, file io.Reader, progress func(read int64)) (*mapfile.File, error) {
-	packed := &counter{Reader: file}
-	reader := bufio.NewReaderSize(packed, 256<<10)
+// unwrap gives a reader of what lies within all the layers of packing.
+func unwrap(packed io.Reader) (*bufio.Reader, error) {
+	reader := bufio.NewReaderSize(packed, 64<<10)
 	head, err := reader.Peek(magicSize)
 	for layer := 0; layer < maxLayers && opener(head) != nil; layer++ {
 		inner, failure := opener(head)(reader)
 		if failure != nil {
-			return nil, fmt.Errorf("it cannot be unpacked: %w", failure)
+			return nil, failure
 		}
 		reader = bufio.NewReader(inner)
 		head, err = reader.Peek(magicSize)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return reader, nil
+}
+
+// Unpack writes what a file holds to a sparse file with no name, and maps that. It tells progress how much it has read.
+// A file that is cut short gives what it has. Of one that holds no ELF file, only enough to tell what it is is unpacked.
+func Unpack(ctx context.Context, file io.Reader, progress func(read int64)) (*mapfile.File, error) {
+	packed := &counter{Reader: file}
+	reader, err := unwrap(packed)
+	if err != nil {
 		return nil, fmt.Errorf("it cannot be unpacked: %w", err)
 	}
-	isELF := bytes.HasPrefix(head, []byte(elf.ELFMAG))
+	head, _ := reader.Peek(min(len(elf.ELFMAG), reader.Buffered()))
+	isELF := string(head) == elf.ELFMAG
 	// /tmp is often kept in memory.
 	out, err := draft.New(cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"))
 	if err != nil && os.Getenv("TMPDIR") == "" {
