@@ -49,6 +49,19 @@ func TestGlobalsLayoutsAndMemory(t *testing.T) {
 	})
 }
 
+func TestDeclaredGlobalsAreFoundByTheirSymbols(t *testing.T) {
+	t.Parallel()
+	library, namesake := lab.Build(t, "externs.c", "gcc -shared -fPIC -DLIBRARY"), lab.Build(t, "externs.c", "gcc -g -c -DNAMESAKE")
+	var tasks []string
+	options := engine.Options{Progress: func(p engine.Progress) { tasks = append(tasks, p.Task) }}
+	s := inspect.Open(t, lab.Dump(t, lab.Build(t, "externs.c", "gcc -g", namesake, library)), options)
+	frame := inspect.Frame(t, s.Threads(), "main")
+	tasks = nil
+	inspect.Evaluates(t, frame, map[string]string{"limits": "{low = 1, high = 42}", "level": "3"})
+	inspect.Match(t, "the work that it took", fmt.Sprint(tasks), "[]")
+	inspect.Match(t, "the unit", frame.Unit(), ".../externs.c")
+}
+
 func layoutText(layout engine.Layout, err error) string {
 	if err != nil {
 		return err.Error()

@@ -21,13 +21,20 @@ func (e Entry) defines() bool {
 	return e.Tag() == dwarf.TagEnumerator || (e.IsType() && (!e.IsDeclaration() || e.Attr(dwarf.AttrSignature).Present()))
 }
 
-// named lists the unit's types and other definitions under a name that has no scope and no template arguments.
+// declaresVariable reports whether an entry stands for a global or a static member that is defined elsewhere.
+func (e Entry) declaresVariable() bool {
+	return (e.Tag() == dwarf.TagVariable || e.Tag() == dwarf.TagMember) && e.IsDeclaration()
+}
+
+func (e Entry) isNamed() bool { return e.IsType() || e.defines() || e.declaresVariable() }
+
+// named lists the unit's types, other definitions and declared variables under a name that has no scope and no template arguments.
 // What stands within a class is found through that class.
 func (u *Unit) named(stem string) []Entry {
 	return u.byName.Get(func() map[string][]Entry {
 		byStem := map[string][]Entry{}
 		add := func(e Entry) {
-			if e.IsType() || e.defines() {
+			if e.isNamed() {
 				stem := names.Stem(e.Inherited(dwarf.AttrName).Bytes())
 				byStem[string(stem)] = append(byStem[string(stem)], e)
 			}
@@ -44,11 +51,18 @@ func (u *Unit) named(stem string) []Entry {
 }
 
 // Lookup yields the definitions with a qualified name, however its template arguments are spelt.
-func (u *Unit) Lookup(name string) iter.Seq[Entry] {
+func (u *Unit) Lookup(name string) iter.Seq[Entry] { return u.called(name, Entry.defines) }
+
+// Declarations yields the variables with a qualified name that the unit declares.
+func (u *Unit) Declarations(name string) iter.Seq[Entry] {
+	return u.called(name, Entry.declaresVariable)
+}
+
+func (u *Unit) called(name string, wanted func(Entry) bool) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		parts := names.Split(name)
 		for _, e := range u.lookup(parts[max(len(parts)-MaxNesting, 0):]) {
-			if e.defines() && e.isCalled(name) && !yield(e) {
+			if wanted(e) && e.isCalled(name) && !yield(e) {
 				return
 			}
 		}
@@ -66,7 +80,7 @@ func (u *Unit) lookup(parts []string) (found []Entry) {
 				continue
 			}
 			class.descendants(func(e Entry, depth int) bool {
-				if (e.IsType() || e.defines()) && string(names.Stem(e.Inherited(dwarf.AttrName).Bytes())) == stem {
+				if e.isNamed() && string(names.Stem(e.Inherited(dwarf.AttrName).Bytes())) == stem {
 					found = append(found, e)
 				}
 				return depth == 1 && e.Tag() == dwarf.TagEnumerationType && class.Tag() != dwarf.TagEnumerationType
@@ -192,11 +206,8 @@ func (e Entry) DefinitionInUnit() Entry {
 
 // TypeOfGlobal gives the type of a variable that the unit defines or only declares, or nil.
 func (u *Unit) TypeOfGlobal(name string) *Type {
-	parts := names.Split(name)
-	for e := range u.TopEntries() {
-		if e.Tag() == dwarf.TagVariable && string(e.Inherited(dwarf.AttrName).Bytes()) == parts[len(parts)-1] && e.isCalled(name) {
-			return e.Type()
-		}
+	for e := range u.called(name, func(e Entry) bool { return e.Tag() == dwarf.TagVariable || e.declaresVariable() }) {
+		return e.Type()
 	}
 	return nil
 }

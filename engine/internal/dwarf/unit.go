@@ -97,7 +97,10 @@ func Resolve(ref expr.Ref) Entry {
 func (u *Unit) Data() *Data { return u.data.main }
 
 // Name is the path of the unit's source file, or "" for a unit that only holds what others share.
-func (u *Unit) Name() string { return u.root.Attr(dwarf.AttrName).String() }
+func (u *Unit) Name() string {
+	name, _, _ := strings.Cut(u.root.Attr(dwarf.AttrName).String(), "/@/") // rustc adds which part of the crate it is.
+	return name
+}
 
 // ByGCC reports whether gcc compiled the unit.
 func (u *Unit) ByGCC() bool {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"math/big"
 
 	"cairn/engine/internal/dwarf"
@@ -16,33 +15,23 @@ import (
 // maxCompared is the longest string that is compared.
 const maxCompared = 1 << 20
 
-// operand is a scalar that has been read: a whole number or a pointer, or else a float.
+// operand is a scalar that has been read.
 type operand struct {
 	t     *dwarf.Type
-	whole *big.Int
-	float float64
+	whole *big.Int   // Nil unless it is a whole number or a pointer.
+	float *big.Float // Its exact value in any case; nil for a NaN.
 }
 
 func (o operand) isPointer() bool { return o.t.Plain().Kind == dwarf.Pointer }
 
-func (o operand) asFloat() float64 {
-	if o.whole != nil {
-		o.float, _ = o.whole.Float64()
-	}
-	return o.float
-}
+func (o operand) isTrue() bool { return o.float == nil || o.float.Sign() != 0 }
 
 func (p *parser) integer(n *big.Int, t *dwarf.Type) value.Value {
 	return p.Computed(t, number.FromInt(n))
 }
 
-func (p *parser) float(f float64, t *dwarf.Type) value.Value {
-	if t.Size() == 4 {
-		return p.Computed(t, number.Bits{Low: uint64(math.Float32bits(float32(f)))})
-	} else if t.Size() != 8 {
-		t = doubleType
-	}
-	return p.Computed(t, number.Bits{Low: math.Float64bits(f)})
+func (p *parser) float(f *big.Float, t *dwarf.Type) value.Value {
+	return p.Computed(t, t.Plain().Format.Encode(f))
 }
 
 func (p *parser) boolean(holds bool) value.Value {
@@ -68,13 +57,10 @@ func (p *parser) read(v value.Value) (operand, error) {
 	case err != nil:
 		return operand{}, err
 	case t.Kind == dwarf.Float:
-		o := operand{t: v.Type, float: math.NaN()}
-		if decoded := t.Format.Decode(bits); decoded != nil {
-			o.float, _ = decoded.Float64()
-		}
-		return o, nil
+		return operand{t: v.Type, float: t.Format.Decode(bits)}, nil
 	case t.Kind == dwarf.Bool, t.Kind == dwarf.Integer, t.Kind == dwarf.Character, t.Kind == dwarf.Enum, t.Kind == dwarf.Pointer:
-		return operand{t: v.Type, whole: bits.Int(8*int(min(t.Size(), 16)), t.Signed)}, nil
+		whole := bits.Int(8*int(min(t.Size(), 16)), t.Signed)
+		return operand{v.Type, whole, new(big.Float).SetInt(whole)}, nil
 	}
 	return operand{}, fmt.Errorf("%s is not a number or a pointer", v.Type.Name())
 }
@@ -89,7 +75,7 @@ func (p *parser) whole(v value.Value) (*big.Int, error) {
 
 func (p *parser) truth(v value.Value) (bool, error) {
 	o, err := p.read(v)
-	return err == nil && o.asFloat() != 0, err
+	return err == nil && o.isTrue(), err
 }
 
 func (p *parser) prefix(op string, v value.Value) value.Value {
@@ -123,19 +109,19 @@ func (p *parser) cast(v value.Value, to *dwarf.Type) value.Value {
 	switch {
 	case err != nil:
 	case kind == dwarf.Float:
-		return p.float(o.asFloat(), to)
+		return p.float(o.float, to)
 	case kind == dwarf.Bool:
-		return p.boolean(o.asFloat() != 0)
+		return p.boolean(o.isTrue())
 	case kind == dwarf.Pointer && o.isPointer() && o.whole.Sign() != 0:
 		return p.castPointer(v.Referent(), o, to)
 	case kind != dwarf.Integer && kind != dwarf.Character && kind != dwarf.Enum && kind != dwarf.Pointer:
 		err = fmt.Errorf("%s cannot be cast to %s", o.t.Name(), to.Name())
 	case o.whole != nil:
 		return p.integer(o.whole, to)
-	case math.IsNaN(o.float) || math.IsInf(o.float, 0):
+	case o.float == nil || o.float.IsInf():
 		err = errors.New("it has no whole part")
 	default:
-		n, _ := big.NewFloat(o.float).Int(nil)
+		n, _ := o.float.Int(nil)
 		return p.integer(n, to)
 	}
 	return p.Missing(to, err)
@@ -198,22 +184,23 @@ func (p *parser) operate(op string, left, right value.Value) value.Value {
 	return p.integerOperation(op, x, y)
 }
 
+// floatOperation computes in the more precise of the operands' floating-point types.
 func (p *parser) floatOperation(op string, left, right operand) value.Value {
-	x, y, t := left.asFloat(), right.asFloat(), doubleType
-	if left.isPointer() || right.isPointer() {
+	t := left.t
+	if left.whole != nil || (right.whole == nil && right.t.Plain().Format.Precision() > t.Plain().Format.Precision()) {
+		t = right.t
+	}
+	format := t.Plain().Format
+	x, y := format.Decode(format.Encode(left.float)), format.Decode(format.Encode(right.float))
+	switch holds := comparisons[op]; {
+	case left.isPointer() || right.isPointer():
 		return p.Missing(t, errors.New("a pointer goes only with whole numbers"))
-	}
-	if (left.whole != nil || left.t.Size() <= 4) && (right.whole != nil || right.t.Size() <= 4) {
-		x, y, t = float64(float32(x)), float64(float32(y)), floatType
-	}
-	if holds := comparisons[op]; holds != nil {
-		if math.IsNaN(x) || math.IsNaN(y) {
-			return p.boolean(op == "!=")
-		}
-		return p.boolean(holds(cmp.Compare(x, y)))
-	}
-	if result, defined := map[string]float64{"+": x + y, "-": x - y, "*": x * y, "/": x / y}[op]; defined {
-		return p.float(result, t)
+	case holds != nil && (x == nil || y == nil):
+		return p.boolean(op == "!=")
+	case holds != nil:
+		return p.boolean(holds(x.Cmp(y)))
+	case op == "+" || op == "-" || op == "*" || op == "/":
+		return p.float(number.OperateFloat(op, x, y), t.Plain())
 	}
 	return p.Missing(t, fmt.Errorf("%s needs whole numbers", op))
 }

@@ -43,7 +43,7 @@ func (p *parser) number() value.Value {
 	text := strings.ToLower(p.next())
 	hex := strings.HasPrefix(text, "0x")
 	for !hex && p.at == p.end && ((p.peek() == "." && !strings.Contains(text, ".")) || (strings.HasSuffix(text, "e") && strings.Contains("+-", p.peek()))) && p.peek() != "" {
-		if text += p.next(); p.at == p.end && (isDigit(p.peek()) || p.peek() == "f") {
+		if text += p.next(); p.at == p.end && (isDigit(p.peek()) || strings.EqualFold(p.peek(), "f") || strings.EqualFold(p.peek(), "l")) {
 			text += strings.ToLower(p.next())
 		}
 	}
@@ -57,11 +57,16 @@ func (p *parser) number() value.Value {
 			size = p.Memory.Arch.WordSize
 		}
 		return p.integer(n, p.integerType(size, !unsigned))
-	} else if f, err := strconv.ParseFloat(strings.TrimSuffix(text, "f"), 64); err == nil && strings.ContainsAny(text, ".e") {
-		if strings.HasSuffix(text, "f") {
-			return p.float(f, floatType)
-		}
-		return p.float(f, doubleType)
+	}
+	digits, t := text, doubleType
+	if plain, single := strings.CutSuffix(text, "f"); single {
+		digits, t = plain, floatType
+	} else if plain, long := strings.CutSuffix(text, "l"); long {
+		digits, t = plain, p.longDouble()
+	}
+	const precision = 256
+	if f, _, err := big.ParseFloat(digits, 10, precision, big.ToNearestEven); err == nil && strings.ContainsAny(digits, ".e") {
+		return p.float(f, t)
 	}
 	return p.fail(start, "this is not a number of up to 64 bits")
 }

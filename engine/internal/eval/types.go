@@ -1,11 +1,13 @@
 package eval
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"cairn/engine/internal/dwarf"
+	"cairn/engine/internal/number"
 )
 
 var (
@@ -26,6 +28,14 @@ func (p *parser) integerType(size int, signed bool) *dwarf.Type {
 		name = "unsigned " + name
 	}
 	return dwarf.Basic(name, dwarf.Integer, size, signed)
+}
+
+func (p *parser) longDouble() *dwarf.Type {
+	a := p.Memory.Arch
+	size := map[string]int{"386": 12, "arm": 8}[a.Name]
+	t := dwarf.Basic("long double", dwarf.Float, cmp.Or(size, 16), false)
+	t.Format, _ = number.FloatOf(int(t.Size()), t.Name(), a.X87)
+	return t
 }
 
 func (p *parser) pointerTo(t *dwarf.Type) *dwarf.Type {
@@ -112,6 +122,8 @@ func (p *parser) builtinType() *dwarf.Type {
 	switch {
 	case len(words) == 0:
 		return nil
+	case slices.Equal(words, []string{"long"}) && p.take("double"):
+		return p.longDouble()
 	case has("char"):
 		return dwarf.Basic(strings.Join(words, " "), dwarf.Character, 1, has("signed") || (!has("unsigned") && p.Memory.Arch.X87))
 	case has("short"):

@@ -46,13 +46,7 @@ func FromRegister(a *arch.Arch, reg arch.Reg, contents []byte, t Type) ([]byte, 
 	const x87Size = 10
 	switch {
 	case len(contents) == x87Size && t.Class == Float && t.Format != number.Extended:
-		value := number.Extended.Decode(number.Read(contents, a.Format))
-		if value != nil {
-			if bits, fits := t.Format.Encode(value); fits {
-				return bits.Bytes(t.Size, a.Format), nil
-			}
-		}
-		return nil, errFloat
+		return t.Format.Encode(number.Extended.Decode(number.Read(contents, a.Format))).Bytes(t.Size, a.Format), nil
 	case len(contents) == x87Size && t.Size > x87Size && t.Size <= 16:
 		return number.Read(contents, a.Format).Bytes(t.Size, a.Format), nil
 	case t.Size > len(contents):
@@ -87,8 +81,10 @@ func (m *machine) binary(code opcode, left, right Value) {
 		if m.pushWord(0); holds {
 			m.stack[len(m.stack)-1].Low = 1
 		}
+	case left.Type.Class == Float && (code == opPlus || code == opMinus || code == opMul || code == opDiv):
+		m.pushFloat(number.OperateFloat(operators[code], m.float(left), m.float(right)), left.Type)
 	case left.Type.Class == Float:
-		m.floatArithmetic(code, m.float(left), m.float(right), left.Type)
+		m.fail(errors.New("a DWARF expression applies an operation for whole numbers to a floating-point value"))
 	case (code == opDiv || code == opMod) && right.Bits == number.Bits{}:
 		m.fail(errDivision)
 	case code == opPlus && left.Type.Size <= 8: // Address arithmetic, which is nearly all, needs no allocation.
@@ -104,23 +100,6 @@ func integerArithmetic(code opcode, left, right Value) *big.Int {
 }
 
 var operators = [...]string{opPlus: "+", opMinus: "-", opMul: "*", opDiv: "/", opMod: "%", opAnd: "&", opOr: "|", opXor: "^", opShl: "<<", opShr: ">>", opShra: ">>"}
-
-func (m *machine) floatArithmetic(code opcode, x, y *big.Float, t Type) {
-	result := t.Format.Zero()
-	switch {
-	case code == opPlus:
-		result.Add(x, y)
-	case code == opMinus:
-		result.Sub(x, y)
-	case code == opMul:
-		result.Mul(x, y)
-	case code == opDiv && y.Sign() != 0:
-		result.Quo(x, y)
-	default:
-		m.fail(errFloat)
-	}
-	m.pushFloat(result, t)
-}
 
 func (m *machine) compare(left, right Value) int {
 	width, signed := 8*left.Type.Size, left.Type.Class != Unsigned
@@ -156,9 +135,5 @@ func (m *machine) float(v Value) *big.Float {
 }
 
 func (m *machine) pushFloat(value *big.Float, t Type) {
-	bits, fits := t.Format.Encode(value)
-	if !fits {
-		m.fail(errFloat)
-	}
-	m.push(Value{bits, t})
+	m.push(Value{t.Format.Encode(value), t})
 }

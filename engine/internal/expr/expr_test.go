@@ -138,7 +138,7 @@ var locations = map[string]string{
 	"0c 01":                      "0 bits: the data ends too soon",
 	"31 94 ff":                   "0 bits: a DWARF expression reads 255 bytes at once",
 	"a3 03 75 08 06 9f":          "0 bits: optimised out: it depends on memory as it was when the function was entered",
-	"a5 11 03 30 a8 03 1b 9f":    "0 bits: a DWARF expression computes with a floating-point value that is not an ordinary number",
+	"a5 11 03 30 a8 03 1b 9f":    "0 bits: value 9218868437227405312", // 1.5 / 0 is infinite.,
 	"a3 04 75 00 93 01 9f":       "0 bits: a DWARF expression has pieces where one value is due",
 }
 

@@ -49,8 +49,10 @@ func (f Float) significandBits() int {
 
 func (f Float) bias() int { return 1<<(f.exponent-1) - 1 }
 
-// Zero gives a zero that rounds results as the format does.
-func (f Float) Zero() *big.Float { return new(big.Float).SetPrec(uint(f.fraction + 1)) }
+// Precision counts the bits of the significand.
+func (f Float) Precision() int { return f.fraction + 1 }
+
+func (f Float) zero() *big.Float { return new(big.Float).SetPrec(uint(f.Precision())) }
 
 // Decode gives the value of bits, or nil for a NaN.
 func (f Float) Decode(bits Bits) *big.Float {
@@ -61,13 +63,13 @@ func (f Float) Decode(bits Bits) *big.Float {
 		if bits.Keep(f.fraction) != (Bits{}) {
 			return nil
 		}
-		return f.Zero().SetInf(negative)
+		return f.zero().SetInf(negative)
 	}
 	significand := bits.Int(f.significandBits(), false)
 	if exponent > 0 && !f.explicitOne {
 		significand.SetBit(significand, f.fraction, 1)
 	}
-	value := f.Zero().SetInt(significand)
+	value := f.zero().SetInt(significand)
 	value.SetMantExp(value, max(exponent, 1)-f.bias()-f.fraction)
 	if negative {
 		value.Neg(value)
@@ -75,23 +77,62 @@ func (f Float) Decode(bits Bits) *big.Float {
 	return value
 }
 
-// Encode rounds a value to the format. It refuses one that would be infinite or subnormal.
-func (f Float) Encode(value *big.Float) (bits Bits, fits bool) {
+// Encode rounds a value to the nearest that the format has, as IEEE 754 does. nil is a NaN.
+func (f Float) Encode(value *big.Float) Bits {
+	infinite, one := 1<<f.exponent-1, new(big.Int).Lsh(big.NewInt(1), uint(f.fraction))
 	significand, exponent := new(big.Int), 0
-	if value.Sign() != 0 {
-		mantissa := new(big.Float)
-		exponent = f.Zero().Abs(value).MantExp(mantissa) - 1 + f.bias()
-		if value.IsInf() || exponent < 1 || exponent >= 1<<f.exponent-1 {
-			return Bits{}, false
-		}
-		mantissa.SetMantExp(mantissa, f.fraction+1).Int(significand)
-		significand.SetBit(significand, f.significandBits(), 0)
+	if value != nil && value.Sign() != 0 && !value.IsInf() {
+		significand, exponent = f.round(value)
 	}
-	if value.Signbit() {
+	if value == nil || value.IsInf() || exponent >= infinite {
+		if significand, exponent = one, infinite; value == nil {
+			significand.SetBit(significand, f.fraction-1, 1)
+		}
+	}
+	if value != nil && value.Signbit() {
 		exponent |= 1 << f.exponent
 	}
-	top := big.NewInt(int64(exponent))
-	return FromInt(top.Lsh(top, uint(f.significandBits())).Or(top, significand)), true
+	top := new(big.Int).Lsh(big.NewInt(int64(exponent)), uint(f.significandBits()))
+	return FromInt(top.Or(top, significand.SetBit(significand, f.significandBits(), 0)))
+}
+
+// round gives the significand, with its leading bit, and the biased exponent of a finite value that is not zero.
+func (f Float) round(value *big.Float) (significand *big.Int, exponent int) {
+	exponent = max(value.MantExp(nil)-1+f.bias(), 1)
+	scaled := new(big.Float).Abs(value)
+	scaled.SetMantExp(scaled, f.fraction+f.bias()-exponent)
+	// Beside the next power of two there is no room for a fraction, so adding that rounds to a whole number.
+	next := new(big.Int).Lsh(big.NewInt(1), uint(f.Precision()))
+	significand, _ = new(big.Float).SetPrec(uint(f.Precision()+1)).Add(scaled, new(big.Float).SetInt(next)).Int(nil)
+	switch significand.Sub(significand, next); {
+	case significand.BitLen() > f.Precision():
+		return significand.Rsh(significand, 1), exponent + 1
+	case significand.BitLen() < f.Precision():
+		return significand, 0 // It is subnormal.
+	}
+	return significand, exponent
+}
+
+// OperateFloat applies one of + - * /, precisely enough to be rounded to any format. nil is a NaN.
+func OperateFloat(operator string, x, y *big.Float) *big.Float {
+	const precision = 256 // Over twice the widest format's, so that rounding again does no harm.
+	if x == nil || y == nil {
+		return nil
+	}
+	result := new(big.Float).SetPrec(precision)
+	if operator == "-" {
+		operator, y = "+", new(big.Float).Neg(y)
+	}
+	infinite := x.IsInf() && y.IsInf()
+	switch {
+	case operator == "+" && (!infinite || x.Sign() == y.Sign()):
+		return result.Add(x, y)
+	case operator == "*" && (x.Sign()*y.Sign() != 0 || (!x.IsInf() && !y.IsInf())):
+		return result.Mul(x, y)
+	case operator == "/" && !infinite && (x.Sign() != 0 || y.Sign() != 0):
+		return result.Quo(x, y)
+	}
+	return nil
 }
 
 // Text gives the shortest decimal that reads back as bits.

@@ -27,12 +27,26 @@ func TestFloatsAgreeWithGos(t *testing.T) {
 		if got, _ := Double.Decode(Bits{Low: math.Float64bits(f)}).Float64(); got != f {
 			t.Fatalf("%g is decoded as %g", f, got)
 		}
-		if bits, fits := Single.Encode(big.NewFloat(f)); fits && uint32(bits.Low) != math.Float32bits(float32(f)) {
+		if bits := Single.Encode(big.NewFloat(f)); uint32(bits.Low) != math.Float32bits(float32(f)) {
 			t.Fatalf("%g is rounded to %x", f, bits)
 		}
 		for _, wider := range []Float{Extended, Quad} {
-			if bits, fits := wider.Encode(big.NewFloat(f)); !fits || wider.Decode(bits).Cmp(big.NewFloat(f)) != 0 {
+			if bits := wider.Encode(big.NewFloat(f)); wider.Decode(bits).Cmp(big.NewFloat(f)) != 0 {
 				t.Fatalf("%g becomes %x", f, bits)
+			}
+		}
+	})
+}
+
+func TestFloatArithmeticIsTheMachines(t *testing.T) {
+	special := rapid.SampledFrom([]float64{0, math.Copysign(0, -1), math.Inf(1), math.Inf(-1), math.NaN(), math.MaxFloat64, math.SmallestNonzeroFloat64, 0x1p-1022, 0.5})
+	floats := rapid.OneOf(special, rapid.Float64(), rapid.Map(rapid.Uint64(), math.Float64frombits))
+	rapid.Check(t, func(t *rapid.T) {
+		x, y := floats.Draw(t, "x"), floats.Draw(t, "y")
+		for operator, want := range map[string]float64{"+": x + y, "-": x - y, "*": x * y, "/": x / y} {
+			bits := Double.Encode(OperateFloat(operator, Double.Decode(Bits{Low: math.Float64bits(x)}), Double.Decode(Bits{Low: math.Float64bits(y)})))
+			if bits.Low != math.Float64bits(want) && (!math.IsNaN(want) || Double.Decode(bits) != nil) {
+				t.Fatalf("%g %s %g is %x, not %g", x, operator, y, bits.Low, want)
 			}
 		}
 	})

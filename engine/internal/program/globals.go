@@ -49,7 +49,7 @@ func (p *Program) Find(candidates []string, near *dwarf.Unit, home *module.Modul
 			}
 			return true
 		}
-		if near != nil && !search(home, near.Lookup) {
+		if near != nil && !search(home, func(name string) iter.Seq[dwarf.Entry] { return p.inUnit(near, name) }) {
 			return
 		}
 		for _, m := range p.searchOrder(home) {
@@ -57,6 +57,19 @@ func (p *Program) Find(candidates []string, near *dwarf.Unit, home *module.Modul
 				return
 			}
 		}
+	}
+}
+
+// inUnit yields what a unit has under a name. A variable that it only declares needs no search of other
+// units, where the declaration says all about its type and an exported symbol leads to it.
+func (p *Program) inUnit(unit *dwarf.Unit, name string) iter.Seq[dwarf.Entry] {
+	return func(yield func(dwarf.Entry) bool) {
+		for e := range unit.Declarations(name) {
+			if storage := p.Storage(e); e.Type().Size() > 0 && storage.Symbol.Name != "" && !storage.Symbol.Local && !yield(e) {
+				return
+			}
+		}
+		unit.Lookup(name)(yield)
 	}
 }
 
@@ -83,37 +96,49 @@ func (p *Program) Symbol(name string, home *module.Module) (found Object) {
 // defined apart from its class, and an executable takes over the libraries' variables that it refers to. Otherwise it is the zero Object.
 func (p *Program) Storage(e dwarf.Entry) Object {
 	return p.statics.Get(e, func() Object {
-		home, main := p.ModuleOf(e), p.Modules.Main()
+		home := p.ModuleOf(e)
 		if e.IsDeclaration() {
 			if definition := e.DefinitionInUnit(); definition.Valid() {
 				return Object{Module: home, Entry: definition}
 			}
-			return p.Symbol(cmp.Or(e.LinkageName(), staticMemberSymbol(e.QualifiedName())), home)
+			name := cmp.Or(e.LinkageName(), mangledVariable(e.QualifiedName()))
+			if name == "" {
+				return Object{}
+			}
+			return cmp.Or(p.takenOver(name, home), p.Symbol(name, home))
 		}
 		addr, static := expr.StaticAddress(e.Location().Program(), p.Modules.Memory.Arch)
-		if !static || home == main || main == nil || main.Binary() == nil {
+		if !static || home == p.Modules.Main() {
 			return Object{}
 		}
 		if own, found := home.SymbolAt(home.Bias.ToProcess(addr)); found && !own.Local && own.Addr == addr {
-			for _, name := range []string{cmp.Or(e.LinkageName(), e.Name()), own.Name} {
-				for symbol := range main.Binary().Symbols().Named(name) {
-					if !symbol.Local && symbol.Type == elf.STT_OBJECT {
-						return Object{Module: main, Symbol: symbol}
-					}
-				}
-			}
+			return cmp.Or(p.takenOver(cmp.Or(e.LinkageName(), e.Name()), home), p.takenOver(own.Name, home))
 		}
 		return Object{}
 	})
 }
 
-// staticMemberSymbol mangles a static member's name. One with template arguments gets a name that no symbol has.
-func staticMemberSymbol(name string) string {
-	if strings.ContainsAny(name, "<({") {
-		return "_ZNE"
+// takenOver finds the executable's own copy of a library's variable, or gives the zero Object. The loader binds only to one that it exports.
+func (p *Program) takenOver(name string, home *module.Module) Object {
+	if main := p.Modules.Main(); main != nil && main != home && main.Binary() != nil && main.Binary().Mentions(name+"\x00") {
+		for symbol := range main.Binary().Symbols().Named(name) {
+			if !symbol.Local && symbol.Type == elf.STT_OBJECT {
+				return Object{Module: main, Symbol: symbol}
+			}
+		}
 	}
-	mangled := ""
-	for i, part := range names.Split(name) {
+	return Object{}
+}
+
+// mangledVariable gives the symbol of a global or a static member, or "" where that takes more than its name.
+func mangledVariable(name string) string {
+	parts, mangled := names.Split(name), ""
+	if strings.ContainsAny(name, "<({") {
+		return ""
+	} else if len(parts) == 1 {
+		return name
+	}
+	for i, part := range parts {
 		if i == 0 && part == "std" {
 			mangled = "St"
 		} else {
