@@ -9,17 +9,15 @@ import (
 
 	"cairn/engine"
 	"cairn/engine/unwind"
+	"cairn/testdata/inspect"
 	"cairn/testdata/lab"
 )
 
+func TestMain(m *testing.M) { lab.Main(m) }
+
 func crashedThread(t *testing.T, machine lab.Machine, exe string, args ...string) *engine.Thread {
 	t.Helper()
-	snapshot, err := engine.Open(t.Context(), machine.Dump(t, append([]string{exe}, args...)...), engine.Options{Executable: exe})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(snapshot.Close)
-	return snapshot.Threads()[0]
+	return inspect.Open(t, machine.Dump(t, append([]string{exe}, args...)...), engine.Options{Executable: exe}).Threads()[0]
 }
 
 var ours = regexp.MustCompile(`^(fault|call_target|on_\w+|last_call|cold_part|realigned|smash|cushion|tie_knot|in_\w+|run|main|abort)\b`)

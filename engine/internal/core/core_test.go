@@ -26,6 +26,8 @@ import (
 	"cairn/testdata/lab"
 )
 
+func TestMain(m *testing.M) { lab.Main(m) }
+
 func write(t testing.TB, data string) string {
 	path := filepath.Join(t.TempDir(), "file")
 	if err := os.WriteFile(path, []byte(data), 0o600); err != nil {

@@ -20,6 +20,8 @@ import (
 	"cairn/testdata/lab"
 )
 
+func TestMain(m *testing.M) { lab.Main(m) }
+
 // use makes the given servers the only ones, with an empty cache, and gives that.
 func use(t *testing.T, urls ...string) string {
 	for _, setting := range os.Environ() {

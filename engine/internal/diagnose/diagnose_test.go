@@ -15,6 +15,8 @@ import (
 	"cairn/testdata/lab"
 )
 
+func TestMain(m *testing.M) { lab.Main(m) }
+
 // findings gives each finding as "kind: summary", and checks that its evidence leads to frames.
 func findings(t *testing.T, s *engine.Snapshot) string {
 	t.Helper()

@@ -17,6 +17,8 @@ import (
 	"cairn/testdata/lab"
 )
 
+func TestMain(m *testing.M) { lab.Main(m) }
+
 // plain keeps every variable of the program itself.
 const plain = "go build -gcflags=-N"
 

@@ -10,18 +10,11 @@ import (
 	"testing"
 
 	"cairn/engine"
+	"cairn/testdata/inspect"
 	"cairn/testdata/lab"
 )
 
-func open(t *testing.T, core string, options engine.Options) *engine.Snapshot {
-	t.Helper()
-	snapshot, err := engine.Open(t.Context(), core, options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(snapshot.Close)
-	return snapshot
-}
+func TestMain(m *testing.M) { lab.Main(m) }
 
 // outline writes a line for each frame, and then why the walk stopped, or "end".
 func outline(thread *engine.Thread) string {
@@ -46,7 +39,7 @@ func expect(t *testing.T, text, pattern string) {
 
 // takeMap moves a process's perf map from /tmp to a path.
 func takeMap(t *testing.T, core, to string) string {
-	name := fmt.Sprintf("perf-%d.map", open(t, core, engine.Options{}).PID)
+	name := fmt.Sprintf("perf-%d.map", inspect.Open(t, core, engine.Options{}).PID)
 	lab.Run(t, ".", "mv", "/tmp/"+name, to)
 	return filepath.Join(to, name)
 }
@@ -59,7 +52,7 @@ func TestJava(t *testing.T) {
 	path := takeMap(t, core, t.TempDir())
 	check := func(options engine.Options, named int, problem string) {
 		t.Helper()
-		snapshot, busy := open(t, core, options), 0
+		snapshot, busy := inspect.Open(t, core, options), 0
 		for _, thread := range snapshot.Threads() {
 			text := outline(thread)
 			if expect(t, text, "\nend$"); strings.HasPrefix(text, "Hot.fib jit") {
@@ -98,10 +91,10 @@ func TestNode(t *testing.T) {
 	node := []string{"node", "--always-sparkplug", "--no-turbo-inlining", "--no-concurrent-recompilation"}
 	core := lab.Dump(t, append(node, "--perf-basic-prof", lab.Source("runtimes/spin.js"))...)
 	takeMap(t, core, filepath.Dir(core))
-	expect(t, outline(open(t, core, engine.Options{}).Threads()[0]), `(?s)\ninner jit spin.js:0 \S+\nmiddle jit spin.js:0 \S+\nouter jit .*node::Start .*\nend$`)
+	expect(t, outline(inspect.Open(t, core, engine.Options{}).Threads()[0]), `(?s)\ninner jit spin.js:0 \S+\nmiddle jit spin.js:0 \S+\nouter jit .*node::Start .*\nend$`)
 
 	core = lab.Dump(t, append(node, "--perf-prof", "--perf-prof-unwinding-info", lab.Source("runtimes/spin.js"))...)
-	expect(t, outline(open(t, core, engine.Options{}).Threads()[0]), `(?s)\nfinish jit spin.js:0 \S+\ninner jit spin.js:4 \S+\nmiddle jit spin.js:8 runtime\nouter jit spin.js:12 runtime\n.*node::Start .*\nend$`)
+	expect(t, outline(inspect.Open(t, core, engine.Options{}).Threads()[0]), `(?s)\nfinish jit spin.js:0 \S+\ninner jit spin.js:4 \S+\nmiddle jit spin.js:8 runtime\nouter jit spin.js:12 runtime\n.*node::Start .*\nend$`)
 }
 
 func TestEachSnapshotSeesNewCode(t *testing.T) {
@@ -121,12 +114,8 @@ func TestEachSnapshotSeesNewCode(t *testing.T) {
 		if _, err := fmt.Fscanf(output, name+"\n"); err != nil {
 			t.Fatal(err)
 		}
-		snapshot, err := engine.Attach(t.Context(), cmd.Process.Pid, engine.Options{})
-		if err != nil {
-			t.Fatal(err)
-		}
+		snapshot := inspect.Attach(t, cmd.Process.Pid, engine.Options{})
 		expect(t, outline(snapshot.Threads()[0]), `(?s)\n`+name+` jit .*\nend$`)
-		snapshot.Close()
 		fmt.Fprintln(input, "second")
 	}
 }
@@ -135,7 +124,7 @@ func TestLLVM(t *testing.T) {
 	t.Parallel()
 	bitcode := lab.Build(t, "runtimes/compiled.c", "clang -g -c -emit-llvm")
 	for _, kind := range []string{"orc", "mcjit"} {
-		snapshot := open(t, lab.Dump(t, "env", "JITDUMPDIR=.", "lli", "--jit-kind="+kind, bitcode), engine.Options{})
+		snapshot := inspect.Open(t, lab.Dump(t, "env", "JITDUMPDIR=.", "lli", "--jit-kind="+kind, bitcode), engine.Options{})
 		expect(t, outline(snapshot.Threads()[0]), `(?s)\nsettle normal compiled.c:6 cfi\nmain normal compiled.c:10 cfi\n.*\nmain .*\nend$`)
 		stack := snapshot.Threads()[0].Stack()
 		var values string
@@ -149,5 +138,5 @@ func TestLLVM(t *testing.T) {
 func TestCodeThatNothingDescribes(t *testing.T) {
 	t.Parallel()
 	crashed := lab.Crash(t, "runtimes/nameless.c", "gcc -g -O2")
-	expect(t, outline(open(t, crashed.Core, engine.Options{}).Threads()[0]), `(?s)\ncalled_back [^\n]*\n normal .:0 cfi\nmain normal nameless.c:12 frame-pointer\n[^\n]* cfi\n.*end$`)
+	expect(t, outline(inspect.Open(t, crashed.Core, engine.Options{}).Threads()[0]), `(?s)\ncalled_back [^\n]*\n normal .:0 cfi\nmain normal nameless.c:12 frame-pointer\n[^\n]* cfi\n.*end$`)
 }

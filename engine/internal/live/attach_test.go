@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 			}
 		}
 	}
-	os.Exit(m.Run())
+	lab.Main(m)
 }
 
 func build(t *testing.T) string { return lab.Build(t, "live/service.c", "gcc -g -O0 -pthread -w") }

@@ -3,33 +3,31 @@ package mono_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"cairn/engine"
+	"cairn/testdata/inspect"
 	"cairn/testdata/lab"
 )
 
+func TestMain(m *testing.M) { lab.Main(m) }
+
 const withValues = "--debug=mdb-optimizations"
 
-func dump(t *testing.T, args ...string) string {
+func dump(t testing.TB, args ...string) string {
 	return lab.Dump(t, append([]string{"env", "MONO_DEBUG=no-gdb-backtrace", "mono"}, args...)...)
 }
 
 func facts(t *testing.T, core string) []string {
 	t.Helper()
-	snapshot, err := engine.Open(t.Context(), core, engine.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return factsOf(t, snapshot)
+	return factsOf(t, inspect.Open(t, core, engine.Options{}))
 }
 
 // factsOf lists each managed frame, its variables, their children, and the problems. All stacks must be whole, with no guess.
-func factsOf(t *testing.T, snapshot *engine.Snapshot) (facts []string) {
+func factsOf(t testing.TB, snapshot *engine.Snapshot) (facts []string) {
 	t.Helper()
 	defer snapshot.Close()
 	for _, thread := range snapshot.Threads() {
@@ -135,21 +133,15 @@ func TestRebuiltAssembly(t *testing.T) {
 
 func TestAttached(t *testing.T) {
 	t.Parallel()
-	cmd := exec.CommandContext(t.Context(), "mono", withValues, lab.Assembly(t, "runtimes/Bank.cs", "mdb"), "wait")
-	output, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
+	bank := lab.Start(t, "mono", withValues, lab.Assembly(t, "runtimes/Bank.cs", "mdb"), "wait")
+	expect(t, factsOf(t, inspect.Attach(t, bank.PID, engine.Options{})), slices.Concat(bankLines, bankValues)...)
+}
+
+// BenchmarkFirstOpen reads all stacks with nothing in the cache.
+func BenchmarkFirstOpen(b *testing.B) {
+	core := dump(b, withValues, lab.Assembly(b, "runtimes/Bank.cs", "mdb"))
+	for b.Loop() {
+		b.Setenv("XDG_CACHE_HOME", b.TempDir())
+		factsOf(b, inspect.Open(b, core, engine.Options{}))
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = cmd.Wait() })
-	if _, err := fmt.Fscanf(output, "ready"); err != nil {
-		t.Fatal(err)
-	}
-	snapshot, err := engine.Attach(t.Context(), cmd.Process.Pid, engine.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	expect(t, factsOf(t, snapshot), slices.Concat(bankLines, bankValues)...)
 }
