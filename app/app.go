@@ -101,8 +101,7 @@ and says what went wrong. It only reads: it never changes a process or its files
 		},
 	}
 	target.addTo(root)
-	root.AddCommand(reportCommand(), triageCommand(), demoCommand(window), manualCommand())
-	root.AddCommand(targetCommands()...)
+	root.AddCommand(reportCommand(), triageCommand(), saveCommand(), demoCommand(window), manualCommand())
 	return root
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -185,6 +186,30 @@ func TestCacheChangesNothing(t *testing.T) {
 	}
 	if diff := cmp.Diff(first, report(t, args...)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+// Two builds have the same build ID and size, and differ only in one name.
+func TestCacheTellsBuildsWithOneIDApart(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	var source strings.Builder
+	for i := range 20_000 {
+		fmt.Fprintf(&source, "struct s%d { int m%d; } v%d;\n", i, i, i)
+	}
+	sizes := map[int64]bool{}
+	for _, name := range []string{"north", "south"} {
+		folder := t.TempDir()
+		if err := os.WriteFile(folder+"/a.c", []byte(source.String()+"int "+name+" = 7;\n"), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		lab.Run(t, folder, "gcc", "-g", "-gz", "-Wl,--build-id=0x0123456789abcdef", "a.c", lab.Source("small.c"), "-o", "exe")
+		lab.Run(t, folder, "truncate", "--size=%1M", "exe")
+		info, _ := os.Stat(folder + "/exe")
+		sizes[info.Size()] = true
+		inspect.Contains(t, report(t, "--eval", name, lab.Dump(t, folder+"/exe")), name+" = 7")
+	}
+	if len(sizes) != 1 {
+		t.Errorf("the builds have the sizes %v", sizes)
 	}
 }
 

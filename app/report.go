@@ -100,7 +100,7 @@ func (r reportFlags) write(command *cobra.Command, launch Launch) error {
 	if os.Getenv("GOGC") == "" {
 		defer keepHeapSmall()()
 	}
-	snapshot, err := launch.open(command.Context(), command)
+	snapshot, err := launch.open(command)
 	if err != nil {
 		return failed(err)
 	}

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -74,7 +73,8 @@ func PairCore(a, b string) (core, executable string, ok bool) {
 }
 
 // open takes the snapshot that a launch names, for a command that has no window.
-func (l Launch) open(ctx context.Context, command *cobra.Command) (*engine.Snapshot, error) {
+func (l Launch) open(command *cobra.Command) (*engine.Snapshot, error) {
+	ctx := command.Context()
 	l.Options.Progress = progressTo(command.ErrOrStderr())
 	if l.Options.Debuginfod && len(engine.DebuginfodServers()) == 0 {
 		command.PrintErrln("cairn: DEBUGINFOD_URLS names no server, so --debuginfod does nothing.")
@@ -94,6 +94,3 @@ func (l Launch) open(ctx context.Context, command *cobra.Command) (*engine.Snaps
 	}
 	return engine.Open(ctx, l.Path, l.Options)
 }
-
-// targetCommands are the commands that act on a target without reporting it.
-func targetCommands() []*cobra.Command { return []*cobra.Command{saveCommand()} }

@@ -30,6 +30,7 @@ type scope struct {
 	cursor *hostCursor
 	module *module.Module // Whose addresses the expression has.
 	spared bool           // The call in progress is known to spare the registers that the expression reads.
+	twin   *scope         // The same but for spared.
 	depth  int            // Of variables that refer to variables.
 	chain  int            // Of callers asked in turn for their arguments.
 }
@@ -115,7 +116,7 @@ func (s *scope) FrameBase() (expr.Program, error) {
 func (s *scope) nested() *scope {
 	inner := *s
 	inner.depth += 1 + inner.depth
-	inner.Frame = &inner
+	inner.Frame, inner.twin = &inner, nil
 	return &inner
 }
 
@@ -162,6 +163,7 @@ func (s *scope) Variable(e dwarf.Entry) value.Value {
 	return inner.locate(d)
 }
 
+// locate finds a variable. Only the goroutine that made the scope may call it.
 func (s *scope) locate(d *declaration) value.Value {
 	if d.shared {
 		if storage := s.program().Storage(d.Entry); storage.Module != nil {
@@ -176,8 +178,11 @@ func (s *scope) locate(d *declaration) value.Value {
 	}
 	at := s
 	if d.spared != s.spared {
-		at = s.nested()
-		at.spared = d.spared
+		if s.twin == nil {
+			s.twin = s.nested()
+			s.twin.spared = d.spared
+		}
+		at = s.twin
 	}
 	return at.Located(d.t, expr.Locate(make([]expr.Piece, 0, 1), d.location, s.Memory.Arch, at))
 }

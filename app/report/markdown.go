@@ -31,7 +31,7 @@ func Markdown(s *engine.Snapshot, withValues bool) string {
 	section(&out, "Stacks", []string{strings.TrimPrefix(stacks.String(), "\n")})
 	var modules []string
 	for _, m := range s.Modules() {
-		if status := m.Status(); status != "unread" {
+		if status := m.Status(); status != engine.Unread {
 			modules = append(modules, fmt.Sprintf("%-40s %-10s %s", m.BuildID, status, engine.Printable(m.Path)))
 		}
 	}

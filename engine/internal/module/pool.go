@@ -83,6 +83,7 @@ func holdFile(path string) (*objfile.File, func(), error) {
 			mapped.Close()
 			return nil, nil, err
 		}
+		parsed.Modified = key.modified
 		return parsed, func() { parsed.Close(); mapped.Close() }, nil
 	})
 }

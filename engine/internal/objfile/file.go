@@ -37,6 +37,7 @@ type File struct {
 	Type     elf.Type
 	Entry    Addr
 	Segments []Segment
+	Modified int64 // When the file on disk was, in nanoseconds; for whoever opens it to set.
 
 	header   header
 	mini     bool // It is MiniDebugInfo, which leaves the exported functions to .dynsym.

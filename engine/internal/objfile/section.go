@@ -171,9 +171,10 @@ func (s *Section) IsCached() bool {
 }
 
 // CacheKey names what is derived from a part of this very file. It is empty for a file with no build ID.
+// That ID alone would not do: a build can be given any, and a damaged copy has its original's.
 func (f *File) CacheKey(part string) string {
 	if id := f.BuildID(); id != "" {
-		return fmt.Sprintf("%s-%x%s", id, len(f.Data), part)
+		return fmt.Sprintf("%s-%x-%x%s", id, len(f.Data), f.Modified, part)
 	}
 	return ""
 }

@@ -28,6 +28,11 @@ func indexed(count uint64, element func(uint64) value.Value) View {
 	}}
 }
 
+// sideBySide is a sequence of count elements, of which first has the place of the first.
+func sideBySide(first value.Value, elem *dwarf.Type, count uint64) View {
+	return indexed(count, func(i uint64) value.Value { return first.Part(i*elem.Size(), elem) })
+}
+
 // requireMapped checks that count elements of a size could lie at addr.
 func (r *reader) requireMapped(addr arch.Addr, count, size uint64) {
 	r.require(count <= MaxElements && size <= MaxElements/max(count, 1), "it claims %d elements", count)
@@ -40,7 +45,7 @@ func (r *reader) requireMapped(addr arch.Addr, count, size uint64) {
 // contiguous is count elements side by side.
 func (r *reader) contiguous(addr arch.Addr, elem *dwarf.Type, count uint64) View {
 	r.requireMapped(addr, count, elem.Size())
-	return indexed(count, r.At(addr, dwarf.ArrayOf(elem, count)).Index)
+	return sideBySide(r.At(addr, elem), elem, count)
 }
 
 // behind is count elements from a pointer on, even one that was optimised away.
@@ -51,7 +56,7 @@ func (r *reader) behind(pointer value.Value, count uint64) View {
 	}
 	first := pointer.Deref()
 	r.fail(first.Err)
-	return indexed(count, first.Part(0, dwarf.ArrayOf(elem, count)).Index)
+	return sideBySide(first, elem, count)
 }
 
 // text is count characters from addr on.
@@ -66,7 +71,7 @@ var characterTypes = [...]*dwarf.Type{
 
 // stringOf is the count characters with which first begins.
 func stringOf(first value.Value, count, width uint64) View {
-	view := indexed(count, first.Part(0, dwarf.ArrayOf(characterTypes[width], count)).Index)
+	view := sideBySide(first, characterTypes[width], count)
 	view.Shape, view.text = String, characters{source: first, count: count, width: width}
 	return view
 }
