@@ -2,7 +2,6 @@ package browse
 
 import (
 	"slices"
-	"strings"
 
 	"cairn/app/report"
 	"cairn/engine"
@@ -74,7 +73,7 @@ func (s *Session) offers() (rows []Row) {
 		switch {
 		case problem == s.advice:
 			remedy = Action{"Choose a file…", s.AskSymbols}
-		case s.snapshot.Partial() && strings.Contains(problem, "--full"):
+		case problem == s.snapshot.Uncaptured():
 			remedy = Action{"Full snapshot…", s.AskFull}
 		case otherShown:
 			continue
