@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/signal"
 	"strings"
 	"sync"
 	"time"
@@ -51,11 +52,7 @@ func onDrawingThread() bool { return unix.Gettid() == unix.Getpid() }
 
 // dispatch runs an answer on the drawing thread, unless the window has closed.
 func (d *display) dispatch(answer func()) {
-	d.lock.Lock()
-	if d.woken = true; d.asleep {
-		glfw.PostEmptyEvent()
-	}
-	d.lock.Unlock()
+	d.wake()
 	fyne.Do(func() {
 		if onDrawingThread() {
 			answer()
@@ -63,36 +60,59 @@ func (d *display) dispatch(answer func()) {
 	})
 }
 
+func (d *display) wake() {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	d.woken = true
+	if d.asleep {
+		glfw.PostEmptyEvent()
+	}
+}
+
 const (
 	wakefulness = 500 * time.Millisecond // How long Fyne has, after an event, for what follows from it.
-	longestNap  = time.Second            // Fyne's own goroutines, such as the one that watches the desktop's theme, cannot wake it.
-	frame       = time.Second / 50
+	frame       = time.Second / 50       // How long it has between naps.
+	// Fyne's own goroutines, such as the one that watches the desktop's theme, cannot end a nap. Naps grow while nothing happens.
+	shortestNap, longestNap = time.Second, 8 * time.Second
 )
 
 // rest lets the drawing thread sleep while nothing happens, where Fyne would poll sixty times a second.
 func (d *display) rest(still func() bool) {
-	for awake := wakefulness; ; {
+	go d.wakeToQuit()
+	awake, nap := wakefulness, shortestNap
+	for {
 		time.Sleep(awake)
-		awake = wakefulness
 		fyne.DoAndWait(func() {
-			if began := time.Now(); onDrawingThread() && still() && d.sleep() && time.Since(began) >= longestNap {
-				awake = frame
+			if onDrawingThread() && still() && d.sleep(nap) {
+				awake, nap = frame, min(2*nap, longestNap)
+			} else {
+				awake, nap = wakefulness, shortestNap
 			}
 		})
 	}
 }
 
-// sleep waits for an event or an answer, unless an answer may still have to be drawn.
-func (d *display) sleep() bool {
+// wakeToQuit wakes the drawing thread for the signals on which Fyne quits.
+func (d *display) wakeToQuit() {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, unix.SIGINT, unix.SIGTERM)
+	<-signals
+	d.wake()
+}
+
+// sleep waits for an event or an answer, unless an answer may still have to be drawn. It reports whether none came.
+func (d *display) sleep(nap time.Duration) bool {
 	d.lock.Lock()
-	slept := !d.woken
-	d.asleep, d.woken = slept, false
+	sleepy := !d.woken
+	d.asleep, d.woken = sleepy, false
 	d.lock.Unlock()
-	if slept {
-		glfw.WaitEventsTimeout(longestNap.Seconds())
+	if !sleepy {
+		return false
 	}
+	began := time.Now()
+	glfw.WaitEventsTimeout(nap.Seconds())
 	d.lock.Lock()
 	defer d.lock.Unlock()
 	d.asleep = false
-	return slept
+	return time.Since(began) >= nap
 }
