@@ -126,6 +126,7 @@ func (w *window) restyle(change func(*browse.Settings)) func() {
 		w.model.Remember(change)
 		clear(w.look.faces)
 		fyne.CurrentApp().Settings().SetTheme(w.look)
+		w.SetMainMenu(w.menus.bar) // Only this has Fyne fit the content under a menu bar of another height.
 	}
 }
 

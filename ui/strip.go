@@ -75,7 +75,7 @@ func (s *strip) paintChips(p *painter) {
 	// The padding of a row of tabs gives way first, and then the widest texts, so a long caption never hides a tab or a button.
 	pad := p.px(margin)
 	overflows := func(most int) bool { return limit(widths, most)+2*pad*len(chips) > bounds.Dx() }
-	if len(s.left) > 2 && overflows(bounds.Dx()) {
+	if max(len(s.left), len(s.right)) > 2 && overflows(bounds.Dx()) {
 		pad = p.px(margin / 2)
 	}
 	for most := bounds.Dx(); most > p.px(2*margin) && overflows(most); {
