@@ -4,8 +4,6 @@ import (
 	"image"
 	"io"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"testing"
@@ -19,18 +17,6 @@ import (
 	"cairn/engine"
 	"cairn/testdata/lab"
 )
-
-// eachCore runs a benchmark on the cores that the pattern in CAIRN_CORES matches, or else on two of its own.
-func eachCore(b *testing.B, run func(b *testing.B, core string)) {
-	cores, _ := filepath.Glob(os.Getenv("CAIRN_CORES"))
-	for _, core := range cores {
-		b.Run(filepath.Base(filepath.Dir(core)), func(b *testing.B) { run(b, core) })
-	}
-	if cores == nil {
-		b.Run("threads", func(b *testing.B) { run(b, lab.Crash(b, "threads.cpp", "g++ -g -O2 -pthread").Core) })
-		b.Run("deep", func(b *testing.B) { run(b, lab.Crash(b, "deep.c", "gcc -g -O2").Core) })
-	}
-}
 
 // emptyWindow has loaded Fyne's font, as the real one has for its menu before it first appears.
 func emptyWindow(b *testing.B) *user {
@@ -62,7 +48,7 @@ func timeReport(b *testing.B, core string) time.Duration {
 
 // BenchmarkOpen times a core, with an empty cache, from the order to open it until its stack is painted, and until every pane is whole.
 func BenchmarkOpen(b *testing.B) {
-	eachCore(b, func(b *testing.B, core string) {
+	lab.EachCore(b, func(b *testing.B, core string) {
 		u := emptyWindow(b)
 		var toReport, toStack, toWhole time.Duration
 		for b.Loop() {
@@ -88,7 +74,7 @@ func BenchmarkOpen(b *testing.B) {
 
 // browsing runs a benchmark in a window that has opened each core and read its stacks.
 func browsing(b *testing.B, run func(b *testing.B, u *user)) {
-	eachCore(b, func(b *testing.B, core string) {
+	lab.EachCore(b, func(b *testing.B, core string) {
 		u := emptyWindow(b)
 		u.open(core)
 		run(b, u)
