@@ -57,7 +57,7 @@ func main() {
 		new(sync.Mutex).Unlock()
 	case "ring":
 		loop <- loop
-		panic(len(loop))
+		panic(view)
 	case "large":
 		ballast = []byte(strings.Repeat("x", 300<<20))
 	}
@@ -68,3 +68,9 @@ func main() {
 type ring chan ring
 
 var loop = make(ring, 1)
+
+// A struct may be vast where it is only a view of other memory.
+var view *struct {
+	length int
+	data   [1 << 29]byte
+}

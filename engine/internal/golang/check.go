@@ -47,6 +47,7 @@ type checker struct {
 	first                 dwarf.Offset
 	isEntry, isReferenced []uint64 // A bit for each offset.
 	links                 []link
+	vast                  []dwarf.Offset // Structs whose size is to be checked against their fields.
 }
 
 // link is a reference that Delve follows without looking for a circle.
@@ -66,6 +67,9 @@ func check(m image, a *arch.Arch) error {
 	c := checker{
 		format: a.Format, lines: section("line"), lineStrings: section("line_str"), oldLists: section("loc"), lists: section("loclists"),
 		isEntry: make([]uint64, len(info)/64+1), isReferenced: make([]uint64, len(info)/64+1),
+	}
+	if len(c.lists) >= 8 && int(c.lists[6])+int(c.lists[7]) != a.WordSize && c.format.Int(c.lists[:4]) != -1 { // Unless the header is DWARF's 64-bit one.
+		return errors.New("its location lists are for another size of address")
 	}
 	if c.data, err = file.DWARF(); err != nil {
 		return err
@@ -142,6 +146,8 @@ func (c *checker) checkEntry(e *dwarf.Entry) (err error) {
 			case dwarf.AttrByteSize:
 				if value > maxScalar && (e.Tag == dwarf.TagBaseType || e.Tag == dwarf.TagPointerType || e.Tag == dwarf.TagSubroutineType) {
 					err = fmt.Errorf("gives a number or a pointer %d bytes", value)
+				} else if value > maxPiece && e.Tag == dwarf.TagStructType && c.inGo {
+					c.vast = append(c.vast, e.Offset)
 				}
 			}
 		}
@@ -185,7 +191,7 @@ func (c *checker) checkReferences() error {
 			return fmt.Errorf("the references of the entry at %#x lead in a circle", l.from)
 		}
 	}
-	return nil
+	return c.checkVastStructs()
 }
 
 // ends reports whether all paths of links from an entry end within the limits.

@@ -150,6 +150,18 @@ func TestChannelThatHoldsItself(t *testing.T) {
 	inspect.Contains(t, frame.Evaluate("in").Text, "0/3")
 }
 
+func TestMissingMemoryIsNotNil(t *testing.T) {
+	frame := inspect.Frame(t, crash(t, lab.Build(t, "golang/orders.go", plain), "nil").Threads(), "main.main")
+	for _, kind := range []string{"error", "map[string]int", "chan int"} {
+		if v := frame.Evaluate(`*(*"` + kind + `")(0x1000)`); !strings.Contains(v.Unavailable, "0x1000") {
+			t.Errorf("got %+v", v)
+		}
+	}
+	if v := frame.Evaluate("*(*main.order)(0x1000)"); strings.Contains(v.Text, "nil") {
+		t.Errorf("got %+v", v)
+	}
+}
+
 func TestLive(t *testing.T) {
 	exe := lab.Build(t, "golang/orders.go", plain+" -buildmode=pie")
 	for _, size := range []string{"small", "large"} {

@@ -1,8 +1,11 @@
 package golang
 
 import (
+	"debug/dwarf"
 	"errors"
+	"fmt"
 
+	"github.com/go-delve/delve/pkg/dwarf/godwarf"
 	"github.com/go-delve/delve/pkg/dwarf/op"
 
 	"cairn/engine/internal/binread"
@@ -10,6 +13,23 @@ import (
 
 // maxPiece is the largest piece of a value that Delve is given to allocate.
 const maxPiece = 1 << 28
+
+// checkVastStructs wants each to end with its last field, as Delve allocates the whole of a struct to read any of it.
+func (c *checker) checkVastStructs() error {
+	types := map[dwarf.Offset]godwarf.Type{}
+	for _, offset := range c.vast {
+		t, _ := godwarf.ReadType(c.data, 0, offset, types)
+		var end int64
+		if record, isStruct := t.(*godwarf.StructType); isStruct && len(record.Field) > 0 {
+			last := record.Field[len(record.Field)-1]
+			end = last.ByteOffset + last.Type.Size()
+		}
+		if t == nil || t.Size()-end > maxScalar {
+			return fmt.Errorf("the struct at %#x is far larger than its fields", offset)
+		}
+	}
+	return nil
+}
 
 // countsFit reports whether a line table's header has room for as many folders and files as it states (DWARF 5, section 6.2.4).
 func (c *checker) countsFit(table []byte) bool {

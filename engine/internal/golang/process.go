@@ -28,6 +28,7 @@ type readOnly struct {
 	reads   int // For the present answer.
 	rereads map[uint64]int
 	circles bool
+	strayed bool // It was asked for an address that Delve made up.
 }
 
 func (r *readOnly) ReadMemory(into []byte, addr uint64) (int, error) {
@@ -38,7 +39,7 @@ func (r *readOnly) ReadMemory(into []byte, addr uint64) (int, error) {
 		r.rereads[addr]++
 		r.circles = r.circles || r.rereads[addr] == maxRereads
 	}
-	if r.circles {
+	if r.strayed = r.strayed || isMadeUp(addr); r.circles {
 		return 0, errCircle
 	}
 	if err := r.space.ReadMemory(arch.Addr(addr), into); err != nil {

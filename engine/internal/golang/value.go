@@ -17,9 +17,6 @@ import (
 	"cairn/engine/internal/variable"
 )
 
-// shallow loads enough of a value for its one line.
-var shallow = proc.LoadConfig{MaxVariableRecurse: 1, MaxStringLen: 200, MaxArrayValues: 10, MaxStructFields: -1}
-
 const (
 	optimisedOut = "optimised out at this address"
 	maxText      = 300
@@ -50,6 +47,7 @@ func (s *values) convert(name string, v *proc.Variable) variable.Variable {
 	shown := variable.Variable{Name: printable.String(name), Type: printable.String(v.TypeString())}
 	if shown.Unavailable = s.invented(v); shown.Unavailable == "" {
 		v = s.whole(v, shallow)
+		s.markMissing(v)
 		shown.Unavailable = unreadable(v)
 	}
 	if shown.Unavailable != "" {
@@ -151,26 +149,6 @@ func hasParts(v *proc.Variable) bool {
 		return v.Len > 0
 	}
 	return false
-}
-
-// whole reads a value again if Delve stopped short of it, as it does behind pointers and at depth.
-// An interface is read through the pointer that it holds, so that an error shows its message.
-func (s *values) whole(v *proc.Variable, load proc.LoadConfig) *proc.Variable {
-	isBare := v.OnlyAddr || len(v.Children) == 0 && (v.Kind == reflect.Struct || isSequence(v) && v.Len > 0)
-	if v.Kind == reflect.Interface && hasParts(v) {
-		isBare = v.Children[0].OnlyAddr || v.Children[0].Kind == reflect.Pointer
-	}
-	if !isBare || v.Addr == 0 || v.DwarfType == nil || v.Unreadable != nil {
-		return v
-	}
-	load.FollowPointers = v.Kind == reflect.Interface
-	again, err := s.scope.EvalExpression(fmt.Sprintf("*(*%q)(%#x)", api.PrettyTypeName(v.DwarfType), v.Addr), load)
-	if err != nil && v.OnlyAddr {
-		return &proc.Variable{DwarfType: v.DwarfType, Unreadable: err}
-	} else if err != nil {
-		return v
-	}
-	return again
 }
 
 func isSequence(v *proc.Variable) bool {
