@@ -33,6 +33,7 @@ func progressTo(out io.Writer) func(engine.Progress) {
 			if terminal && shown[p.Task] {
 				fmt.Fprint(out, clearLine)
 			}
+			delete(due, p.Task)
 		case !known:
 			due[p.Task] = time.Now().Add(quietTime)
 		case time.Now().Before(next):
