@@ -75,8 +75,8 @@ func (s *Session) fillSearch() {
 				return
 			}
 		}
-		values := valueSearch{session: s, style: style, wanted: parseValueQuery(text), found: found}
-		values.run(t, groups)
+		values := valueSearch{session: s, style: style, wanted: parseValueQuery(text)}
+		values.run(t, groups, found)
 	})
 }
 

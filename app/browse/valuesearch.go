@@ -5,7 +5,9 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 
+	"cairn/app/ordered"
 	"cairn/engine"
 )
 
@@ -41,9 +43,14 @@ type valueSearch struct {
 	session *Session
 	style   engine.Style
 	wanted  valueQuery
-	found   func(Row) bool
-	seen    map[sighting]bool
-	barren  map[declared]string // The address that each pointer last held with no match behind it. Threads share much.
+	barren  sync.Map // For a declared pointer, the address that it last held with no match behind it. Threads share much.
+}
+
+// match is a variable, or a part of one, that was looked for.
+type match struct {
+	frame *engine.Frame
+	name  string
+	value *engine.Variable
 }
 
 // sighting is a result. One that a recursion passes down is listed once.
@@ -58,60 +65,67 @@ type declared struct {
 	index int
 }
 
-func (vs *valueSearch) run(ctx context.Context, groups []group) {
-	const reportEvery = 1024
-	vs.seen, vs.barren = map[sighting]bool{}, map[declared]string{}
-	progress := engine.Progress{Task: "Searching values"}
-	for range searchOrder(groups) {
-		progress.Total++
-	}
-	for stack, index := range searchOrder(groups) {
-		if ctx.Err() != nil || !vs.inFrame(stack.Frame(index).Styled(vs.style)) {
-			break
+// run hands over results until found has enough.
+func (vs *valueSearch) run(ctx context.Context, groups []group, found func(Row) bool) {
+	const reportEvery = 64
+	stretches, seen := searchOrder(groups), map[sighting]bool{}
+	progress := engine.Progress{Task: "Searching values", Total: int64(len(stretches))}
+	defer func() {
+		progress.Finished = true
+		vs.session.workspace.report(progress)
+	}()
+	for _, matches := range ordered.Map(stretches, func(s stretch) []match { return vs.search(ctx, s) }) {
+		for _, m := range matches {
+			thread, title := m.frame.Stack.Thread, m.frame.Title()
+			result := sighting{thread, title, m.name, known(m.value).Text}
+			if !seen[result] && !found(vs.session.resultRow([]*engine.Thread{thread}, m.frame.Index, assignment(m.name, m.value), FoldTemplates(title))) {
+				return
+			}
+			seen[result] = true
 		}
-		progress.Done++
-		if progress.Done%reportEvery == 0 {
+		if progress.Done++; ctx.Err() != nil {
+			return
+		} else if progress.Done%reportEvery == 0 {
 			vs.session.workspace.report(progress)
 		}
 	}
-	progress.Finished = true
-	vs.session.workspace.report(progress)
 }
 
-// searchOrder yields the frames that may have variables, the program's own first. Those of libraries are seldom what is meant.
-func searchOrder(groups []group) iter.Seq2[*engine.Stack, int] {
-	return func(yield func(*engine.Stack, int) bool) {
-		for _, library := range []bool{false, true} {
-			for _, g := range groups {
-				for _, thread := range g.threads {
-					stack := thread.Stack()
-					for i := range stack.Len() {
-						if place := stack.Place(i); place.File != "" && place.Library == library && !yield(stack, i) {
-							return
-						}
-					}
+// stretch is those of a few frames that are in libraries, or those that are not.
+type stretch struct {
+	stack      *engine.Stack
+	start, end int
+	library    bool
+}
+
+// searchOrder puts the program's own frames first. Those of libraries are seldom what is meant.
+func searchOrder(groups []group) (stretches []stretch) {
+	const length = 64
+	for _, library := range []bool{false, true} {
+		for _, g := range groups {
+			for _, thread := range g.threads {
+				for start, stack := 0, thread.Stack(); start < stack.Len(); start += length {
+					stretches = append(stretches, stretch{stack, start, min(start+length, stack.Len()), library})
 				}
 			}
 		}
 	}
+	return stretches
 }
 
-// inFrame reports whether the search is to go on.
-func (vs *valueSearch) inFrame(frame *engine.Frame) bool {
-	thread := frame.Stack.Thread
-	for i, v := range append(frame.Parameters(), frame.Locals()...) {
-		for name, match := range vs.matchesIn(declared{frame.Place, i}, v) {
-			result := sighting{thread, frame.Title(), name, known(match).Text}
-			if vs.seen[result] {
-				continue
-			}
-			vs.seen[result] = true
-			if !vs.found(vs.session.resultRow([]*engine.Thread{thread}, frame.Index, assignment(name, match), FoldTemplates(frame.Title()))) {
-				return false
+func (vs *valueSearch) search(ctx context.Context, s stretch) (matches []match) {
+	for index := s.start; index < s.end && ctx.Err() == nil; index++ {
+		if place := s.stack.Place(index); place.File == "" || place.Library != s.library {
+			continue
+		}
+		frame := s.stack.Frame(index).Styled(vs.style)
+		for i, v := range append(frame.Parameters(), frame.Locals()...) {
+			for name, value := range vs.matchesIn(declared{frame.Place, i}, v) {
+				matches = append(matches, match{frame, name, value})
 			}
 		}
 	}
-	return true
+	return matches
 }
 
 // matchesIn yields a variable if it matches, or its parts that do, by name. A struct gives way to the members that it matches by.
@@ -134,12 +148,15 @@ func (vs *valueSearch) matchesIn(key declared, v *engine.Variable) iter.Seq2[str
 }
 
 func (vs *valueSearch) matchingParts(key declared, v *engine.Variable) []*engine.Variable {
-	if !v.HasChildren() || v.Number != "" && vs.barren[key] == v.Number {
+	if !v.HasChildren() {
+		return nil
+	}
+	if barren, _ := vs.barren.Load(key); barren == v.Number {
 		return nil
 	}
 	parts := slices.DeleteFunc(v.Children(0, searchWidth), func(part *engine.Variable) bool { return !vs.wanted.matches(part) })
-	if len(parts) == 0 {
-		vs.barren[key] = v.Number
+	if len(parts) == 0 && v.Number != "" {
+		vs.barren.Store(key, v.Number)
 	}
 	return parts
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"cairn/app/ordered"
 	"cairn/engine"
 )
 
@@ -27,13 +28,12 @@ func (r *Report) groups() (groups []group) {
 		stack  engine.StackKey
 	}
 	position := map[likeness]int{}
-	_ = inOrder(all, func(t *engine.Thread) likeness { return likeness{t.Noun() + r.status(t), t.Stack().Key()} }, func(t *engine.Thread, like likeness) error {
+	for t, like := range ordered.Map(all, func(t *engine.Thread) likeness { return likeness{t.Noun() + r.status(t), t.Stack().Key()} }) {
 		if _, seen := position[like]; !seen {
 			position[like], groups = len(groups), append(groups, nil)
 		}
 		groups[position[like]] = append(groups[position[like]], t)
-		return nil
-	})
+	}
 	return groups
 }
 
@@ -68,20 +68,18 @@ func (r *Report) writeStacks(w io.Writer) error {
 		_, err := fmt.Fprintf(w, "\n%s\n%s", r.heading(run.threads), body)
 		return err
 	}
-	err := inOrder(parts, func(p part) []byte { return r.stackText(p.threads[0].Stack(), p.of == 0) }, func(p part, next []byte) error {
+	for p, next := range ordered.Map(parts, func(p part) []byte { return r.stackText(p.threads[0].Stack(), p.of == 0) }) {
 		if p.of == run.of && slices.Equal(next, body) {
 			run.threads = append(run.threads, p.threads...)
-			return nil
+			continue
 		}
-		err := flush()
+		if err := flush(); err != nil {
+			return err
+		}
 		if p.of != run.of {
 			clear(written)
 		}
 		run, body = p, next
-		return err
-	})
-	if err != nil {
-		return err
 	}
 	return flush()
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 
+	"cairn/app/ordered"
 	"cairn/engine"
 )
 
@@ -159,19 +160,20 @@ type run struct {
 func (r *Report) writeThreads(w *bufio.Writer, threads []*engine.Thread) error {
 	const runLength = 64
 	var runs []run
-	_ = inOrder(threads, (*engine.Thread).Stack, func(_ *engine.Thread, stack *engine.Stack) error {
+	for _, stack := range ordered.Map(threads, (*engine.Thread).Stack) {
 		for start, count := 0, r.frameCount(stack); start == 0 || start < count; start += runLength {
 			runs = append(runs, run{stack, start, min(start+runLength, count)})
 		}
-		return nil
-	})
-	return inOrder(runs, r.encodeRun, func(part run, text []byte) error {
+	}
+	for part, text := range ordered.Map(runs, r.encodeRun) {
 		if part.start == 0 && part.stack != runs[0].stack {
 			w.WriteString(",")
 		}
-		_, err := w.Write(text)
-		return err
-	})
+		if _, err := w.Write(text); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *Report) encodeRun(part run) (text []byte) {

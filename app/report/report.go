@@ -3,7 +3,6 @@ package report
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -138,41 +137,4 @@ func (b *budget) children(v *engine.Variable) (shown []*engine.Variable, more in
 	}
 	*b -= budget(len(shown))
 	return shown, max(v.Len()-len(shown), 0)
-}
-
-// inOrder works on items side by side, a little ahead of use, and hands the results over in order until use fails.
-func inOrder[T, R any](items []T, work func(T) R, use func(T, R) error) error {
-	const batch = 8
-	workers := runtime.GOMAXPROCS(0)
-	size := min(batch, 1+len(items)/(4*workers*batch))
-	pending, stop := make(chan chan []R, 2*workers), make(chan struct{})
-	defer close(stop)
-	go func() {
-		defer close(pending)
-		for group := range slices.Chunk(items, size) {
-			results := make(chan []R, 1)
-			select {
-			case pending <- results:
-			case <-stop:
-				return
-			}
-			go func() {
-				done := make([]R, len(group))
-				for i, item := range group {
-					done[i] = work(item)
-				}
-				results <- done
-			}()
-		}
-	}()
-	next := 0
-	for results := range pending {
-		for _, result := range <-results {
-			if err := use(items[next], result); err != nil {
-				return err
-			}
-			next++
-		}
-	}
-	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"cairn/app/ordered"
 	"cairn/engine"
 )
 
@@ -91,7 +92,9 @@ func (o Options) stackText(stack *engine.Stack, urgent bool) []byte {
 		return t
 	}
 	if urgent {
-		_ = inOrder(lines, func(l line) *text { return write(&text{Options: o}, l) }, func(_ line, t *text) error { _, err := t.WriteTo(all); return err })
+		for _, t := range ordered.Map(lines, func(l line) *text { return write(&text{Options: o}, l) }) {
+			all.Write(t.Bytes())
+		}
 	} else {
 		for _, l := range lines {
 			write(all, l)
