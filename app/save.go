@@ -52,8 +52,8 @@ func save(command *cobra.Command, launch Launch, path string, replace bool) erro
 		return err
 	}
 	command.PrintErrf("cairn: Saved %s. The process stood still for %.1f ms.\n", engine.Printable(path), snapshot.Pause.Seconds()*1000)
-	if snapshot.Partial() {
-		command.PrintErrln("cairn: It has only the stacks, the globals and what those point to; --full saves all memory.")
+	if lack := snapshot.Uncaptured(); lack != "" {
+		command.PrintErrln("cairn:", lack)
 	}
 	return nil
 }

@@ -10,6 +10,8 @@ import (
 	"cairn/testdata/lab"
 )
 
+func TestMain(m *testing.M) { lab.Main(m) }
+
 // callsUpToMain gives the frames beneath main with their parameters, as "f[tail-call](n=1) g()".
 func callsUpToMain(stack *engine.Stack) string {
 	var calls []string

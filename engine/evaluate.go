@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"debug/elf"
+	"errors"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ import (
 
 // MaxFound is the most globals that a search gives.
 const MaxFound = 500
+
+var errOnlyPaths = errors.New("a runtime's variable takes no operators, only a path that exists, such as a.b[2]")
 
 // Evaluate works out an expression in the frame. If it cannot, the variable's Unavailable points at the cause.
 func (f *Frame) Evaluate(expression string) *Variable {
@@ -117,6 +120,11 @@ func (f *Frame) FindGlobals(ctx context.Context, text string) []*Variable {
 // Resolve looks a name up as the compiler would: in the frame, in the object of a method, in the enclosing namespaces, then anywhere.
 func (s *scope) Resolve(name string, onlyType bool) (v value.Value, t *dwarf.Type, found bool) {
 	name, global := strings.CutPrefix(name, "::")
+	if s.place.foreign != nil && !onlyType {
+		if _, exists := s.stack.Frame(s.index).foreignPath(name); exists {
+			return s.Missing(dwarf.VoidType, errOnlyPaths), nil, true
+		}
+	}
 	if !onlyType && !global {
 		if v, found = s.local(name); found {
 			return v, nil, true

@@ -141,6 +141,12 @@ int main(int count, char **arguments) {
     WHEN("join-writing") { pthread_rwlock_wrlock(&table); pthread_join(start(take_table, 0), 0); }
     WHEN("relock") { pthread_mutex_lock(&ledger); take_ledger(0); }
     WHEN("patient") { pthread_mutex_lock(&ledger); pthread_mutex_timedlock(&ledger, &(struct timespec){time(0) + 3600}); }
+    WHEN("many-futexes") { /* futex_waitv, whose arguments look like those of a wait for a mutex. */
+        struct { unsigned long long expected, word; unsigned flags, reserved; } waiters[6];
+        unsigned word = getpid();
+        for (int i = 0; i < 6; i++) waiters[i] = (typeof(*waiters)){word, (unsigned long)&word, 2, 0};
+        syscall(449, waiters, 6, 0, 0, 0);
+    }
     WHEN("contended") { pthread_mutex_lock(&ledger); start(take_ledger, 0); start(idle, 0); start(idle, 0); }
     for (;;) pause();
 }

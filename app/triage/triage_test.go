@@ -13,6 +13,8 @@ import (
 	"cairn/testdata/lab"
 )
 
+func TestMain(m *testing.M) { lab.Main(m) }
+
 func TestGroupsOutlastARebuildAndABadCore(t *testing.T) {
 	dir := t.TempDir()
 	keep := func(core, name string) string {

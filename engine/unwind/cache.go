@@ -18,10 +18,12 @@ const (
 	CacheNone
 )
 
+// DefaultCacheSize is how many addresses a new address space remembers.
+const DefaultCacheSize = 8192
+
 const (
-	defaultCacheSize = 8192
-	ways             = 4 // The places that an address may take.
-	maxCacheSize     = 1 << 26
+	ways         = 4 // The places that an address may take.
+	maxCacheSize = 1 << 26
 )
 
 // cache is a hash table that forgets. Its length is zero or a power of two.
@@ -32,7 +34,7 @@ func (s *AddressSpace) SetCachePolicy(policy CachePolicy) {
 	s.resetCache(func() { s.policy = policy })
 }
 
-// SetCacheSize makes room for at least so many addresses, and empties the cache. A new address space has room for 8192.
+// SetCacheSize makes room for at least so many addresses, and empties the cache.
 func (s *AddressSpace) SetCacheSize(addresses int) {
 	s.resetCache(func() { s.cacheSize = 1 << bits.Len(uint(min(max(addresses, ways), maxCacheSize)-1)) })
 }

@@ -20,5 +20,8 @@ func (m Method) String() string {
 	return [...]string{"registers", "cfi", "signal-context", "call-site", "runtime", "frame-pointer", "code-analysis", "scan", "user"}[m]
 }
 
+// MarshalText makes a method its name in JSON.
+func (m Method) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
+
 // IsGuess reports whether the frame may be wrong although the target is intact.
 func (m Method) IsGuess() bool { return m >= ByFramePointer }

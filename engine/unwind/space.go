@@ -37,9 +37,12 @@ func New(a *arch.Arch, target Accessors) *AddressSpace {
 	s.viewer, _ = target.(Viewer)
 	s.mapper, _ = target.(Mapper)
 	s.namer, _ = target.(Namer)
-	s.SetCacheSize(defaultCacheSize)
+	s.SetCacheSize(DefaultCacheSize)
 	return s
 }
+
+// Arch is the target's architecture, which names its registers.
+func (s *AddressSpace) Arch() *arch.Arch { return s.arch }
 
 // Register describes generated code, ahead of whatever the accessors say of it, until cancel is called.
 // Procedures that are registered together must not overlap.

@@ -181,6 +181,9 @@ func TestLiveHangs(t *testing.T) {
 	for _, mode := range []string{"deadlock", "relock"} {
 		inspect.Match(t, mode, findings(t, attach(mode)), strings.TrimSuffix(hangs[mode], killed))
 	}
+	if waiting := attach("many-futexes").Threads()[0].Waiting(); waiting != "in futex_waitv" && waiting != "in pause" { // It came with Linux 5.16.
+		t.Errorf("a thread in futex_waitv is %q", waiting)
+	}
 	pool := attach("contended")
 	inspect.Match(t, "an idle pool", findings(t, pool), "")
 	var waits []string

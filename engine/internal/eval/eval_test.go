@@ -12,6 +12,8 @@ import (
 	"cairn/testdata/lab"
 )
 
+func TestMain(m *testing.M) { lab.Main(m) }
+
 func crashed(t testing.TB) *engine.Frame {
 	return inspect.Crashed(t, lab.Dump(t, lab.Build(t, "values.c", "gcc -g", lab.Source("values_hidden.c"))), "inspect")
 }

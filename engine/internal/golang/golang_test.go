@@ -97,6 +97,16 @@ func TestLostRegistersGiveNoValue(t *testing.T) {
 	}
 }
 
+func TestInterfaceInPieces(t *testing.T) {
+	frame := inspect.Frame(t, goroutines(t, crash(t, lab.Build(t, "golang/pieces.go", "go build"))), "main.fail")
+	for i := range frame.Stack.Len() { // What was read before must not matter.
+		for _, read := range []func() []*engine.Variable{frame.Stack.Frame(i).Parameters, frame.Stack.Frame(i).Locals} {
+			read()
+			inspect.Contains(t, inspect.Value(frame, "cause"), `*{s: "late"}`)
+		}
+	}
+}
+
 // Each kind of damage would make Delve panic on a goroutine of its own, loop for ever, or ask for more memory than there is.
 func TestDamagedDebugInformation(t *testing.T) {
 	exe := lab.Build(t, "golang/orders.go", "go build -ldflags=-compressdwarf=false")

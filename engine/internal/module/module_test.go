@@ -17,6 +17,8 @@ import (
 	"cairn/testdata/lab"
 )
 
+func TestMain(m *testing.M) { lab.Main(m) }
+
 // shell runs a script in the program's folder, with $id as the place of its debug file in a build-ID tree.
 func shell(t *testing.T, exe, script string) {
 	t.Helper()

@@ -145,3 +145,9 @@ func BenchmarkFirstOpen(b *testing.B) {
 		factsOf(b, inspect.Open(b, core, engine.Options{}))
 	}
 }
+
+func TestExpressionsArePaths(t *testing.T) {
+	t.Parallel()
+	frame := inspect.Crashed(t, dump(t, withValues, lab.Assembly(t, "runtimes/Bank.cs", "mdb")), "Bank.Ledger.Audit")
+	inspect.Evaluates(t, frame, map[string]string{"fee.Cents": "99", "fee.Cents + 1": "<column 1, fee: a runtime's variable takes no operators...>"})
+}

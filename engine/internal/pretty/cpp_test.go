@@ -13,6 +13,8 @@ import (
 	"cairn/testdata/lab"
 )
 
+func TestMain(m *testing.M) { lab.Main(m) }
+
 var cppLibrary = map[string]string{
 	"brief": `"tea"`, "lengthy": `"aaa..."… (length 300)`, "with_nul": `"a\x00b"`, "utf16": `"añ😀"`, "view": `"world"`,
 	"numbers": "{1, 2, 3}", "empty": "{}", "bits": "{true, false, true}", "words": `{"a", "b"}`, "fixed": "{4, 5, 6}",

@@ -66,10 +66,7 @@ func (s Style) summarise(v value.Value) summary {
 		return summary{unavailable: printable.String(err.Error())}
 	}
 	text, isString := view.characters()
-	shown := summary{text: l.number, number: l.number, opens: view.Len > 0 && !isString, isText: isString && text.source.Err == nil}
-	if string(l.Bytes()) != l.number {
-		shown.text = printable.String(l.String())
-	}
+	shown := summary{text: printable.String(l.String()), number: l.number, opens: view.Len > 0 && !isString, isText: isString && text.source.Err == nil}
 	if view.Shape == Pointer {
 		shown.opens = opens(inner.Deref()) && (!isString || s.Raw)
 	}

@@ -10,6 +10,8 @@ import (
 	"cairn/testdata/lab"
 )
 
+func TestMain(m *testing.M) { lab.Main(m) }
+
 var everyType = map[string]string{
 	"rows": "99", "columns": "3", "calls": "4", "small": "-5", "port": "65535", "most": "18446744073709551615", "yes": "true",
 	"letter": "65 'A'", "ratio": "0.1", "rate": "530.25", "precise": "0.3333333333333333...", "wave": "1.5 - 2i",
