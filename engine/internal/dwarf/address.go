@@ -3,9 +3,13 @@ package dwarf
 import (
 	"bytes"
 	"debug/dwarf"
+	"runtime"
 	"slices"
 	"sort"
 
+	"golang.org/x/sync/errgroup"
+
+	"cairn/engine/internal/mapfile"
 	"cairn/engine/internal/objfile"
 	"cairn/engine/internal/radix"
 )
@@ -23,6 +27,7 @@ type indexedRange struct {
 }
 
 func (x *addressIndex) add(offset uint64, ranges ...Range) {
+	*x = slices.Grow(*x, len(ranges))
 	for _, r := range ranges {
 		*x = append(*x, indexedRange{r, r.High, offset})
 	}
@@ -53,8 +58,8 @@ func (x addressIndex) find(addr objfile.Addr) (offset uint64, found bool) {
 	return 0, false
 }
 
-// UnitOffset tells where the unit with the code at addr starts, and reads none of it if it can.
-func (d *Data) UnitOffset(addr objfile.Addr) (offset uint64, found bool) {
+// unitOffset tells where the unit with the code at addr starts, and reads none of it if it can.
+func (d *Data) unitOffset(addr objfile.Addr) (offset uint64, found bool) {
 	if offset, found = d.listed().find(addr); !found {
 		offset, found = d.unlisted().find(addr)
 	}
@@ -63,7 +68,7 @@ func (d *Data) UnitOffset(addr objfile.Addr) (offset uint64, found bool) {
 
 // UnitAt finds the unit with the code at addr, or nil.
 func (d *Data) UnitAt(addr objfile.Addr) *Unit {
-	if offset, found := d.UnitOffset(addr); found {
+	if offset, found := d.unitOffset(addr); found {
 		if u := d.info[0].unitAt(offset); u != nil {
 			return u.whole()
 		}
@@ -105,13 +110,30 @@ func (d *Data) readRoots() (index addressIndex) {
 	for _, r := range d.listed() {
 		listed[r.offset] = true
 	}
+	// The headers come in order, as they may have to be inflated. A unit with many functions has as many ranges to read.
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	var units []*addressIndex
 	for h := range d.info[0].headers() {
 		if h.isType || listed[h.offset] {
 			continue
 		}
 		if u := d.info[0].rootOnly(h); u != nil {
-			index.add(h.offset, u.root.Ranges()...)
+			own := new(addressIndex)
+			units = append(units, own)
+			readers.Go(func() error {
+				return mapfile.Guard(func() error { own.add(h.offset, u.root.Ranges()...); return nil })
+			})
 		}
+	}
+	d.damaged("a list of ranges", readers.Wait())
+	total := 0
+	for _, own := range units {
+		total += len(*own)
+	}
+	index = make(addressIndex, 0, total)
+	for _, own := range units {
+		index = append(index, *own...)
 	}
 	index.sort()
 	return index

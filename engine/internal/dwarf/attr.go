@@ -3,6 +3,7 @@ package dwarf
 import (
 	"debug/dwarf"
 
+	"cairn/engine/internal/binread"
 	"cairn/engine/internal/expr"
 	"cairn/engine/internal/objfile"
 )
@@ -67,31 +68,40 @@ func (a Attr) Program() expr.Program { return expr.Program{Code: a.block, Unit: 
 
 // Bytes gives a block or a string, in place.
 func (a Attr) Bytes() []byte {
-	var section *objfile.Section
-	offset := a.number
-	switch a.form {
-	case formStrp:
-		section = a.unit.data.str
-	case formLineStrp:
-		section = a.unit.data.lineStr
-	case formStrx, formStrx1, formStrx2, formStrx3, formStrx4, formGNUStrIndex:
-		var err error
-		section = a.unit.data.str
-		if offset, err = a.unit.indexed(a.unit.data.strOffsets, a.unit.strOffsetsBase, a.number, a.unit.offsetSize); a.unit.data.damaged("string offsets", err) {
-			return nil
-		}
-	case formStrpSup, formGNUStrpAlt:
-		supplement := a.unit.data.supplement()
-		if supplement == nil {
-			return nil
-		}
-		section = supplement.str
-	default:
+	table, offset := a.stringAt()
+	if table == nil {
 		return a.block
 	}
-	text, err := section.CBytes(offset)
+	text, err := table.CBytes(offset)
 	a.unit.data.damaged("strings", err)
 	return text
+}
+
+// stringAt tells where a string lies that is kept in a table, which is nil for any other value.
+func (a Attr) stringAt() (table *objfile.Section, offset uint64) {
+	switch a.form {
+	case formStrp:
+		table, offset = a.unit.data.str, a.number
+	case formLineStrp:
+		table, offset = a.unit.data.lineStr, a.number
+	case formStrx, formStrx1, formStrx2, formStrx3, formStrx4, formGNUStrIndex:
+		var err error
+		if offset, err = a.unit.indexed(a.unit.data.strOffsets, a.unit.strOffsetsBase, a.number, a.unit.offsetSize); a.unit.data.damaged("string offsets", err) {
+			return nil, 0
+		}
+		table = a.unit.data.str
+	case formStrpSup, formGNUStrpAlt:
+		if supplement := a.unit.data.supplement(); supplement != nil {
+			return supplement.str, a.number
+		}
+		fallthrough
+	default:
+		return nil, 0
+	}
+	if table == nil {
+		a.unit.data.damaged("strings", binread.ErrShort)
+	}
+	return table, offset
 }
 
 // String gives a copy of a string.

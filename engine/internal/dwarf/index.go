@@ -102,7 +102,7 @@ func (x *indexer) addUnit(u *Unit, ref unitRef) {
 	nests := !u.isC()
 	u.root.descendants(func(e Entry, depth int) bool {
 		tag := e.abbrev.tag
-		container := tag == dwarf.TagStructType || tag == dwarf.TagClassType || tag == dwarf.TagUnionType || tag == dwarf.TagEnumerationType
+		container := e.isAggregate() || tag == dwarf.TagEnumerationType
 		switch {
 		case e.isNamespace():
 			scopes[depth], inClass[depth] = mix(scopes[depth-1], e.Attr(dwarf.AttrName).identity()), false
@@ -127,8 +127,8 @@ func mix(a, b uint64) uint64 { return (a<<23 | a>>41 + b + 1) * 0x9e3779b97f4a7c
 
 // identity is equal for equal strings, as linkers merge those, and spares reading them.
 func (a Attr) identity() uint64 {
-	if a.form == formStrp || a.form == formGNUStrpAlt || a.form == formStrpSup {
-		return mix(uint64(a.form), a.number)
+	if table, offset := a.stringAt(); table != nil && a.unit.skeleton == nil { // Each split file has strings of its own.
+		return mix(table.Size(), offset) // The size tells the tables apart.
 	}
 	text := a.Bytes()
 	return uint64(len(text))<<32 | uint64(hashName(text))

@@ -125,15 +125,15 @@ func (u *Unit) Definitions(declared Entry) iter.Seq[Entry] {
 }
 
 func (u *Unit) namesakes(declared Entry, depth int) (found []Entry) {
-	name := declared.Attr(dwarf.AttrName)
+	sameText := declared.Attr(dwarf.AttrName).comparison()
 	collect := func(entries iter.Seq[Entry]) {
 		for e := range entries {
-			if kind := kindOfTag[e.Tag()]; (kind == Struct || kind == Union) && name.sameText(e.Inherited(dwarf.AttrName)) {
+			if e.Valid() && e.isAggregate() && sameText(e.Inherited(dwarf.AttrName)) {
 				found = append(found, e)
 			}
 		}
 	}
-	collect(u.TopEntries())
+	collect(u.top(func(o *outline) []uint32 { return o.aggregates }))
 	if outer := declared.Parent(); outer.IsType() && depth > 0 {
 		for _, class := range u.namesakes(outer.Declaration(), depth-1) {
 			collect(class.Children())
@@ -142,15 +142,20 @@ func (u *Unit) namesakes(declared Entry, depth int) (found []Entry) {
 	return found
 }
 
-// sameText relies on linkers merging the equal strings of a file.
-func (a Attr) sameText(b Attr) bool {
-	if a.form == formStrp && b.form == formStrp && a.unit.data == b.unit.data && a.unit.data.Size() > Large {
-		return a.number == b.number
+// comparison gives the test for being the same text as a. In a large file it relies on the linker having merged equal strings.
+func (a Attr) comparison() func(Attr) bool {
+	text := a.Bytes()
+	table, offset := a.stringAt()
+	return func(b Attr) bool {
+		if other, at := b.stringAt(); other != nil && b.unit.data.Size() > Large {
+			if other == table {
+				return at == offset
+			} else if b.form == formStrp && a.form == formString {
+				return false // A compiler stores a name that short in place everywhere.
+			}
+		}
+		return bytes.Equal(text, b.Bytes())
 	}
-	if b.form == formStrp && a.form == formString && b.unit.data.Size() > Large {
-		return false // A compiler stores a name that short in place everywhere.
-	}
-	return bytes.Equal(a.Bytes(), b.Bytes())
 }
 
 // WithStem yields what the unit defines under a name that has no scope and no template arguments.

@@ -9,9 +9,11 @@ import (
 // outline lists the entries that stand directly in a unit or its namespaces. Entries do not
 // point to their parents, so this is the way to a name's scope, and to most functions.
 type outline struct {
-	offsets   []uint32
-	parents   []int32 // Index of the namespace, or -1.
-	functions addressIndex
+	offsets    []uint32
+	parents    []int32 // Index of the namespace, or -1.
+	functions  addressIndex
+	imports    []uint32
+	aggregates []uint32 // Those of the offsets that are of structs, classes and unions.
 }
 
 func (u *Unit) outlined() *outline {
@@ -21,6 +23,12 @@ func (u *Unit) outlined() *outline {
 		u.root.descendants(func(e Entry, depth int) bool {
 			o.offsets, o.parents = append(o.offsets, e.offset), append(o.parents, namespaces[depth-1])
 			o.functions.addFunction(e)
+			if e.abbrev.tag == dwarf.TagImportedUnit {
+				o.imports = append(o.imports, e.offset)
+			}
+			if e.isAggregate() {
+				o.aggregates = append(o.aggregates, e.offset)
+			}
 			if !e.isNamespace() {
 				return false
 			}
@@ -34,6 +42,10 @@ func (u *Unit) outlined() *outline {
 
 func (e Entry) isNamespace() bool {
 	return e.abbrev.tag == dwarf.TagNamespace || e.abbrev.tag == dwarf.TagModule
+}
+
+func (e Entry) isAggregate() bool {
+	return e.abbrev.tag == dwarf.TagStructType || e.abbrev.tag == dwarf.TagClassType || e.abbrev.tag == dwarf.TagUnionType
 }
 
 // Parent is the entry that e stands beneath. At the top of a unit there is none.
@@ -67,16 +79,20 @@ func (e Entry) Parent() Entry {
 
 // TopEntries yields the entries in the unit and its namespaces, then those of the units that it imports.
 func (u *Unit) TopEntries() iter.Seq[Entry] {
+	return u.top(func(o *outline) []uint32 { return o.offsets })
+}
+
+func (u *Unit) top(pick func(*outline) []uint32) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		queue, seen := []*Unit{u}, map[*Unit]bool{u: true}
+		queue, seen := []*Unit{u}, map[*Unit]bool{u: true, nil: true}
 		for i := 0; i < len(queue); i++ {
-			for _, offset := range queue[i].outlined().offsets {
-				e := queue[i].entryAt(uint64(offset))
-				if e.Tag() != dwarf.TagImportedUnit {
-					if !yield(e) {
-						return
-					}
-				} else if imported := e.Attr(dwarf.AttrImport).Entry().Unit; imported != nil && !seen[imported] {
+			for _, offset := range pick(queue[i].outlined()) {
+				if !yield(queue[i].entryAt(uint64(offset))) {
+					return
+				}
+			}
+			for _, offset := range queue[i].outlined().imports {
+				if imported := queue[i].entryAt(uint64(offset)).Attr(dwarf.AttrImport).Entry().Unit; !seen[imported] {
 					queue, seen[imported] = append(queue, imported), true
 				}
 			}

@@ -113,9 +113,11 @@ func (u *Unit) IndexedAddress(index uint64) (uint64, error) {
 }
 
 func (u *Unit) indexed(table *objfile.Section, base, index uint64, size uint8) (uint64, error) {
-	c := u.data.cursor(table, base+index*uint64(size), uint64(size))
-	value := c.Uint(int(size))
-	return value, c.Err()
+	entry, err := table.Range(base+index*uint64(size), uint64(size))
+	if err == nil && len(entry) < int(size) {
+		err = binread.ErrShort
+	}
+	return u.data.file.Arch.Uint(entry), err
 }
 
 // BaseType reads the type of a typed operation.

@@ -37,6 +37,12 @@ func Stem(name []byte) []byte {
 	return name
 }
 
+// Own gives a name without its scope and its template arguments.
+func Own(name string) string {
+	parts := Split(name)
+	return string(Stem([]byte(parts[len(parts)-1])))
+}
+
 // Split cuts a name at each "::" that is not within brackets.
 func Split(name string) (parts []string) {
 	depth, start := 0, 0

@@ -54,3 +54,29 @@ func FuzzNames(f *testing.F) {
 		}
 	})
 }
+
+func TestSymbolsLeadToTheirClasses(t *testing.T) {
+	for symbol, class := range map[string]string{
+		"_ZN5store5Shard5flushEv":                     "store::Shard",
+		"_ZNK5store5Shard4sizeB5cxx11Ev":              "store::Shard",
+		"_ZN5store5ShardD2Ev":                         "store::Shard",
+		"_ZN5store5ShardB2v2plERKS0_":                 "store::Shard",
+		"_ZTV5Shard":                                  "Shard",
+		"_ZTVN5store4PoolINS_5ShardELm4EEE":           "store::Pool<store::Shard, 4UL>",
+		"_ZNSt6vectorIN5store5ShardESaIS1_EE5clearEv": "std::vector<store::Shard, std::allocator<store::Shard> >",
+		"_ZNSo5flushEv":                               "std::basic_ostream<char, std::char_traits<char> >",
+	} {
+		outer, inner := Owners([]byte(symbol))
+		if (string(outer) != Own(class) && string(inner) != Own(class)) || !MayMention(class)(symbol) || !strings.Contains(symbol, Spelling(class)) {
+			t.Errorf("%s has the owners %s and %s, and does not lead to %s", symbol, outer, inner, class)
+		}
+	}
+	if MayMention("std::vector<store::Shard>")("_ZNSt6vectorIiSaIiEE5clearEv") {
+		t.Error("a vector of int passes for one of shards")
+	}
+	for name, want := range map[string]string{"total": "total", "store::total": "_ZN5store5totalE", "std::cout": "_ZSt4cout", "std::ios_base::in": "_ZNSt8ios_base2inE", "Pool<int>::size": ""} {
+		if got := Mangle(name); got != want {
+			t.Errorf("%s is mangled as %q, want %q", name, got, want)
+		}
+	}
+}

@@ -3,7 +3,13 @@ package objfile
 import (
 	"bytes"
 	"debug/elf"
+	"hash/crc32"
 	"iter"
+	"slices"
+	"sort"
+
+	"cairn/engine/internal/names"
+	"cairn/engine/internal/radix"
 )
 
 // Mentions reports whether text is part of a dynamic symbol's name. It reads no debug file, and so is quick to ask of every module.
@@ -23,23 +29,35 @@ func (s *Symbols) Aliases(of Symbol) iter.Seq[Symbol] {
 	}
 }
 
-// Containing yields the symbols whose mangled names contain text.
-func (s *Symbols) Containing(text string) iter.Seq[Symbol] {
-	return func(yield func(Symbol) bool) {
-		starts := map[uint32]bool{} // Linkers store a name that ends another within that one, which is passed over here.
-		for at := 0; ; at += len(text) {
-			i := bytes.Index(s.names[at:], []byte(text))
-			if i < 0 || text == "" {
-				break
-			}
-			at += i
-			starts[uint32(bytes.LastIndexByte(s.names[:at], 0)+1)] = true
-		}
-		for i, size := 0, s.entrySize(); i+size <= len(s.entries) && len(starts) > 0; i += size {
-			if starts[uint32(s.file.Arch.Uint(s.entries[i:i+4]))] {
-				if r, defined := s.raw(i / size); defined && !yield(s.symbol(r)) {
-					return
+// owned ties a symbol to the hash of a name that may be its class's.
+type owned struct{ hash, index uint32 }
+
+func (s *Symbols) sortByOwner() (all []owned) {
+	for i := range s.Len() {
+		if r, defined := s.raw(i); defined {
+			outer, inner := names.Owners(s.names[r.name:])
+			for _, owner := range [...][]byte{outer, inner} {
+				if owner != nil {
+					all = append(all, owned{hashOwner(owner), uint32(i)})
 				}
+			}
+		}
+	}
+	radix.Sort(all, func(o owned) uint64 { return uint64(o.hash) })
+	return slices.Compact(all)
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func hashOwner(name []byte) uint32 { return crc32.Checksum(name, castagnoli) }
+
+// OwnedBy yields the methods and virtual tables of the C++ classes with a name, among other symbols, in the table's order.
+func (s *Symbols) OwnedBy(class string) iter.Seq[Symbol] {
+	return func(yield func(Symbol) bool) {
+		all, hash := s.byOwner(), hashOwner([]byte(class))
+		for i := sort.Search(len(all), func(i int) bool { return all[i].hash >= hash }); i < len(all) && all[i].hash == hash; i++ {
+			if r, _ := s.raw(int(all[i].index)); !yield(s.symbol(r)) {
+				return
 			}
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"sort"
 	"sync"
 
-	"cairn/engine/internal/binread"
 	"cairn/engine/internal/radix"
 )
 
@@ -28,6 +27,7 @@ type Symbols struct {
 	entries, names []byte
 	complete       bool // Its local functions have not been stripped.
 	byAddress      func() []extent
+	byOwner        func() []owned
 }
 
 // rawSymbol is a symbol whose name has not been copied.
@@ -50,7 +50,7 @@ func (f *File) Symbols() *Symbols { return f.symbols() }
 
 func (f *File) readSymbols() *Symbols {
 	s := &Symbols{file: f}
-	s.byAddress = sync.OnceValue(s.sortByAddress)
+	s.byAddress, s.byOwner = sync.OnceValue(s.sortByAddress), sync.OnceValue(s.sortByOwner)
 	if table := cmp.Or(f.Section(".symtab"), f.Section(".dynsym")); table != nil && int(table.Link) < len(f.Sections()) {
 		s.entries, _ = table.Bytes() // An unreadable table is an empty one.
 		s.names, _ = f.Sections()[table.Link].Bytes()
@@ -66,15 +66,14 @@ func (s *Symbols) entrySize() int { return 8 + 2*s.file.Arch.WordSize }
 func (s *Symbols) Len() int { return len(s.entries) / s.entrySize() }
 
 func (s *Symbols) raw(index int) (r rawSymbol, defined bool) {
-	c := binread.New(s.entries[index*s.entrySize():], s.file.Arch.Format)
-	r.name = c.U32()
-	if c.WordSize == 4 {
-		r.addr, r.size = Addr(c.Word()), c.Word()
+	// A table is read whole on the way to a first stack, so its fields are taken where they lie.
+	a, entry := s.file.Arch.Format, s.entries[index*s.entrySize():]
+	kindAt, addrAt := 4, 8 // Elf64_Sym
+	if a.WordSize == 4 {
+		kindAt, addrAt = 12, 4
 	}
-	r.info, _, r.section = c.U8(), c.U8(), elf.SectionIndex(c.U16())
-	if c.WordSize == 8 {
-		r.addr, r.size = Addr(c.Word()), c.Word()
-	}
+	r.name, r.info, r.section = uint32(a.Uint(entry[:4])), entry[kindAt], elf.SectionIndex(a.Uint(entry[kindAt+2:][:2]))
+	r.addr, r.size = Addr(a.Uint(entry[addrAt:][:a.WordSize])), a.Uint(entry[addrAt+a.WordSize:][:a.WordSize])
 	kind := elf.ST_TYPE(r.info)
 	if kind == elf.STT_FUNC && s.file.Arch.Machine == elf.EM_ARM {
 		r.addr, r.thumb = r.addr&^1, r.addr&1 != 0

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"debug/elf"
 	"iter"
-	"strconv"
 	"strings"
 
 	"cairn/engine/arch"
@@ -101,7 +100,7 @@ func (p *Program) Storage(e dwarf.Entry) Object {
 			if definition := e.DefinitionInUnit(); definition.Valid() {
 				return Object{Module: home, Entry: definition}
 			}
-			name := cmp.Or(e.LinkageName(), mangledVariable(e.QualifiedName()))
+			name := cmp.Or(e.LinkageName(), names.Mangle(e.QualifiedName()))
 			if name == "" {
 				return Object{}
 			}
@@ -128,24 +127,6 @@ func (p *Program) takenOver(name string, home *module.Module) Object {
 		}
 	}
 	return Object{}
-}
-
-// mangledVariable gives the symbol of a global or a static member, or "" where that takes more than its name.
-func mangledVariable(name string) string {
-	parts, mangled := names.Split(name), ""
-	if strings.ContainsAny(name, "<({") {
-		return ""
-	} else if len(parts) == 1 {
-		return name
-	}
-	for i, part := range parts {
-		if i == 0 && part == "std" {
-			mangled = "St"
-		} else {
-			mangled += strconv.Itoa(len(part)) + part
-		}
-	}
-	return "_ZN" + mangled + "E"
 }
 
 // Variables yields the symbols of variables whose names contain text, in any case, with their names as the source has them.

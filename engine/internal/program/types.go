@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
 
 	"cairn/engine/arch"
@@ -100,26 +99,17 @@ func soleAggregate(name string, entries iter.Seq[dwarf.Entry]) (found *dwarf.Typ
 	return found, nil
 }
 
-// abbreviated are the classes that mangled names have short forms for.
-var abbreviated = map[string]string{"std::istream": "Si", "std::ostream": "So", "std::iostream": "Sd"}
-
 // methodsOf lists some of a module's methods of a class, its destructors first,
 // and reports whether the module has the class's virtual table.
 func (p *Program) methodsOf(m *module.Module, class string, always bool) (methods []objfile.Symbol, holdsTable bool) {
-	parts := names.Split(class)
-	stem := string(names.Stem([]byte(parts[len(parts)-1])))
-	mangled := strconv.Itoa(len(stem)) + stem
-	if short, has := abbreviated[names.Short(class)]; has {
-		mangled = short
-	}
-	if !always && (m.Binary() == nil || !m.Binary().Mentions(mangled)) {
+	if !always && (m.Binary() == nil || !m.Binary().Mentions(names.Spelling(class))) {
 		return nil, false
 	}
+	mayMention := names.MayMention(class)
 	for _, table := range m.SymbolTables() {
-		for symbol := range table.Containing(mangled) {
+		for symbol := range table.OwnedBy(names.Own(class)) {
 			isTable := strings.HasPrefix(symbol.Name, "_ZTV")
-			// A symbol has the class's own name before any template arguments, so most need no demangling.
-			if head, _, _ := strings.Cut(symbol.Name, mangled); len(head) > len(class)+len("_ZTVNKSt") || (len(methods) == maxMethods && !isTable) {
+			if (len(methods) == maxMethods && !isTable) || !mayMention(symbol.Name) {
 				continue
 			}
 			switch method := names.Split(names.Demangle(symbol.Name)); {
