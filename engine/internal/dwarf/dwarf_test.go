@@ -180,7 +180,7 @@ func TestEveryExpressionDecodes(t *testing.T) {
 func TestDiscardedCodeClaimsNoAddress(t *testing.T) {
 	for _, compiler := range []string{"gcc -gdwarf-5", "gcc -gdwarf-4 -fuse-ld=gold", "clang -gdwarf-5 -fuse-ld=lld -Wl,--icf=all", "clang -gdwarf-4 -fuse-ld=mold"} {
 		d := open(t, lab.Build(t, "discarded.c", compiler+" -O1 -ffunction-sections -Wl,--gc-sections"))
-		for symbol := range d.file.Symbols().WithPrefix("") {
+		for symbol := range d.file.Symbols().All() {
 			want := map[string]string{"kept": "kept", "main": "main", "_start": ""}
 			if name, listed := want[symbol.Name]; listed {
 				got := ""

@@ -32,7 +32,7 @@ func FuzzELF(f *testing.F) {
 				t.Errorf("%s gave %d of its %d bytes", section.Name, len(got), section.Size())
 			}
 		}
-		for _, symbol := range slices.AppendSeq(slices.Collect(file.Symbols().OwnedBy("e")), file.Symbols().WithPrefix("")) {
+		for _, symbol := range slices.AppendSeq(slices.Collect(file.Symbols().OwnedBy("e")), file.Symbols().All()) {
 			if around, found := file.Symbols().At(symbol.Addr); found && around.Addr > symbol.Addr {
 				t.Errorf("%+v does not cover %#x", around, symbol.Addr)
 			}

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"sort"
 	"sync"
+	"sync/atomic"
 
 	"cairn/engine/internal/radix"
 )
@@ -27,7 +28,8 @@ type Symbols struct {
 	entries, names []byte
 	complete       bool // Its local functions have not been stripped.
 	byAddress      func() []extent
-	byOwner        func() []owned
+	byKey          func() []keyed
+	scans          atomic.Int64 // How often a name was looked for.
 }
 
 // rawSymbol is a symbol whose name has not been copied.
@@ -50,7 +52,7 @@ func (f *File) Symbols() *Symbols { return f.symbols() }
 
 func (f *File) readSymbols() *Symbols {
 	s := &Symbols{file: f}
-	s.byAddress, s.byOwner = sync.OnceValue(s.sortByAddress), sync.OnceValue(s.sortByOwner)
+	s.byAddress, s.byKey = sync.OnceValue(s.sortByAddress), sync.OnceValue(s.sortByKey)
 	if table := cmp.Or(f.Section(".symtab"), f.Section(".dynsym")); table != nil && int(table.Link) < len(f.Sections()) {
 		s.entries, _ = table.Bytes() // An unreadable table is an empty one.
 		s.names, _ = f.Sections()[table.Link].Bytes()
@@ -81,10 +83,16 @@ func (s *Symbols) raw(index int) (r rawSymbol, defined bool) {
 	return r, r.section != elf.SHN_UNDEF && r.section != elf.SHN_ABS && kind != elf.STT_SECTION && kind != elf.STT_FILE && int(r.name) < len(s.names)
 }
 
-func (s *Symbols) symbol(r rawSymbol) Symbol {
-	name, _, _ := bytes.Cut(s.names[r.name:], []byte{0})
+// bare cuts a name from what follows it, and from its version.
+func bare(name []byte) []byte {
+	const longest = 1 << 16
+	name, _, _ = bytes.Cut(name[:min(len(name), longest)], []byte{0})
 	name, _, _ = bytes.Cut(name, []byte{'@'})
-	return Symbol{string(name), r.addr, r.size, elf.ST_TYPE(r.info), elf.ST_BIND(r.info) == elf.STB_LOCAL, r.thumb}
+	return name
+}
+
+func (s *Symbols) symbol(r rawSymbol) Symbol {
+	return Symbol{string(bare(s.names[r.name:])), r.addr, r.size, elf.ST_TYPE(r.info), elf.ST_BIND(r.info) == elf.STB_LOCAL, r.thumb}
 }
 
 func (s *Symbols) sortByAddress() []extent {
@@ -145,27 +153,12 @@ func plainer(a, b Symbol) bool {
 	return cmp.Or(cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name)) < 0
 }
 
-// WithPrefix yields the symbols whose mangled names begin with prefix.
-func (s *Symbols) WithPrefix(prefix string) iter.Seq[Symbol] {
-	return func(yield func(Symbol) bool) {
-		want := []byte(prefix)
-		for i, size := 0, s.entrySize(); i+size <= len(s.entries); i += size {
-			if name := s.file.Arch.Uint(s.entries[i : i+4]); name < uint64(len(s.names)) && bytes.HasPrefix(s.names[name:], want) {
-				if r, defined := s.raw(i / size); defined && !yield(s.symbol(r)) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// Named yields the symbols with a mangled name. Only local ones can be several.
-func (s *Symbols) Named(name string) iter.Seq[Symbol] {
-	return func(yield func(Symbol) bool) {
-		for symbol := range s.WithPrefix(name) {
-			if symbol.Name == name && !yield(symbol) {
-				return
-			}
+// startingAt yields the indices of the symbols with a size that start at addr.
+func (s *Symbols) startingAt(addr Addr) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		extents := s.byAddress()
+		i := sort.Search(len(extents), func(i int) bool { return extents[i].start >= addr })
+		for ; i < len(extents) && extents[i].start == addr && yield(extents[i].index); i++ {
 		}
 	}
 }

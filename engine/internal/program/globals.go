@@ -136,8 +136,8 @@ func (p *Program) Variables(text string, home *module.Module) iter.Seq2[string, 
 	return func(yield func(string, Object) bool) {
 		for _, m := range p.searchOrder(home) {
 			for _, table := range m.SymbolTables() {
-				for symbol := range table.WithPrefix("") {
-					isVariable := (symbol.Type == elf.STT_OBJECT || symbol.Type == elf.STT_TLS) && !strings.HasPrefix(symbol.Name, "_ZT") && !strings.HasPrefix(symbol.Name, "_ZGV")
+				for symbol := range table.All(elf.STT_OBJECT, elf.STT_TLS) {
+					isVariable := !strings.HasPrefix(symbol.Name, "_ZT") && !strings.HasPrefix(symbol.Name, "_ZGV")
 					if !isVariable || !strings.Contains(strings.ToLower(symbol.Name), last) {
 						continue
 					}
