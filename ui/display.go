@@ -78,7 +78,7 @@ const (
 
 // rest lets the drawing thread sleep while nothing happens, where Fyne would poll sixty times a second.
 func (d *display) rest(still func() bool) {
-	go d.wakeToQuit()
+	go d.quitOnSignal()
 	awake, nap := wakefulness, shortestNap
 	for {
 		time.Sleep(awake)
@@ -92,12 +92,12 @@ func (d *display) rest(still func() bool) {
 	}
 }
 
-// wakeToQuit wakes the drawing thread for the signals on which Fyne quits.
-func (d *display) wakeToQuit() {
+// quitOnSignal does what Fyne would, which cannot wake the drawing thread, and may not be listening yet.
+func (d *display) quitOnSignal() {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, unix.SIGINT, unix.SIGTERM)
 	<-signals
-	d.wake()
+	d.dispatch(fyne.CurrentApp().Driver().Quit)
 }
 
 // sleep waits for an event or an answer, unless an answer may still have to be drawn. It reports whether none came.
