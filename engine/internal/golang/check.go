@@ -7,16 +7,21 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"maps"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	delvedwarf "github.com/go-delve/delve/pkg/dwarf"
 	"github.com/go-delve/delve/pkg/dwarf/godwarf"
 	"github.com/go-delve/delve/pkg/dwarf/line"
 	"github.com/go-delve/delve/pkg/goversion"
+	"github.com/go-delve/delve/pkg/version"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/binread"
+	"cairn/engine/internal/cache"
 )
 
 // Limits on what Delve is given.
@@ -53,7 +58,19 @@ type checker struct {
 // link is a reference that Delve follows without looking for a circle.
 type link struct{ from, to dwarf.Offset }
 
-// check runs within delve.
+// checkOnce is check, unless the cache remembers that these very bytes have passed. It runs within delve.
+func checkOnce(m image, a *arch.Arch) error {
+	key := fmt.Sprintf("%x.passed-for-delve-%s.%s", m.sum, version.DelveVersion.Major, version.DelveVersion.Minor)
+	if cache.Load(key) != nil {
+		return nil
+	}
+	err := check(m, a)
+	if err == nil {
+		cache.Store(key, []byte{1})
+	}
+	return err
+}
+
 func check(m image, a *arch.Arch) error {
 	file, err := elf.NewFile(m)
 	if err != nil {
@@ -66,7 +83,6 @@ func check(m image, a *arch.Arch) error {
 	info := section("info")
 	c := checker{
 		format: a.Format, lines: section("line"), lineStrings: section("line_str"), oldLists: section("loc"), lists: section("loclists"),
-		isEntry: make([]uint64, len(info)/64+1), isReferenced: make([]uint64, len(info)/64+1),
 	}
 	if len(c.lists) >= 8 && int(c.lists[6])+int(c.lists[7]) != a.WordSize && c.format.Int(c.lists[:4]) != -1 { // Unless the header is DWARF's 64-bit one.
 		return errors.New("its location lists are for another size of address")
@@ -75,18 +91,60 @@ func check(m image, a *arch.Arch) error {
 		return err
 	}
 	c.versions = delvedwarf.ReadUnitVersions(info)
-	for reader := c.data.Reader(); ; {
-		entry, err := reader.Next()
-		if err = cmp.Or(err, c.checkNesting(entry)); err != nil {
-			return err
+	return c.checkSideBySide(len(info))
+}
+
+// checkSideBySide gives each processor the units that start in its share of the entries.
+func (c *checker) checkSideBySide(size int) error {
+	const mostWorkers = 8
+	roots := slices.Sorted(maps.Keys(c.versions))
+	if len(roots) == 0 {
+		return errors.New("it has no units")
+	}
+	c.first, roots[0] = roots[0], 0 // The walk begins where Delve's does, whatever the first header says.
+	roots = append(roots, dwarf.Offset(size))
+	workers := make([]checker, min(runtime.GOMAXPROCS(0), mostWorkers))
+	failures := make([]error, len(workers))
+	boundary := func(worker int) dwarf.Offset {
+		i, _ := slices.BinarySearch(roots, dwarf.Offset(size*worker/len(workers)))
+		return roots[i]
+	}
+	var running sync.WaitGroup
+	for i := range workers {
+		workers[i] = *c
+		workers[i].isEntry, workers[i].isReferenced = make([]uint64, size/64+1), make([]uint64, size/64+1)
+		running.Go(func() { failures[i] = contained(func() error { return workers[i].walk(boundary(i), boundary(i+1)) }) })
+	}
+	running.Wait()
+	all := &workers[0]
+	for _, w := range workers[1:] {
+		all.links, all.vast = append(all.links, w.links...), append(all.vast, w.vast...)
+		for i := range all.isEntry {
+			all.isEntry[i] |= w.isEntry[i]
+			all.isReferenced[i] |= w.isReferenced[i]
 		}
-		if entry == nil {
-			return c.checkReferences()
+	}
+	if err := cmp.Or(failures...); err != nil {
+		return err
+	}
+	return all.checkReferences()
+}
+
+// walk checks the units from one root up to another.
+func (c *checker) walk(from, to dwarf.Offset) error {
+	reader := c.data.Reader()
+	for reader.Seek(from); from < to; {
+		entry, err := reader.Next()
+		if err = cmp.Or(err, c.checkNesting(entry)); err != nil || entry == nil || entry.Offset == to {
+			return err
+		} else if entry.Offset > to {
+			return errors.New("a unit does not begin where its header says")
 		}
 		if err := c.checkEntry(entry); err != nil {
 			return fmt.Errorf("the entry at %#x %w", entry.Offset, err)
 		}
 	}
+	return nil
 }
 
 // checkNesting takes the next entry, which is nil at the end.
@@ -128,7 +186,7 @@ func (c *checker) checkEntry(e *dwarf.Entry) (err error) {
 	c.isEntry[e.Offset/64] |= 1 << (e.Offset % 64)
 	if c.versions[e.Offset] != 0 {
 		const languageGo = 0x16
-		c.unit, c.inGo, c.first = e, e.Val(dwarf.AttrLanguage) == int64(languageGo), cmp.Or(c.first, e.Offset)
+		c.unit, c.inGo = e, e.Val(dwarf.AttrLanguage) == int64(languageGo)
 		err = c.checkUnit(e)
 	}
 	for _, f := range e.Field {

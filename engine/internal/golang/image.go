@@ -2,9 +2,11 @@ package golang
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -15,7 +17,10 @@ import (
 
 // image is the ELF file that Delve loads in place of the program's own. It lies in memory, and has only what Delve needs.
 // So Delve parses no header, symbol table or unwind table of a stranger's, and what was checked is what it reads.
-type image struct{ *os.File }
+type image struct {
+	*os.File
+	sum []byte // Of all its bytes.
+}
 
 var debugSections = []string{
 	".debug_abbrev", ".debug_addr", ".debug_info", ".debug_line", ".debug_line_str", ".debug_loc", ".debug_loclists",
@@ -43,13 +48,15 @@ func newImage(file *objfile.File) (image, error) {
 	if err != nil {
 		return image{}, err
 	}
-	m := image{os.NewFile(uintptr(descriptor), fmt.Sprint("/proc/self/fd/", descriptor))}
+	m := image{File: os.NewFile(uintptr(descriptor), fmt.Sprint("/proc/self/fd/", descriptor))}
+	hash := sha256.New()
 	for _, part := range layOut(file, sections) {
-		if _, err := m.Write(part); err != nil {
+		if _, err := io.MultiWriter(m, hash).Write(part); err != nil {
 			m.discard()
 			return image{}, err
 		}
 	}
+	m.sum = hash.Sum(nil)
 	return m, nil
 }
 

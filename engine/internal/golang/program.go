@@ -57,7 +57,7 @@ func Load(snapshot *target.Process, space *memory.Space, m *module.Module) (*Pro
 		return nil, fmt.Errorf("the debug information of %s cannot be read: %w", m.Name, err)
 	}
 	defer image.discard()
-	if err := p.delve(func() error { return check(image, space.Arch) }); err != nil {
+	if err := p.delve(func() error { return checkOnce(image, space.Arch) }); err != nil {
 		return nil, fmt.Errorf("the debug information of %s is damaged: %w", m.Name, err)
 	}
 	err = p.delve(func() (err error) {
@@ -87,9 +87,18 @@ func checkVersion(v goversion.GoVersion) error {
 }
 
 // delve runs work that calls Delve, which may panic on a program whose memory is corrupt.
-func (p *Program) delve(work func() error) (err error) {
+func (p *Program) delve(work func() error) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	*p.process.memory = readOnly{space: p.memory}
+	if err := contained(work); !p.process.memory.circles {
+		return err
+	}
+	return errCircle
+}
+
+// contained turns a panic of Delve's into an error.
+func contained(work func() error) (err error) {
 	defer func() {
 		switch failure := recover().(type) {
 		case nil:
@@ -99,11 +108,7 @@ func (p *Program) delve(work func() error) (err error) {
 			err = fmt.Errorf("a fault in Delve: %v", failure)
 		}
 	}()
-	*p.process.memory = readOnly{space: p.memory}
-	if err = work(); p.process.memory.circles {
-		return errCircle
-	}
-	return err
+	return work()
 }
 
 // threadWith makes up a thread. It runs within delve.
