@@ -44,6 +44,8 @@ func FuzzNames(f *testing.F) {
 		f.Add(c.name)
 	}
 	f.Fuzz(func(t *testing.T, name string) {
+		Owners([]byte(name))
+		MayMention(name)(Spelling(name) + Mangle(name))
 		for _, apply := range []func(string) string{Demangle, Short, ShortRust, ShortArguments, Template, canonical} {
 			if got := apply(name); len(got) > 2*max(len(name), 1<<maxDemangled) {
 				t.Errorf("a name grew to %d bytes", len(got))
