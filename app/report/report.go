@@ -56,7 +56,11 @@ func New(snapshot *engine.Snapshot, options Options) (*Report, error) {
 	}
 	snapshot.Prepare(r.threads)
 	if first := r.first(); len(r.Eval) > 0 && (first == nil || r.Frame >= first.Stack().Len()) {
-		return nil, fmt.Errorf("there is no frame %d in the first thread reported", r.Frame)
+		err := fmt.Errorf("there is no frame %d in the first thread reported", r.Frame)
+		if first != nil && first.Stack().StoppedEarly != "" {
+			err = fmt.Errorf("%w, whose stack ends early: %s", err, first.Stack().StoppedEarly)
+		}
+		return nil, err
 	}
 	return r, nil
 }

@@ -31,7 +31,7 @@ func TestUnusableCacheIsNoError(t *testing.T) {
 	Store("a", []byte("one"))
 	pages := OpenPages("b", 8, 4)
 	defer pages.Close()
-	if pages.Write(0, []byte("12345678")); Load("a") != nil || pages.View(0, 4) != nil {
+	if pages.Write(0, []byte("12345678")); Load("a") != nil || pages.Read(0, make([]byte, 4)) {
 		t.Error("something was stored")
 	}
 }
@@ -45,8 +45,19 @@ func TestTwoWritersSharePages(t *testing.T) {
 	second.Close()
 	pages := OpenPages("p", 14, 4)
 	defer pages.Close()
-	if got := []string{string(pages.View(1, 3)), string(pages.View(3, 5)), string(pages.View(9, 14))}; !slices.Equal(got, []string{"aa", "", "cccdd"}) {
+	read := func() (got []string) {
+		for index, page := range [][]byte{make([]byte, 4), make([]byte, 4), make([]byte, 4), make([]byte, 2)} {
+			if pages.Read(index, page) {
+				got = append(got, string(page))
+			}
+		}
+		return got
+	}
+	if got := read(); !slices.Equal(got, []string{"aaaa", "cccc", "dd"}) {
 		t.Errorf("got %q", got)
+	}
+	if err := os.Truncate(pages.path, pages.start+9); err != nil || !slices.Equal(read(), []string{"aaaa"}) {
+		t.Errorf("an entry that was cut while open gives %q: %v", read(), err)
 	}
 }
 

@@ -5,21 +5,20 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 // Pages is an entry of equal pages, any of which may be there: a sparse file, after a table of their checksums.
+// Pages are copied out and then checked, so nothing that happens to the file can reach their reader.
 // Every writer puts the same bytes in a page, so several can share the file, and one that is killed spoils at most a page.
 type Pages struct {
 	key, path string
-	size      int64         // Of a page.
-	total     int64         // Of all pages. The last may be short.
-	start     int64         // Of the first page.
-	mapped    []byte        // The file as it was when opened, or nil.
-	sound     []atomic.Bool // By page: it has been checked.
+	size      int64    // Of a page.
+	start     int64    // Of the first page.
+	reader    *os.File // Nil where the entry was not there.
+	sums      []byte   // As they were when it was opened.
 	writer    *os.File
 	budget    int64
 }
@@ -27,7 +26,7 @@ type Pages struct {
 // OpenPages opens the entry for total bytes in pages of a size. Without a key, or a cache, it holds nothing and keeps nothing.
 func OpenPages(key string, total, size int64) *Pages {
 	count := (total + size - 1) / size
-	p := &Pages{key: key, size: size, total: total, start: (count*crc32.Size/size + 1) * size, budget: Limit / 2}
+	p := &Pages{key: key, size: size, start: (count*crc32.Size/size + 1) * size, budget: Limit / 2}
 	path, usable := pathOf(key)
 	if !usable {
 		return p
@@ -37,12 +36,13 @@ func OpenPages(key string, total, size int64) *Pages {
 	if err != nil {
 		return p
 	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > p.start {
-		p.mapped, _ = unix.Mmap(int(file.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_SHARED)
-		p.sound = make([]atomic.Bool, count)
-		_ = os.Chtimes(path, time.Time{}, time.Now())
+	p.sums = make([]byte, count*crc32.Size)
+	if _, err := file.ReadAt(p.sums, 0); err != nil {
+		file.Close()
+		return p
 	}
+	p.reader = file
+	_ = os.Chtimes(path, time.Time{}, time.Now())
 	return p
 }
 
@@ -51,27 +51,24 @@ func (p *Pages) sum(index int, page []byte) uint32 {
 	return (checksum(p.key, page) + 2*uint32(index)) | 1
 }
 
-// View gives the bytes between two offsets in place, or nil unless all their pages are there and sound.
-// It is safe for concurrent use.
-func (p *Pages) View(from, to int64) []byte {
-	for index := from / p.size; index*p.size < to; index++ {
-		end := p.start + min((index+1)*p.size, p.total)
-		if end > int64(len(p.mapped)) {
-			return nil
-		}
-		if !p.sound[index].Load() {
-			stated := binary.LittleEndian.Uint32(p.mapped[index*crc32.Size:])
-			if stated == 0 || stated != p.sum(int(index), p.mapped[p.start+index*p.size:end]) {
-				return nil
-			}
-			p.sound[index].Store(true)
-		}
+func (p *Pages) stated(index int) uint32 {
+	return binary.LittleEndian.Uint32(p.sums[index*crc32.Size:])
+}
+
+// Has reports whether a page was there when the entry was opened.
+func (p *Pages) Has(index int) bool { return p.Exists() && p.stated(index) != 0 }
+
+// Read fills a page, and reports whether it is there and sound. It is safe for concurrent use.
+func (p *Pages) Read(index int, page []byte) bool {
+	if !p.Has(index) {
+		return false
 	}
-	return p.mapped[p.start+from : p.start+to : p.start+to]
+	_, err := p.reader.ReadAt(page, p.start+int64(index)*p.size)
+	return err == nil && p.stated(index) == p.sum(index, page)
 }
 
 // Exists reports whether the entry was there when it was opened.
-func (p *Pages) Exists() bool { return p.mapped != nil }
+func (p *Pages) Exists() bool { return p.reader != nil }
 
 // Write stores the pages from an index on. One goroutine at a time may call it.
 func (p *Pages) Write(index int, data []byte) {
@@ -97,8 +94,8 @@ func (p *Pages) Write(index int, data []byte) {
 
 // Close ends the use of the entry.
 func (p *Pages) Close() {
-	if p.mapped != nil {
-		_ = unix.Munmap(p.mapped)
+	if p.reader != nil {
+		_ = p.reader.Close()
 	}
 	if p.writer != nil {
 		_ = p.writer.Close()

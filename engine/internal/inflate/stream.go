@@ -93,9 +93,6 @@ func New(method elf.CompressionType, data []byte, size uint64, key string) (*Str
 // Range gives n bytes from offset on, which lie within the section. They stay valid until Close.
 func (s *Stream) Range(offset, n uint64) ([]byte, error) {
 	first, end := int(offset/grain), int((offset+n+grain-1)/grain)
-	if data := s.store.pages.View(int64(offset), int64(offset+n)); data != nil {
-		return data, nil
-	}
 	if end-first > 1 || !s.read[first].Load() {
 		if err := s.fill(first, end); err != nil {
 			return nil, err
@@ -132,24 +129,31 @@ func (s *Stream) prepare(first, end int) {
 	}
 }
 
+// load takes a grain from the cache.
 func (s *Stream) load(g int) bool {
-	from, to := s.bounds(g, g+1)
-	data := s.store.pages.View(int64(from), int64(to))
-	if data != nil {
-		s.keep(g, data)
-		s.read[g].Store(true)
+	if !s.store.pages.Has(g) || !s.put(g, func(room []byte) bool { return s.store.pages.Read(g, room) }) {
+		return false
 	}
-	return data != nil
+	s.read[g].Store(true)
+	return true
 }
 
 func (s *Stream) keep(g int, data []byte) {
+	s.put(g, func(room []byte) bool { copy(room, data); return true })
+}
+
+// put has fill write a grain in its place, unless it is there already, and reports whether fill did.
+func (s *Stream) put(g int, fill func(room []byte) bool) bool {
 	lock := &s.filling[g%len(s.filling)]
 	lock.Lock()
 	defer lock.Unlock()
-	if !s.have[g].Load() {
-		copy(s.out[g*grain:], data)
-		s.have[g].Store(true)
+	if s.have[g].Load() {
+		return false
 	}
+	from, to := s.bounds(g, g+1)
+	_ = unix.Madvise(s.out[from:to], unix.MADV_POPULATE_WRITE) // One call is quicker than a fault for each page.
+	s.have[g].Store(fill(s.out[from:to]))
+	return s.have[g].Load()
 }
 
 // Append adds n bytes from offset on to buffer, and keeps none that it did not have.
