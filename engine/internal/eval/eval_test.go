@@ -23,7 +23,7 @@ var values = map[string]string{
 	"0x10 + 010 + 0b1": "25", "4294967295 + 1": "4294967296", "0xffffffff + 1": "0", "-1 < 1u": "false", "-1 < 1l": "true", "+letter": "65", "-port": "-65535",
 	"1.5e-3 * 2": "0.003", "7 / 2.0": "3.5", "-0.0": "-0", "ratio * 2": "0.2", "ratio == 0.1f": "true", "ratio == 0.1": "false", "1 / 0.0": "inf",
 	"precise * 3": "1", "precise == 1.0L / 3": "true", "precise == 1.0 / 3": "false", "precise - (double)precise": "1.851275209518998821e-17", "(long double)1 / 3": "0.33333333333333333334",
-	"0.0 / 0": "nan", "1e308 * 10": "inf", "5e-324 * 2": "1e-323", "1e999999999": "inf", "(float)16777217": "16777216", "sizeof(long double)": "16",
+	"0.0 / 0": "nan", "1e6L * 2.5": "2500000", "1e308 * 10": "inf", "5e-324 * 2": "1e-323", "1e999999999": "inf", "(float)16777217": "16777216", "sizeof(long double)": "16",
 	"'a' + 1": "98", `'\n'`: `10 '\n'`, `motto == "right first"`: "true", `name != "Zoë"`: "true", "most + 1": "0", "huge >> 99": "-2",
 	"yes ? small : port": "-5", "0 && *wild->next->id": "false", "wild == 0 || 1": "true", "colour == BLUE": "true", "mode & APPEND": "4",
 	"loop.next->id": "1", "(&loop)->next.id": "1", "shape.at.y": "2", "shape.side": "4", "grid[1][2]": "6", "**grid": "1", "(*row)[0]": "4",

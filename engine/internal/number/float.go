@@ -145,16 +145,21 @@ func (f Float) Text(bits Bits) string {
 		text = decimal(math.Float64frombits(bits.Low), 64)
 	default:
 		if text = "nan"; f.Decode(bits) != nil {
-			text = f.Decode(bits).Text('g', -1)
+			near, _ := f.Decode(bits).Float64()
+			text = f.Decode(bits).Text(formFor(near), -1)
 		}
 	}
 	return strings.TrimPrefix(strings.ToLower(text), "+")
 }
 
-// decimal uses an exponent only where the digits would be hard to count.
 func decimal(value float64, bitSize int) string {
+	return strconv.FormatFloat(value, formFor(value), -1, bitSize)
+}
+
+// formFor uses an exponent only where the digits would be hard to count.
+func formFor(value float64) byte {
 	if size := math.Abs(value); size >= 1e-4 && size < 1e16 {
-		return strconv.FormatFloat(value, 'f', -1, bitSize)
+		return 'f'
 	}
-	return strconv.FormatFloat(value, 'g', -1, bitSize)
+	return 'g'
 }
