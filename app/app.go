@@ -117,6 +117,9 @@ func show(command *cobra.Command, window Window, launch Launch) error {
 		return fmt.Errorf("%w; name a core to get its report", err)
 	}
 	command.PrintErrf("cairn: %v, so here is the report.\n", err)
+	if info, err := os.Stat(launch.Path); err == nil && info.IsDir() {
+		return failed(runTriage(command, []string{launch.Path}, launch.Options, false))
+	}
 	flags := defaultReport
 	if launch.Demo {
 		flags.Values = "all"

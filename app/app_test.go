@@ -96,6 +96,7 @@ func TestStatusesAndMessages(t *testing.T) {
 		{[]string{"report", "--values", " ALL ", "--thread", "Crashed", crash.Core}, 0, `path = "/index.html"`},
 		{[]string{"report", "--max-frames", "2", crash.Core}, 0, "outer frames not shown"},
 		{[]string{"report", "--hex", "--frame", "3", "--eval", "port", crash.Core}, 0, "port = 0x1f90"},
+		{[]string{filepath.Dir(crash.Core)}, 0, "1 × null-dereference in next_id"},
 		{[]string{"--version"}, 0, "cairn version " + app.Version()},
 		{[]string{"completion", "bash"}, 0, "__start_cairn"},
 		{[]string{"report", crash.Exe}, 1, "not a core"},
