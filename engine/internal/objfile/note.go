@@ -42,8 +42,11 @@ func (f *File) BuildID() string {
 			}
 		}
 	}
-	data, _ := f.Section(".note.gnu.build-id").Bytes() // dwz's shared files have no segments.
-	return f.BuildIDIn(data, 4)
+	// dwz's shared files have no segments. The note is never inflated, as to inflate anything takes the build ID.
+	if note := f.Section(".note.gnu.build-id"); note != nil {
+		return f.BuildIDIn(note.plain, 4)
+	}
+	return ""
 }
 
 // BuildIDIn gives the build ID among notes of this file, or "".
