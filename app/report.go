@@ -4,9 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"runtime"
-	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -16,17 +13,6 @@ import (
 )
 
 const maxDepth = 100
-
-// keepHeapSmall holds a report's heap close to what is in use, as nearly all that it allocates is written out and dropped at once.
-// The ballast is never touched, and so takes no memory. It only keeps a heap of a few megabytes from being collected all the time.
-func keepHeapSmall() (undo func()) {
-	const percent, ballastSize = 33, 12 << 20
-	ballast, before := make([]byte, ballastSize), debug.SetGCPercent(percent)
-	return func() {
-		debug.SetGCPercent(before)
-		runtime.KeepAlive(ballast)
-	}
-}
 
 type reportFlags struct {
 	report.Options
@@ -97,9 +83,7 @@ func (r *reportFlags) check() error {
 }
 
 func (r reportFlags) write(command *cobra.Command, launch Launch) error {
-	if os.Getenv("GOGC") == "" {
-		defer keepHeapSmall()()
-	}
+	defer keepHeapSmall()()
 	snapshot, err := launch.open(command)
 	if err != nil {
 		return failed(err)

@@ -33,6 +33,9 @@ func (f *Frame) cursor() unwind.Cursor { return f.Stack.cursorAt(int(f.Stack.fra
 
 // Styled gives the frame with its values shown in another style.
 func (f *Frame) Styled(style Style) *Frame {
+	if style == f.style {
+		return f
+	}
 	styled := *f
 	styled.style = style
 	return &styled

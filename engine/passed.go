@@ -62,8 +62,13 @@ func (s *scope) incoming() (*scope, error) {
 	if !made || (call.AtJump && !record.gone) {
 		return nil, errNoCallSite
 	}
-	caller := s.neighbour(index)
-	caller.chain = s.chain + 1
+	slot := &s.memo.callers[index%len(s.memo.callers)]
+	caller := slot.Load()
+	if caller == nil || caller.index != index || caller.chain != s.chain+1 {
+		caller = s.neighbour(index)
+		caller.chain = s.chain + 1
+		slot.Store(caller)
+	}
 	switch {
 	case !slices.Contains(record.place.targets(call, callee, func() *scope { return caller }), callee.code.Address()):
 		return nil, errOtherTarget

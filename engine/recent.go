@@ -31,7 +31,7 @@ func (s *Stack) recall() *stackMemo {
 // visit notes that the thread's stack is about to be read. The kernel maps far more around a page than is read of it,
 // so every so many threads the core's pages are given back. It runs within read.
 func (t *Thread) visit() {
-	const shedEvery = 16
+	const shedEvery = 8
 	if s := t.snapshot; !t.Goroutine && s.recent.visits.Add(1)%shedEvery == 0 {
 		sp, _ := t.registers.Word(s.Arch.SP)
 		mapfile.ShedFile(s.memory.Held(Addr(sp)))

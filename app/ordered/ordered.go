@@ -16,7 +16,7 @@ func Map[T, R any](items []T, work func(T) R) iter.Seq2[T, R] {
 		var pending []chan []R
 		started := 0
 		for batch := range slices.Chunk(items, size) {
-			for ; started < len(items) && len(pending) <= 2*workers; started += size {
+			for ; started < len(items) && len(pending) <= 3*workers; started += size {
 				pending = append(pending, start(items[started:min(started+size, len(items))], work))
 			}
 			for i, result := range <-pending[0] {

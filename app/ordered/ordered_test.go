@@ -24,7 +24,7 @@ func TestResultsComeInOrderAndLittleAhead(t *testing.T) {
 				break
 			}
 		}
-		if ahead := int(worked.Load()) - got; got != min(wanted, len(items)) || ahead > 24*runtime.GOMAXPROCS(0) {
+		if ahead := int(worked.Load()) - got; got != min(wanted, len(items)) || ahead > 32*runtime.GOMAXPROCS(0) {
 			t.Fatalf("%d results of %d, and %d worked ahead", got, len(items), ahead)
 		}
 	})

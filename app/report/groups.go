@@ -54,22 +54,27 @@ func (r *Report) writeStacks(w io.Writer) error {
 		}
 	}
 	var run part
-	var body []byte
+	body := new(text)
 	written := map[[sha256.Size]byte]*engine.Thread{} // In the current group.
 	flush := func() error {
 		if len(run.threads) == 0 {
 			return nil
 		}
-		if sum := sha256.Sum256(body); written[sum] != nil {
-			body = fmt.Appendf(nil, "  The same as %s.\n", written[sum].Title())
+		defer texts.Put(body)
+		if sum := sha256.Sum256(body.Bytes()); written[sum] != nil {
+			body.Reset()
+			fmt.Fprintf(body, "  The same as %s.\n", written[sum].Title())
 		} else {
 			written[sum] = run.threads[0]
 		}
-		_, err := fmt.Fprintf(w, "\n%s\n%s", r.heading(run.threads), body)
+		_, err := fmt.Fprintf(w, "\n%s\n", r.heading(run.threads))
+		if err == nil {
+			_, err = body.WriteTo(w)
+		}
 		return err
 	}
-	for p, next := range ordered.Map(parts, func(p part) []byte { return r.stackText(p.threads[0].Stack(), p.of == 0) }) {
-		if p.of == run.of && slices.Equal(next, body) {
+	for p, next := range ordered.Map(parts, func(p part) *text { return r.stackText(p.threads[0].Stack(), p.of == 0) }) {
+		if p.of == run.of && slices.Equal(next.Bytes(), body.Bytes()) {
 			run.threads = append(run.threads, p.threads...)
 			continue
 		}
@@ -121,5 +126,5 @@ func (o Options) heading(g group) string {
 // StackText gives one stack as the text report has it, without values.
 func StackText(stack *engine.Stack) string {
 	o := Options{Values: NoValues}
-	return o.heading(group{stack.Thread}) + "\n" + string(o.stackText(stack, false))
+	return o.heading(group{stack.Thread}) + "\n" + o.stackText(stack, false).String()
 }

@@ -60,11 +60,11 @@ type text struct {
 	whole bool // Every child gets a line of its own.
 }
 
-// texts spares growing a buffer for each of thousands of stacks.
+// texts spares a buffer for each of thousands of stacks. One that has been written out goes back.
 var texts = sync.Pool{New: func() any { return new(text) }}
 
 // stackText writes a stack's frames. With urgent, they are shared among the processors: the first stack meets the debug information unread.
-func (o Options) stackText(stack *engine.Stack, urgent bool) []byte {
+func (o Options) stackText(stack *engine.Stack, urgent bool) *text {
 	type line struct {
 		frame int
 		fold  string // What is left out before it.
@@ -83,7 +83,6 @@ func (o Options) stackText(stack *engine.Stack, urgent bool) []byte {
 		lines = append(lines, line{i, fold})
 	}
 	all := texts.Get().(*text)
-	defer texts.Put(all)
 	all.Options = o
 	all.Reset()
 	write := func(t *text, l line) *text {
@@ -105,7 +104,7 @@ func (o Options) stackText(stack *engine.Stack, urgent bool) []byte {
 	} else if stack.StoppedEarly != "" {
 		fmt.Fprintf(all, "  The stack ends early: %s.\n", stack.StoppedEarly)
 	}
-	return bytes.Clone(all.Bytes())
+	return all
 }
 
 func plural(count int, noun string) string {

@@ -20,6 +20,10 @@ func (s *infoSection) pass(visitors ...func(*Unit)) {
 	for range ahead {
 		spare <- nil
 	}
+	if !s.IsCompressed() {
+		all, _ := s.Bytes()
+		defer mapfile.Shed(all)
+	}
 	var visiting sync.WaitGroup
 	defer visiting.Wait()
 	defer close(ready)

@@ -1,9 +1,9 @@
 package mapfile
 
 import (
-	"os"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -65,6 +65,7 @@ func revokeChanged() {
 
 // Changed reports whether the mapped file itself was written to. One that was replaced or removed still holds what was mapped.
 func (f *File) Changed() bool {
-	now, err := os.Stat(f.Path)
-	return err == nil && os.SameFile(f.Info, now) && (now.Size() != f.Info.Size() || !now.ModTime().Equal(f.Info.ModTime()))
+	var now syscall.Stat_t
+	then := f.Info.Sys().(*syscall.Stat_t)
+	return syscall.Stat(f.Path, &now) == nil && now.Dev == then.Dev && now.Ino == then.Ino && (now.Size != then.Size || now.Mtim != then.Mtim)
 }
