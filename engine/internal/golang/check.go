@@ -101,6 +101,12 @@ func (c *checker) checkSideBySide(size int) error {
 	if len(roots) == 0 {
 		return errors.New("it has no units")
 	}
+	for reader, i := c.data.Reader(), 0; i < len(roots); i++ { // debug/dwarf notes a unit's bases when it first gets there, with no lock.
+		reader.Seek(roots[i])
+		if _, err := reader.Next(); err != nil {
+			return err
+		}
+	}
 	c.first, roots[0] = roots[0], 0 // The walk begins where Delve's does, whatever the first header says.
 	roots = append(roots, dwarf.Offset(size))
 	workers := make([]checker, min(runtime.GOMAXPROCS(0), mostWorkers))

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"cairn/engine"
@@ -105,6 +106,17 @@ func TestInterfaceInPieces(t *testing.T) {
 			inspect.Contains(t, inspect.Value(frame, "cause"), `*{s: "late"}`)
 		}
 	}
+}
+
+// The debug information is checked side by side, and then all goroutines are read at once.
+func TestConcurrentFirstOpen(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	s := crash(t, lab.Build(t, "golang/orders.go", plain), "nil")
+	var readers sync.WaitGroup
+	for range 4 {
+		readers.Go(func() { checkWaiters(t, s) })
+	}
+	readers.Wait()
 }
 
 // Each kind of damage would make Delve panic on a goroutine of its own, loop for ever, or ask for more memory than there is.
