@@ -104,7 +104,7 @@ func (s *Snapshot) nameGo(place *Place) {
 // With an error, the list is those that could be read. Problems has the error too.
 func (s *Snapshot) Goroutines() ([]*Thread, error) {
 	listed, err := reading(s, func() outcome[[]*Thread] { return s.golang.goroutines.Get(s.listGoroutines) })
-	return listed.value, errors.Join(err, listed.err)
+	return slices.Clip(listed.value), errors.Join(err, listed.err)
 }
 
 func (s *Snapshot) listGoroutines() (listed outcome[[]*Thread]) {

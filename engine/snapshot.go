@@ -122,7 +122,7 @@ func (s *Snapshot) busy(task string) (done func()) {
 }
 
 // Threads lists the kernel's threads, the crashed one first.
-func (s *Snapshot) Threads() []*Thread { return s.threads }
+func (s *Snapshot) Threads() []*Thread { return slices.Clip(s.threads) }
 
 // Problems says what is missing from the snapshot as a whole, as far as it has been read.
 func (s *Snapshot) Problems() []string {
