@@ -45,7 +45,7 @@ func (p *Place) targets(call program.Call, callee *Place, caller func() *scope) 
 
 // callerOf gives the index of the frame that called the function in which a frame stands, or Len.
 func (s *Stack) callerOf(index int) int {
-	for s.frames.at(index).place.Kind == Inlined {
+	for s.Place(index).Kind == Inlined {
 		index++
 	}
 	return index + 1
@@ -57,7 +57,7 @@ func (s *scope) incoming() (*scope, error) {
 		return nil, errNoCallSite
 	}
 	index := s.stack.callerOf(s.index)
-	record, callee := s.stack.frames.at(index), s.stack.frames.at(index-1).place
+	record, callee := s.stack.frames.at(index), s.stack.Place(index-1)
 	call, made := record.place.call()
 	if !made || (call.AtJump && !record.gone) {
 		return nil, errNoCallSite

@@ -23,9 +23,14 @@ const layout = "1-"
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-func pathOf(key string) (string, bool) {
+func home() (folder string, usable bool) {
 	root, err := os.UserCacheDir()
-	return filepath.Join(root, "cairn", layout+key), err == nil && key != ""
+	return filepath.Join(root, "cairn"), err == nil
+}
+
+func pathOf(key string) (string, bool) {
+	folder, usable := home()
+	return filepath.Join(folder, layout+key), usable && key != ""
 }
 
 // checksum covers the key too, so that one entry cannot pass for another.
@@ -77,8 +82,8 @@ var grown atomic.Bool
 
 // Trim brings the cache back within its limit. That takes a look at every entry, so it is done once, when a target is closed.
 func Trim() {
-	if path, usable := pathOf("any"); usable && grown.Swap(false) {
-		trim(filepath.Dir(path), Limit)
+	if folder, usable := home(); usable && grown.Swap(false) {
+		trim(folder, Limit)
 	}
 }
 

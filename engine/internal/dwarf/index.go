@@ -102,7 +102,7 @@ func (x *indexer) addUnit(u *Unit, ref unitRef) {
 	nests := !u.isC()
 	u.root.descendants(func(e Entry, depth int) bool {
 		tag := e.abbrev.tag
-		container := e.isAggregate() || tag == dwarf.TagEnumerationType
+		container := e.IsAggregate() || tag == dwarf.TagEnumerationType
 		switch {
 		case e.isNamespace():
 			scopes[depth], inClass[depth] = mix(scopes[depth-1], e.Attr(dwarf.AttrName).identity()), false

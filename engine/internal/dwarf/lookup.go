@@ -128,7 +128,7 @@ func (u *Unit) namesakes(declared Entry, depth int) (found []Entry) {
 	sameText := declared.Attr(dwarf.AttrName).comparison()
 	collect := func(entries iter.Seq[Entry]) {
 		for e := range entries {
-			if e.Valid() && e.isAggregate() && sameText(e.Inherited(dwarf.AttrName)) {
+			if e.IsAggregate() && sameText(e.Inherited(dwarf.AttrName)) {
 				found = append(found, e)
 			}
 		}

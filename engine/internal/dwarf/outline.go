@@ -26,7 +26,7 @@ func (u *Unit) outlined() *outline {
 			if e.abbrev.tag == dwarf.TagImportedUnit {
 				o.imports = append(o.imports, e.offset)
 			}
-			if e.isAggregate() {
+			if e.IsAggregate() {
 				o.aggregates = append(o.aggregates, e.offset)
 			}
 			if !e.isNamespace() {
@@ -44,8 +44,10 @@ func (e Entry) isNamespace() bool {
 	return e.abbrev.tag == dwarf.TagNamespace || e.abbrev.tag == dwarf.TagModule
 }
 
-func (e Entry) isAggregate() bool {
-	return e.abbrev.tag == dwarf.TagStructType || e.abbrev.tag == dwarf.TagClassType || e.abbrev.tag == dwarf.TagUnionType
+// IsAggregate reports whether the entry is a struct, a class or a union.
+func (e Entry) IsAggregate() bool {
+	tag := e.Tag()
+	return tag == dwarf.TagStructType || tag == dwarf.TagClassType || tag == dwarf.TagUnionType
 }
 
 // Parent is the entry that e stands beneath. At the top of a unit there is none.

@@ -64,7 +64,10 @@ func (p *Program) Find(candidates []string, near *dwarf.Unit, home *module.Modul
 func (p *Program) inUnit(unit *dwarf.Unit, name string) iter.Seq[dwarf.Entry] {
 	return func(yield func(dwarf.Entry) bool) {
 		for e := range unit.Declarations(name) {
-			if storage := p.Storage(e); e.Type().Size() > 0 && storage.Symbol.Name != "" && !storage.Symbol.Local && !yield(e) {
+			if e.Type().Size() == 0 {
+				continue
+			}
+			if storage := p.Storage(e); storage.Symbol.Name != "" && !storage.Symbol.Local && !yield(e) {
 				return
 			}
 		}
@@ -104,7 +107,10 @@ func (p *Program) Storage(e dwarf.Entry) Object {
 			if name == "" {
 				return Object{}
 			}
-			return cmp.Or(p.takenOver(name, home), p.Symbol(name, home))
+			if copied := p.takenOver(name, home); copied.Module != nil {
+				return copied
+			}
+			return p.Symbol(name, home)
 		}
 		addr, static := expr.StaticAddress(e.Location().Program(), p.Modules.Memory.Arch)
 		if !static || home == p.Modules.Main() {

@@ -71,14 +71,9 @@ func (p *Program) define(declared *dwarf.Type) (*dwarf.Type, error) {
 	return nil, fmt.Errorf("%s is only declared here: %w", names.Short(name), lack)
 }
 
-func isAggregate(e dwarf.Entry) bool {
-	kind := e.AsType().Kind
-	return kind == dwarf.Struct || kind == dwarf.Union
-}
-
 func aggregateIn(entries iter.Seq[dwarf.Entry]) *dwarf.Type {
 	for e := range entries {
-		if isAggregate(e) {
+		if e.IsAggregate() {
 			return e.AsType()
 		}
 	}
@@ -89,7 +84,7 @@ func aggregateIn(entries iter.Seq[dwarf.Entry]) *dwarf.Type {
 func soleAggregate(name string, entries iter.Seq[dwarf.Entry]) (found *dwarf.Type, err error) {
 	for e := range entries {
 		switch t := e.AsType(); {
-		case !isAggregate(e):
+		case !e.IsAggregate():
 		case found == nil:
 			found = t
 		case t.Size() != found.Size() || !slices.EqualFunc(t.Members(), found.Members(), func(a, b dwarf.Member) bool { return a.Static || a.Name == b.Name }):
@@ -171,7 +166,7 @@ func (p *Program) classWithTable(m *module.Module, table arch.Addr, class string
 			continue
 		}
 		if f := p.CodeAt(method).Function; f.Function != nil {
-			if owner := f.Declaration().Parent(); isAggregate(owner) && !owner.AsType().Incomplete {
+			if owner := f.Declaration().Parent(); owner.IsAggregate() && !owner.AsType().Incomplete {
 				return owner.AsType()
 			}
 		}
