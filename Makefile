@@ -28,7 +28,7 @@ headless:
 test:
 	@.ci/packages build test
 	go test -tags ci -timeout 30m $(PACKAGES)
-	go test -tags ci -timeout 30m -race -run 'Random|Concurrent' ./engine ./engine/internal/golang ./ui
+	go test -tags ci -timeout 30m -race -run 'Random|Concurrent' ./engine ./engine/internal/runtimes/golang ./ui
 
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "Run gofmt on: $$unformatted"; exit 1; }

@@ -3,8 +3,8 @@ package engine
 import (
 	"context"
 
-	"cairn/engine/internal/live"
-	"cairn/engine/internal/memory"
+	"cairn/engine/internal/capture/live"
+	"cairn/engine/internal/capture/memory"
 )
 
 // Size is a number of bytes, which prints as people read it.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"cairn/engine/internal/dwarf"
-	"cairn/engine/internal/expr"
-	"cairn/engine/internal/program"
-	"cairn/engine/internal/variable"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/debug/expr"
+	"cairn/engine/internal/debug/program"
+	"cairn/engine/internal/values/variable"
 )
 
 // CallSite is a call in a function.

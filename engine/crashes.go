@@ -3,7 +3,7 @@ package engine
 import (
 	"os"
 
-	"cairn/engine/internal/crashes"
+	"cairn/engine/internal/capture/crashes"
 )
 
 // KeptCrash is a core that systemd-coredump or apport has kept. Open takes its Path.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/dwarf"
-	"cairn/engine/internal/expr"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/debug/expr"
 )
 
 // declarations are the variables in scope at a place, each with the location that holds there.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/instruction"
+	"cairn/engine/internal/code/instruction"
 )
 
 // MaxDisassembly is how many bytes of code on each side of a frame's PC are shown.

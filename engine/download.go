@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"cairn/engine/internal/debuginfod"
+	"cairn/engine/internal/image/debuginfod"
 )
 
 // maxDownloads is how many files are fetched side by side.

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/engine/internal/dwarf"
-	"cairn/engine/internal/eval"
-	"cairn/engine/internal/names"
-	"cairn/engine/internal/program"
-	"cairn/engine/internal/value"
-	"cairn/engine/internal/variable"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/debug/program"
+	"cairn/engine/internal/values/eval"
+	"cairn/engine/internal/values/value"
+	"cairn/engine/internal/values/variable"
 )
 
 // MaxFound is the most globals that a search gives.

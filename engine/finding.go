@@ -5,13 +5,13 @@ import (
 	"slices"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/capture/syscalls"
+	"cairn/engine/internal/code/instruction"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/debug/program"
 	"cairn/engine/internal/diagnose"
-	"cairn/engine/internal/dwarf"
-	"cairn/engine/internal/instruction"
-	"cairn/engine/internal/names"
-	"cairn/engine/internal/program"
-	"cairn/engine/internal/syscalls"
-	"cairn/engine/internal/value"
+	"cairn/engine/internal/values/value"
 )
 
 // Finding is something that the snapshot proves to have gone wrong.

@@ -4,11 +4,11 @@ import (
 	"fmt"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/expr"
-	"cairn/engine/internal/number"
-	"cairn/engine/internal/pretty"
-	"cairn/engine/internal/value"
-	"cairn/engine/internal/variable"
+	"cairn/engine/internal/base/number"
+	"cairn/engine/internal/debug/expr"
+	"cairn/engine/internal/values/pretty"
+	"cairn/engine/internal/values/value"
+	"cairn/engine/internal/values/variable"
 	"cairn/engine/unwind"
 )
 

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"cairn/engine/internal/binread"
-	"cairn/engine/internal/mapfile"
-	"cairn/engine/internal/unpack"
+	"cairn/engine/internal/base/binread"
+	"cairn/engine/internal/base/mapfile"
+	"cairn/engine/internal/capture/unpack"
 )
 
 // IsExecutable reports whether the file at path is a program, as opposed to a core.

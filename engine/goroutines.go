@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/golang"
-	"cairn/engine/internal/lazy"
-	"cairn/engine/internal/module"
-	"cairn/engine/internal/variable"
+	"cairn/engine/internal/base/lazy"
+	"cairn/engine/internal/image/module"
+	"cairn/engine/internal/runtimes/golang"
+	"cairn/engine/internal/values/variable"
 	"cairn/engine/unwind"
 )
 

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"cairn/engine/internal/dwarf"
-	"cairn/engine/internal/eval"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/values/eval"
 )
 
 // Layout is where a type's members lie.

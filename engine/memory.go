@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"iter"
 
-	"cairn/engine/internal/memory"
-	"cairn/engine/internal/names"
+	"cairn/engine/internal/capture/memory"
+	"cairn/engine/internal/debug/names"
 )
 
 // Region is one mapping of the process.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/engine/internal/debuginfod"
-	"cairn/engine/internal/module"
+	"cairn/engine/internal/image/debuginfod"
+	"cairn/engine/internal/image/module"
 )
 
 // Status is how much is known of a module.

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
-	"cairn/engine/internal/core"
-	"cairn/engine/internal/mapfile"
-	"cairn/engine/internal/module"
-	"cairn/engine/internal/target"
+	"cairn/engine/internal/base/mapfile"
+	"cairn/engine/internal/capture/core"
+	"cairn/engine/internal/capture/target"
+	"cairn/engine/internal/image/module"
 )
 
 // Options say where a target's files are. The zero value serves a core on the machine that made it.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"cairn/engine/internal/dwarf"
-	"cairn/engine/internal/expr"
-	"cairn/engine/internal/program"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/debug/expr"
+	"cairn/engine/internal/debug/program"
 )
 
 // maxChain is how many callers are asked for an argument in one go. A longer chain is taken in stretches.

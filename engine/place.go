@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/dwarf"
-	"cairn/engine/internal/lazy"
-	"cairn/engine/internal/names"
-	"cairn/engine/internal/program"
-	"cairn/engine/internal/variable"
+	"cairn/engine/internal/base/lazy"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/debug/program"
+	"cairn/engine/internal/values/variable"
 )
 
 // Kind is the sort of a frame.

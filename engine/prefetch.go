@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/module"
-	"cairn/engine/internal/objfile"
+	"cairn/engine/internal/image/module"
+	"cairn/engine/internal/image/objfile"
 )
 
 // Prepare reads the debug information that some threads' stacks need, in the best order and side by side.

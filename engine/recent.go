@@ -3,7 +3,7 @@ package engine
 import (
 	"sync/atomic"
 
-	"cairn/engine/internal/mapfile"
+	"cairn/engine/internal/base/mapfile"
 )
 
 // recent bounds what a pass over thousands of threads leaves behind.

@@ -2,11 +2,11 @@ package engine
 
 import (
 	"cairn/engine/arch"
-	"cairn/engine/internal/jit"
-	"cairn/engine/internal/lazy"
-	"cairn/engine/internal/live"
-	"cairn/engine/internal/mono"
-	"cairn/engine/internal/variable"
+	"cairn/engine/internal/base/lazy"
+	"cairn/engine/internal/capture/live"
+	"cairn/engine/internal/runtimes/jit"
+	"cairn/engine/internal/runtimes/mono"
+	"cairn/engine/internal/values/variable"
 )
 
 // runtimes is what is known of the generated code in a snapshot. Nothing is looked for until a frame stands in some.

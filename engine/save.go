@@ -9,8 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"cairn/engine/internal/core"
-	"cairn/engine/internal/draft"
+	"cairn/engine/internal/base/draft"
+	"cairn/engine/internal/capture/core"
 )
 
 // CheckSave says whether Save could write to path, so that a process is not stopped for nothing.

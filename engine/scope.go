@@ -6,12 +6,12 @@ import (
 	"fmt"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/dwarf"
-	"cairn/engine/internal/expr"
-	"cairn/engine/internal/module"
-	"cairn/engine/internal/objfile"
-	"cairn/engine/internal/program"
-	"cairn/engine/internal/value"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/debug/expr"
+	"cairn/engine/internal/debug/program"
+	"cairn/engine/internal/image/module"
+	"cairn/engine/internal/image/objfile"
+	"cairn/engine/internal/values/value"
 	"cairn/engine/unwind"
 )
 

@@ -16,15 +16,15 @@ import (
 	"golang.org/x/sys/unix"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/lazy"
+	"cairn/engine/internal/base/mapfile"
+	"cairn/engine/internal/base/printable"
+	"cairn/engine/internal/capture/memory"
+	"cairn/engine/internal/capture/target"
+	"cairn/engine/internal/debug/program"
 	"cairn/engine/internal/diagnose"
-	"cairn/engine/internal/lazy"
-	"cairn/engine/internal/mapfile"
-	"cairn/engine/internal/memory"
-	"cairn/engine/internal/module"
-	"cairn/engine/internal/pretty"
-	"cairn/engine/internal/printable"
-	"cairn/engine/internal/program"
-	"cairn/engine/internal/target"
+	"cairn/engine/internal/image/module"
+	"cairn/engine/internal/values/pretty"
 	"cairn/engine/unwind"
 )
 

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"cairn/engine/internal/locate"
-	"cairn/engine/internal/mapfile"
+	"cairn/engine/internal/base/mapfile"
+	"cairn/engine/internal/image/locate"
 )
 
 // MaxSource is the largest source file that is read.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"cairn/engine/internal/lazy"
+	"cairn/engine/internal/base/lazy"
 	"cairn/engine/unwind"
 )
 

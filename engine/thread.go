@@ -4,8 +4,8 @@ import (
 	"strconv"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/lazy"
-	"cairn/engine/internal/target"
+	"cairn/engine/internal/base/lazy"
+	"cairn/engine/internal/capture/target"
 	"cairn/engine/unwind"
 )
 

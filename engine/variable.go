@@ -3,7 +3,7 @@ package engine
 import (
 	"errors"
 
-	"cairn/engine/internal/variable"
+	"cairn/engine/internal/values/variable"
 )
 
 // Origin is where a value was found.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 
-	"cairn/engine/internal/lazy"
-	"cairn/engine/internal/memory"
-	"cairn/engine/internal/module"
+	"cairn/engine/internal/base/lazy"
+	"cairn/engine/internal/capture/memory"
+	"cairn/engine/internal/image/module"
 	"cairn/engine/unwind"
 )
 

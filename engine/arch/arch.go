@@ -6,7 +6,7 @@ import (
 	"debug/elf"
 	"fmt"
 
-	"cairn/engine/internal/binread"
+	"cairn/engine/internal/base/binread"
 )
 
 // Arch is one processor architecture under Linux.

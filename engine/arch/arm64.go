@@ -4,7 +4,7 @@ import (
 	"debug/elf"
 	"slices"
 
-	"cairn/engine/internal/binread"
+	"cairn/engine/internal/base/binread"
 )
 
 // ARM64 is little-endian AArch64.

@@ -4,7 +4,7 @@ import (
 	"debug/elf"
 	"slices"
 
-	"cairn/engine/internal/binread"
+	"cairn/engine/internal/base/binread"
 )
 
 // I386 is 32-bit x86.

@@ -4,7 +4,7 @@ import (
 	"debug/elf"
 	"slices"
 
-	"cairn/engine/internal/binread"
+	"cairn/engine/internal/base/binread"
 )
 
 // S390X is 64-bit IBM Z.

@@ -4,7 +4,7 @@ import (
 	"debug/elf"
 	"slices"
 
-	"cairn/engine/internal/binread"
+	"cairn/engine/internal/base/binread"
 )
 
 // ThreadPointer gives the address from which a thread finds its own variables, where it was recorded.

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/codeflow"
+	"cairn/engine/internal/code/codeflow"
 )
 
 // guesses are the steps worth trying from an address that has no unwind information, the best first.

@@ -6,10 +6,10 @@ import (
 	"sync"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/cfi"
-	"cairn/engine/internal/codeflow"
-	"cairn/engine/internal/exidx"
-	"cairn/engine/internal/objfile"
+	"cairn/engine/internal/code/cfi"
+	"cairn/engine/internal/code/codeflow"
+	"cairn/engine/internal/code/exidx"
+	"cairn/engine/internal/image/objfile"
 )
 
 // Image is the unwind information of an ELF file as a process has loaded it. It is safe for concurrent use.

@@ -7,7 +7,7 @@ import (
 	"sort"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/objfile"
+	"cairn/engine/internal/image/objfile"
 )
 
 // Images are accessors for a process of which only the loaded files are known. Their memory is what those files make read-only.

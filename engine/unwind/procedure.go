@@ -4,7 +4,7 @@ import (
 	"iter"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/cfi"
+	"cairn/engine/internal/code/cfi"
 )
 
 // Procedure describes a run of code and how to step over its frames.

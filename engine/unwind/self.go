@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/mapfile"
-	"cairn/engine/internal/objfile"
+	"cairn/engine/internal/base/mapfile"
+	"cairn/engine/internal/image/objfile"
 )
 
 // Self gives a cursor on the frame of its caller, in the calling process. It needs an amd64 or arm64 host.

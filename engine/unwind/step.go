@@ -6,7 +6,7 @@ import (
 	"math/bits"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/expr"
+	"cairn/engine/internal/debug/expr"
 )
 
 // maxSwitches bounds the unusual steps in one walk, such as signal frames and changes of stack.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/engine/internal/lazy"
-	"cairn/engine/internal/memory"
-	"cairn/engine/internal/printable"
-	"cairn/engine/internal/program"
-	"cairn/engine/internal/target"
+	"cairn/engine/internal/base/lazy"
+	"cairn/engine/internal/base/printable"
+	"cairn/engine/internal/capture/memory"
+	"cairn/engine/internal/capture/target"
+	"cairn/engine/internal/debug/program"
 )
 
 // Kind is the sort of a finding.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/names"
+	"cairn/engine/internal/debug/names"
 )
 
 // thrown is a C++ exception.

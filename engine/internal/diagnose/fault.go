@@ -7,7 +7,7 @@ import (
 	"syscall"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/instruction"
+	"cairn/engine/internal/code/instruction"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/dwarf"
-	"cairn/engine/internal/instruction"
-	"cairn/engine/internal/value"
+	"cairn/engine/internal/code/instruction"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/values/value"
 )
 
 // maxTraced is how many instructions are followed back to find where a register's value came from.

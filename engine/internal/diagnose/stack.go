@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/instruction"
-	"cairn/engine/internal/module"
-	"cairn/engine/internal/value"
+	"cairn/engine/internal/code/instruction"
+	"cairn/engine/internal/image/module"
+	"cairn/engine/internal/values/value"
 )
 
 // Thread is a thread whose stack is read when first asked for.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/binread"
-	"cairn/engine/internal/dwarf"
-	"cairn/engine/internal/names"
+	"cairn/engine/internal/base/binread"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/debug/names"
 )
 
 // The futex operations that wait, and the part of a lock word that is its owner's ID (futex(2)).

@@ -1,0 +1,159 @@
+package core
+
+import (
+	"cmp"
+	"debug/elf"
+	"slices"
+	"strings"
+	"syscall"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/base/binread"
+	"cairn/engine/internal/base/printable"
+	"cairn/engine/internal/capture/memory"
+	"cairn/engine/internal/capture/target"
+	"cairn/engine/internal/image/objfile"
+)
+
+// The notes that debug/elf has no name for.
+const (
+	noteAuxv    elf.NType = 6
+	noteSiginfo elf.NType = 0x53494749
+	noteFile    elf.NType = 0x46494c45
+)
+
+// The sizes of the texts that end elf_prpsinfo.
+const nameSize, argumentsSize = 16, 80
+
+// noteReader gathers a core's notes. A thread's other notes follow its NT_PRSTATUS.
+type noteReader struct {
+	process *target.Process
+	files   []memory.Region
+}
+
+func (r *noteReader) read(data []byte) {
+	p := r.process
+	for note := range objfile.Notes(data, p.Arch.Format, 4) {
+		c := binread.New(note.Data, p.Arch.Format)
+		switch {
+		case note.Owner == ownNotes && note.Type == noteThread:
+			r.readThread(&c)
+		case note.Owner == ownNotes && note.Type == noteProblem:
+			p.Problems = append(p.Problems, printable.String(c.CString()))
+		case note.Owner != "CORE" && note.Owner != "LINUX":
+		case note.Type == elf.NT_PRSTATUS:
+			r.readStatus(&c)
+		case note.Type == elf.NT_PRPSINFO:
+			r.readProcessInfo(&c)
+		case note.Type == noteAuxv:
+			p.Auxv = target.ParseAuxv(note.Data, p.Arch)
+		case note.Type == noteFile:
+			r.readFiles(&c)
+		case note.Type == noteSiginfo:
+			r.readSignal(&c)
+		case len(p.Threads) > 0:
+			registers := &p.Threads[len(p.Threads)-1].Registers
+			registers.Sets = append(registers.Sets, arch.RegisterSet{Type: note.Type, Data: note.Data})
+		}
+	}
+}
+
+// readStatus reads struct elf_prstatus.
+func (r *noteReader) readStatus(c *binread.Cursor) {
+	p, word := r.process, uint64(c.WordSize)
+	c.Skip(12) // pr_info
+	signal := syscall.Signal(c.U16())
+	c.Skip(2 + 2*word) // pr_sigpend, pr_sighold
+	thread := target.Thread{ID: int(c.U32()), Registers: arch.Registers{Arch: p.Arch}}
+	c.Skip(12 + 8*word) // Three more IDs, and four times.
+	general := c.Bytes(uint64(c.Left()) - word)
+	if c.Err() != nil {
+		thread.Missing = "the core's record of this thread is damaged"
+	} else {
+		thread.Registers.Sets = append(make([]arch.RegisterSet, 0, 3), arch.RegisterSet{Type: elf.NT_PRSTATUS, Data: general})
+	}
+	// gcore gives the SIGSTOP of its own attach as the signal.
+	if len(p.Threads) == 0 && signal != 0 && signal != syscall.SIGSTOP {
+		p.Signal = &target.Signal{Number: signal, Thread: thread.ID}
+	}
+	p.Threads = append(p.Threads, thread)
+}
+
+// readThread reads what Write adds about a thread. One that had no registers has no other note.
+func (r *noteReader) readThread(c *binread.Cursor) {
+	p, id := r.process, int(c.U32())
+	if len(p.Threads) == 0 || p.Threads[len(p.Threads)-1].ID != id {
+		p.Threads = append(p.Threads, target.Thread{ID: id, Registers: arch.Registers{Arch: p.Arch}})
+	}
+	t := &p.Threads[len(p.Threads)-1]
+	t.Name, t.State, t.Syscall, t.Missing = c.CString(), c.CString(), c.CString(), c.CString()
+}
+
+// readProcessInfo reads struct elf_prpsinfo from its end, as the width of its user IDs varies.
+func (r *noteReader) readProcessInfo(c *binread.Cursor) {
+	c.Skip(uint64(c.Left() - 16 - nameSize - argumentsSize))
+	r.process.PID = int(c.U32())
+	c.Skip(12)
+	r.process.Name = c.PaddedString(nameSize)
+	r.process.CommandLine = strings.TrimRight(c.PaddedString(argumentsSize), " ")
+}
+
+// readSignal reads the siginfo_t of the first thread.
+func (r *noteReader) readSignal(c *binread.Cursor) {
+	signal := r.process.Signal
+	number, _, code := syscall.Signal(c.U32()), c.U32(), int32(c.U32())
+	c.Align(c.WordSize)
+	if signal == nil || len(r.process.Threads) != 1 || number != signal.Number || c.Left() < 8 {
+		return
+	}
+	signal.HasInfo, signal.Code = true, code
+	if code <= 0 { // SI_USER, SI_TKILL and the like.
+		signal.Sender, signal.User = int(c.U32()), int(c.U32())
+	} else {
+		signal.Addr = arch.Addr(c.Word())
+	}
+}
+
+// readFiles reads NT_FILE: a table of ranges, then their paths.
+func (r *noteReader) readFiles(c *binread.Cursor) {
+	count, pageSize := c.Word(), c.Word()
+	table := c.Sub(min(count, uint64(c.Left())) * 3 * uint64(c.WordSize))
+	r.files = slices.Grow(r.files, table.Left()/(3*c.WordSize))
+	for last := ""; table.More(); {
+		file := memory.Region{Start: arch.Addr(table.Word()), End: arch.Addr(table.Word()), Offset: table.Word() * pageSize}
+		if path := c.CBytes(); string(path) != last {
+			last = string(path)
+		}
+		if file.Path = last; c.Err() == nil && file.Start < file.End {
+			r.files = append(r.files, file)
+		}
+	}
+}
+
+func (r *noteReader) finish() *target.Process {
+	if p := r.process; p.PID == 0 && len(p.Threads) > 0 {
+		p.PID = p.Threads[0].ID
+	}
+	return r.process
+}
+
+// nameRegions gives each region its file. gcore writes no segment for a mapping that it leaves out, so those are added.
+func nameRegions(space *memory.Space, files []memory.Region) {
+	var absent []memory.Region
+	for _, file := range files {
+		region := space.RegionAt(file.Start)
+		if region != nil && region.Start == file.Start {
+			region.Path, region.Offset = file.Path, file.Offset
+			file.Start, file.Offset = region.End, file.Offset+uint64(region.End-region.Start)
+			region = space.RegionAt(file.Start)
+		}
+		if region == nil && file.Start < file.End {
+			file.Readable, file.FlagsUnknown = true, true
+			absent = append(absent, file)
+		}
+	}
+	if len(absent) > 0 {
+		space.Regions = append(space.Regions, absent...)
+		slices.SortFunc(space.Regions, func(a, b memory.Region) int { return cmp.Compare(a.Start, b.Start) })
+	}
+}

@@ -1,0 +1,227 @@
+package core
+
+import (
+	"context"
+	"debug/elf"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/capture/memory"
+	"cairn/engine/internal/capture/target"
+	"cairn/engine/internal/image/objfile"
+)
+
+// What Write adds to the format, and other tools pass over.
+const (
+	ownNotes              = "CAIRN"
+	noteThread  elf.NType = 0x54485244
+	noteProblem elf.NType = 0x50524f42
+	// segmentPartial is a mapping of which only the PT_LOAD segments that follow were captured.
+	// As a PT_LOAD without contents, gdb would show the rest as zeros.
+	segmentPartial = elf.PT_LOOS + 0xca1
+)
+
+const pageSize, manySegments = 4096, 0xffff
+
+// SparseWriter is a writer that can pass over zeros.
+type SparseWriter interface {
+	io.Writer
+	Skip(n int64)
+}
+
+// encoder appends integers in a target's format.
+type encoder struct {
+	*arch.Arch
+	bytes []byte
+}
+
+func (e *encoder) put(size int, values ...uint64) {
+	for _, value := range values {
+		e.bytes = append(e.bytes, e.Encode(value, size)...)
+	}
+}
+
+func (e *encoder) words(values ...uint64) { e.put(e.WordSize, values...) }
+func (e *encoder) zeros(n int)            { e.bytes = append(e.bytes, make([]byte, n)...) }
+func (e *encoder) align(n int)            { e.zeros(-len(e.bytes) & (n - 1)) }
+func (e *encoder) text(text string)       { e.bytes = append(append(e.bytes, text...), 0) }
+
+func (e *encoder) paddedText(text string, size int) {
+	text = text[:min(len(text), size-1)]
+	e.text(text)
+	e.zeros(size - 1 - len(text))
+}
+
+func (e *encoder) note(owner string, kind elf.NType, fill func(*encoder)) {
+	contents := encoder{Arch: e.Arch}
+	fill(&contents)
+	e.put(4, uint64(len(owner)+1), uint64(len(contents.bytes)), uint64(kind))
+	e.text(owner)
+	e.align(4)
+	e.bytes = append(e.bytes, contents.bytes...)
+	e.align(4)
+}
+
+// Write writes a live process's snapshot as an ELF core. It tells progress how many bytes of memory are done.
+func Write(ctx context.Context, w SparseWriter, p *target.Process, progress func(done, total int64)) error {
+	notes := encodeNotes(p)
+	segments := append([]objfile.Segment{{Type: elf.PT_NOTE, FileSize: uint64(len(notes)), Align: 4}}, memorySegments(p.Memory)...)
+	head := encodeHeaders(p.Arch, segments, notes)
+	if _, err := w.Write(head); err != nil {
+		return err
+	}
+	var done, total int64
+	for _, chunk := range p.Memory.Chunks {
+		total += int64(len(chunk.Data))
+	}
+	for _, chunk := range p.Memory.Chunks {
+		if chunk.Zero {
+			w.Skip(int64(len(chunk.Data)))
+			done += int64(len(chunk.Data))
+			continue
+		}
+		for piece := range slices.Chunk(chunk.Data, 8<<20) {
+			if _, err := w.Write(piece); err != nil {
+				return err
+			}
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			done += int64(len(piece))
+			progress(done, total)
+		}
+	}
+	return nil
+}
+
+// memorySegments describes each region, so that the segments' contents are the chunks in order.
+func memorySegments(space *memory.Space) (segments []objfile.Segment) {
+	chunks := space.Chunks
+	for _, region := range space.Regions {
+		whole := objfile.Segment{Type: elf.PT_LOAD, Flags: region.Flags(), Addr: objfile.Addr(region.Start), MemSize: uint64(region.End - region.Start), Align: pageSize}
+		var runs []objfile.Segment
+		for ; len(chunks) > 0 && chunks[0].Start < region.End; chunks = chunks[1:] {
+			if n := len(runs); n == 0 || runs[n-1].Addr+objfile.Addr(runs[n-1].MemSize) != objfile.Addr(chunks[0].Start) {
+				runs = append(runs, objfile.Segment{Type: elf.PT_LOAD, Flags: whole.Flags, Addr: objfile.Addr(chunks[0].Start), Align: pageSize})
+			}
+			run := &runs[len(runs)-1]
+			run.FileSize += uint64(len(chunks[0].Data))
+			run.MemSize = run.FileSize
+		}
+		switch {
+		case len(runs) == 1 && runs[0].MemSize == whole.MemSize:
+			whole, runs = runs[0], nil
+		case region.Absence == memory.NotCaptured:
+			whole.Type = segmentPartial
+		case len(runs) > 0: // A file's first page.
+			whole.FileSize, runs = runs[0].FileSize, nil
+		}
+		segments = append(append(segments, whole), runs...)
+	}
+	return segments
+}
+
+// encodeHeaders gives all that comes before the contents of memory. The first segment is that of the notes.
+func encodeHeaders(a *arch.Arch, segments []objfile.Segment, notes []byte) []byte {
+	word, count := uint64(a.WordSize), uint64(len(segments))
+	headerSize, segmentSize, sectionSize := 40+3*word, 8+6*word, 16+6*word
+	order := elf.ELFDATA2LSB
+	if a.BigEndian {
+		order = elf.ELFDATA2MSB
+	}
+	var sections uint64 // One, to hold a count that is too large for the header.
+	if count >= manySegments {
+		sections = 1
+	}
+	e := encoder{a, []byte(elf.ELFMAG)}
+	e.put(1, word/4, uint64(order), uint64(elf.EV_CURRENT))
+	e.align(elf.EI_NIDENT)
+	e.put(2, uint64(elf.ET_CORE), uint64(a.Machine))
+	e.put(4, uint64(elf.EV_CURRENT))
+	e.words(0, headerSize+sections*sectionSize, sections*headerSize)
+	e.put(4, 0)
+	e.put(2, headerSize, segmentSize, min(count, manySegments), sections*sectionSize, sections, 0)
+	if sections > 0 {
+		e.put(4, 0, 0)
+		e.words(0, 0, 0, sections)
+		e.put(4, 0, count)
+		e.words(0, 0)
+	}
+	offset := uint64(len(e.bytes)) + count*segmentSize
+	for _, s := range segments {
+		if e.put(4, uint64(s.Type)); word == 8 {
+			e.put(4, uint64(s.Flags))
+		}
+		if e.words(offset, uint64(s.Addr), 0, s.FileSize, s.MemSize); word == 4 {
+			e.put(4, uint64(s.Flags))
+		}
+		e.words(s.Align)
+		offset = (offset + s.FileSize + pageSize - 1) &^ (pageSize - 1)
+	}
+	e.bytes = append(e.bytes, notes...)
+	e.align(pageSize)
+	return e.bytes
+}
+
+func encodeNotes(p *target.Process) []byte {
+	notes := encoder{Arch: p.Arch}
+	notes.note("CORE", elf.NT_PRPSINFO, func(e *encoder) {
+		e.zeros(3 * e.WordSize) // State, flags, and the user and group, which are 16 bits each on 386 and arm.
+		e.put(4, uint64(p.PID), 0, 0, 0)
+		e.paddedText(p.Name, nameSize)
+		e.paddedText(p.CommandLine, argumentsSize)
+	})
+	notes.note("CORE", noteAuxv, func(e *encoder) {
+		for _, key := range slices.Sorted(maps.Keys(p.Auxv)) {
+			e.words(key, p.Auxv[key])
+		}
+		e.words(0, 0)
+	})
+	files := slices.DeleteFunc(slices.Clone(p.Memory.Regions), func(r memory.Region) bool { return !strings.HasPrefix(r.Path, "/") })
+	notes.note("CORE", noteFile, func(e *encoder) {
+		e.words(uint64(len(files)), pageSize)
+		for _, file := range files {
+			e.words(uint64(file.Start), uint64(file.End), file.Offset/pageSize)
+		}
+		for _, file := range files {
+			e.text(file.Path)
+		}
+	})
+	for _, thread := range p.Threads {
+		encodeThread(&notes, thread)
+	}
+	for _, problem := range p.Problems {
+		notes.note(ownNotes, noteProblem, func(e *encoder) { e.text(problem) })
+	}
+	return notes.bytes
+}
+
+func encodeThread(notes *encoder, thread target.Thread) {
+	for _, set := range thread.Registers.Sets {
+		owner := "LINUX"
+		if set.Type == elf.NT_PRSTATUS || set.Type == elf.NT_FPREGSET {
+			owner = "CORE"
+		}
+		notes.note(owner, set.Type, func(e *encoder) {
+			if set.Type != elf.NT_PRSTATUS {
+				e.bytes = set.Data
+				return
+			}
+			e.zeros(16 + 2*e.WordSize)
+			e.put(4, uint64(thread.ID), 0, 0, 0)
+			e.zeros(8 * e.WordSize)
+			e.bytes = append(e.bytes, set.Data...)
+			e.put(4, 1) // pr_fpvalid
+			e.align(e.WordSize)
+		})
+	}
+	notes.note(ownNotes, noteThread, func(e *encoder) {
+		e.put(4, uint64(thread.ID))
+		for _, text := range []string{thread.Name, thread.State, thread.Syscall, thread.Missing} {
+			e.text(text)
+		}
+	})
+}

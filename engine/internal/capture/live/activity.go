@@ -1,0 +1,33 @@
+package live
+
+import (
+	"strconv"
+	"strings"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/capture/syscalls"
+)
+
+// activity is what a thread was doing before it was stopped, which stopping it hides.
+type activity struct {
+	name, syscall string
+	state         state
+	sp            uint64
+}
+
+func activities(process task, a *arch.Arch) map[task]activity {
+	found, nameOf := map[task]activity{}, syscalls.Namer(a)
+	for _, t := range process.threads() {
+		var now activity
+		now.name, now.state = t.state()
+		// The file holds "running", or a call's number or -1, any arguments, SP and PC.
+		if words := strings.Fields(string(t.read("syscall"))); len(words) >= 3 {
+			now.sp, _ = strconv.ParseUint(words[len(words)-2], 0, 64)
+			if number, err := strconv.ParseUint(words[0], 10, 31); err == nil {
+				now.syscall = nameOf(int(number))
+			}
+		}
+		found[t] = now
+	}
+	return found
+}

@@ -1,0 +1,31 @@
+package target
+
+import (
+	"cairn/engine/arch"
+	"cairn/engine/internal/base/binread"
+)
+
+// Keys of the auxiliary vector.
+const (
+	AuxProgramHeaders = 3  // AT_PHDR
+	AuxHeaderCount    = 5  // AT_PHNUM
+	AuxPageSize       = 6  // AT_PAGESZ
+	AuxInterpreter    = 7  // AT_BASE
+	AuxEntry          = 9  // AT_ENTRY
+	AuxRandom         = 25 // AT_RANDOM
+	AuxExecutable     = 31 // AT_EXECFN
+	AuxVDSO           = 33 // AT_SYSINFO_EHDR
+)
+
+// ParseAuxv reads an auxiliary vector.
+func ParseAuxv(data []byte, a *arch.Arch) map[uint64]uint64 {
+	auxv := map[uint64]uint64{}
+	for c := binread.New(data, a.Format); c.More(); {
+		key, value := c.Word(), c.Word()
+		if key == 0 || c.Err() != nil {
+			break
+		}
+		auxv[key] = value
+	}
+	return auxv
+}

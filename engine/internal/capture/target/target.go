@@ -1,0 +1,54 @@
+// Package target is one moment of a process, as a core or an attach yields it.
+// Everything downstream reads this, and so is the same code for both.
+package target
+
+import (
+	"syscall"
+	"time"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/capture/memory"
+)
+
+// Process is a process at one moment.
+type Process struct {
+	Arch        *arch.Arch
+	PID         int
+	Name        string // The kernel's short name for the program.
+	CommandLine string
+	Environment []string // As the process was started with it.
+	Threads     []Thread // The one that took the signal comes first.
+	Signal      *Signal  // Nil where no signal ended the process.
+	Memory      *memory.Space
+	Auxv        map[uint64]uint64
+	Problems    []string // Sentences on what is missing from the whole.
+
+	Live    bool
+	Pause   time.Duration     // How long a live process stood still.
+	Partial bool              // Some of its memory was beyond the budget.
+	Root    string            // Its root folder, where that is not ours.
+	Files   map[string]string // For the path of each file that it runs code from, one that opens that very file.
+
+	Release func() error // Frees what Memory and the registers point into.
+}
+
+// Thread is one of the kernel's threads.
+type Thread struct {
+	ID        int
+	Name      string // Cores do not record it.
+	State     string // Of a live thread, in words.
+	Syscall   string // The system call that it is in.
+	Registers arch.Registers
+	Missing   string // Why there are no registers.
+}
+
+// Signal is the signal that ended a process.
+type Signal struct {
+	Number  syscall.Signal
+	Thread  int
+	HasInfo bool      // The fields below were recorded.
+	Code    int32     // si_code.
+	Addr    arch.Addr // Of a fault.
+	Sender  int       // The process that sent it, where one did.
+	User    int       // That process's user.
+}

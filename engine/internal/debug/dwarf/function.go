@@ -1,0 +1,153 @@
+package dwarf
+
+import (
+	"debug/dwarf"
+	"slices"
+
+	"cairn/engine/internal/base/lazy"
+	"cairn/engine/internal/debug/expr"
+	"cairn/engine/internal/image/objfile"
+)
+
+// Function is a function with code of its own.
+type Function struct {
+	Entry
+	Ranges []Range
+	Start  objfile.Addr // Where it is entered.
+
+	calls lazy.Value[[]*CallSite]
+}
+
+// FunctionAt finds the function with the code at addr, or nil.
+func (u *Unit) FunctionAt(addr objfile.Addr) *Function {
+	offset, found := u.outlined().functions.find(addr)
+	if !found {
+		offset, found = u.nested.Get(u.findNested).find(addr)
+	}
+	if !found {
+		return nil
+	}
+	return u.entryAt(offset).AsFunction()
+}
+
+// findNested indexes the functions that stand within classes and other functions, as gcc's lambdas do.
+func (u *Unit) findNested() (index addressIndex) {
+	u.root.descendants(func(e Entry, _ int) bool {
+		index.addFunction(e)
+		return e.abbrev.tag != dwarf.TagInlinedSubroutine && (e.abbrev.tag != dwarf.TagSubprogram || !e.IsDeclaration())
+	})
+	index.sort()
+	return index
+}
+
+// AsFunction gives the function that e describes, or nil where it has no code.
+func (e Entry) AsFunction() *Function {
+	if e.Tag() != dwarf.TagSubprogram || !e.abbrev.hasCode {
+		return nil
+	}
+	return e.Unit.functions.Get(e.offset, func() *Function {
+		ranges := e.Ranges()
+		if len(ranges) == 0 {
+			return nil
+		}
+		start, stated := e.Attr(dwarf.AttrEntrypc).Address()
+		if !stated {
+			start = ranges[0].Low // A cold part comes second, wherever it lies.
+		}
+		return &Function{Entry: e, Ranges: ranges, Start: start}
+	})
+}
+
+// Scope is a function, or an inlined call of one, with the blocks in it that hold an address.
+type Scope struct {
+	Entry
+	Blocks []Entry // Outermost first.
+}
+
+// ScopesAt gives the function and then each inlined call, outermost first, that holds addr.
+func (f *Function) ScopesAt(addr objfile.Addr) []Scope {
+	scopes := []Scope{{Entry: f.Entry}}
+	for e, depth := innerScope(f.Entry, addr), 0; e.Valid() && depth < MaxNesting; e, depth = innerScope(e, addr), depth+1 {
+		if e.Tag() == dwarf.TagInlinedSubroutine {
+			scopes = append(scopes, Scope{Entry: e})
+		} else {
+			last := &scopes[len(scopes)-1]
+			last.Blocks = append(last.Blocks, e)
+		}
+	}
+	return scopes
+}
+
+func (e Entry) isBlock() bool {
+	tag := e.Tag()
+	return tag == dwarf.TagLexDwarfBlock || tag == dwarf.TagTryDwarfBlock || tag == dwarf.TagCatchDwarfBlock
+}
+
+// isTransparent reports whether an entry's children count as its parent's: gcc's blocks without addresses, and parameter packs.
+func (e Entry) isTransparent() bool {
+	return (e.isBlock() && !e.abbrev.hasCode) || e.Tag() == tagGNUParameterPack
+}
+
+func innerScope(outer Entry, addr objfile.Addr) (inner Entry) {
+	outer.descendants(func(e Entry, _ int) bool {
+		if !inner.Valid() && (e.isBlock() || e.Tag() == dwarf.TagInlinedSubroutine) && Covers(e.Ranges(), addr) {
+			inner = e
+		}
+		return e.isTransparent()
+	})
+	return inner
+}
+
+// Parameters lists the parameters of a function or an inlined call, in the order of the source.
+func (e Entry) Parameters() []Entry { return e.declared(dwarf.TagFormalParameter) }
+
+// Variables lists the variables that are defined directly in a function or block, in the order of the source.
+func (e Entry) Variables() []Entry {
+	return slices.DeleteFunc(e.declared(dwarf.TagVariable), func(v Entry) bool { return v.IsDeclaration() || v.Name() == "" })
+}
+
+// declared lists a scope's children with a tag. An instance leaves out those that were optimised
+// away, and the statics, so these come from its abstract origin.
+func (e Entry) declared(tag dwarf.Tag) (all []Entry) {
+	position := map[Entry]int{}
+	e.Attr(dwarf.AttrAbstractOrigin).Entry().descendants(func(abstract Entry, _ int) bool {
+		if abstract.Tag() == tag {
+			position[abstract], all = len(all), append(all, abstract)
+		}
+		return abstract.Tag() == tagGNUParameterPack
+	})
+	inner := []bool{false} // By depth: whether that lies in a block of its own.
+	e.descendants(func(child Entry, depth int) bool {
+		inner = append(inner[:depth], inner[depth-1] || !child.isTransparent())
+		if child.Tag() == tag {
+			switch i, listed := position[child.Attr(dwarf.AttrAbstractOrigin).Entry()]; {
+			case listed && inner[depth-1]: // gcc wraps an inlined function's variables in one more block, which then lists them.
+				all[i] = Entry{}
+			case listed:
+				all[i] = child
+			case !inner[depth-1]:
+				all = append(all, child)
+			}
+		}
+		return child.isTransparent() || (child.isBlock() && len(position) > 0)
+	})
+	return slices.DeleteFunc(all, func(e Entry) bool { return !e.Valid() })
+}
+
+// Location is where a variable lies.
+func (e Entry) Location() Attr {
+	if own := e.Attr(dwarf.AttrLocation); own.Present() {
+		return own
+	}
+	// An instance inherits only a static's address: any other location of its origin is in another frame.
+	if inherited := e.Inherited(dwarf.AttrLocation); inherited.IsBlock() && expr.IsStatic(inherited.Program(), e.Unit.data.file.Arch) {
+		return inherited
+	}
+	return Attr{}
+}
+
+// Constant is the value of a variable, enumerator or template argument that needs no storage.
+func (e Entry) Constant() Attr { return e.Inherited(dwarf.AttrConstValue) }
+
+// FrameBase is what the function's variables are located from.
+func (f *Function) FrameBase() Attr { return f.Attr(dwarf.AttrFrameBase) }

@@ -1,0 +1,166 @@
+package dwarf
+
+import (
+	"debug/dwarf"
+	"encoding/binary"
+	"hash/crc32"
+	"runtime"
+	"slices"
+	"sort"
+
+	"cairn/engine/internal/base/radix"
+	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/image/cache"
+)
+
+// nameIndex tells which units define a name. It holds hashes only, so the units have the last word.
+// It is a sorted run of records, so that the cache's copy is used as it is.
+type nameIndex []byte
+
+// A record is a name's hash, which section its unit is in, and the unit's offset.
+const recordSize = 4 + 8
+
+// unitRef packs a section's number over a unit's offset. The supplement's section comes after the file's own.
+type unitRef uint64
+
+const refOffsetBits = 40
+
+func hashName(name []byte) uint32 { return crc32.ChecksumIEEE(name) }
+
+func (x nameIndex) unitsWith(name []byte) (units []unitRef) {
+	hash, count := hashName(name), len(x)/recordSize
+	hashAt := func(i int) uint32 { return binary.LittleEndian.Uint32(x[i*recordSize:]) }
+	for i := sort.Search(count, func(i int) bool { return hashAt(i) >= hash }); i < count && hashAt(i) == hash; i++ {
+		units = append(units, unitRef(binary.LittleEndian.Uint64(x[i*recordSize+4:])))
+	}
+	return units
+}
+
+func (d *Data) indexedSections() []*infoSection {
+	if supplement := d.supplement(); supplement != nil {
+		return slices.Concat(d.info, supplement.info)
+	}
+	return d.info
+}
+
+func (d *Data) unitIn(ref unitRef) *Unit {
+	if sections := d.indexedSections(); int(ref>>refOffsetBits) < len(sections) {
+		if u := sections[ref>>refOffsetBits].unitAt(uint64(ref & (1<<refOffsetBits - 1))); u != nil {
+			return u.whole()
+		}
+	}
+	return nil
+}
+
+func (d *Data) loadNames() nameIndex {
+	key := d.file.CacheKey(".names")
+	if cached := cache.Load(key); cached != nil {
+		return cached
+	}
+	const mostWorkers = 4
+	workers := make([]indexer, min(runtime.GOMAXPROCS(0), mostWorkers))
+	for number, s := range d.indexedSections() {
+		var visitors []func(*Unit)
+		for i := range workers {
+			visitors = append(visitors, func(u *Unit) {
+				ref := unitRef(number)<<refOffsetBits | unitRef(u.offset)
+				if u.splitName() != "" {
+					u = d.unitIn(ref)
+				}
+				workers[i].addUnit(u, ref)
+			})
+		}
+		s.pass(visitors...)
+	}
+	index := joinIndex(workers)
+	if d.Size() > 1<<20 && len(d.Problems()) == 0 { // With a part missing, the index would outlast the lack.
+		cache.Store(key, index)
+	}
+	return index
+}
+
+type indexer struct {
+	unit    unitRef
+	records []indexRecord
+	seen    map[uint64]struct{} // Types, which most units repeat, are indexed once.
+}
+
+type indexRecord struct {
+	hash uint32
+	unit unitRef
+}
+
+func (x *indexer) addUnit(u *Unit, ref unitRef) {
+	if u == nil {
+		return
+	}
+	if x.unit = ref; x.seen == nil {
+		x.seen = map[uint64]struct{}{}
+	}
+	var scopes [MaxNesting + 1]uint64 // What identifies each enclosing namespace or class.
+	var inClass [MaxNesting + 1]bool
+	nests := !u.isC()
+	u.root.descendants(func(e Entry, depth int) bool {
+		tag := e.abbrev.tag
+		container := e.IsAggregate() || tag == dwarf.TagEnumerationType
+		switch {
+		case e.isNamespace():
+			scopes[depth], inClass[depth] = mix(scopes[depth-1], e.Attr(dwarf.AttrName).identity()), false
+			return true
+		case container, tag == dwarf.TagEnumerator, !inClass[depth-1] && e.IsType():
+			name := e.Inherited(dwarf.AttrName)
+			scopes[depth], inClass[depth] = mix(scopes[depth-1], name.identity()), true
+			// Only C++ and Rust nest types, and each unit may have others of those. What else is in a type is the same everywhere.
+			fresh := name.Present() && e.defines() && x.addOnce(mix(mix(scopes[depth], uint64(tag)), e.Attr(dwarf.AttrByteSize).Uint()), name)
+			if tag == dwarf.TagEnumerationType {
+				return fresh || !name.Present()
+			}
+			return container && nests
+		case (tag == dwarf.TagSubprogram || tag == dwarf.TagVariable) && e.defines():
+			x.add(names.Stem(e.Inherited(dwarf.AttrName).Bytes()))
+		}
+		return false
+	})
+}
+
+func mix(a, b uint64) uint64 { return (a<<23 | a>>41 + b + 1) * 0x9e3779b97f4a7c15 }
+
+// identity is equal for equal strings, as linkers merge those, and spares reading them.
+func (a Attr) identity() uint64 {
+	if table, offset := a.stringAt(); table != nil && a.unit.skeleton == nil { // Each split file has strings of its own.
+		return mix(table.Size(), offset) // The size tells the tables apart.
+	}
+	text := a.Bytes()
+	return uint64(len(text))<<32 | uint64(hashName(text))
+}
+
+func (x *indexer) addOnce(identity uint64, name Attr) (fresh bool) {
+	_, seen := x.seen[identity]
+	if !seen {
+		x.seen[identity] = struct{}{}
+		text := name.Bytes()
+		if x.add(text); len(names.Stem(text)) < len(text) {
+			x.add(names.Stem(text))
+		}
+	}
+	return !seen
+}
+
+func (x *indexer) add(name []byte) {
+	x.records = append(x.records, indexRecord{hashName(name), x.unit})
+}
+
+func joinIndex(workers []indexer) nameIndex {
+	var parts [][]indexRecord
+	for _, x := range workers {
+		parts = append(parts, x.records)
+	}
+	records := slices.Concat(parts...)
+	radix.Sort(records, func(r indexRecord) uint64 { return uint64(r.unit) })
+	radix.Sort(records, func(r indexRecord) uint64 { return uint64(r.hash) })
+	index := make(nameIndex, 0, len(records)*recordSize)
+	for _, record := range slices.Compact(records) {
+		index = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32(index, record.hash), uint64(record.unit))
+	}
+	return index
+}

@@ -1,0 +1,118 @@
+// Package program answers what spans a process's modules: which code lies at an address, where a call
+// goes, and where a name, a type or a thread's variable is defined. It is safe for concurrent use.
+package program
+
+import (
+	"sync"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/base/lazy"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/image/module"
+	"cairn/engine/internal/image/objfile"
+)
+
+// Program is the modules of one process, with what has been learnt about them.
+type Program struct {
+	Modules *module.Set
+	// Busy is told when work that can be slow begins, and gives what to call when it ends.
+	Busy func(task string) (done func())
+
+	owners      sync.Map // The module of each *dwarf.Data in use.
+	code        lazy.Map[arch.Addr, *Code]
+	named       lazy.Map[nameIn, []arch.Addr]
+	chains      lazy.Map[[2]arch.Addr, chain]
+	reentrant   lazy.Map[Function, bool]
+	definitions lazy.Map[*dwarf.Type, definition]
+	tables      lazy.Map[arch.Addr, *dwarf.Type]
+	statics     lazy.Map[dwarf.Entry, Object]
+	indexed     lazy.Map[*module.Module, bool]
+	demangled   lazy.Map[string, string]
+	threadDB    lazy.Value[loaderLayout]
+}
+
+// Function is a function in a module. Its zero is none.
+type Function struct {
+	*dwarf.Function
+	Module *module.Module
+}
+
+// Address is where the function is entered.
+func (f Function) Address() arch.Addr { return f.Module.Bias.ToProcess(f.Start) }
+
+// Code is what is known of one address. Any part may be missing.
+type Code struct {
+	Function
+	Addr   objfile.Addr
+	Unit   *dwarf.Unit
+	Scopes []dwarf.Scope // The function, then the calls inlined into it.
+}
+
+// DWARF gives a module's debug information, or nil.
+func (p *Program) DWARF(m *module.Module) *dwarf.Data {
+	data := m.DWARF()
+	if data != nil {
+		p.owners.LoadOrStore(data, m)
+	}
+	return data
+}
+
+// ModuleOf gives the module whose debug information holds an entry.
+func (p *Program) ModuleOf(e dwarf.Entry) *module.Module {
+	owner, _ := p.owners.Load(e.Unit.Data())
+	m, _ := owner.(*module.Module)
+	return m
+}
+
+// CodeAt describes an address.
+func (p *Program) CodeAt(addr arch.Addr) *Code {
+	return p.code.Get(addr, func() *Code {
+		m := p.Modules.At(addr)
+		if m == nil {
+			return &Code{}
+		}
+		code := &Code{Function: Function{Module: m}, Addr: m.Bias.ToFile(addr)}
+		if data := p.DWARF(m); data != nil {
+			code.Unit = data.UnitAt(code.Addr)
+		}
+		if code.Unit != nil {
+			if code.Function.Function = code.Unit.FunctionAt(code.Addr); code.Function.Function != nil {
+				code.Scopes = code.ScopesAt(code.Addr)
+			}
+		}
+		return code
+	})
+}
+
+// SymbolAt gives the mangled name of the symbol around addr, and how far into it addr lies.
+func (p *Program) SymbolAt(addr arch.Addr) (name string, offset uint64, found bool) {
+	m := p.Modules.At(addr)
+	if m == nil {
+		return "", 0, false
+	}
+	symbol, found := m.SymbolAt(addr)
+	return symbol.Name, uint64(m.Bias.ToFile(addr) - symbol.Addr), found
+}
+
+// Demangle is names.Demangle, remembered: thousands of pointers lead to the same few symbols.
+func (p *Program) Demangle(symbol string) string {
+	return p.demangled.Get(symbol, func() string { return names.Demangle(symbol) })
+}
+
+// searchOrder lists the modules in which to look for a name: the one that asks, the executable, the rest.
+func (p *Program) searchOrder(from *module.Module) (order []*module.Module) {
+	main := p.Modules.Main()
+	if from != nil {
+		order = append(order, from)
+	}
+	if main != nil && main != from {
+		order = append(order, main)
+	}
+	for _, m := range p.Modules.All() {
+		if m != from && m != main {
+			order = append(order, m)
+		}
+	}
+	return order
+}

@@ -1,0 +1,88 @@
+package module
+
+import (
+	"cmp"
+	"debug/elf"
+	"strings"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/capture/target"
+	"cairn/engine/internal/image/objfile"
+)
+
+// maxLinked bounds the loader's list.
+const maxLinked = 1 << 16
+
+// linkEntry is a struct link_map.
+type linkEntry struct {
+	at, name, dynamic arch.Addr
+	bias              objfile.Bias
+}
+
+// loaderState finds the loader's struct r_debug, or gives 0.
+func (s *Set) loaderState() arch.Addr {
+	if s.main == nil {
+		return 0
+	}
+	if layout := s.main.layout(); layout != nil && layout.Segment(elf.PT_DYNAMIC) != nil {
+		segment := layout.Segment(elf.PT_DYNAMIC)
+		data, _ := s.Memory.Bytes(s.main.Bias.ToProcess(segment.Addr), segment.FileSize)
+		for tag, value := range objfile.Dynamic(data, s.Memory.Arch.Format) {
+			if tag == elf.DT_DEBUG && value != 0 {
+				return arch.Addr(value)
+			}
+		}
+	}
+	// The program is static, or was started through the loader.
+	for _, table := range s.main.SymbolTables() {
+		for symbol := range table.Named("_r_debug") {
+			return s.main.Bias.ToProcess(symbol.Addr)
+		}
+	}
+	return 0
+}
+
+func (s *Set) readLinkMap() (entries []linkEntry) {
+	field := func(record arch.Addr, index int) arch.Addr {
+		value, _ := s.Memory.Pointer(record.Add(int64(index * s.Memory.Arch.WordSize)))
+		return value
+	}
+	var previous arch.Addr
+	// Each entry points back at the one before it, which ends a list that is damaged or loops.
+	for at := field(s.loaderState(), 1); at != 0 && field(at, 4) == previous && len(entries) < maxLinked; previous, at = at, field(at, 3) {
+		entries = append(entries, linkEntry{at: at, bias: objfile.Bias(field(at, 0)), name: field(at, 1), dynamic: field(at, 2)})
+	}
+	return entries
+}
+
+// LinkMap gives the address of the module's struct link_map in the loader's list, or 0.
+func (m *Module) LinkMap() arch.Addr {
+	for i, entry := range m.set.links() {
+		if entry.dynamic >= m.Start && entry.dynamic < m.End || i == 0 && entry.dynamic == 0 && m.main {
+			return entry.at
+		}
+	}
+	return 0
+}
+
+// addLinked names the modules of a core that has no list of files, and adds those whose headers it lacks.
+func (s *Set) addLinked() {
+	for _, entry := range s.links() {
+		path, _, _ := s.Memory.CString(entry.name, maxPath)
+		if m := moduleAt(s.loaded, entry.dynamic); m != nil {
+			m.setPath(cmp.Or(m.Path, path))
+			continue
+		}
+		start, region := entry.bias.ToProcess(0), s.Memory.RegionAt(entry.dynamic)
+		if region == nil || start > entry.dynamic || moduleAt(s.loaded, start) != nil || start == s.aux(target.AuxVDSO) && !strings.Contains(path, "/") {
+			continue
+		}
+		m := s.newModule(path)
+		m.Bias, m.Start, m.End = entry.bias, start, region.End
+		m.placeBy(func(file *objfile.File) (objfile.Bias, bool) {
+			dynamic := file.Segment(elf.PT_DYNAMIC)
+			return entry.bias, dynamic != nil && entry.bias.ToProcess(dynamic.Addr) == entry.dynamic
+		})
+		s.loaded = insert(s.loaded, m)
+	}
+}

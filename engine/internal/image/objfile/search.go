@@ -1,0 +1,113 @@
+package objfile
+
+import (
+	"bytes"
+	"debug/elf"
+	"hash/crc32"
+	"iter"
+	"slices"
+	"sort"
+
+	"cairn/engine/internal/base/radix"
+	"cairn/engine/internal/debug/names"
+)
+
+// Mentions reports whether text is part of a dynamic symbol's name. It reads no debug file, and so is quick to ask of every module.
+func (f *File) Mentions(text string) bool {
+	strings, _ := f.Section(".dynstr").Bytes()
+	return bytes.Contains(strings, []byte(text))
+}
+
+// where yields the defined symbols, among those at some indices, that pass a test.
+func (s *Symbols) where(indices iter.Seq[int], passes func(rawSymbol) bool) iter.Seq[Symbol] {
+	return func(yield func(Symbol) bool) {
+		for i := range indices {
+			if r, defined := s.raw(i); defined && passes(r) && !yield(s.symbol(r)) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Symbols) everyIndex(yield func(int) bool) {
+	for i := 0; i < s.Len() && yield(i); i++ {
+	}
+}
+
+// All yields the symbols of some types, or of any where none is given.
+func (s *Symbols) All(types ...elf.SymType) iter.Seq[Symbol] {
+	return s.where(s.everyIndex, func(r rawSymbol) bool { return types == nil || slices.Contains(types, elf.ST_TYPE(r.info)) })
+}
+
+// Aliases yields the symbols that name the same object as one, itself among them.
+func (s *Symbols) Aliases(of Symbol) iter.Seq[Symbol] {
+	indices := s.everyIndex
+	if of.Type != elf.STT_TLS && of.Size > 0 {
+		indices = s.startingAt(of.Addr)
+	}
+	return s.where(indices, func(r rawSymbol) bool { return r.addr == of.Addr && elf.ST_TYPE(r.info) == of.Type })
+}
+
+// Named yields the symbols with a mangled name. Only local ones can be several.
+func (s *Symbols) Named(name string) iter.Seq[Symbol] {
+	const scansPerIndex = 24 // What making the index costs.
+	wanted := []byte(name)
+	indices := s.withPrefix(wanted)
+	if s.scans.Add(1) > scansPerIndex {
+		_, key := keysOf(wanted)
+		indices = s.withKey(key)
+	}
+	return s.where(indices, func(r rawSymbol) bool { return bytes.Equal(bare(s.names[r.name:]), wanted) })
+}
+
+func (s *Symbols) withPrefix(prefix []byte) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at, size := 0, s.entrySize(); at+size <= len(s.entries); at += size {
+			if name := s.file.Arch.Uint(s.entries[at : at+4]); name < uint64(len(s.names)) && bytes.HasPrefix(s.names[name:], prefix) && !yield(at/size) {
+				return
+			}
+		}
+	}
+}
+
+// OwnedBy yields the methods and virtual tables of the C++ classes with a name, among other symbols.
+func (s *Symbols) OwnedBy(class string) iter.Seq[Symbol] {
+	return s.where(s.withKey([]byte(class)), func(rawSymbol) bool { return true })
+}
+
+// keysOf gives what a symbol is indexed under: the names that may be its class's, or else its own.
+func keysOf(symbol []byte) (outer, inner []byte) {
+	if outer, inner = names.Owners(symbol); inner == nil {
+		inner = symbol
+	}
+	return outer, inner
+}
+
+// keyed ties a symbol to the hash of one of its keys.
+type keyed struct{ hash, index uint32 }
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func (s *Symbols) sortByKey() []keyed {
+	all := make([]keyed, 0, 2*s.Len())
+	for i := range s.Len() {
+		if r, defined := s.raw(i); defined {
+			outer, inner := keysOf(bare(s.names[r.name:]))
+			if all = append(all, keyed{crc32.Checksum(inner, castagnoli), uint32(i)}); outer != nil {
+				all = append(all, keyed{crc32.Checksum(outer, castagnoli), uint32(i)})
+			}
+		}
+	}
+	radix.Sort(all, func(k keyed) uint64 { return uint64(k.hash) })
+	return slices.Compact(all)
+}
+
+// withKey yields indices in the table's order.
+func (s *Symbols) withKey(key []byte) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		all, hash := s.byKey(), crc32.Checksum(key, castagnoli)
+		i := sort.Search(len(all), func(i int) bool { return all[i].hash >= hash })
+		for ; i < len(all) && all[i].hash == hash && yield(int(all[i].index)); i++ {
+		}
+	}
+}

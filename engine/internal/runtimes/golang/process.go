@@ -1,0 +1,160 @@
+package golang
+
+import (
+	"debug/elf"
+	"encoding/binary"
+	"errors"
+
+	"github.com/go-delve/delve/pkg/dwarf/op"
+	"github.com/go-delve/delve/pkg/proc"
+	"github.com/go-delve/delve/pkg/proc/linutil"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/capture/memory"
+	"cairn/engine/internal/capture/target"
+)
+
+var (
+	errReadOnly = errors.New("a snapshot cannot be changed")
+	errCircle   = errors.New("it leads in a circle")
+)
+
+// maxRereads is how often Delve may read one address for one answer. It would follow a channel that holds itself until the stack overflows.
+const maxRereads = 1 << 14
+
+// readOnly is a snapshot's memory as Delve reads it.
+type readOnly struct {
+	space   *memory.Space
+	reads   int // For the present answer.
+	rereads map[uint64]int
+	circles bool
+	strayed bool // It was asked for an address that Delve made up.
+}
+
+func (r *readOnly) ReadMemory(into []byte, addr uint64) (int, error) {
+	if r.reads++; r.reads == maxRereads { // Few answers come so far.
+		r.rereads = map[uint64]int{}
+	}
+	if r.rereads != nil {
+		r.rereads[addr]++
+		r.circles = r.circles || r.rereads[addr] == maxRereads
+	}
+	if r.strayed = r.strayed || isMadeUp(addr); r.circles {
+		return 0, errCircle
+	}
+	if err := r.space.ReadMemory(arch.Addr(addr), into); err != nil {
+		return 0, err
+	}
+	return len(into), nil
+}
+
+func (*readOnly) WriteMemory(uint64, []byte) (int, error) { return 0, errReadOnly }
+
+// process is a snapshot as Delve's process. What would run or change it is left nil, and is never called.
+type process struct {
+	proc.ProcessInternal
+	info        *proc.BinaryInfo
+	entry       arch.Addr
+	memory      *readOnly
+	threads     []proc.Thread
+	breakpoints proc.BreakpointMap
+}
+
+func newProcess(snapshot *target.Process, space *memory.Space, entry arch.Addr) *process {
+	const attaching = true // Then Delve starts no debuginfod-find.
+	p := &process{info: proc.NewBinaryInfo("linux", space.Arch.Name, attaching), entry: entry, memory: &readOnly{space: space}, breakpoints: proc.NewBreakpointMap()}
+	for _, t := range snapshot.Threads {
+		if t.Missing == "" {
+			p.threads = append(p.threads, &thread{id: t.ID, process: p, memory: p.memory, registers: t.Registers})
+		}
+	}
+	return p
+}
+
+func (p *process) BinInfo() *proc.BinaryInfo              { return p.info }
+func (p *process) EntryPoint() (uint64, error)            { return uint64(p.entry), nil }
+func (p *process) ThreadList() []proc.Thread              { return p.threads }
+func (p *process) Breakpoints() *proc.BreakpointMap       { return &p.breakpoints }
+func (p *process) Memory() proc.MemoryReadWriter          { return p.memory }
+func (p *process) Valid() (bool, error)                   { return true, nil }
+func (p *process) WriteBreakpoint(*proc.Breakpoint) error { return errReadOnly }
+
+func (p *process) FindThread(id int) (proc.Thread, bool) {
+	for _, t := range p.threads {
+		if t.ThreadID() == id {
+			return t, true
+		}
+	}
+	return nil, false
+}
+
+type thread struct {
+	proc.Thread
+	id         int
+	process    *process
+	memory     proc.MemoryReadWriter
+	registers  arch.Registers
+	decoded    proc.Registers
+	common     proc.CommonThread
+	breakpoint proc.BreakpointState
+}
+
+func (t *thread) ThreadID() int                          { return t.id }
+func (t *thread) BinInfo() *proc.BinaryInfo              { return t.process.info }
+func (t *thread) ProcessMemory() proc.MemoryReadWriter   { return t.memory }
+func (t *thread) Common() *proc.CommonThread             { return &t.common }
+func (t *thread) Breakpoint() *proc.BreakpointState      { return &t.breakpoint }
+func (t *thread) SetReg(uint64, *op.DwarfRegister) error { return errReadOnly }
+
+func (t *thread) Registers() (_ proc.Registers, err error) {
+	if t.decoded != nil {
+		return t.decoded, nil
+	}
+	decode := func(into any) { _, err = binary.Decode(t.registers.Set(elf.NT_PRSTATUS), binary.LittleEndian, into) }
+	switch a := t.registers.Arch; a {
+	case arch.AMD64:
+		general := new(linutil.AMD64PtraceRegs)
+		decode(general)
+		t.decoded = linutil.NewAMD64Registers(general, nil)
+	case arch.ARM64:
+		general, tls := new(linutil.ARM64PtraceRegs), t.registers.Set(arch.SetARMTLS)
+		decode(general)
+		// C code does not keep g in its register, so a program with cgo has it in thread-local storage too.
+		inTLS := len(tls) >= 8 && t.process.info.LookupFunc()["x_cgo_init"] != nil
+		t.decoded = linutil.NewARM64Registers(general, inTLS, a.Uint(tls[:min(8, len(tls))]), nil)
+	default:
+		general := new(linutil.I386PtraceRegs)
+		decode(general)
+		registers := linutil.NewI386Registers(general, nil)
+		tls, _ := t.registers.ThreadPointer()
+		registers.Tls, t.decoded = uint64(tls), registers
+	}
+	return t.decoded, err
+}
+
+// probe is the registers of a thread that never was, through which Delve is asked about a place in the code or a goroutine's record.
+type probe struct {
+	proc.Registers
+	arch  *arch.Arch
+	pc, g arch.Addr
+}
+
+func (p probe) PC() uint64            { return uint64(p.pc) }
+func (p probe) GAddr() (uint64, bool) { return uint64(p.g), true }
+
+func (p probe) Slice(bool) ([]proc.Register, error) {
+	const stack = 4096
+	var registers []proc.Register
+	for number, value := range map[arch.Reg]uint64{p.arch.PC: p.PC(), p.arch.SP: stack, p.arch.FP: stack} {
+		registers = proc.AppendUint64Register(registers, p.arch.RegisterName(number), value)
+	}
+	return registers, nil
+}
+
+// zeros is a probe's stack, on which a frame has no caller.
+type zeros struct{ *readOnly }
+
+func (zeros) ReadMemory(into []byte, _ uint64) (int, error) {
+	clear(into)
+	return len(into), nil
+}

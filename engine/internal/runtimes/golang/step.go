@@ -1,0 +1,214 @@
+package golang
+
+import (
+	"errors"
+	"fmt"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/capture/memory"
+	"cairn/engine/unwind"
+)
+
+// Walker steps over the frames of one stack. Go's unwind tables know nothing of the runtime's
+// switches between a goroutine's stack and its thread's, nor of the registers that Go code overwrites.
+type Walker struct {
+	Memory *memory.Space
+	// NameAt gives the function that a frame stands in, and whether the code there is Go's.
+	NameAt func(arch.PC) (name string, isGo bool)
+	// Goroutine gives the one that the stack belongs to, which is nil for an idle thread.
+	Goroutine func() (*Goroutine, error)
+
+	// callbacks holds the SP on the thread's stack for each call back from C met so far, innermost first.
+	// Only the first walk adds to it.
+	callbacks []callback
+}
+
+type callback struct{ goSP, threadSP arch.Addr }
+
+// Resume moves a cursor to where a goroutine stood when it left its stack.
+func (g *Goroutine) Resume(c *unwind.Cursor) error {
+	if g.sp == 0 {
+		return errors.New("the goroutine was running, and the registers of its thread are not known")
+	}
+	g.program.visit(g.sp)
+	// One that has not yet run stands at its function's first instruction.
+	pc := arch.PC{Addr: g.pc, Return: g.pc != g.start}
+	a, registers := g.program.memory.Arch, map[arch.Reg]uint64{}
+	if a != arch.I386 {
+		registers[a.FP] = uint64(g.bp)
+	}
+	if g.lr != 0 {
+		registers[a.Return] = uint64(g.lr)
+	}
+	return c.SwitchTo(pc, g.sp, registers)
+}
+
+// Step moves a cursor to its caller.
+func (w *Walker) Step(c *unwind.Cursor) error {
+	name, isGo := w.NameAt(c.PC())
+	if !isGo || c.IsSignalFrame() {
+		return c.Step()
+	}
+	caller := *c
+	if err := w.stepGo(&caller, name); err != nil {
+		return err
+	}
+	*c = caller
+	return nil
+}
+
+func (w *Walker) stepGo(c *unwind.Cursor, name string) (err error) {
+	a, inCall := w.Memory.Arch, c.PC().Return
+	switch name {
+	case "runtime.goexit", "runtime.rt0_go", "runtime.mstart":
+		return unwind.ErrOutermost
+	case "runtime.clone":
+		if inCall {
+			return unwind.ErrOutermost
+		}
+	case "runtime.systemstack", "runtime.mcall", "runtime.morestack":
+		if inCall {
+			return w.leaveThreadStack(c)
+		}
+	case "runtime.asmcgocall":
+		if inCall {
+			err = w.leaveC(c)
+		}
+	case "runtime.cgocallback":
+		if inCall {
+			err = w.leaveCallback(c)
+		}
+	case "runtime.sigpanic", "runtime.asyncPreempt":
+		return w.leaveInjected(c)
+	case "crosscall2":
+		if inCall && a != arch.I386 {
+			return w.leaveCrosscall(c)
+		}
+	case "runtime.sigtramp":
+		if inCall && a == arch.ARM64 { // Its table calls it outermost.
+			return w.leaveByLink(c)
+		}
+	case "runtime.nanotime1", "runtime.walltime", "time.now", "runtime.vgetrandom1":
+		if fp, err := c.Register(a.FP); inCall && a == arch.AMD64 && err == nil { // These call the vDSO on the thread's stack.
+			return c.SwitchTo(arch.PC{Addr: w.word(arch.Addr(fp), 1), Return: true}, arch.Addr(fp+16), nil)
+		}
+	}
+	if err == nil {
+		err = c.Step()
+	}
+	if err == nil && !c.FoundBy().IsGuess() {
+		c.Clobber()
+	}
+	return err
+}
+
+// word reads the word at an index from addr. One that is missing is 0, which no step accepts.
+func (w *Walker) word(addr arch.Addr, index int) arch.Addr {
+	value, _ := w.Memory.Pointer(addr.Add(int64(index * w.Memory.Arch.WordSize)))
+	return value
+}
+
+// stackOf gives the bounds with which every goroutine's record begins.
+func (w *Walker) stackOf(record arch.Addr) (low, high arch.Addr) {
+	return w.word(record, 0), w.word(record, 1)
+}
+
+func (w *Walker) leaveThreadStack(c *unwind.Cursor) error {
+	g, err := w.Goroutine()
+	if err != nil {
+		return fmt.Errorf("the stack may go on in a goroutine, but %w", err)
+	}
+	if g == nil || g.sp == 0 {
+		return unwind.ErrOutermost
+	}
+	return g.Resume(c)
+}
+
+// leaveC puts asmcgocall's frame back on the goroutine's stack. It has saved the g, and the depth in that stack, which may have moved since.
+func (w *Walker) leaveC(c *unwind.Cursor) error {
+	slots := map[*arch.Arch][]struct{ g, depth int }{
+		arch.AMD64: {{1, 0}, {6, 5}}, // The second is before Go 1.22.
+		arch.ARM64: {{0, 1}},
+		arch.I386:  {{2, 1}},
+	}
+	for _, slot := range slots[w.Memory.Arch] {
+		g, depth := w.word(c.SP(), slot.g), w.word(c.SP(), slot.depth)
+		if low, high := w.stackOf(g); low < high && depth > 0 && depth < high-low {
+			return c.SwitchTo(c.PC(), high-depth, nil)
+		}
+		if g == 0 && depth > c.SP() && depth-c.SP() < 128 { // It was on the thread's stack already, and saved SP itself.
+			return c.SwitchTo(c.PC(), depth, nil)
+		}
+	}
+	return errors.New("the record of the goroutine that called C cannot be read")
+}
+
+// leaveCallback puts cgocallback's frame back on the thread's stack. The thread's g0 has the innermost such SP, and each frame there the one before.
+func (w *Walker) leaveCallback(c *unwind.Cursor) error {
+	for _, known := range w.callbacks {
+		if known.goSP == c.SP() {
+			return c.SwitchTo(c.PC(), known.threadSP, nil)
+		}
+	}
+	g, err := w.Goroutine()
+	if err != nil {
+		return fmt.Errorf("the stack goes on in the C code that called back, but %w", err)
+	}
+	if g == nil {
+		return nil
+	}
+	if low, high := w.stackOf(g.record); c.SP() < low || c.SP() >= high {
+		return nil
+	}
+	met := callback{goSP: c.SP()}
+	if n := len(w.callbacks); n > 0 {
+		met.threadSP = w.word(w.callbacks[n-1].threadSP, map[*arch.Arch]int{arch.ARM64: 2}[w.Memory.Arch])
+	} else if met.threadSP, err = g.threadSP(); err != nil {
+		return fmt.Errorf("the thread from which C called back cannot be found: %w", err)
+	}
+	if err = c.SwitchTo(c.PC(), met.threadSP, nil); err == nil {
+		w.callbacks = append(w.callbacks, met)
+	}
+	return err
+}
+
+// leaveInjected steps over a call that the runtime's signal handler made up, so that the caller stands at an instruction.
+func (w *Walker) leaveInjected(c *unwind.Cursor) error {
+	if err := c.Step(); err != nil || c.FoundBy().IsGuess() {
+		return err
+	}
+	a, pc := w.Memory.Arch, arch.PC{Addr: c.PC().Addr}
+	if a.Return == a.PC {
+		return c.SwitchTo(pc, c.SP(), nil)
+	}
+	return c.SwitchTo(pc, c.SP()+16, map[arch.Reg]uint64{a.Return: uint64(w.word(c.SP(), 0))})
+}
+
+// leaveCrosscall restores the registers that C expects crosscall2 to preserve, as runtime/cgo saves them.
+func (w *Walker) leaveCrosscall(c *unwind.Cursor) error {
+	a, sp, registers := w.Memory.Arch, c.SP(), map[arch.Reg]uint64{}
+	if a == arch.ARM64 {
+		for i := range 10 {
+			registers[arch.Reg(19+i)] = uint64(w.word(sp, 4+i))
+		}
+		registers[a.FP] = uint64(w.word(sp, 22))
+		return c.SwitchTo(arch.PC{Addr: w.word(sp, 23), Return: true}, sp+24*8, registers)
+	}
+	if err := c.Step(); err != nil || c.FoundBy().IsGuess() {
+		return err
+	}
+	for i, reg := range []arch.Reg{3, 12, 13, 14, 15} {
+		registers[reg] = uint64(w.word(sp, 3+i))
+	}
+	registers[a.FP] = uint64(w.word(c.SP(), -2))
+	return c.SwitchTo(c.PC(), c.SP(), registers)
+}
+
+// leaveByLink steps over a frame that has its return address in its first word, as all on arm64 do.
+func (w *Walker) leaveByLink(c *unwind.Cursor) error {
+	cfa, err := c.CFA()
+	if err != nil {
+		return err
+	}
+	return c.SwitchTo(arch.PC{Addr: w.word(c.SP(), 0), Return: true}, cfa, nil)
+}

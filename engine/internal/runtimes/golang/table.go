@@ -1,0 +1,161 @@
+package golang
+
+import (
+	"sort"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/base/binread"
+	"cairn/engine/internal/image/module"
+	"cairn/engine/internal/image/objfile"
+	"cairn/engine/unwind"
+)
+
+// Table is the pclntab of Go 1.18 and later, which even a stripped program keeps for its own tracebacks.
+// It gives each function's name, lines and frame sizes. Its methods take a nil Table for an empty one.
+type Table struct {
+	arch                              *arch.Arch
+	text                              arch.Addr
+	count, quantum                    uint64
+	names, units, files, runs, bodies []byte
+}
+
+// ReadTable gives nil where the table is missing, damaged or of another release.
+func ReadTable(m *module.Module) *Table {
+	binary := m.Binary()
+	if binary == nil || binary.GoLineTable() == nil || binary.Section(".text") == nil {
+		return nil
+	}
+	// The table counts from runtime.text. That is the start of .text, unless a C linker put its own code first.
+	text, found := textStart(binary)
+	if !found && binary.Section(".eh_frame") != nil {
+		return nil
+	}
+	data, _ := binary.GoLineTable().Bytes()
+	return parseTable(data, binary.Arch, m.Bias.ToProcess(text))
+}
+
+// textStart reads the text field of the runtime's moduledata, which begins with the table's address.
+func textStart(binary *objfile.File) (start objfile.Addr, found bool) {
+	const minPCField, textField = 20, 22
+	word, code, table := binary.Arch.WordSize, binary.Section(".text"), binary.GoLineTable().Addr
+	for _, name := range []string{".go.module", ".noptrdata"} {
+		data, _ := binary.Section(name).Bytes()
+		field := func(i int) objfile.Addr { return objfile.Addr(binary.Arch.Uint(data[i*word:][:word])) }
+		for ; len(data) >= (textField+1)*word; data = data[word:] {
+			if text := field(textField); field(0) == table && text <= field(minPCField) && uint64(text-code.Addr) < code.Size() {
+				return text, true
+			}
+		}
+	}
+	return code.Addr, false
+}
+
+func parseTable(data []byte, a *arch.Arch, text arch.Addr) *Table {
+	const go118, go120 = 0xfffffff0, 0xfffffff1
+	c := binread.New(data, a.Format)
+	magic, _ := c.U32(), c.U16()
+	t := &Table{arch: a, text: text, quantum: uint64(c.U8())}
+	c.Skip(1)
+	t.count, _, _ = c.Word(), c.Word(), c.Word()
+	for _, part := range []*[]byte{&t.names, &t.units, &t.files, &t.runs, &t.bodies} {
+		*part = data[min(c.Word(), uint64(len(data))):]
+	}
+	if c.Err() != nil || magic != go118 && magic != go120 || t.count >= uint64(len(t.bodies)/8) {
+		return nil
+	}
+	return t
+}
+
+func (t *Table) cursor(data []byte, offset uint64) *binread.Cursor {
+	c := binread.New(data, t.arch.Format)
+	c.SeekTo(offset)
+	return &c
+}
+
+// function is the runtime's _func. Its last three offsets lead to runs.
+type function struct {
+	start, end                 arch.Addr
+	name, unit, sp, file, line uint64
+}
+
+func (t *Table) functionAt(addr arch.Addr) (f function, found bool) {
+	if t == nil {
+		return f, false
+	}
+	entry := func(i int) arch.Addr { return t.text + arch.Addr(t.cursor(t.bodies, 8*uint64(i)).U32()) }
+	i := sort.Search(int(t.count)+1, func(i int) bool { return entry(i) > addr }) - 1
+	if i < 0 || i == int(t.count) {
+		return f, false
+	}
+	c := t.cursor(t.bodies, t.cursor(t.bodies, 8*uint64(i)+4).Uint(4)+4)
+	f.start, f.end, f.name = entry(i), entry(i+1), c.Uint(4)
+	c.Skip(8) // args, deferreturn
+	f.sp, f.file, f.line, _, f.unit = c.Uint(4), c.Uint(4), c.Uint(4), c.Uint(4), c.Uint(4)
+	return f, c.Err() == nil && f.sp != 0
+}
+
+// run is a value that holds for a range of code.
+type run struct {
+	start, end arch.Addr
+	value      int64
+}
+
+// runsOf yields pairs of a change of value, in zig-zag form, and a length.
+func (t *Table) runsOf(f function, offset uint64) func(yield func(run) bool) {
+	return func(yield func(run) bool) {
+		r := run{end: f.start, value: -1}
+		for c := t.cursor(t.runs, offset); offset != 0; {
+			change := c.ULEB()
+			if change == 0 && r.end != f.start {
+				return
+			}
+			r = run{r.end, r.end + arch.Addr(c.ULEB()*t.quantum), r.value + (int64(change>>1) ^ -int64(change&1))}
+			if c.Err() != nil || !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+func (t *Table) valueAt(f function, offset uint64, addr arch.Addr) int64 {
+	for r := range t.runsOf(f, offset) {
+		if addr < r.end {
+			return r.value
+		}
+	}
+	return -1
+}
+
+// At gives the function at addr and the line there, which may be in a call that was inlined into it.
+func (t *Table) At(addr arch.Addr) (name, file string, line int) {
+	f, found := t.functionAt(addr)
+	if !found {
+		return "", "", 0
+	}
+	if index := t.valueAt(f, f.file, addr); index >= 0 {
+		if unit := t.cursor(t.units, 4*(f.unit+uint64(index))); unit.More() {
+			file = t.cursor(t.files, unit.Uint(4)).CString()
+		}
+	}
+	return t.cursor(t.names, f.name).CString(), file, int(max(t.valueAt(f, f.line, addr), 0))
+}
+
+// Procedure says how to step over the function at addr, or gives nil.
+func (t *Table) Procedure(addr arch.Addr) *unwind.Procedure {
+	f, found := t.functionAt(addr)
+	if !found {
+		return nil
+	}
+	return &unwind.Procedure{Start: f.start, End: f.end, Runtime: true, States: func(yield func(unwind.State, error) bool) {
+		for frame := range t.runsOf(f, f.sp) {
+			state := unwind.EntryState(t.arch)
+			state.Start, state.End = frame.start, frame.end
+			if state.CFA.Offset += frame.value; t.arch.Return != t.arch.PC && frame.value > 0 {
+				state.Save(t.arch.Return, -state.CFA.Offset) // The link register is the frame's first word.
+			}
+			if !yield(state, nil) {
+				return
+			}
+		}
+	}}
+}

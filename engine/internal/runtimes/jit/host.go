@@ -1,0 +1,142 @@
+package jit
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/base/mapfile"
+	"cairn/engine/internal/capture/memory"
+	"cairn/engine/internal/image/locate"
+	"cairn/engine/internal/image/module"
+)
+
+// Host is what sources need of a snapshot. It owns the files that they map, and keeps their problems. It is safe for concurrent use.
+type Host struct {
+	Memory  *memory.Space
+	Modules *module.Set
+
+	mutex    sync.Mutex
+	files    []*mapfile.File
+	problems []string
+}
+
+// Report notes a problem, once.
+func (h *Host) Report(format string, args ...any) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if problem := fmt.Sprintf(format, args...); !slices.Contains(h.problems, problem) {
+		h.problems = append(h.problems, problem)
+	}
+}
+
+// Problems lists those met so far.
+func (h *Host) Problems() []string {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return slices.Clone(h.problems)
+}
+
+// Parser takes a file's contents, which stay mapped, or says why it will not.
+type Parser func(path string, data []byte) error
+
+// Use looks for the files that the process knew by these paths, until parse takes one, and reports whether it did.
+// Those that are there but of no use become problems, unless a later one serves.
+func (h *Host) Use(parse Parser, paths ...string) bool {
+	var refusals []string
+	for _, path := range paths {
+		for _, place := range h.Modules.Options.Binary(path, "", false) {
+			if place.Named && filepath.Base(place.Path) != filepath.Base(locate.Undeleted(path)) {
+				continue
+			}
+			err := h.Load(parse, place.Resolve())
+			if err == nil {
+				return true
+			}
+			if !errors.Is(err, fs.ErrNotExist) {
+				refusals = append(refusals, Refusal(place.String(), err))
+			}
+		}
+	}
+	for _, refusal := range refusals {
+		h.Report("%s", refusal)
+	}
+	return false
+}
+
+// Refusal is the problem that a file is not used.
+func Refusal(path string, cause error) string {
+	if failure, ofPath := errors.AsType[*fs.PathError](cause); ofPath {
+		cause = failure.Err
+	}
+	return fmt.Sprintf("%s is not used: %v.", path, cause)
+}
+
+// Load maps one file for parse.
+func (h *Host) Load(parse Parser, path string) error {
+	file, err := mapfile.Open(path)
+	if err != nil {
+		return err
+	}
+	if err := parse(path, file.Data); err != nil {
+		return errors.Join(err, file.Close())
+	}
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.files = append(h.files, file)
+	return nil
+}
+
+// Close unmaps the files.
+func (h *Host) Close() {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	for _, file := range h.files {
+		_ = file.Close() // Unmapping fails only for a bad address.
+	}
+	h.files = nil
+}
+
+// Exported gives the address of a symbol in a module's own file, or 0. It opens no debug file.
+func Exported(m *module.Module, name string) arch.Addr {
+	if file := m.Binary(); file != nil {
+		for symbol := range file.Symbols().Named(name) {
+			return m.Bias.ToProcess(symbol.Addr)
+		}
+	}
+	return 0
+}
+
+// Logs finds the process's jitdumps and its perf map, after those that the user named. pid is its ID as it knew it.
+func (h *Host) Logs(pid int, named []string) (sources []Source) {
+	parse := func(path string, data []byte) error {
+		log, err := ParseLog(data, h.Memory)
+		if err != nil {
+			return err
+		}
+		if sources = append(sources, log); log.Damage != nil {
+			h.Report("Some generated code may have no name, as a part of %s is lost: %v.", path, log.Damage)
+		}
+		return nil
+	}
+	for _, path := range named {
+		if err := h.Load(parse, path); err != nil {
+			h.Report("%s", Refusal(path, err))
+		}
+	}
+	// A JIT maps its dump, so that perf learns of it.
+	var dumps []string
+	for i := range h.Memory.Regions {
+		path := h.Memory.Regions[i].Path
+		if isDump, _ := filepath.Match("jit-*.dump", filepath.Base(locate.Undeleted(path))); isDump {
+			dumps = append(dumps, path)
+		}
+	}
+	h.Use(parse, append(slices.Compact(dumps), fmt.Sprintf("/tmp/jit-%d.dump", pid))...)
+	h.Use(parse, fmt.Sprintf("/tmp/perf-%d.map", pid))
+	return sources
+}

@@ -1,0 +1,89 @@
+// Package mono reads the Mono runtime's own records out of a snapshot: which method a piece of code is,
+// how to step over it, and where its variables are. The layouts come from the runtime's debug information.
+package mono
+
+import (
+	"iter"
+	"strings"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/base/lazy"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/image/module"
+	"cairn/engine/internal/runtimes/jit"
+)
+
+// Limits on the runtime's records, far above real ones.
+const (
+	maxName    = 1 << 12
+	maxEntries = 1 << 22 // In any one table or list.
+	maxNesting = 32      // Of types within types.
+	maxParts   = 1 << 12 // Of the types that make up one name.
+)
+
+// Runtime is the Mono runtime of one snapshot. It is a [jit.Source].
+type Runtime struct {
+	host   *jit.Host
+	module *module.Module
+	debug  *dwarf.Data
+
+	globals     lazy.Map[string, arch.Addr]
+	layouts     lazy.Map[string, *dwarf.Type]
+	members     lazy.Map[[2]string, member]
+	methods     lazy.Map[arch.Addr, *jit.Method] // By the start of their code.
+	assemblies  lazy.Map[arch.Addr, *assembly]   // By MonoImage.
+	mapped      lazy.Value[[]mappedFile]
+	precompiled lazy.Value[[]*precompiled]
+	records     lazy.Value[map[arch.Addr]arch.Addr] // Debug records, by their code.
+	structs     lazy.Value[map[string][]arch.Addr]
+}
+
+// Find gives the process's Mono runtime, or nil if it has none that can be read.
+func Find(host *jit.Host) *Runtime {
+	for _, m := range host.Modules.All() {
+		if m != host.Modules.Main() && !strings.Contains(m.Name, "mono") || jit.Exported(m, "mono_get_root_domain") == 0 {
+			continue
+		}
+		rt := &Runtime{host: host, module: m, debug: m.DWARF()}
+		if rt.debug == nil || rt.global("appdomains_list") == 0 {
+			host.Report("Managed frames have no names, as the debug information of %s is missing. Debian and Ubuntu have it in mono-runtime-dbg.", m.Name)
+			return nil
+		}
+		return rt
+	}
+	return nil
+}
+
+// IsPrecompiled reports whether a module's name is one that Mono gives to an assembly compiled ahead of time.
+func IsPrecompiled(name string) bool {
+	return strings.HasSuffix(name, ".dll.so") || strings.HasSuffix(name, ".exe.so")
+}
+
+// MethodAt gives the method whose code holds addr, or nil.
+func (rt *Runtime) MethodAt(addr arch.Addr) *jit.Method {
+	if rt.host.Modules.At(addr) != nil {
+		return rt.precompiledAt(addr)
+	}
+	return rt.compiledAt(addr)
+}
+
+func (r *reader) domains() iter.Seq[record] {
+	count := r.uint(r.global("appdomain_list_size"), 2)
+	return r.each(r.pointer(r.global("appdomains_list")), count, "MonoDomain")
+}
+
+// images yields the main module of each assembly that is loaded, once.
+func (r *reader) images() iter.Seq[record] {
+	return func(yield func(record) bool) {
+		seen := map[arch.Addr]bool{}
+		for domain := range r.domains() {
+			for link := range domain.follow("domain_assemblies", "GSList").chain("next") {
+				if image := link.follow("data", "MonoAssembly").follow("image", "MonoImage"); !seen[image.addr] {
+					if seen[image.addr] = true; !yield(image) {
+						return
+					}
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,135 @@
+package eval
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/values/pretty"
+	"cairn/engine/internal/values/value"
+)
+
+// maxFollowed is how many pointers and wrappers are looked through for a member.
+const maxFollowed = 8
+
+// member looks through references, pointers and wrappers, so that "." and "->" both serve.
+func (p *parser) member(v value.Value, name string) value.Value {
+	if isDigit(name) {
+		name = "__" + name // A field of a Rust tuple.
+	}
+	for range maxFollowed {
+		if v = v.Referent().Complete(); v.Type == dwarf.VoidType && v.Err != nil {
+			return v
+		}
+		if v.Type.Plain().Kind == dwarf.Pointer {
+			v = v.Deref()
+			continue
+		}
+		if either := name + "|__" + name; v.Has(either) { // gcc's name for a capture.
+			return v.Member(either)
+		} else if actual := v.Actual(); actual.Has(name) {
+			return actual.Member(name)
+		}
+		view := pretty.Of(v, false)
+		if view.Shape != pretty.Wrapper || view.Err != nil {
+			if v.Type.Plain().Incomplete {
+				return v
+			}
+			return v.Member(name)
+		}
+		v = view.Inner
+	}
+	return p.Missing(dwarf.VoidType, errors.New("it is behind too many pointers"))
+}
+
+func (p *parser) deref(v value.Value) value.Value {
+	switch t := v.Referent().Type.Plain(); {
+	case t.Kind == dwarf.Array:
+		return v.Referent().Complete().Index(0)
+	case t.Kind == dwarf.Pointer && t.Elem().Plain().Kind == dwarf.Void:
+		return p.Missing(dwarf.VoidType, errors.New("a void pointer must be cast first"))
+	case t.Kind == dwarf.Struct && v.Err == nil:
+		if inner, view := pretty.Unwrapped(v); view.Err != nil {
+			return p.Missing(dwarf.VoidType, view.Err)
+		} else if view.Shape == pretty.Pointer {
+			return inner.Deref()
+		} else if inner.Type.Plain() != v.Referent().Complete().Type.Plain() {
+			return inner
+		}
+	}
+	return v.Referent().Deref()
+}
+
+func (p *parser) addressOf(v value.Value) value.Value {
+	v = v.Referent()
+	addr, inMemory := v.Address()
+	if v.Err == nil && !inMemory {
+		v.Err = errors.New("it is not in memory, so it has no address")
+	}
+	pointer := p.integer(new(big.Int).SetUint64(uint64(addr)), p.pointerTo(v.Type))
+	pointer.Err = v.Err
+	return pointer
+}
+
+func (p *parser) index(v, index value.Value) value.Value {
+	v, view := pretty.Unwrapped(v)
+	for i := 0; i < maxFollowed && view.Shape == pretty.Pointer && v.Type.Plain().Language() == dwarf.Rust && v.Deref().Type.Plain().Kind >= dwarf.Array; i++ {
+		v, view = pretty.Unwrapped(v.Deref())
+	}
+	switch {
+	case view.Err != nil:
+		return p.Missing(v.Type.Plain().Elem(), view.Err)
+	case view.Shape == pretty.Map:
+		return p.lookup(view, index)
+	case view.Shape == pretty.Pointer, v.Type.Plain().Kind == dwarf.Array && view.Len == 0:
+		return p.deref(p.operate("+", v, index))
+	}
+	n, err := p.whole(index)
+	switch {
+	case err != nil:
+		return p.Missing(dwarf.VoidType, err)
+	case view.Shape != pretty.Sequence && view.Shape != pretty.Tuple && view.Shape != pretty.String:
+		return p.Missing(dwarf.VoidType, fmt.Errorf("%s has no elements", v.Type.Name()))
+	case !n.IsUint64() || n.Uint64() >= view.Len:
+		return p.Missing(dwarf.VoidType, fmt.Errorf("index %v is outside its %d elements", n, view.Len))
+	}
+	for item := range view.Items(n.Uint64()) {
+		return item.Value
+	}
+	return p.Missing(dwarf.VoidType, errors.New("the element cannot be reached"))
+}
+
+// lookup goes through a map in order, since its own hash and comparison cannot be run.
+func (p *parser) lookup(entries pretty.View, key value.Value) value.Value {
+	for item := range entries.Items(0) {
+		if item.Key == nil {
+			return item.Value // The map is damaged.
+		}
+		if same, err := p.truth(p.operate("==", *item.Key, key)); err != nil {
+			return p.Missing(item.Value.Type, err)
+		} else if same {
+			return item.Value
+		}
+	}
+	return p.Missing(dwarf.VoidType, errors.New("the map has no such key"))
+}
+
+// repeat is gdb's @: an array that begins with a value.
+func (p *parser) repeat(first, count value.Value) value.Value {
+	n, err := p.whole(count)
+	first = first.Referent().Complete()
+	addr, inMemory := first.Address()
+	switch {
+	case first.Err != nil:
+		return first
+	case err != nil:
+	case !inMemory:
+		err = errors.New("only what is in memory can begin an array")
+	case !n.IsUint64() || n.Sign() == 0 || n.Uint64() > pretty.MaxElements:
+		err = fmt.Errorf("an array cannot have %v elements", n)
+	default:
+		return p.At(addr, dwarf.ArrayOf(first.Type, n.Uint64()))
+	}
+	return p.Missing(dwarf.VoidType, err)
+}

@@ -1,0 +1,186 @@
+package eval
+
+import (
+	"errors"
+	"math/big"
+	"slices"
+	"strings"
+
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/values/value"
+)
+
+// precedence is C's, with gdb's @ between the shifts and addition.
+var precedence = map[string]int{
+	"||": 1, "&&": 2, "|": 3, "^": 4, "&": 5, "==": 6, "!=": 6, "<": 7, ">": 7, "<=": 7, ">=": 7,
+	"<<": 8, ">>": 8, "@": 9, "+": 10, "-": 10, "*": 11, "/": 11, "%": 11,
+}
+
+func (p *parser) expression() value.Value {
+	start := p.at
+	condition := p.binary(1)
+	if !p.take("?") {
+		return condition
+	}
+	yes := p.nested(p.expression)
+	p.expect(":")
+	no := p.nested(p.expression)
+	holds, err := p.truth(condition)
+	switch {
+	case err != nil:
+		return p.blame(start, p.Missing(yes.Type, err))
+	case holds:
+		return yes
+	}
+	return no
+}
+
+func (p *parser) nested(parse func() value.Value) value.Value {
+	if p.depth++; p.depth > MaxNesting {
+		return p.fail(p.at, "the expression is nested too deeply")
+	}
+	v := parse()
+	p.depth--
+	return v
+}
+
+func (p *parser) binary(least int) value.Value {
+	start := p.at
+	left := p.unary()
+	for p.take("as") {
+		left = p.blame(start, p.cast(left, p.rustType()))
+	}
+	for precedence[p.peek()] >= least {
+		written := p.text[start:p.end]
+		left = p.blame(start, readable(left))
+		op := p.next()
+		if op == "@" && !strings.HasPrefix(written, "*") && !strings.HasSuffix(written, "]") && left.Type.Plain().Kind == dwarf.Pointer {
+			left = left.Deref() // p@3 is short for *p@3.
+		}
+		rightAt := p.at
+		right := p.blame(rightAt, readable(p.binary(precedence[op]+1)))
+		left = p.blame(start, p.operate(op, left, right))
+	}
+	return left
+}
+
+// readable gives a scalar the error of reading it, so that the operand is blamed and not the operation.
+func readable(v value.Value) value.Value {
+	if v.Type.Plain().Kind <= dwarf.Pointer {
+		if _, err := v.Bits(); !errors.Is(err, value.ErrImplicit) {
+			v.Err = err
+		}
+	}
+	return v
+}
+
+func (p *parser) unary() value.Value {
+	start, before := p.at, p.end
+	if op := p.peek(); slices.Contains([]string{"*", "&", "-", "+", "!", "~"}, op) {
+		p.next()
+		return p.blame(start, p.prefix(op, p.nested(p.unary)))
+	}
+	if p.take("sizeof") {
+		return p.blame(start, p.sizeOf())
+	}
+	if p.take("(") {
+		if t := p.typeName(")"); t != nil {
+			p.expect(")")
+			return p.blame(start, p.cast(p.nested(p.unary), t))
+		}
+		p.at, p.end = start, before
+	}
+	return p.postfix()
+}
+
+func (p *parser) sizeOf() value.Value {
+	start, before := p.at, p.end
+	var t *dwarf.Type
+	if p.take("(") {
+		t = p.typeName(")")
+	}
+	if t != nil {
+		p.expect(")")
+	} else {
+		p.at, p.end = start, before
+		operand := p.nested(p.unary).Referent()
+		if t = operand.Type; t == dwarf.VoidType && operand.Err != nil {
+			return operand
+		}
+	}
+	whole, err := p.Whole(t)
+	if err != nil {
+		return p.Missing(p.sizedType("size_t"), err)
+	}
+	return p.integer(new(big.Int).SetUint64(whole.Size()), p.sizedType("size_t"))
+}
+
+func (p *parser) postfix() value.Value {
+	start := p.at
+	v := p.blame(start, p.primary())
+	for {
+		switch {
+		case p.take("."), p.take("->"):
+			nameAt := p.at
+			if !isName(p.peek()) && !isDigit(p.peek()) {
+				return p.fail(nameAt, "the name of a member is missing")
+			}
+			v = p.member(v, p.next())
+			if _, blamed := errors.AsType[*Error](v.Err); errors.Is(v.Err, value.ErrNoMember) && !blamed {
+				return p.fail(nameAt, "%w", v.Err)
+			}
+		case p.take("["):
+			index := p.nested(p.expression)
+			p.expect("]")
+			v = p.index(v, index)
+		case p.peek() == "(":
+			return p.fail(p.at, "nothing is run in the target, so no function can be called")
+		default:
+			return v
+		}
+		v = p.blame(start, v)
+	}
+}
+
+func (p *parser) primary() value.Value {
+	start := p.at
+	switch token := p.peek(); {
+	case p.take("("):
+		v := p.nested(p.expression)
+		p.expect(")")
+		return v
+	case isDigit(token):
+		return p.number()
+	case token == `"` || token == "'":
+		return p.quoted()
+	case p.take("true"), p.take("false"):
+		return p.boolean(token == "true")
+	case p.take("nullptr"), p.take("NULL"):
+		return p.integer(new(big.Int), p.pointerTo(dwarf.VoidType))
+	case p.take("static_cast"), p.take("reinterpret_cast"), p.take("const_cast"):
+		p.expect("<")
+		t := p.typeName(">")
+		if t == nil {
+			return p.fail(p.at, "a type is missing")
+		}
+		p.expect(">")
+		p.expect("(")
+		v := p.nested(p.expression)
+		p.expect(")")
+		return p.cast(v, t)
+	case strings.HasPrefix(token, "$"):
+		if v, found := p.scope.RegisterNamed(strings.ToLower(p.next()[1:])); found {
+			return v
+		}
+		return p.fail(start, "there is no such register on %s", p.Memory.Arch.Name)
+	case isName(token) || token == "::":
+		v, t, found := p.scope.Resolve(p.name(false), false)
+		if t != nil {
+			return p.fail(start, "this is a type, not a value")
+		} else if !found {
+			return p.fail(start, "nothing has this name in this frame or among the globals")
+		}
+		return v
+	}
+	return p.fail(start, "a value is missing")
+}

@@ -1,0 +1,285 @@
+package pretty
+
+import (
+	"fmt"
+	"strings"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/values/value"
+)
+
+// rustFormatter picks the formatter for a type of Rust's standard library, or nil.
+func rustFormatter(t *dwarf.Type) formatter {
+	if t.Kind != dwarf.Struct {
+		return nil
+	}
+	switch members := t.Members(); {
+	case len(members) == 2 && members[0].Name == "data_ptr" && members[1].Name == "length":
+		return slice
+	case len(members) == 2 && members[0].Name == "pointer" && members[1].Name == "vtable":
+		return traitObject
+	}
+	path := names.Split(names.Template(t.QualifiedName()))
+	if path[0] != "core" && path[0] != "alloc" && path[0] != "std" {
+		return nil
+	}
+	switch name := path[len(path)-1]; name {
+	case "String", "OsString", "PathBuf":
+		return ownedString
+	case "Vec":
+		return vec
+	case "VecDeque":
+		return vecDeque
+	case "HashMap", "HashSet":
+		return hashTable
+	case "BTreeMap", "BTreeSet":
+		return bTree
+	case "Rc", "Arc":
+		return counted
+	case "Cell", "UnsafeCell", "ManuallyDrop":
+		return member("value")
+	case "RefCell":
+		return refCell
+	case "Mutex", "RwLock":
+		return lock
+	case "NonNull", "Unique":
+		return member("pointer")
+	default:
+		if strings.HasPrefix(name, "Atomic") {
+			return member("v|p")
+		}
+	}
+	return nil
+}
+
+// leaf finds the first scalar of a kind in a nest of wrappers, which each release of Rust nests anew.
+func leaf(v value.Value, kind dwarf.Kind) value.Value {
+	const most = 64
+	for stack, steps := []value.Value{v}, 0; len(stack) > 0 && steps < most; steps++ {
+		top := stack[len(stack)-1]
+		if stack = stack[:len(stack)-1]; top.Type.Plain().Kind == kind {
+			return top
+		}
+		members := top.Type.Plain().Members()
+		for i := len(members) - 1; i >= 0; i-- {
+			stack = append(stack, top.Field(&members[i]))
+		}
+	}
+	return v.Missing(dwarf.VoidType, value.ErrNoMember)
+}
+
+// pointsToText reports whether a wide pointer's name, such as &str or Box<Path>, is that of a string.
+func pointsToText(t *dwarf.Type) bool {
+	name := strings.TrimRight(t.Name(), ">")
+	switch name[strings.LastIndexAny(name, "&< ")+1:] {
+	case "str", "Path", "OsStr", "CStr":
+		return true
+	}
+	return false
+}
+
+func slice(r *reader, v value.Value) View {
+	pointer, length := v.Member("data_ptr"), r.uint(v.Member("length"))
+	switch {
+	case pointsToText(v.Type):
+		return r.text(r.addr(pointer), length, 1)
+	case !strings.Contains(v.Type.Name(), "["): // A struct whose last field is unsized.
+		r.fail(value.ErrNoMember)
+	}
+	return r.behind(pointer, length)
+}
+
+func traitObject(r *reader, v value.Value) View {
+	concrete := r.Program.TypeWithTable(r.addr(v.Member("vtable")), v.Type)
+	if concrete == nil {
+		r.fail(value.ErrNoMember)
+		return View{}
+	}
+	return r.wrap(r.At(r.addr(v.Member("pointer")), concrete), concrete.Name())
+}
+
+// storage reads where a Vec or a VecDeque keeps its elements.
+func (r *reader) storage(v value.Value) (data arch.Addr, capacity uint64) {
+	buf := v.Member("buf")
+	if buf.Has("inner") {
+		buf = buf.Member("inner")
+	}
+	return r.addr(leaf(buf.Member("ptr"), dwarf.Pointer)), r.uint(leaf(buf.Member("cap"), dwarf.Integer))
+}
+
+// buffer is storage with the length that goes with it.
+func (r *reader) buffer(v value.Value) (data arch.Addr, length, capacity uint64) {
+	data, capacity = r.storage(v)
+	length = r.uint(v.Member("len"))
+	r.require(length <= capacity || r.argument(v, 0).Size() == 0, "it claims %d elements in room for %d", length, capacity)
+	return data, length, capacity
+}
+
+func ownedString(r *reader, v value.Value) View {
+	for i := 0; i < 4 && v.Has("vec|inner"); i++ {
+		v = v.Member("vec|inner")
+	}
+	data, length, _ := r.buffer(v)
+	return r.text(data, length, 1)
+}
+
+func vec(r *reader, v value.Value) View {
+	data, length, _ := r.buffer(v)
+	return r.contiguous(data, r.argument(v, 0), length)
+}
+
+func vecDeque(r *reader, v value.Value) View {
+	var data arch.Addr
+	var length, capacity uint64
+	elem, head := r.argument(v, 0), r.uint(leaf(v.Member("tail|head"), dwarf.Integer))
+	if v.Has("tail") { // Before 1.67 it ran from tail to head, in a power of two of slots.
+		data, capacity = r.storage(v)
+		length = (r.uint(v.Member("head")) - head) & (capacity - 1)
+		r.require(capacity&(capacity-1) == 0 && (length < capacity || elem.Size() == 0), "it claims room for %d elements", capacity)
+	} else {
+		data, length, capacity = r.buffer(v)
+	}
+	r.require(head <= capacity || elem.Size() == 0, "it begins at %d in room for %d", head, capacity)
+	r.requireMapped(data, max(length, capacity), elem.Size())
+	return indexed(length, func(i uint64) value.Value { return r.At(data+arch.Addr((head+i)%max(capacity, 1)*elem.Size()), elem) })
+}
+
+// hashTable reads hashbrown's: a control byte for each bucket, and the buckets before them, last first.
+func hashTable(r *reader, v value.Value) View {
+	base := v.Member("base")
+	keyed := !base.Has("map")
+	if !keyed {
+		base = base.Member("map")
+	}
+	entry, table := r.argument(base.Member("table"), 0), base.Member("table", "table")
+	control, buckets, count := r.addr(leaf(table.Member("ctrl"), dwarf.Pointer)), r.uint(table.Member("bucket_mask"))+1, r.uint(table.Member("items"))
+	r.require(count <= buckets && buckets&(buckets-1) == 0, "it claims %d elements in %d buckets", count, buckets)
+	r.requireMapped(control, buckets, 1)
+	return r.walked(count, keyed, func(yield func(Item) bool) {
+		for i := range buckets {
+			mark, err := r.Memory.Uint(control+arch.Addr(i), 1)
+			if mark&0x80 != 0 {
+				continue
+			}
+			bucket := r.At(control-arch.Addr((i+1)*entry.Size()), entry)
+			bucket.Err = err
+			if !yield(entryOf(bucket.Member("__0"), bucket.Member("__1"), keyed)) {
+				return
+			}
+		}
+	})
+}
+
+func entryOf(key, mapped value.Value, keyed bool) Item {
+	if keyed {
+		return Item{Key: &key, Value: mapped}
+	}
+	return Item{Value: key}
+}
+
+func bTree(r *reader, v value.Value) View {
+	keyed := !v.Has("map")
+	if !keyed {
+		v = v.Member("map")
+	}
+	count := r.uint(v.Member("length"))
+	if count == 0 {
+		return r.walked(0, keyed, func(func(Item) bool) {})
+	}
+	root := v.Member("root").Variant()
+	r.require(root.Err != nil || root.Has("__0"), "it claims %d elements and has no root", count)
+	if r.fail(root.Err); r.err != nil {
+		return View{}
+	}
+	pointer, height := leaf(root.Member("__0", "node"), dwarf.Pointer), r.uint(root.Member("__0", "height"))
+	walk := bTreeWalk{reader: r, node: r.pointee(pointer), key: r.argument(v, 0), mapped: r.argument(v, 1), keyed: keyed}
+	r.require(height < maxTreeDepth && count <= MaxElements, "it claims %d elements in %d levels", count, height)
+	top := r.addr(pointer)
+	return r.walked(count, keyed, func(yield func(Item) bool) { walk.visit(top, height, visited{}, yield) })
+}
+
+type bTreeWalk struct {
+	*reader
+	node, key, mapped *dwarf.Type
+	keyed             bool
+}
+
+// visit yields a node's entries between those of its children, whose pointers follow the leaf's part.
+func (w bTreeWalk) visit(addr arch.Addr, height uint64, seen visited, yield func(Item) bool) bool {
+	node := w.At(addr, w.node)
+	keys := node.Member("keys")
+	room, _ := keys.Type.Plain().Count()
+	length, err := node.Member("len").Uint()
+	if err == nil && length > room {
+		err = fmt.Errorf("%w: a node claims %d entries", errCorrupt, length)
+	}
+	if err == nil {
+		err = seen.visit(w.reader, addr)
+	}
+	for i := uint64(0); err == nil && i <= length; i++ {
+		if height > 0 {
+			var child arch.Addr
+			if child, err = w.Memory.Pointer(addr + arch.Addr(alignUp(w.node.Size(), w.word)+i*w.word)); err != nil {
+				break
+			} else if !w.visit(child, height-1, seen, yield) {
+				return false
+			}
+		}
+		if i < length && !yield(entryOf(keys.Part(i*w.key.Size(), w.key), node.Member("vals").Part(i*w.mapped.Size(), w.mapped), w.keyed)) {
+			return false
+		}
+	}
+	if err != nil {
+		yield(Item{Value: w.Missing(w.mapped, err)})
+	}
+	return err == nil
+}
+
+// counted reads an Rc or an Arc: two counts, and then the value, which may be unsized.
+func counted(r *reader, v value.Value) View {
+	pointer := v.Member("ptr", "pointer")
+	box := r.addr(leaf(pointer, dwarf.Pointer))
+	strong, err := r.Memory.Uint(box, int(r.word))
+	r.fail(err)
+	behindCounts := func(t *dwarf.Type) arch.Addr { return box + arch.Addr(alignUp(2*r.word, t.Alignment())) }
+	var view View
+	switch held := r.argument(v, 0); {
+	case pointer.Has("length") && pointsToText(v.Type):
+		view = r.text(box+arch.Addr(2*r.word), r.uint(pointer.Member("length")), 1)
+	case pointer.Has("length"):
+		view = r.contiguous(behindCounts(held), held, r.uint(pointer.Member("length")))
+	case pointer.Has("vtable"):
+		if held = r.Program.TypeWithTable(r.addr(pointer.Member("vtable")), v.Type); held == nil {
+			r.fail(value.ErrNoMember)
+			break
+		}
+		fallthrough
+	default:
+		view = r.wrap(r.At(behindCounts(held), held), "")
+	}
+	view.Note = fmt.Sprintf("strong count %d", strong)
+	return view
+}
+
+func refCell(r *reader, v value.Value) View {
+	switch borrows := int32(r.uint(leaf(v.Member("borrow"), dwarf.Integer))); {
+	case borrows < 0:
+		return r.wrap(v.Member("value"), "mutably borrowed")
+	case borrows > 0:
+		return r.wrap(v.Member("value"), "borrowed")
+	}
+	return r.wrap(v.Member("value"), "")
+}
+
+func lock(r *reader, v value.Value) View {
+	var states []string
+	if r.uint(leaf(v.Member("inner"), dwarf.Integer)) != 0 {
+		states = append(states, "locked")
+	}
+	if poisoned, _ := leaf(v.Member("poison"), dwarf.Integer).Uint(); poisoned != 0 {
+		states = append(states, "poisoned")
+	}
+	return r.wrap(v.Member("data"), strings.Join(states, ", "))
+}

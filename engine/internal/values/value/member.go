@@ -1,0 +1,159 @@
+package value
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/base/number"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/debug/expr"
+)
+
+// maxBases bounds the search for a member through base classes.
+const maxBases = 1024
+
+// Field is one of v's own members or bases.
+func (v Value) Field(m *dwarf.Member) Value {
+	switch {
+	case m.Static:
+		return v.Frame.Variable(m.Entry)
+	case m.Computed.Present() && v.Err == nil:
+		addr, inMemory := v.Address()
+		if !inMemory {
+			return v.Missing(m.Type, errors.New("a virtual base cannot be found in an object that is not in memory"))
+		}
+		base, err := expr.Evaluate(m.Computed.Program(), v.Memory.Arch, v.Frame, uint64(addr))
+		return Value{Context: v.Context, Type: m.Type, Err: err, addr: arch.Addr(base.Low)}
+	}
+	field := v.Part(m.Offset, m.Type)
+	field.bitOffset, field.bits = uint8(m.BitOffset), uint8(min(m.Bits, 128))
+	return field
+}
+
+// Member follows a path of names, looking into bases and anonymous members too.
+// Each step may give alternatives, as in "__size_|__size".
+func (v Value) Member(path ...string) Value {
+	member, missing := v.follow(path)
+	if missing != "" {
+		return v.Missing(dwarf.VoidType, fmt.Errorf("%s has %w: %s", member.Type.Name(), ErrNoMember, missing))
+	}
+	return member
+}
+
+// follow goes as far along a path as it can, and gives the step that is missing.
+func (v Value) follow(path []string) (reached Value, missing string) {
+steps:
+	for _, step := range path {
+		for name := range strings.SplitSeq(step, "|") {
+			budget := maxBases
+			if member, found := v.find(name, &budget); found {
+				v = member
+				continue steps
+			}
+		}
+		return v, step
+	}
+	return v, ""
+}
+
+func (v Value) find(name string, budget *int) (Value, bool) {
+	if *budget--; *budget < 0 {
+		return v, false
+	}
+	members := v.Complete().Type.Plain().Members()
+	for i := range members {
+		if members[i].Name == name {
+			return v.Field(&members[i]), true
+		}
+	}
+	for i := range members {
+		if members[i].Name == "" && !members[i].Static {
+			if member, found := v.Field(&members[i]).find(name, budget); found {
+				return member, true
+			}
+		}
+	}
+	return v, false
+}
+
+// Has reports whether Member would find a path.
+func (v Value) Has(path ...string) bool {
+	_, missing := v.follow(path)
+	return missing == ""
+}
+
+// Index is an element of an array whose type is whole.
+func (v Value) Index(i uint64) Value {
+	elem := v.Type.Plain().Elem()
+	return v.Part(i*elem.Size(), elem)
+}
+
+// Variant is the active case of a Rust enum.
+func (v Value) Variant() Value {
+	tag, variants := v.Type.Plain().Variants()
+	var bits number.Bits
+	if tag != nil {
+		var err error
+		if bits, err = v.Field(tag).Bits(); err != nil {
+			return v.Missing(v.Type, err)
+		}
+	}
+	active := v.Missing(v.Type, fmt.Errorf("it is uninitialised or corrupt: no variant has the tag %d", bits.Low))
+	for i, variant := range variants {
+		if tag == nil || !variant.Discriminant.Present() {
+			active = v.Field(&variants[i].Member)
+		} else if wanted, _ := v.Constant(tag.Type, variant.Discriminant).Bits(); wanted == bits {
+			return v.Field(&variants[i].Member)
+		}
+	}
+	return active
+}
+
+// Table gives the address of a C++ object's virtual table, and the symbol of the table that it lies in.
+func (v Value) Table() (table arch.Addr, symbol string, found bool) {
+	addr, inMemory := v.Address()
+	if t := v.Type.Plain(); !inMemory || t.Kind != dwarf.Struct || (!t.Incomplete && !t.Polymorphic()) {
+		return 0, "", false
+	}
+	table, err := v.Memory.Pointer(addr)
+	if err != nil {
+		return 0, "", false
+	}
+	symbol, _, found = v.Program.SymbolAt(table - 1) // A class with no virtual functions points behind its table.
+	return table, symbol, found && strings.HasPrefix(symbol, "_ZTV")
+}
+
+// Actual is the whole object, with its real class, of which v is a base. Where that is not known, it is v.
+func (v Value) Actual() Value {
+	if v = v.Complete(); v.Err != nil {
+		return v
+	}
+	table, _, found := v.Table()
+	if !found {
+		return v
+	}
+	class := v.Program.TypeWithTable(table, v.Type)
+	toTop, err := v.Memory.Bytes(table.Add(-2*int64(v.Memory.Arch.WordSize)), uint64(v.Memory.Arch.WordSize))
+	if class == nil || err != nil {
+		return v
+	}
+	return v.At(v.addr.Add(v.Memory.Arch.Int(toTop)), class)
+}
+
+// Base finds the part of v that is of a class: v itself, or one of its bases.
+func (v Value) Base(class *dwarf.Type) (Value, bool) {
+	for queue, i := []Value{v}, 0; i < len(queue) && i < maxBases && class.Plain().Kind == dwarf.Struct; i++ {
+		object := queue[i].Complete()
+		if object.Err == nil && object.Type.Plain().QualifiedName() == class.Plain().QualifiedName() {
+			return object, true
+		}
+		for _, m := range object.Type.Plain().Members() {
+			if m.Base {
+				queue = append(queue, object.Field(&m))
+			}
+		}
+	}
+	return v, false
+}
