@@ -142,25 +142,6 @@ func (s *Stack) Key() StackKey {
 	})
 }
 
-// Focus gives the frame to look at first: the program's own, behind abort, assert and any crash handler.
-func (s *Stack) Focus() int {
-	start := 0
-	if s.Thread.Crashed {
-		start = s.interruptedByCrash()
-	}
-	own := -1
-	for i := start; i < min(s.Len(), start+maxHandlerFrames); i++ {
-		switch p := s.Place(i); {
-		case p.Library:
-		case p.File != "" && (own < 0 || p.Module == s.Place(own).Module || s.Place(own).Function == ""):
-			return i // What came before it in its module without lines is a library that was linked in.
-		case own < 0 || (s.Place(own).Function == "" && p.Function != ""):
-			own = i
-		}
-	}
-	return max(own, start)
-}
-
 // Cycle is recursion: the functions of Period frames from Start on, Repeats times over.
 type Cycle struct {
 	Start, Period, Repeats int
