@@ -4,7 +4,8 @@ package main
 
 import (
 	"cairn/app"
+	"cairn/app/target"
 	"cairn/ui"
 )
 
-var window app.Window = ui.Run
+func window(launch target.Target) error { return ui.Run(launch, app.Version()) }

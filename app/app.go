@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cairn/app/target"
 	"cairn/engine"
 )
 
@@ -22,13 +23,8 @@ const (
 
 const release = "0.1.0"
 
-// Launch is what to open: a core or a folder of them, a process, the demo, or nothing.
-type Launch struct {
-	Path    string
-	PID     int
-	Demo    bool
-	Options engine.Options
-}
+// Launch is what the command line names.
+type Launch = target.Target
 
 // Window shows the window until it is closed. Its error says why there can be none.
 type Window func(Launch) error

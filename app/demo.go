@@ -1,17 +1,6 @@
 package app
 
-import (
-	"context"
-	"fmt"
-	"os"
-	"path/filepath"
-	"time"
-
-	"github.com/spf13/cobra"
-
-	"cairn/assets/demo"
-	"cairn/engine"
-)
+import "github.com/spf13/cobra"
 
 func demoCommand(window Window) *cobra.Command {
 	return &cobra.Command{
@@ -20,27 +9,4 @@ func demoCommand(window Window) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(command *cobra.Command, _ []string) error { return show(command, window, Launch{Demo: true}) },
 	}
-}
-
-// OpenDemo opens the built-in crash, from a private folder that goes when the snapshot is closed.
-func OpenDemo(ctx context.Context) (*engine.Snapshot, error) {
-	folder, err := os.MkdirTemp("", "cairn-demo-")
-	if err != nil {
-		return nil, fmt.Errorf("the demo cannot be unpacked: %w", err)
-	}
-	remove := func() { _ = os.RemoveAll(folder) }
-	var snapshot *engine.Snapshot
-	if err = os.CopyFS(folder, demo.Files); err == nil {
-		err = os.Chtimes(filepath.Join(folder, "shop"), time.Time{}, time.Now()) // Or its sources would seem to be newer.
-	}
-	if err == nil {
-		snapshot, err = engine.Open(ctx, filepath.Join(folder, "core.gz"), engine.Options{
-			SourceMap: []engine.PathMapping{{From: demo.Home, To: filepath.Join(folder, "source")}},
-			OnClose:   remove,
-		})
-	}
-	if err != nil {
-		remove()
-	}
-	return snapshot, err
 }

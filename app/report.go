@@ -84,7 +84,7 @@ func (r *reportFlags) check() error {
 
 func (r reportFlags) write(command *cobra.Command, launch Launch) error {
 	defer keepHeapSmall()()
-	snapshot, err := launch.open(command)
+	snapshot, err := open(command, launch)
 	if err != nil {
 		return failed(err)
 	}

@@ -43,7 +43,7 @@ func save(command *cobra.Command, launch Launch, path string, replace bool) erro
 	if err := engine.CheckSave(path, replace); err != nil {
 		return err
 	}
-	snapshot, err := launch.open(command)
+	snapshot, err := open(command, launch)
 	if err != nil {
 		return err
 	}

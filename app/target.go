@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cairn/app/target"
 	"cairn/engine"
 )
 
@@ -58,23 +59,13 @@ func (t *targetFlags) launch(command *cobra.Command, args []string) (Launch, err
 	case len(args) == 1:
 		launch.Path = args[0]
 	case len(args) == 2:
-		launch.Path, launch.Options.Executable, _ = PairCore(args[0], args[1])
+		launch.Path, launch.Options.Executable, _ = target.PairCore(args[0], args[1])
 	}
 	return launch, nil
 }
 
-// PairCore tells a core from its executable, which gdb's users name the other way round. ok is whether just one is a program.
-func PairCore(a, b string) (core, executable string, ok bool) {
-	first, second := engine.IsExecutable(a), engine.IsExecutable(b)
-	if first && !second {
-		return b, a, true
-	}
-	return a, b, first != second
-}
-
 // open takes the snapshot that a launch names, for a command that has no window.
-func (l Launch) open(command *cobra.Command) (*engine.Snapshot, error) {
-	ctx := command.Context()
+func open(command *cobra.Command, l Launch) (*engine.Snapshot, error) {
 	l.Options.Progress = progressTo(command.ErrOrStderr())
 	if l.Options.Debuginfod && len(engine.DebuginfodServers()) == 0 {
 		command.PrintErrln("cairn: DEBUGINFOD_URLS names no server, so --debuginfod does nothing.")
@@ -86,11 +77,5 @@ func (l Launch) open(command *cobra.Command) (*engine.Snapshot, error) {
 		}
 		command.PrintErrf("cairn: Taking a full snapshot of %v.\n", size)
 	}
-	switch {
-	case l.Demo:
-		return OpenDemo(ctx)
-	case l.PID != 0:
-		return engine.Attach(ctx, l.PID, l.Options)
-	}
-	return engine.Open(ctx, l.Path, l.Options)
+	return l.Open(command.Context())
 }

@@ -11,16 +11,16 @@ import (
 
 	"fyne.io/fyne/v2/driver/desktop"
 
-	"cairn/app"
 	"cairn/app/browse"
 	"cairn/app/report"
+	"cairn/app/target"
 	"cairn/engine"
 	"cairn/testdata/lab"
 )
 
 // emptyWindow has loaded Fyne's font, as the real one has for its menu before it first appears.
 func emptyWindow(b *testing.B) *user {
-	u := newUser(b, app.Launch{})
+	u := newUser(b, target.Target{})
 	u.prompt.field.MinSize()
 	u.longest = 0
 	return u

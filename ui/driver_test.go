@@ -12,8 +12,8 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/test"
 
-	"cairn/app"
 	"cairn/app/browse"
+	"cairn/app/target"
 	"cairn/testdata/lab"
 )
 
@@ -29,7 +29,7 @@ type user struct {
 	longest      time.Duration // Of the things that the drawing thread has done.
 }
 
-func newUser(t testing.TB, launch app.Launch) *user {
+func newUser(t testing.TB, launch target.Target) *user {
 	t.Setenv("DEBUGINFOD_URLS", "")
 	u := &user{TB: t, calls: make(chan func(), 1<<16), settingsPath: filepath.Join(t.TempDir(), "settings.json")}
 	u.window = newWindow(test.NewTempApp(t), func(answer func()) { u.calls <- answer }, u.settingsPath)

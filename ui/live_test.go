@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"cairn/app"
 	"cairn/app/browse"
+	"cairn/app/target"
 	"cairn/testdata/lab"
 )
 
@@ -36,7 +36,7 @@ func startBank(t *testing.T) (pid int, poke func()) {
 
 func TestAttachRenewAndSave(t *testing.T) {
 	pid, poke := startBank(t)
-	u := newUser(t, app.Launch{})
+	u := newUser(t, target.Target{})
 	u.press("Ctrl+Shift+A")
 	u.write(fmt.Sprint(pid))
 	u.seeIn(u.prompt.list, fmt.Sprint(pid, " bank*15 threads"))
@@ -107,7 +107,7 @@ func TestNothingIsDownloadedUnasked(t *testing.T) {
 	}))
 	defer server.Close()
 
-	core, u := lab.Dump(t, exe), newUser(t, app.Launch{})
+	core, u := lab.Dump(t, exe), newUser(t, target.Target{})
 	t.Setenv("DEBUGINFOD_URLS", server.URL)
 	t.Setenv("DEBUGINFOD_CACHE_PATH", t.TempDir())
 	u.open(core)
@@ -130,7 +130,7 @@ func TestATargetsTextShowsAsEscapes(t *testing.T) {
 		t.Fatal(err)
 	}
 	const escaped = `a\x1b[2J\r\u202e-and-more-\xff`
-	u := newUser(t, app.Launch{Path: lab.Dump(t, exe)})
+	u := newUser(t, target.Target{Path: lab.Dump(t, exe)})
 	u.expect("the title", u.Title(), escaped)
 	u.press("Alt+O")
 	u.see(browse.Modules, escaped)

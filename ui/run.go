@@ -9,18 +9,18 @@ import (
 	"fyne.io/fyne/v2"
 	fyneapp "fyne.io/fyne/v2/app"
 
-	"cairn/app"
+	"cairn/app/target"
 	"cairn/assets"
 	_ "cairn/ui/locale" // Before Fyne reads it.
 )
 
 // Run shows the window until it is closed. Where no window can be opened, the error says why.
-func Run(launch app.Launch) error {
+func Run(launch target.Target, version string) error {
 	display, err := openDisplay()
 	if err != nil {
 		return err
 	}
-	fyneapp.SetMetadata(fyne.AppMetadata{Name: "Cairn", Icon: icon(), Migrations: map[string]bool{"fyneDo": true}})
+	fyneapp.SetMetadata(fyne.AppMetadata{Name: "Cairn", Version: version, Icon: icon(), Migrations: map[string]bool{"fyneDo": true}})
 	w := newWindow(fyneapp.NewWithID(""), display.dispatch, settingsPath())
 	w.act(func() { w.model.Launch(launch) })
 	w.SetMaster()

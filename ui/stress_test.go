@@ -12,7 +12,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
-	"cairn/app"
+	"cairn/app/target"
 	"cairn/testdata/lab"
 )
 
@@ -21,7 +21,7 @@ func TestRandomInput(t *testing.T) {
 	paths := []string{
 		lab.Crash(t, "small.c", "gcc -g -O2").Core, lab.Crash(t, "threads.cpp", "g++ -g -O2 -pthread", "40").Core, lab.Source("small.c"),
 	}
-	u := newUser(t, app.Launch{Path: paths[1]})
+	u := newUser(t, target.Target{Path: paths[1]})
 	u.hasty = true
 	random := rand.New(rand.NewChaCha8([32]byte([]byte(os.Getenv("CAIRN_SEED") + strings.Repeat(" ", 32)))))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
@@ -95,7 +95,7 @@ func measure(t *testing.T) holdings {
 
 func TestOpeningAndClosingLeaksNothing(t *testing.T) {
 	core := lab.Crash(t, "threads.cpp", "g++ -g -O2 -pthread", "40").Core
-	u := newUser(t, app.Launch{})
+	u := newUser(t, target.Target{})
 	round := func() {
 		u.open(core)
 		u.expect("the title", u.Title(), "threads: SIGABRT")

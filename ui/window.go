@@ -45,6 +45,7 @@ func newWindow(application fyne.App, dispatch browse.Dispatcher, settings string
 		},
 		Clipboard:    application.Clipboard().SetContent,
 		SettingsPath: settings,
+		Version:      application.Metadata().Version,
 	})
 	w.look = newLook(&w.model.Settings)
 	application.Settings().SetTheme(w.look)

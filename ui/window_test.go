@@ -12,13 +12,13 @@ import (
 	"fyne.io/fyne/v2/storage"
 	"fyne.io/fyne/v2/test"
 
-	"cairn/app"
 	"cairn/app/browse"
+	"cairn/app/target"
 	"cairn/testdata/lab"
 )
 
 func openCrash(t testing.TB, source, compiler string, args ...string) *user {
-	return newUser(t, app.Launch{Path: lab.Crash(t, source, compiler, args...).Core})
+	return newUser(t, target.Target{Path: lab.Crash(t, source, compiler, args...).Core})
 }
 
 func openSmall(t testing.TB) *user { return openCrash(t, "small.c", "gcc -g -O2") }
@@ -154,7 +154,7 @@ func TestGlobalsAreThoseOfTheFileThatWasCompiled(t *testing.T) {
 		}
 	}
 	lab.Run(t, folder, "gcc", "-g", "-O2", "-o", "stock", "stock.c")
-	u := newUser(t, app.Launch{Path: lab.Dump(t, filepath.Join(folder, "stock"))})
+	u := newUser(t, target.Target{Path: lab.Dump(t, filepath.Join(folder, "stock"))})
 	u.seeCursor(browse.Frames, "peek inlined peek.h")
 	u.unfold(browse.Variables, "Globals of stock.c")
 	u.see(browse.Variables, "stock 7")
@@ -194,7 +194,7 @@ func TestTabGoesRoundThePanes(t *testing.T) {
 
 func TestOpeningAndTabs(t *testing.T) {
 	small := lab.Crash(t, "small.c", "gcc -g -O2")
-	u := newUser(t, app.Launch{})
+	u := newUser(t, target.Target{})
 	u.press("Down", "Down", "Return")
 	u.see(browse.Frames, "inlined", "tail call")
 	u.press("F5")
@@ -221,7 +221,7 @@ func TestAFolderShowsItsGroups(t *testing.T) {
 	for name, exe := range map[string]string{"core.1": small, "core.2": small, "core.3": lab.Build(t, "bugs/thumbnail.c", "gcc -g -O2")} {
 		lab.Run(t, folder, "cp", lab.Dump(t, exe), name)
 	}
-	u := newUser(t, app.Launch{Path: folder})
+	u := newUser(t, target.Target{Path: folder})
 	u.seeIn(u.page.list, "2 cores*null pointer", "core.1", "core.2", "1 core*zero", "core.3")
 	u.press("End", "Return")
 	u.expect("the title", u.Title(), "thumbnail: SIGFPE")
@@ -230,7 +230,7 @@ func TestAFolderShowsItsGroups(t *testing.T) {
 func TestLocatingASourceIsRemembered(t *testing.T) {
 	exe := lab.Build(t, "small.c", "gcc -g -O2 -fdebug-prefix-map="+filepath.Dir(lab.Source("small.c"))+"=/nowhere/src")
 	core := lab.Dump(t, exe)
-	u := newUser(t, app.Launch{Path: core})
+	u := newUser(t, target.Target{Path: core})
 	u.see(browse.Source, "Locate…")
 	u.press("Alt+S", "Down", "Return")
 	u.write(lab.Source("small.c"))
@@ -261,7 +261,7 @@ func TestAMovedProgramIsPickedWithoutReopening(t *testing.T) {
 	crash := lab.Crash(t, "small.c", "gcc -g -O2")
 	moved := filepath.Join(t.TempDir(), "renamed")
 	lab.Run(t, "/", "mv", crash.Exe, moved)
-	u := newUser(t, app.Launch{Path: crash.Core})
+	u := newUser(t, target.Target{Path: crash.Core})
 	u.see(browse.Frames, "small+0x")
 	u.see(browse.Banner, "⚠*small")
 	u.press("Alt+O")
@@ -320,7 +320,7 @@ func main() {
 	}
 	lab.Run(t, folder, "go", "build", "-gcflags=-N -l", "shop.go")
 	t.Setenv("GOTRACEBACK", "crash")
-	u := newUser(t, app.Launch{Path: lab.Dump(t, filepath.Join(folder, "shop"))})
+	u := newUser(t, target.Target{Path: lab.Dump(t, filepath.Join(folder, "shop"))})
 	u.seeCursor(browse.Threads, "● 1 main.main")
 	u.expect("the frames' caption", u.listOf(browse.Frames).model.Caption, "goroutine 1")
 	u.see(browse.Variables, "orders*tea*2")

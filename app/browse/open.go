@@ -7,12 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"cairn/app"
+	"cairn/app/target"
 	"cairn/engine"
 )
 
 // Launch opens what the command line names, or else the start page.
-func (w *Workspace) Launch(launch app.Launch) {
+func (w *Workspace) Launch(launch target.Target) {
 	// The window downloads after the stacks show, where the engine would do it before.
 	w.mayDownload, launch.Options.Debuginfod = launch.Options.Debuginfod, false
 	w.options = launch.Options
@@ -53,7 +53,7 @@ func (w *Workspace) Open(paths ...string) {
 		return
 	}
 	if len(paths) == 2 {
-		if core, program, paired := app.PairCore(paths[0], paths[1]); paired {
+		if core, program, paired := target.PairCore(paths[0], paths[1]); paired {
 			paths, options.Executable = []string{core}, program
 		}
 	}
@@ -82,7 +82,7 @@ func (w *Workspace) openPath(path string, options engine.Options) {
 
 // OpenDemo opens the built-in crash.
 func (w *Workspace) OpenDemo() {
-	w.acquire(&w.crew, nil, "Opening the demo", app.OpenDemo, w.addSession)
+	w.acquire(&w.crew, nil, "Opening the demo", target.Target{Demo: true}.Open, w.addSession)
 }
 
 func (w *Workspace) addSession(snapshot *engine.Snapshot) {

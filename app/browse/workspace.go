@@ -5,7 +5,6 @@ package browse
 import (
 	"slices"
 
-	"cairn/app"
 	"cairn/engine"
 )
 
@@ -14,6 +13,7 @@ type Host struct {
 	Dispatch     Dispatcher
 	Clipboard    func(text string)
 	SettingsPath string // Without one, nothing is remembered.
+	Version      string
 }
 
 // Workspace is everything that one window has open.
@@ -149,6 +149,6 @@ func (w *Workspace) addTab(tab *Tab) {
 
 // About says what Cairn is.
 func (w *Workspace) About() {
-	w.confirm("Cairn "+app.Version(), "A stack browser for Linux cores and live processes. It only reads: "+
+	w.confirm("Cairn "+w.host.Version, "A stack browser for Linux cores and live processes. It only reads: "+
 		"it never writes to a target, and runs nothing found in one.")
 }
