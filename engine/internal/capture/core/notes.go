@@ -87,6 +87,9 @@ func (r *noteReader) readThread(c *binread.Cursor) {
 	}
 	t := &p.Threads[len(p.Threads)-1]
 	t.Name, t.State, t.Syscall, t.Missing = c.CString(), c.CString(), c.CString(), c.CString()
+	if c.More() {
+		t.InnerID = int(c.U32())
+	}
 }
 
 // readProcessInfo reads struct elf_prpsinfo from its end, as the width of its user IDs varies.

@@ -223,5 +223,6 @@ func encodeThread(notes *encoder, thread target.Thread) {
 		for _, text := range []string{thread.Name, thread.State, thread.Syscall, thread.Missing} {
 			e.text(text)
 		}
+		e.put(4, uint64(thread.InnerID))
 	})
 }

@@ -173,8 +173,13 @@ func (s *snapshot) finish() {
 		s.Problems = []string{s.uncaptured()}
 	}
 	slices.SortStableFunc(s.Threads, func(a, b target.Thread) int { return cmp.Compare(uint(a.ID-s.PID), uint(b.ID-s.PID)) })
+	contained := len(task(s.PID).ids()) != 1
 	for i := range s.Threads {
 		thread := &s.Threads[i]
+		thread.InnerID = thread.ID
+		if contained {
+			thread.InnerID = task(thread.ID).innerID()
+		}
 		was, known := s.before[task(thread.ID)]
 		if !known {
 			was.name, _ = task(thread.ID).state()

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"os/user"
 	"slices"
 	"strconv"
@@ -40,9 +41,4 @@ func userName(id int) string {
 }
 
 // OwnPID gives a process's ID as it knows it, which in a container is not the one that we see.
-func OwnPID(pid int) int {
-	if ids := strings.Fields(task(pid).status().text("NSpid")); len(ids) > 0 {
-		pid, _ = strconv.Atoi(ids[len(ids)-1])
-	}
-	return pid
-}
+func OwnPID(pid int) int { return cmp.Or(task(pid).innerID(), pid) }

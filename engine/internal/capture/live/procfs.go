@@ -61,6 +61,17 @@ func (f fields) number(key string) int {
 
 func (t task) status() fields { return t.read("status") }
 
+// ids gives the task's ID in each PID namespace, from ours to its own.
+func (t task) ids() []string { return strings.Fields(t.status().text("NSpid")) }
+
+// innerID is the task's ID in its own PID namespace, or 0 if it has ended.
+func (t task) innerID() (id int) {
+	if ids := t.ids(); len(ids) > 0 {
+		id, _ = strconv.Atoi(ids[len(ids)-1])
+	}
+	return id
+}
+
 // state is the kernel's letter for what a thread is doing, or 0 where the thread is gone.
 type state byte
 

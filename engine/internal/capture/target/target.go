@@ -35,6 +35,7 @@ type Process struct {
 // Thread is one of the kernel's threads.
 type Thread struct {
 	ID        int
+	InnerID   int    // Its ID as the process knows it, which in a container is not ID. Zero where that is not recorded.
 	Name      string // Cores do not record it.
 	State     string // Of a live thread, in words.
 	Syscall   string // The system call that it is in.
