@@ -58,7 +58,7 @@ func (p *Place) staticCalls() []CallSite {
 		}
 		for _, site := range p.code.CallSites() {
 			if call := (program.Call{CallSite: site, Caller: p.code.Function}); site.Within == p.scope.Entry {
-				line := p.code.Unit.LineAt(p.code.Module.Bias.ToFile(call.PC().Within()), true)
+				line := p.code.LineAt(p.code.Module.Bias.ToFile(call.PC().Within()), []dwarf.Scope{p.scope})
 				sites = append(sites, CallSite{
 					ReturnPC: call.PC().Addr, Caller: p.Function, Callee: calleeName(site), File: line.Path, Line: line.Number, Tail: site.Tail,
 				})

@@ -59,6 +59,10 @@ func (p *Place) declarations() *declarations {
 func declare(e dwarf.Entry, p *Place) declaration {
 	d := declaration{Entry: e, name: e.Name(), t: e.Type(), shared: e.IsDeclaration() || e.IsExternal(), err: expr.ErrOptimisedOut}
 	attr := e.Location()
+	if p.untyped && !d.shared {
+		d.err = errUndecided
+		return d
+	}
 	if !attr.Present() {
 		if d.constant = e.Constant(); d.constant.Present() {
 			d.shared = false

@@ -82,7 +82,7 @@ func (f *Frame) line(in instruction.Instruction) Instruction {
 		line.Names = f.snapshot().describe(f.snapshot().throughStub(line.Target))
 	}
 	if f.code != nil && f.code.Unit != nil {
-		source := f.code.Unit.LineAt(f.code.Module.Bias.ToFile(in.Addr), true)
+		source := f.code.Unit.LineAt(f.code.Module.Bias.ToFile(in.Addr))
 		line.File, line.Line = source.Path, source.Number
 	}
 	return line

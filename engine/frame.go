@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"strings"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/number"
@@ -174,9 +175,10 @@ func (f *Frame) Details() []Detail {
 		}
 		cursor, gone, declared := f.cursor(), f.Stack.frames.at(f.Index).gone, f.scope.Declared()
 		add(true, "Function", "%s", f.Title())
+		add(f.OneOf != nil, "Shared by", "%s, which have identical code", strings.Join(f.OneOf, ", "))
 		add(f.Kind != Normal, "Kind", "%s", f.Kind)
-		add(f.File != "", "Line", "%s:%d", f.File, f.Line)
-		add(declared.Path != "", "Declared", "%s:%d", declared.Path, declared.Number)
+		add(f.File != "", "Line", "%s", Position(f.File, f.Line))
+		add(declared.Path != "", "Declared", "%v", declared)
 		if f.Module != nil {
 			add(true, "Module", "%s", f.Module.Path)
 		}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -35,7 +36,13 @@ type Place struct {
 	ILOffset *int    // Under Mono.
 	Module   *Module // Nil outside all modules.
 	Library  bool    // It is in the plumbing of a language's runtime or standard library.
+	// OneOf lists the functions that share this code, where nothing shows which was called. Function is only one of them.
+	OneOf []string
+	// NameIsGuess is set where Function is from a record that may be out of date.
+	NameIsGuess bool
 
+	fold     *program.Fold // Nil unless OneOf is set.
+	untyped  bool          // Its scope may be that of another instance of its template.
 	pc       arch.PC
 	checksum []byte // The MD5 of File as it was compiled, or nil.
 	code     *program.Code
@@ -53,9 +60,23 @@ type foreignVariables interface {
 	locals(*Frame) []variable.Variable
 }
 
+// maxTwinsNamed is how many functions a title lists.
+const maxTwinsNamed = 3
+
+// Position writes a file with its line, if it has one.
+func Position(file string, line int) string {
+	return dwarf.Line{File: dwarf.File{Path: file}, Number: line}.String()
+}
+
 // Title names the place: its function, or else its offset in its module.
 func (p *Place) Title() string {
 	switch {
+	case len(p.OneOf) > maxTwinsNamed:
+		return fmt.Sprintf("%s or one of %d others", p.Function, len(p.OneOf)-1)
+	case p.OneOf != nil:
+		return strings.Join(p.OneOf, " or ")
+	case p.NameIsGuess:
+		return "perhaps " + p.Function
 	case p.Function != "":
 		return p.Function
 	case p.Module != nil:
@@ -79,27 +100,28 @@ func (p *Place) sameFunction(other *Place) bool {
 type placeKey struct {
 	pc   arch.PC
 	kind Kind
+	twin *program.Twin // Which function of a fold it is known to be in, or nil.
 }
 
 // placesAt gives the places at an address: the inlined calls from the innermost on, then their host, which has the kind given.
 func (s *Snapshot) placesAt(pc arch.PC, kind Kind) []*Place {
-	return s.places.Get(placeKey{pc, kind}, func() []*Place {
+	return s.places.Get(placeKey{pc, kind, nil}, func() []*Place {
 		if m := s.modules.At(pc.Within()); m != nil {
 			m.Need()
 		}
 		if places := s.runtimePlaces(pc); places != nil {
 			return places
 		}
-		return s.nativePlaces(pc, kind)
+		places := s.nativePlaces(pc, kind, s.program.CodeAt(pc.Within()))
+		if fold := s.program.FoldAt(pc.Within()); fold != nil {
+			return undecided(places, fold)
+		}
+		return places
 	})
 }
 
-func (s *Snapshot) nativePlaces(pc arch.PC, kind Kind) (places []*Place) {
-	code := s.program.CodeAt(pc.Within())
-	scopes, line := code.Scopes, dwarf.Line{}
-	if code.Unit != nil {
-		line = code.Unit.LineAt(code.Addr, pc.Return || kind == TailCall)
-	}
+func (s *Snapshot) nativePlaces(pc arch.PC, kind Kind, code *program.Code) (places []*Place) {
+	scopes, line := code.Scopes, code.Line()
 	if len(scopes) == 0 {
 		scopes = []dwarf.Scope{{}}
 	}

@@ -73,6 +73,8 @@ func (s *Snapshot) prefetchModule(m *module.Module, addrs []objfile.Addr) {
 		defer done.Store(true)
 	}
 	var parsers errgroup.Group
+	first := m.Bias.ToProcess(addrs[0])
+	parsers.Go(func() error { return s.read(func() { m.SymbolAt(first) }) }) // Symbols tell of folded code.
 	for len(addrs) > 0 {
 		unit := addrs[:data.SameUnit(addrs)]
 		if addrs = addrs[len(unit):]; inOrder && !s.closed.Load() {
@@ -81,9 +83,7 @@ func (s *Snapshot) prefetchModule(m *module.Module, addrs []objfile.Addr) {
 		parsers.Go(func() error {
 			return s.read(func() {
 				for _, addr := range unit {
-					if code := s.program.CodeAt(m.Bias.ToProcess(addr)); code.Unit != nil {
-						code.Unit.LineAt(addr, true)
-					}
+					s.program.CodeAt(m.Bias.ToProcess(addr)).Line()
 				}
 			})
 		})

@@ -27,6 +27,7 @@ type Stack struct {
 	frames column[frameRecord]
 	hosts  column[host]
 	marks  column[unwind.Cursor]
+	folded bool // A frame stands in code that several functions share.
 	step   func(*unwind.Cursor) error
 	memo   atomic.Pointer[stackMemo] // Nil unless it was read recently.
 	key    lazy.Value[StackKey]
@@ -56,6 +57,9 @@ func (t *Thread) stackFrom(cursor unwind.Cursor, step func(*unwind.Cursor) error
 		}
 		stack.addHost(&cursor)
 	}
+	if stack.folded {
+		stack.decideFolds()
+	}
 	if !errors.Is(err, unwind.ErrOutermost) {
 		stack.StoppedEarly = Printable(err.Error())
 	}
@@ -82,6 +86,7 @@ func (s *Stack) addHost(cursor *unwind.Cursor) {
 func (s *Stack) add(places []*Place, frame frameRecord) {
 	for _, frame.place = range places {
 		s.frames.add(frame)
+		s.folded = s.folded || frame.place.fold != nil
 	}
 }
 

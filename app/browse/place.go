@@ -1,10 +1,8 @@
 package browse
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"cairn/engine"
@@ -28,17 +26,12 @@ func whereabouts(place *engine.Place) string {
 	return ""
 }
 
-func lineName(file string, line int) string {
-	if line == 0 {
-		return filepath.Base(file)
-	}
-	return filepath.Base(file) + ":" + strconv.Itoa(line)
-}
+func lineName(file string, line int) string { return engine.Position(filepath.Base(file), line) }
 
 func describePlace(place *engine.Place) string {
 	parts := []string{place.Title()}
 	if place.File != "" {
-		parts = append(parts, fmt.Sprintf("at %s:%d", place.File, place.Line))
+		parts = append(parts, "at "+engine.Position(place.File, place.Line))
 	}
 	if place.Module != nil && !slices.Contains([]string{"", place.Title()}, place.Module.Name) {
 		parts = append(parts, "in "+place.Module.Name)
@@ -47,6 +40,9 @@ func describePlace(place *engine.Place) string {
 }
 
 func whyNoLines(place *engine.Place) string {
+	if place.OneOf != nil {
+		return "Several functions share this code, and nothing shows which was called."
+	}
 	if place.Module == nil {
 		return "No debug information describes this code, which lies in no module."
 	}

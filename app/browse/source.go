@@ -97,7 +97,7 @@ func (s *Session) fillSource(ref frameRef) {
 			source, err := snapshot.Source(place)
 			if err != nil {
 				return func() {
-					list.Caption, s.sources.shown = fmt.Sprintf("%s:%d", place.File, wanted.line), nil
+					list.Caption, s.sources.shown = engine.Position(place.File, wanted.line), nil
 					list.showRows(s.missingSource(place, err)...)
 				}
 			}
@@ -124,7 +124,7 @@ func (s *Session) showSource(file *sourceFile, wanted sourceLine, current int, v
 	if file != s.sources.shown {
 		list.Top = len(file.lines) // Far from the line, so that it is centred.
 	}
-	list.Caption, s.sources.shown = fmt.Sprintf("%s:%d", file.path, wanted.line), file
+	list.Caption, s.sources.shown = engine.Position(file.path, wanted.line), file
 	digits := len(strconv.Itoa(len(file.lines)))
 	actions := func() []Action {
 		return []Action{
@@ -146,11 +146,14 @@ func (s *Session) showSource(file *sourceFile, wanted sourceLine, current int, v
 	if doubt == "" && wanted.line > len(file.lines) {
 		doubt = fmt.Sprintf("This file has no line %d.", wanted.line)
 	}
+	if doubt == "" && wanted.line == 0 {
+		doubt = "No line is recorded for this code."
+	}
 	if doubt != "" {
 		list.Notice = &List{}
 		list.Notice.showRows(inert(offer(Warning, doubt, s.locateAction())))
 	}
-	list.point(min(wanted.line, len(file.lines))-1, Centred)
+	list.point(min(max(wanted.line, 1), len(file.lines))-1, Centred)
 }
 
 func (f *sourceFile) colour(index int) (code Cell) {

@@ -63,20 +63,22 @@ type jsonThread struct {
 }
 
 type jsonFrame struct {
-	PC        engine.Addr    `json:"pc"`
-	SP        engine.Addr    `json:"sp,omitempty"`
-	CFA       engine.Addr    `json:"cfa,omitempty"`
-	Kind      engine.Kind    `json:"kind"`
-	FoundBy   string         `json:"found_by"`
-	Function  string         `json:"function,omitempty"`
-	Module    string         `json:"module,omitempty"`
-	Offset    *engine.Addr   `json:"offset,omitempty"`
-	File      string         `json:"file,omitempty"`
-	Line      int            `json:"line,omitempty"`
-	ILOffset  *int           `json:"il_offset,omitempty"`
-	Params    []jsonVariable `json:"params,omitempty"`
-	Locals    []jsonVariable `json:"locals,omitempty"`
-	CallSites []jsonCallSite `json:"call_sites,omitempty"`
+	PC          engine.Addr    `json:"pc"`
+	SP          engine.Addr    `json:"sp,omitempty"`
+	CFA         engine.Addr    `json:"cfa,omitempty"`
+	Kind        engine.Kind    `json:"kind"`
+	FoundBy     string         `json:"found_by"`
+	Function    string         `json:"function,omitempty"`
+	OneOf       []string       `json:"one_of,omitempty"`
+	NameIsGuess bool           `json:"name_is_guess,omitempty"`
+	Module      string         `json:"module,omitempty"`
+	Offset      *engine.Addr   `json:"offset,omitempty"`
+	File        string         `json:"file,omitempty"`
+	Line        int            `json:"line,omitempty"`
+	ILOffset    *int           `json:"il_offset,omitempty"`
+	Params      []jsonVariable `json:"params,omitempty"`
+	Locals      []jsonVariable `json:"locals,omitempty"`
+	CallSites   []jsonCallSite `json:"call_sites,omitempty"`
 }
 
 type jsonVariable struct {
@@ -231,6 +233,7 @@ func (r *Report) jsonTail() jsonTail {
 
 func (r *Report) jsonFrame(f *engine.Frame) jsonFrame {
 	frame := jsonFrame{PC: f.PC, SP: f.SP, CFA: f.CFA, Kind: f.Kind, FoundBy: f.FoundBy.String(), Function: f.Function, File: f.File, Line: f.Line, ILOffset: f.ILOffset}
+	frame.OneOf, frame.NameIsGuess = f.OneOf, f.NameIsGuess
 	if f.Module != nil {
 		if frame.Module = f.Module.Name; f.Function == "" {
 			frame.Offset = new(f.Offset())

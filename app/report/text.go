@@ -121,8 +121,11 @@ func (t *text) frame(f *engine.Frame) {
 	if f.FoundBy.IsGuess() {
 		fmt.Fprintf(t, " [a guess: %v]", f.FoundBy)
 	}
+	if f.OneOf != nil {
+		t.WriteString(" [identical code]")
+	}
 	if f.File != "" {
-		fmt.Fprintf(t, " at %s:%d", engine.Printable(f.File), f.Line)
+		fmt.Fprintf(t, " at %s", engine.Position(engine.Printable(f.File), f.Line))
 	} else if f.Function != "" && f.Module != nil {
 		fmt.Fprintf(t, " in %s+%v", f.Module.Name, f.Offset())
 	}

@@ -51,8 +51,10 @@ type State interface {
 // where names a frame for a sentence.
 func (f Frame) where() string {
 	var notes []string
-	if f.File != "" {
+	if f.Line > 0 {
 		notes = append(notes, path.Base(f.File)+":"+strconv.Itoa(f.Line))
+	} else if f.File != "" {
+		notes = append(notes, path.Base(f.File))
 	}
 	if f.Guessed {
 		notes = append(notes, "a guess")

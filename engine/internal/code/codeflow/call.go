@@ -34,8 +34,8 @@ func (c Code) CallBefore(addr arch.Addr) (target arch.Addr, found bool) {
 func (c Code) s390xCallBefore(addr arch.Addr) (arch.Addr, bool) {
 	for _, size := range [...]int{6, 4, 2} {
 		start := addr - arch.Addr(size)
-		code := c.read(start, 6) // With less, the decoder may panic.
-		if len(code) < 6 || addr%2 != 0 {
+		code := make([]byte, 6) // With less, the decoder may panic.
+		if copy(code, c.read(start, size)) < size || addr%2 != 0 {
 			continue
 		}
 		switch in, err := s390xasm.Decode(code); {

@@ -85,17 +85,18 @@ func (c Code) decode(addr arch.Addr) instruction {
 	return instruction{flow: unusable}
 }
 
-// read gives up to n bytes at addr; fewer where a page ends and the next is missing.
+// read gives up to n bytes at addr; fewer where the code ends, which in a file may be at any byte.
 func (c Code) read(addr arch.Addr, n int) []byte {
-	const page = 4096
 	data := make([]byte, n)
-	for _, size := range [...]int{n, min(n, int(page-addr%page))} {
-		if c.Memory.ReadMemory(addr, data[:size]) == nil {
-			return data[:size]
-		}
+	if c.Memory.ReadMemory(addr, data) == nil {
+		return data
 	}
-	return nil
+	size := 0
+	for size < n-1 && c.Memory.ReadMemory(addr, data[:size+1]) == nil {
+		size++
+	}
+	return data[:size]
 }
 
 // Readable reports whether the code at addr is at hand.
-func (c Code) Readable(addr arch.Addr) bool { return c.read(addr, 1) != nil }
+func (c Code) Readable(addr arch.Addr) bool { return len(c.read(addr, 1)) > 0 }

@@ -3,6 +3,7 @@ package dwarf
 import (
 	"bytes"
 	"debug/dwarf"
+	"iter"
 	"runtime"
 	"slices"
 	"sort"
@@ -50,12 +51,21 @@ func (x addressIndex) sort() {
 }
 
 func (x addressIndex) find(addr objfile.Addr) (offset uint64, found bool) {
-	for i := sort.Search(len(x), func(i int) bool { return x[i].Low > addr }) - 1; i >= 0 && x[i].reach > addr; i-- {
-		if x[i].Contains(addr) {
-			return x[i].offset, true
-		}
+	for offset := range x.claims(addr) {
+		return offset, true
 	}
 	return 0, false
+}
+
+// claims yields the offsets of all that cover addr.
+func (x addressIndex) claims(addr objfile.Addr) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		for i := sort.Search(len(x), func(i int) bool { return x[i].Low > addr }) - 1; i >= 0 && x[i].reach > addr; i-- {
+			if x[i].Contains(addr) && !yield(x[i].offset) {
+				return
+			}
+		}
+	}
 }
 
 // unitOffset tells where the unit with the code at addr starts, and reads none of it if it can.
@@ -69,9 +79,14 @@ func (d *Data) unitOffset(addr objfile.Addr) (offset uint64, found bool) {
 // UnitAt finds the unit with the code at addr, or nil.
 func (d *Data) UnitAt(addr objfile.Addr) *Unit {
 	if offset, found := d.unitOffset(addr); found {
-		if u := d.info[0].unitAt(offset); u != nil {
-			return u.whole()
-		}
+		return d.unitFrom(offset)
+	}
+	return nil
+}
+
+func (d *Data) unitFrom(offset uint64) *Unit {
+	if u := d.info[0].unitAt(offset); u != nil {
+		return u.whole()
 	}
 	return nil
 }

@@ -138,7 +138,7 @@ func compareLines(t *testing.T, u *Unit, root *dwarf.Entry, theirs *dwarf.Data) 
 	checked := 0
 	for addr, at := range rows {
 		if want := at[0]; len(at) == 1 && !want.EndSequence && want.Line != 0 && Covers(u.data.code(), objfile.Addr(addr)) {
-			got := u.LineAt(objfile.Addr(addr), true)
+			got := u.LineAt(objfile.Addr(addr))
 			if checked++; got.Number != want.Line || !strings.HasSuffix(got.Path, want.File.Name[strings.LastIndex(want.File.Name, "/"):]) {
 				t.Fatalf("%#x is at %s:%d, want %s:%d", addr, got.Path, got.Number, want.File.Name, want.Line)
 			}

@@ -14,6 +14,8 @@ type Function struct {
 	Entry
 	Ranges []Range
 	Start  objfile.Addr // Where it is entered.
+	// Displaced is set where the linker dropped it for an identical one, whose addresses it has. Its blocks and calls have none.
+	Displaced bool
 
 	calls lazy.Value[[]*CallSite]
 }
@@ -28,6 +30,37 @@ func (u *Unit) FunctionAt(addr objfile.Addr) *Function {
 		return nil
 	}
 	return u.entryAt(offset).AsFunction()
+}
+
+// FunctionsAt lists the functions that claim addr in a few of the units that do, as gold leaves all that it has folded.
+func (d *Data) FunctionsAt(addr objfile.Addr) (functions []*Function) {
+	const mostUnits = 8 // Every unit that uses an inline function claims it.
+	offsets := slices.Collect(d.listed().claims(addr))
+	if offsets == nil {
+		offsets = slices.Collect(d.unlisted().claims(addr))
+	}
+	offsets = slices.Compact(offsets)
+	for _, offset := range offsets[:min(len(offsets), mostUnits)] {
+		if u := d.unitFrom(offset); u != nil {
+			for at := range u.outlined().functions.claims(addr) {
+				functions = append(functions, u.entryAt(at).AsFunction())
+			}
+		}
+	}
+	return slices.DeleteFunc(functions, func(f *Function) bool { return f == nil })
+}
+
+// FoldedInto gives the function that e defines, if its code is that of kept or was dropped. Otherwise it is nil.
+func (e Entry) FoldedInto(kept *Function) *Function {
+	switch own := e.AsFunction(); {
+	case e.Tag() != dwarf.TagSubprogram || !e.abbrev.hasCode:
+		return nil
+	case own == nil:
+		return &Function{Entry: e, Ranges: kept.Ranges, Start: kept.Start, Displaced: true}
+	case own.Start == kept.Start:
+		return own
+	}
+	return nil
 }
 
 // findNested indexes the functions that stand within classes and other functions, as gcc's lambdas do.

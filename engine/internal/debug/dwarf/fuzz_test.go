@@ -81,7 +81,7 @@ func exerciseAddress(d *Data, addr objfile.Addr) {
 	if u == nil {
 		return
 	}
-	if u.LineAt(addr, false); u.FunctionAt(addr) != nil {
+	if u.LineAt(addr); u.FunctionAt(addr) != nil {
 		for _, scope := range u.FunctionAt(addr).ScopesAt(addr) {
 			scope.CalledAt()
 			scope.Variables()

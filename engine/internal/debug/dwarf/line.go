@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"sort"
+	"strconv"
 
 	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/base/lazy"
@@ -18,10 +19,18 @@ type File struct {
 	MD5  []byte // Nil unless the compiler recorded it.
 }
 
-// Line is a place in the source. Its zero is an unknown place.
+// Line is a place in the source. Its zero is an unknown place, and a Number of zero is no line.
 type Line struct {
 	File
 	Number int
+}
+
+// String writes the file with its line, if it has one.
+func (l Line) String() string {
+	if l.Number <= 0 {
+		return l.Path
+	}
+	return l.Path + ":" + strconv.Itoa(l.Number)
 }
 
 type lineTable struct {
@@ -61,7 +70,8 @@ func (t *lineTable) readHeader(u *Unit, offset uint64) error {
 	if enc.version >= 4 {
 		header.U8() // maximum_operations_per_instruction
 	}
-	p.statement, p.lineBase, p.lineRange = header.U8() != 0, header.Int(1), header.U8()
+	header.U8() // default_is_stmt
+	p.lineBase, p.lineRange = header.Int(1), header.U8()
 	p.operands = header.Bytes(header.Uint(1) - 1)
 	if enc.version < 2 || enc.version > 5 || p.lineRange == 0 {
 		header.Fail(errors.New("its header is impossible"))
@@ -163,17 +173,30 @@ func (u *Unit) lineRows() *lineRows {
 	return t.decoded.Get(func() *lineRows { return t.program.run(u.data) })
 }
 
-// LineAt finds the source line of the code at addr. Where that is a call in progress, it is the call's
-// own line; else that of the statement that was about to run.
-func (u *Unit) LineAt(addr objfile.Addr, inCall bool) Line {
-	rows := u.lineRows().sequenceAt(addr)
-	i := sort.Search(len(rows), func(i int) bool { return rows[i].addr > addr }) - 1
-	if i < 0 {
+// LineAt finds the source line that the table gives the instruction at addr.
+func (u *Unit) LineAt(addr objfile.Addr) Line {
+	table := u.lineRows()
+	if i, found := table.index.find(addr); found {
+		rows := rowsAt(table.sequences[i], addr)
+		return u.lineOf(rows[len(rows)-1])
+	}
+	return Line{}
+}
+
+// lineOf gives nothing for a row of no line, whose file is only that of the row before.
+func (u *Unit) lineOf(row lineRow) Line {
+	if row.line == 0 {
 		return Line{}
 	}
-	at := rows[i].statement
-	if inCall || at.line == 0 {
-		at = rows[i].last
+	return u.lineTable().line(uint64(row.file), uint64(row.line))
+}
+
+// rowsAt gives those of a sequence's rows that begin where the line of addr does.
+func rowsAt(sequence []lineRow, addr objfile.Addr) []lineRow {
+	end := min(max(sort.Search(len(sequence), func(i int) bool { return sequence[i].addr > addr }), 1), len(sequence))
+	start := max(end-1, 0)
+	for start > 0 && sequence[start-1].addr == sequence[end-1].addr {
+		start--
 	}
-	return u.lineTable().line(uint64(at.file), uint64(at.line))
+	return sequence[start:end]
 }

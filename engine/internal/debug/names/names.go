@@ -23,6 +23,35 @@ func Demangle(symbol string) string {
 	return Short(strings.ReplaceAll(name, "[abi:cxx11]", ""))
 }
 
+// Identity is equal for the symbols of one function in the source: its clones, and the variants of a constructor.
+func Identity(symbol string) string {
+	if !IsMangled(symbol) {
+		plain, _, _ := strings.Cut(symbol, ".")
+		return plain
+	}
+	symbol, _, _ = strings.Cut(symbol, ".llvm.")
+	if strings.HasPrefix(symbol, "_R") || rustHash().MatchString(symbol) { // Only the hash tells instances apart.
+		return symbol
+	}
+	return demangle.Filter(symbol, demangle.NoClones, demangle.MaxLength(maxDemangled))
+}
+
+var rustHash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`17h[0-9a-f]{16}E$`) })
+
+// IsMangled reports whether a symbol is spelt as C++ or Rust do.
+func IsMangled(symbol string) bool {
+	return strings.HasPrefix(symbol, "_Z") || strings.HasPrefix(symbol, "_R")
+}
+
+// Generic gives a qualified name without any of its template arguments.
+func Generic(name string) string {
+	parts := Split(name)
+	for i, part := range parts {
+		parts[i] = string(Stem([]byte(part)))
+	}
+	return Join(parts)
+}
+
 // RustTable is the stem of all the variables that describe Rust's virtual tables.
 const RustTable = "{vtable}"
 

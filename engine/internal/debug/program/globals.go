@@ -23,16 +23,21 @@ type Object struct {
 
 // Lookup yields the definitions of a qualified name in one module.
 func (p *Program) Lookup(m *module.Module, name string, exact bool) iter.Seq[dwarf.Entry] {
-	data := p.DWARF(m)
-	if data == nil {
+	if p.DWARF(m) == nil {
 		return func(func(dwarf.Entry) bool) {}
 	}
+	return p.withIndex(m).Lookup(name, exact)
+}
+
+// withIndex gives the debug information of a module that has some, once its names are indexed.
+func (p *Program) withIndex(m *module.Module) *dwarf.Data {
+	data := p.DWARF(m)
 	p.indexed.Get(m, func() bool {
 		defer p.Busy("Indexing the names in " + m.Name)()
 		data.Index()
 		return true
 	})
-	return data.Lookup(name, exact)
+	return data
 }
 
 // Find yields the definitions of any of some qualified names: in a unit, which may be nil, then in its module, then in the others.

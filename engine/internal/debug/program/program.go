@@ -21,6 +21,7 @@ type Program struct {
 
 	owners      sync.Map // The module of each *dwarf.Data in use.
 	code        lazy.Map[arch.Addr, *Code]
+	folds       lazy.Map[arch.Addr, *Fold]
 	named       lazy.Map[nameIn, []arch.Addr]
 	chains      lazy.Map[[2]arch.Addr, chain]
 	reentrant   lazy.Map[Function, bool]
@@ -83,6 +84,17 @@ func (p *Program) CodeAt(addr arch.Addr) *Code {
 		}
 		return code
 	})
+}
+
+// Line gives the line of the code, in its innermost scope.
+func (c *Code) Line() dwarf.Line {
+	switch {
+	case c.Function.Function != nil:
+		return c.LineAt(c.Addr, c.Scopes)
+	case c.Unit != nil:
+		return c.Unit.LineAt(c.Addr)
+	}
+	return dwarf.Line{}
 }
 
 // SymbolAt gives the mangled name of the symbol around addr, and how far into it addr lies.

@@ -26,6 +26,12 @@ func (f *File) HasCode() bool {
 // HasDWARF reports whether the file holds debug information.
 func (f *File) HasDWARF() bool { return f.Section(".debug_info").Size() > 0 }
 
+// MayFold reports whether the file's linker is one that can fold identical functions into one. GNU ld cannot.
+func (f *File) MayFold() bool {
+	comment, _ := f.Section(".comment").Bytes()
+	return f.Section(".note.gnu.gold-version") != nil || bytes.Contains(comment, []byte("Linker: ")) || bytes.Contains(comment, []byte("mold "))
+}
+
 // GoLineTable gives the table that every Go program keeps for its own tracebacks, or nil.
 func (f *File) GoLineTable() *Section {
 	return cmp.Or(f.Section(".gopclntab"), f.Section(".data.rel.ro.gopclntab"))

@@ -1,0 +1,87 @@
+package dwarf
+
+import (
+	"debug/dwarf"
+	"math"
+	"path"
+	"slices"
+
+	"cairn/engine/internal/image/objfile"
+)
+
+// LineAt gives the line of the instruction at addr, within the last of the scopes that hold it.
+// Where it has none there, that is the scope's file with no number.
+func (f *Function) LineAt(addr objfile.Addr, scopes []Scope) Line {
+	u, scope := f.Unit, scopes[len(scopes)-1]
+	// gcc leaves an instruction with no place of its own in the line before it, which may be another function's.
+	doubtful := f.Displaced || u.ByGCC() && (u.isC() || u.IsCPlusPlus())
+	for _, row := range slices.Backward(rowsAt(f.sequenceAt(addr), addr)) {
+		line := u.lineOf(row)
+		if line.Number == 0 {
+			break
+		}
+		if !doubtful || mayHold(scopes, line) {
+			return line
+		}
+	}
+	return Line{File: scope.Declared().File}
+}
+
+// sequenceAt gives the function's rows around addr. Functions that were folded into one each keep theirs,
+// and its own are those that begin closest behind its declaration.
+func (f *Function) sequenceAt(addr objfile.Addr) []lineRow {
+	table := f.Unit.lineRows()
+	claims := slices.Collect(table.index.claims(addr))
+	switch len(claims) {
+	case 0:
+		return nil
+	case 1:
+		return table.sequences[claims[0]]
+	}
+	declared := f.Declared()
+	distance := func(i uint64) int {
+		first := f.Unit.lineOf(rowsAt(table.sequences[i], max(f.Start, table.sequences[i][0].addr))[0])
+		if !sameFile(first, declared) || first.Number < declared.Number {
+			return math.MaxInt
+		}
+		return first.Number - declared.Number
+	}
+	return table.sequences[slices.MinFunc(claims, func(a, b uint64) int { return distance(a) - distance(b) })]
+}
+
+// sameFile goes by the last name, as the units of one link spell folders differently.
+func sameFile(a, b Line) bool { return path.Base(a.Path) == path.Base(b.Path) }
+
+// functionFiles are the extensions of files that hold whole functions, unlike those of grammars and of tables to include.
+var functionFiles = []string{"", ".h", ".hh", ".hpp", ".hxx", ".h++", ".tcc", ".ipp", ".inl", ".c", ".cc", ".cpp", ".cxx", ".C", ".rs"}
+
+// mayHold reports whether a line can be in the last of some nested scopes. DWARF records where a function begins, but not where it ends.
+func mayHold(scopes []Scope, line Line) bool {
+	own := scopes[len(scopes)-1]
+	declared := own.Declared()
+	switch {
+	case declared.Number == 0 || own.Artificial():
+		return true
+	case !sameFile(line, declared):
+		return !slices.Contains(functionFiles, path.Ext(line.Path)) || own.includes(line)
+	}
+	return line.Number >= declared.Number && !slices.ContainsFunc(scopes[:len(scopes)-1], func(outer Scope) bool {
+		begins := outer.Declared()
+		return sameFile(begins, declared) && declared.Number < begins.Number && begins.Number <= line.Number && !outer.Artificial()
+	})
+}
+
+// includes reports whether a part of a function's body is in the file of a line: it declares a variable or makes a call there.
+func (e Entry) includes(line Line) (found bool) {
+	e.descendants(func(child Entry, _ int) bool {
+		switch {
+		case found:
+		case child.Tag() == dwarf.TagInlinedSubroutine:
+			found = sameFile(child.CalledAt(), line)
+		case child.Tag() == dwarf.TagVariable, child.Tag() == dwarf.TagLabel:
+			found = sameFile(child.Declared(), line)
+		}
+		return !found && child.isBlock()
+	})
+	return found
+}
