@@ -76,19 +76,6 @@ func (t *Thread) Waiting() string {
 	return waiting
 }
 
-// interruptedByCrash gives the index of the frame that a crash handler interrupted, or 0.
-func (s *Stack) interruptedByCrash() int {
-	for i := min(s.Len()-1, maxHandlerFrames) - 1; i >= 0; i-- {
-		if s.Place(i).Kind == Signal && s.Thread.snapshot.handlesCrash(s.Thread, i+1) {
-			return i + 1
-		}
-	}
-	return 0
-}
-
-// maxHandlerFrames is how deep a crash handler's own calls are taken to go.
-const maxHandlerFrames = 512
-
 func (s *Snapshot) handlesCrash(t *Thread, interrupted int) bool {
 	handles, _ := reading(s, func() bool { _, found := s.caseOf().FailureAt(witness{t}, interrupted); return found })
 	return handles
@@ -112,6 +99,8 @@ func (w witness) Registers() arch.Registers { return w.registers }
 func (w witness) Len() int                  { return w.Stack().Len() }
 func (w witness) Focus() int                { return w.Stack().Focus() }
 func (w witness) IsSignal(index int) bool   { return w.Stack().Place(index).Kind == Signal }
+
+func (w witness) OwnFrame(start int) (int, bool) { return w.Stack().ownFrame(start) }
 
 func (w witness) Frame(index int) diagnose.Frame {
 	f := w.Stack().Frame(index)

@@ -30,8 +30,9 @@ type Module struct {
 	Path, Name, BuildID string
 	Start, End          Addr
 
-	snapshot *Snapshot
-	module   *module.Module
+	snapshot   *Snapshot
+	module     *module.Module
+	provenance provenance
 }
 
 // Modules lists the target's modules by address.

@@ -20,7 +20,9 @@ type Thread interface {
 	Frame(index int) Frame
 	// IsSignal reports whether a frame is the trampoline of a signal.
 	IsSignal(index int) bool
-	// Focus is the index of the program's own frame.
+	// OwnFrame finds the first frame from start on that is the program's own, or else gives that of a signal, or the end.
+	OwnFrame(start int) (index int, found bool)
+	// Focus is the index of the frame to look at first.
 	Focus() int
 	// Recursion gives the longest run of repeating frames, if there is one.
 	Recursion() (start, period, repeats int)
@@ -65,25 +67,12 @@ func (f Frame) where() string {
 	return f.Title + " (" + strings.Join(notes, ", ") + ")"
 }
 
-// ownFrame finds the first frame from start on that is the program's own, or else start.
-// A library that is linked in shows as frames with no source, beneath one of the same module that has it.
-// Unlike Focus, it passes over neither a signal nor a nameless frame, since a finding says that this frame made the call.
+// ownFrame is Thread.OwnFrame, or else start.
 func ownFrame(t Thread, start int) int {
-	first := -1
-	for i := start; i < min(t.Len(), start+maxPlumbing) && !t.IsSignal(i); i++ {
-		frame := t.Frame(i)
-		if frame.Library {
-			continue
-		} else if first < 0 {
-			first = i
-		}
-		if frame.Module != t.Frame(first).Module || frame.Module == nil {
-			break
-		} else if frame.File != "" {
-			return i
-		}
+	if own, found := t.OwnFrame(start); found {
+		return own
 	}
-	return max(first, start)
+	return start
 }
 
 // maxPlumbing is how many frames of a library are looked through.
@@ -92,8 +81,9 @@ const maxPlumbing = 64
 // plumbing yields the library's frames from start on, up to the program's own or a signal's.
 func plumbing(t Thread, start int) iter.Seq2[int, Frame] {
 	return func(yield func(int, Frame) bool) {
-		for i, own := start, ownFrame(t, start); i < min(t.Len(), start+maxPlumbing); i++ {
-			if frame := t.Frame(i); t.IsSignal(i) || (i >= own && !frame.Library && frame.Function != "") || !yield(i, frame) {
+		end, _ := t.OwnFrame(start)
+		for i := start; i < min(end, start+maxPlumbing); i++ {
+			if !yield(i, t.Frame(i)) {
 				return
 			}
 		}

@@ -1,0 +1,61 @@
+package plumbing
+
+import (
+	"slices"
+	"strings"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/image/module"
+)
+
+// What the languages and their ABIs keep for their runtimes, which a linker may copy into any module.
+var (
+	reservedPrefixes = []string{
+		"__cxa_", "__gxx_personality", "_Unwind_", "__clang_call_terminate", "__libc_", "__GI_", "__pthread_", "__assert_fail", "__stack_chk_fail",
+		"__asan_", "__hwasan_", "__lsan_", "__msan_", "__tsan_", "__ubsan_", "__sanitizer_", "__interceptor_", "___interceptor_",
+		"__rust_", "__rdl_", "__rg_",
+	}
+	reservedNames = []string{"_start", "_start_c", "abort", "abort_message", "raise", "rust_panic", "rust_begin_unwind"}
+
+	namespaces = []string{
+		"std", "__gnu_cxx", "__cxxabiv1", "__pstl", "__sanitizer", "__asan", "__hwasan", "__lsan", "__msan", "__tsan", "__ubsan",
+	}
+	crates = []string{"std", "core", "alloc", "panic_abort", "panic_unwind", "compiler_builtins", "__rustc"}
+)
+
+// HasSymbol reports whether the symbol at addr is one that only a runtime defines. It is for code that has no source.
+func HasSymbol(m *module.Module, addr arch.Addr) bool {
+	symbol, found := m.SymbolAt(addr)
+	if !found || IsSymbol(symbol.Name) {
+		return found
+	}
+	for _, table := range m.SymbolTables() { // A sanitizer's free is also __interceptor_free.
+		for alias := range table.Aliases(symbol) {
+			if symbol.Size > 0 && strings.Contains(alias.Name, "__interceptor_") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// IsSymbol reports whether a mangled name is one that only a runtime defines.
+func IsSymbol(symbol string) bool {
+	if !strings.HasPrefix(symbol, "_Z") && !strings.HasPrefix(symbol, "_R") {
+		return begins(symbol, reservedPrefixes) || slices.Contains(reservedNames, strings.TrimSuffix(symbol, ".cold"))
+	}
+	name := names.Demangle(symbol)
+	outermost, _, _ := strings.Cut(strings.TrimLeft(name, "<&"), "::")
+	if isRust(symbol) {
+		return slices.Contains(crates, outermost)
+	}
+	return slices.Contains(namespaces, outermost) || strings.HasPrefix(name, "operator new") || strings.HasPrefix(name, "operator delete")
+}
+
+// isRust tells Rust's symbols from C++'s. Its older scheme differs only by a hash at the end: 17h, sixteen digits and E.
+func isRust(symbol string) bool {
+	const hash = len("17h0123456789abcdefE")
+	symbol, _, _ = strings.Cut(symbol, ".llvm.")
+	return strings.HasPrefix(symbol, "_R") || len(symbol) > hash && strings.HasPrefix(symbol[len(symbol)-hash:], "17h")
+}
