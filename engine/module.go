@@ -100,12 +100,11 @@ func (s *Snapshot) fileProblems() (problems []string) {
 		if status == Unread {
 			continue
 		}
-		_, debug := m.Paths()
-		for i, attempt := range m.Searched() {
-			named := i == 0 && m == s.modules.Main() && s.options.Executable != "" && !attempt.Used() && debug != s.options.Executable
-			if named || attempt.Refused && status == Mismatch {
-				problems = append(problems, fmt.Sprintf("%s is not the %s that the process ran, and is not used: %s.", attempt.Path, m.Name, attempt.Outcome))
-				break
+		problems = append(problems, s.refusals(m)...)
+		for _, attempt := range m.Flawed() {
+			problem := fmt.Sprintf("Some or all of %s cannot be used: %s.", attempt.Path, strings.TrimPrefix(attempt.Outcome, "used, though "))
+			if !slices.Contains(problems, problem) {
+				problems = append(problems, problem)
 			}
 		}
 	}
@@ -120,6 +119,32 @@ func (s *Snapshot) fileProblems() (problems []string) {
 		problems = append(problems, advice)
 	}
 	return problems
+}
+
+// refusals names a file that the user may have expected to serve for a module, and that is another build's.
+func (s *Snapshot) refusals(m *module.Module) []string {
+	_, debug := m.Paths()
+	for i, attempt := range m.Searched() {
+		named := i == 0 && m == s.modules.Main() && s.options.Executable != "" && !s.uses(s.options.Executable)
+		switch {
+		case named && !slices.Contains(m.Flawed(), attempt), attempt.Refused && m.Status() == Mismatch:
+			return []string{fmt.Sprintf("%s is not the %s that the process ran, and is not used: %s.", attempt.Path, m.Name, attempt.Outcome)}
+		case attempt.Refused && debug == "" && attempt.ForDebug:
+			return []string{fmt.Sprintf("%s is not the debug file of %s, and is not used: %s.", attempt.Path, m.Name, attempt.Outcome)}
+		}
+	}
+	return nil
+}
+
+// uses reports whether the file at path serves a module that has been needed.
+func (s *Snapshot) uses(path string) bool {
+	return slices.ContainsFunc(s.modules.All(), func(m *module.Module) bool {
+		if m.Status() == Unread {
+			return false
+		}
+		binary, debug := m.Paths()
+		return binary == path || debug == path
+	})
 }
 
 // Advice says which modules' missing files or symbols spoil the crashed thread's stack, and what to do. It is "" where none do.

@@ -160,13 +160,35 @@ func functionName(e dwarf.Entry) string {
 // lacksScope reports whether a function stands at the top of its unit, as all do where only line tables were asked for.
 func lacksScope(e dwarf.Entry) bool { return !e.Declaration().Parent().Valid() }
 
+// symbolOfCode gives the symbol of the code at addr, or "". Where a symbol has no size, the unwind tables tell how far it reaches.
+func (s *Snapshot) symbolOfCode(addr Addr) string {
+	m := s.modules.At(addr)
+	if m == nil {
+		return ""
+	}
+	symbol, found := m.SymbolAt(addr)
+	if found && symbol.Size > 0 {
+		return symbol.Name
+	}
+	procedure, err := s.space.ProcedureAt(addr)
+	if err != nil || s.Arch == arch.ARM { // One entry of its index may serve several functions.
+		return symbol.Name
+	}
+	if first, named := m.SymbolAt(procedure.Start); named && first.Size == 0 && procedure.Start == m.Bias.ToProcess(first.Addr) {
+		return first.Name
+	}
+	if m.Bias.ToProcess(symbol.Addr) < procedure.Start {
+		return ""
+	}
+	return symbol.Name
+}
+
 // symbolName names the code at addr by its symbol. Where it has a name already, only a symbol that adds its scope will do.
 func (s *Snapshot) symbolName(addr Addr, known string) string {
 	if known != "" && !s.program.CodeAt(addr).Unit.IsCPlusPlus() {
 		return ""
 	}
-	symbol, _, _ := s.program.SymbolAt(addr)
-	if name := names.Demangle(symbol); known == "" || strings.HasSuffix(name, "::"+known) {
+	if name := names.Demangle(s.symbolOfCode(addr)); known == "" || strings.HasSuffix(name, "::"+known) {
 		return name
 	}
 	return ""

@@ -12,7 +12,7 @@ import (
 )
 
 // ErrChanged reports that a mapped file was cut or rewritten while it was open.
-var ErrChanged = errors.New("a file changed on disk while it was open; open the target again")
+var ErrChanged = errors.New("changed on disk while it was open; open the target again")
 
 // File is a mapped file.
 type File struct {
@@ -90,18 +90,23 @@ func (f *File) Close() error {
 	return unix.Munmap(f.Data)
 }
 
-// Guard runs work that reads mapped files, and gives ErrChanged if one faults. Any other panic goes on.
-// Each goroutine that reads a mapping needs a Guard of its own.
+// Guard runs work that reads mapped files, and gives ErrChanged, with the file's name, if one faults.
+// Any other fault or panic is a bug, and goes on. Each goroutine that reads a mapping needs a Guard of its own.
 func Guard(work func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
-		switch fault := recover().(type) {
-		case nil:
-		case interface{ Addr() uintptr }:
-			err = ErrChanged
-		default:
-			panic(fault)
+		cause := recover()
+		if cause == nil {
+			return
 		}
+		var file *File
+		if fault, isFault := cause.(interface{ Addr() uintptr }); isFault {
+			file = fileAt(fault.Addr())
+		}
+		if file == nil {
+			panic(cause)
+		}
+		err = fmt.Errorf("the file %s %w", file.Path, ErrChanged)
 	}()
 	revokeChanged()
 	return work()

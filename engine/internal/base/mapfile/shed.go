@@ -24,7 +24,7 @@ func shed(part []byte, around int) {
 	watched.Lock() // Also keeps the file from being closed meanwhile.
 	defer watched.Unlock()
 	for f := range watched.files {
-		if start := uintptr(unsafe.Pointer(&part[0])) - uintptr(unsafe.Pointer(&f.Data[0])); start < uintptr(len(f.Data)) {
+		if start := f.offsetOf(uintptr(unsafe.Pointer(&part[0]))); start < uintptr(len(f.Data)) {
 			from := max(int(start)-around, 0) &^ (os.Getpagesize() - 1)
 			_ = unix.Madvise(f.Data[from:min(int(start)+len(part)+around, len(f.Data))], unix.MADV_DONTNEED)
 		}

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -13,7 +14,7 @@ import (
 // every mapped file, and the mapping of one that has changed is made to fault.
 var watched struct {
 	sync.Mutex
-	files   map[*File]struct{}
+	files   map[*File]bool // Whether each has been made to fault.
 	revoked atomic.Int64
 	due     atomic.Pointer[time.Time] // When to look again.
 }
@@ -25,9 +26,9 @@ func watch(f *File) {
 	watched.Lock()
 	defer watched.Unlock()
 	if watched.files == nil {
-		watched.files = map[*File]struct{}{}
+		watched.files = map[*File]bool{}
 	}
-	watched.files[f] = struct{}{}
+	watched.files[f] = false
 }
 
 func unwatch(f *File) {
@@ -35,6 +36,20 @@ func unwatch(f *File) {
 	defer watched.Unlock()
 	delete(watched.files, f)
 }
+
+// fileAt gives the file that is mapped at an address, or nil.
+func fileAt(addr uintptr) *File {
+	watched.Lock()
+	defer watched.Unlock()
+	for f := range watched.files {
+		if f.offsetOf(addr) < uintptr(len(f.Data)) {
+			return f
+		}
+	}
+	return nil
+}
+
+func (f *File) offsetOf(addr uintptr) uintptr { return addr - uintptr(unsafe.Pointer(&f.Data[0])) }
 
 // Revoked counts the mappings that have been made to fault so far. It costs next to nothing.
 func Revoked() int64 {
@@ -53,10 +68,10 @@ func revokeChanged() {
 		return
 	}
 	start := time.Now()
-	for f := range watched.files {
-		if f.Changed() {
+	for f, revoked := range watched.files {
+		if !revoked && f.Changed() {
 			_ = unix.Mprotect(f.Data, unix.PROT_NONE)
-			delete(watched.files, f)
+			watched.files[f] = true
 			watched.revoked.Add(1)
 		}
 	}

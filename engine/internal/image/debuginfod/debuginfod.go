@@ -5,7 +5,6 @@ package debuginfod
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -14,9 +13,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"cairn/engine/internal/base/draft"
 	"cairn/engine/internal/base/mapfile"
@@ -73,14 +75,39 @@ func Redacted(server string) string {
 
 // Cached is where the cache keeps the file, whether or not it is there.
 func (f File) Cached() string {
-	name := string(f.Kind)
-	if f.Kind == Source {
-		name += strings.NewReplacer("/", "##", "#", "#_").Replace(path.Clean(f.Path))
+	paths := f.cachePaths()
+	for _, path := range paths[1:] {
+		if info, err := os.Stat(path); err == nil && info.Size() > 0 {
+			return path
+		}
 	}
-	if len(name) > 255 {
-		name = fmt.Sprintf("%s-%x", f.Kind, sha256.Sum256([]byte(f.Path)))
+	return paths[0]
+}
+
+// cachePaths gives the file's names in the cache. elfutils has had two ways to name a source; the later comes first.
+func (f File) cachePaths() []string {
+	name, source := filepath.Join(locate.CacheDir(), f.BuildID, string(f.Kind)), path.Clean(f.Path)
+	if f.Kind != Source {
+		return []string{name}
 	}
-	return filepath.Join(locate.CacheDir(), f.BuildID, name)
+	return []string{name + "-" + hashedName(source), name + strings.NewReplacer("/", "##", "#", "#_").Replace(source)}
+}
+
+// hashedName is how elfutils names a source since 0.192: the djb2 hash of its path, then the end of that path in plain characters.
+func hashedName(source string) string {
+	const longestEnd = 117
+	signedChar := runtime.GOARCH == "amd64" || runtime.GOARCH == "386"
+	hash, plain := uint32(5381), []byte(source)
+	for i, char := range plain {
+		hash = hash*33 + uint32(char)
+		if signedChar && char >= utf8.RuneSelf {
+			hash -= 256
+		}
+		if char >= utf8.RuneSelf || !unicode.IsLetter(rune(char)) && !strings.ContainsRune("0123456789.-_", rune(char)) {
+			plain[i] = '#'
+		}
+	}
+	return fmt.Sprintf("%08x-%s", hash, plain[max(len(plain)-longestEnd, 0):])
 }
 
 func setting(text string, standard int64) int64 {
@@ -185,7 +212,14 @@ func (f File) download(ctx context.Context, server string, progress func(done, t
 	if err != nil {
 		return lasting{err}
 	}
-	return out.Commit(f.Cached(), true)
+	paths := f.cachePaths()
+	if err := out.Commit(paths[0], true); err != nil {
+		return err
+	}
+	for _, other := range paths[1:] {
+		_ = os.Link(paths[0], other) // Only an older gdb would miss it.
+	}
+	return nil
 }
 
 func (f File) request(ctx context.Context, server string, maxSize int64) (*http.Response, error) {

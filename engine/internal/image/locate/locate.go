@@ -26,10 +26,11 @@ type Options struct {
 
 // Place is where a file may be.
 type Place struct {
-	Root  string // If not empty, Path and its links are resolved inside this folder.
-	Path  string
-	Own   string // If not empty, the path by which to open it: it is the very file that the process has mapped.
-	Named bool   // The user offered it for any module, so that it is no news if it belongs to another.
+	Root   string // If not empty, Path and its links are resolved inside this folder.
+	Path   string
+	Own    string // If not empty, the path by which to open it: it is the very file that the process has mapped.
+	Named  bool   // The user offered it for any module, so that it is no news if it belongs to another.
+	Cached bool   // It is in debuginfod's cache, where an empty file records a miss.
 }
 
 func (p Place) String() string { return filepath.Join(p.Root, p.Path) }
@@ -70,6 +71,28 @@ func IsAbsent(err error) bool {
 
 // Undeleted removes the mark that the kernel puts on the path of a file that was removed or replaced.
 func Undeleted(path string) string { return strings.TrimSuffix(path, " (deleted)") }
+
+// IsPathless reports whether a recorded path says nothing of what the file is called, as with a memfd or O_TMPFILE.
+func IsPathless(path string) bool {
+	return path == "" || path != Undeleted(path) || strings.HasPrefix(path, "/proc/") || strings.HasPrefix(path, "/dev/fd/")
+}
+
+// Folder is one in which a file may be under any name.
+type Folder struct {
+	Path string
+	Deep bool // Or in the folders beneath it.
+}
+
+// Folders lists where to look by contents for the file recorded at path.
+func (o *Options) Folders(path string) (folders []Folder) {
+	for _, named := range slices.Concat(o.Files, o.DebugDirs) {
+		folders = append(folders, Folder{named, true})
+	}
+	if o.Beside != "" && IsPathless(path) {
+		folders = append(folders, Folder{o.Beside, false})
+	}
+	return folders
+}
 
 // systemDebugDir is where distributions install debug files.
 const systemDebugDir = "/usr/lib/debug"
@@ -139,7 +162,11 @@ func (s *search) inDebugDirs(names ...string) {
 }
 
 // cached adds a file that debuginfod has delivered, to Cairn or to another tool.
-func (s *search) cached(buildID, kind string) { s.in("", CacheDir(), buildID, kind) }
+func (s *search) cached(buildID, kind string) {
+	if buildID != "" && CacheDir() != "" {
+		s.add(Place{Path: filepath.Join(CacheDir(), buildID, kind), Cached: true})
+	}
+}
 
 // byID gives a file's place in a build-ID tree, or "".
 func byID(buildID, suffix string) string {

@@ -23,9 +23,8 @@ func isFile(region memory.Region) bool { return region.Path != "" && region.Path
 func (s *Set) discover() {
 	regions, entry := s.Memory.Regions, s.aux(target.AuxEntry)
 	listed := slices.ContainsFunc(regions, isFile)
-	var end arch.Addr
 	for i, region := range regions {
-		if region.Start < end || region.Offset != 0 || listed && !isFile(region) && region.Start != s.aux(target.AuxVDSO) {
+		if region.Offset != 0 || listed && !isFile(region) && region.Start != s.aux(target.AuxVDSO) || s.extents.moduleAt(region.Start) != nil {
 			continue
 		}
 		m := s.fromHeader(region)
@@ -33,24 +32,42 @@ func (s *Set) discover() {
 			m = s.fromMappings(regions[i:])
 		}
 		if m != nil {
-			s.loaded, end = append(s.loaded, m), m.End
+			s.addLoaded(m)
 		}
 	}
-	if s.main = moduleAt(s.loaded, entry); s.main == nil && entry != 0 {
+	if s.main = s.extents.moduleAt(entry); s.main == nil && entry != 0 {
 		s.main = s.fromEntry(entry)
-		s.loaded = insert(s.loaded, s.main)
+		s.addLoaded(s.main)
 	}
-	if s.main != nil && !s.main.main {
-		s.main.main = true
+	if s.main != nil {
 		s.main.setPath(cmp.Or(s.main.Path, s.programPath()))
 	}
 	if !listed {
 		s.addLinked()
 	}
+	if program := s.startedByLoader(); program != nil {
+		s.main.main, s.main = false, program
+	}
+	if s.main != nil {
+		s.main.main = true
+	}
 	for _, m := range s.loaded {
 		m.Name = cmp.Or(m.Name, "module at "+m.Start.String())
 	}
 	s.describeRegions()
+}
+
+// startedByLoader gives the program that was started as `ld.so PROGRAM`, or nil. The kernel then takes the loader for the program.
+func (s *Set) startedByLoader() *Module {
+	if s.main == nil || s.aux(target.AuxInterpreter) != 0 || s.main.debugEntry() != 0 {
+		return nil
+	}
+	for _, m := range s.loaded {
+		if m.debugEntry() != 0 {
+			return m
+		}
+	}
+	return nil
 }
 
 // fromHeader makes a module of a region that begins with the headers of a loaded file, or gives nil.
@@ -82,7 +99,7 @@ func (s *Set) fromHeader(region memory.Region) *Module {
 
 func (m *Module) settle(file *objfile.File, bias objfile.Bias) {
 	start, end := file.Span()
-	m.Bias, m.Start, m.End = bias, bias.ToProcess(start), bias.ToProcess(end)
+	m.placed, m.Bias, m.Start, m.End = file, bias, bias.ToProcess(start), bias.ToProcess(end)
 }
 
 // isLoaded tells a file that was loaded at bias from one that the program mapped in order to read it.
@@ -173,7 +190,7 @@ func (s *Set) programPath() string {
 func (s *Set) describeRegions() {
 	for i := range s.Memory.Regions {
 		region := &s.Memory.Regions[i]
-		m := moduleAt(s.loaded, region.Start)
+		m := s.extents.moduleAt(region.Start)
 		if m == nil || !region.FlagsUnknown && region.Path != "" {
 			continue
 		}

@@ -19,19 +19,28 @@ type linkEntry struct {
 	bias              objfile.Bias
 }
 
+// debugEntry gives the module's DT_DEBUG, or 0. The loader puts the address of its struct r_debug there, in the program alone.
+func (m *Module) debugEntry() arch.Addr {
+	if m.placed == nil || m.placed.Segment(elf.PT_DYNAMIC) == nil {
+		return 0
+	}
+	segment, space := m.placed.Segment(elf.PT_DYNAMIC), m.set.process.Memory
+	data, _ := space.Bytes(m.Bias.ToProcess(segment.Addr), segment.FileSize)
+	for tag, value := range objfile.Dynamic(data, space.Arch.Format) {
+		if tag == elf.DT_DEBUG {
+			return arch.Addr(value)
+		}
+	}
+	return 0
+}
+
 // loaderState finds the loader's struct r_debug, or gives 0.
 func (s *Set) loaderState() arch.Addr {
 	if s.main == nil {
 		return 0
 	}
-	if layout := s.main.layout(); layout != nil && layout.Segment(elf.PT_DYNAMIC) != nil {
-		segment := layout.Segment(elf.PT_DYNAMIC)
-		data, _ := s.Memory.Bytes(s.main.Bias.ToProcess(segment.Addr), segment.FileSize)
-		for tag, value := range objfile.Dynamic(data, s.Memory.Arch.Format) {
-			if tag == elf.DT_DEBUG && value != 0 {
-				return arch.Addr(value)
-			}
-		}
+	if state := s.main.debugEntry(); state != 0 {
+		return state
 	}
 	// The program is static, or was started through the loader.
 	for _, table := range s.main.SymbolTables() {
@@ -58,7 +67,7 @@ func (s *Set) readLinkMap() (entries []linkEntry) {
 // LinkMap gives the address of the module's struct link_map in the loader's list, or 0.
 func (m *Module) LinkMap() arch.Addr {
 	for i, entry := range m.set.links() {
-		if entry.dynamic >= m.Start && entry.dynamic < m.End || i == 0 && entry.dynamic == 0 && m.main {
+		if m.set.extents.moduleAt(entry.dynamic) == m || i == 0 && entry.dynamic == 0 && m.main {
 			return entry.at
 		}
 	}
@@ -67,14 +76,17 @@ func (m *Module) LinkMap() arch.Addr {
 
 // addLinked names the modules of a core that has no list of files, and adds those whose headers it lacks.
 func (s *Set) addLinked() {
-	for _, entry := range s.links() {
+	for i, entry := range s.links() {
 		path, _, _ := s.Memory.CString(entry.name, maxPath)
-		if m := moduleAt(s.loaded, entry.dynamic); m != nil {
+		if words := strings.Fields(s.process.CommandLine); i == 0 && path == "" && len(words) > 1 {
+			path = words[1] // If the program has no path yet, it is the loader's argument.
+		}
+		if m := s.extents.moduleAt(entry.dynamic); m != nil {
 			m.setPath(cmp.Or(m.Path, path))
 			continue
 		}
 		start, region := entry.bias.ToProcess(0), s.Memory.RegionAt(entry.dynamic)
-		if region == nil || start > entry.dynamic || moduleAt(s.loaded, start) != nil || start == s.aux(target.AuxVDSO) && !strings.Contains(path, "/") {
+		if region == nil || start > entry.dynamic || s.extents.moduleAt(start) != nil || start == s.aux(target.AuxVDSO) && !strings.Contains(path, "/") {
 			continue
 		}
 		m := s.newModule(path)
@@ -83,6 +95,6 @@ func (s *Set) addLinked() {
 			dynamic := file.Segment(elf.PT_DYNAMIC)
 			return entry.bias, dynamic != nil && entry.bias.ToProcess(dynamic.Addr) == entry.dynamic
 		})
-		s.loaded = insert(s.loaded, m)
+		s.addLoaded(m)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/image/locate"
 	"cairn/engine/internal/image/objfile"
 )
@@ -40,6 +41,7 @@ type Module struct {
 	goNote bool
 	main   bool
 	header *objfile.File // The headers in memory, or nil.
+	placed *objfile.File // Those or the file, if either told where the module lies.
 	image  *objfile.File // The whole file, for a module that exists only in memory.
 	// place, for a module whose headers are not in memory, says where a file would lie and whether it fits there.
 	place func(*objfile.File) (objfile.Bias, bool)
@@ -72,7 +74,22 @@ func (m *Module) findBinary() found {
 	if m.image != nil {
 		return found{file: m.image, verified: true}
 	}
-	return m.searcher.find(m.set.Options.Binary(m.Path, m.BuildID, m.main), m.checkBinary)
+	options := &m.set.Options
+	binary := m.searcher.find(options.Binary(m.Path, m.BuildID, m.main), m.checkBinary)
+	if binary.file != nil && binary.file.Damage() == nil {
+		return binary
+	}
+	// What the user gave as the program may be this, if the loader was started in its place or it is a library.
+	places := m.underOtherNames()
+	if options.Executable != "" && !m.main && (m.BuildID != "" || locate.IsPathless(m.Path) || m.set.aux(target.AuxInterpreter) == 0) {
+		places = append([]locate.Place{{Path: options.Executable, Named: true}}, places...)
+	}
+	other := m.searcher.find(places, m.checkBinary)
+	other.renamed = true
+	if other.file == nil {
+		return binary
+	}
+	return other
 }
 
 // Need notes that a frame lies in the module. Only then does it have a status, and are its files worth
@@ -97,6 +114,9 @@ func (m *Module) findDebug() found {
 	}
 	id := m.FileID()
 	places := m.set.Options.Debug(m.Path, binary.path, id, link, m.main)
+	if binary.renamed || binary.file == nil {
+		places = append(places, m.underOtherNames()...)
+	}
 	var symbolsOnly found // An unstripped copy that was built without -g, or stripped with --strip-debug.
 	debug := m.searcher.find(places, func(file *objfile.File) error {
 		err := checkDebug(file, binary.file, id)
@@ -178,6 +198,19 @@ func (m *Module) Status() Status {
 		return DebugInfo
 	}
 	return Symbols
+}
+
+// Flawed lists the files that were found for the module and are cut, damaged or unreadable, where no others make up for them.
+func (m *Module) Flawed() (flawed []Attempt) {
+	if debug := m.debug(); debug.file == nil || !debug.file.HasDWARF() || m.binary().file == nil {
+		flawed = m.searcher.flawed()
+	} else if debug.file.Damage() != nil {
+		flawed = []Attempt{{Path: debug.path, Outcome: debug.file.Damage().Error()}}
+	}
+	if info := m.opened.Load(); info != nil && info.lacking.Load() {
+		flawed = append(flawed, info.searcher.flawed()...)
+	}
+	return flawed
 }
 
 // Searched lists every place tried so far, in order.

@@ -1,9 +1,11 @@
 package module
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -14,9 +16,12 @@ import (
 
 // Attempt is one place that was searched.
 type Attempt struct {
-	Path    string
-	Outcome string // "used", or why not.
-	Refused bool   // It holds another build's file.
+	Path     string
+	Outcome  string // "used", or why not.
+	Refused  bool   // It holds another build's file.
+	ForDebug bool   // That is a debug file.
+
+	flawed bool // It holds what may be the right file, but cut, damaged or unreadable.
 }
 
 const used = "used"
@@ -48,9 +53,10 @@ type found struct {
 	file     *objfile.File
 	path     string
 	verified bool
+	renamed  bool // It was not found by the name that the process had for it.
 }
 
-// find takes the first file that passes check, or else the first that check calls unverified.
+// find takes the first whole file that passes check, or else the first that is damaged or that check calls unverified.
 func (s *searcher) find(places []locate.Place, check func(*objfile.File) error) (taken found) {
 	defer func() {
 		if taken.file != nil {
@@ -62,31 +68,50 @@ func (s *searcher) find(places []locate.Place, check func(*objfile.File) error) 
 	for _, place := range places {
 		path := place.Resolve()
 		file, release, err := holdFile(path)
-		if err == nil {
-			s.add(release)
-			err = check(file)
+		if err != nil {
+			s.log(unopened(place, err))
+			continue
 		}
-		switch unverified := errors.Is(err, errUnverified); {
-		case err == nil || unverified && place.Own != "":
-			s.log(Attempt{Path: place.String(), Outcome: used})
-			return found{file, path, true}
-		case unverified && taken.file == nil:
-			taken, err = found{file, path, false}, fmt.Errorf("%s, though %w", used, err)
+		s.add(release)
+		err, damage := check(file), file.Damage()
+		_, refused := errors.AsType[mismatch](err)
+		unverified := errors.Is(err, errUnverified) && place.Own == ""
+		fits := err == nil || errors.Is(err, errUnverified)
+		attempt := Attempt{Path: place.String(), Outcome: used}
+		switch {
+		case fits && !unverified && damage == nil:
+			s.log(attempt)
+			return found{file: file, path: path, verified: true}
+		case fits && taken.file == nil:
+			taken = found{file: file, path: path, verified: !unverified}
+			attempt.Outcome, attempt.flawed = fmt.Sprintf("%s, though %v", used, cmp.Or(damage, err)), damage != nil
+		case damage != nil && (!refused || file.BuildID() == ""):
+			attempt.Outcome, attempt.flawed = damage.Error(), true
+		default:
+			attempt.ForDebug = refused && !file.HasCode()
+			attempt.Outcome, attempt.Refused, attempt.flawed = err.Error(), refused && !place.Named, errors.Is(err, objfile.ErrCut)
 		}
-		s.log(failure(place, err))
+		s.log(attempt)
 	}
 	return taken
 }
 
-func failure(place locate.Place, err error) Attempt {
+func unopened(place locate.Place, err error) Attempt {
 	if locate.IsAbsent(err) {
 		return Attempt{Path: place.String(), Outcome: "no such file"}
 	}
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+	cause, ofPath := errors.AsType[*fs.PathError](err)
+	if ofPath {
 		err = cause.Err
 	}
-	_, refused := errors.AsType[mismatch](err)
-	return Attempt{place.String(), err.Error(), refused && !place.Named}
+	// A folder that cannot be searched may hold nothing, and the user's files may be sources.
+	info, _ := os.Stat(place.Resolve())
+	flawed := info != nil && info.Mode().IsRegular() && !place.Cached && (!place.Named || !errors.Is(err, objfile.ErrNotELF))
+	return Attempt{Path: place.String(), Outcome: err.Error(), flawed: flawed}
+}
+
+func (s *searcher) flawed() []Attempt {
+	return slices.DeleteFunc(s.searched(), func(a Attempt) bool { return !a.flawed })
 }
 
 func (s *searcher) log(attempt Attempt) {

@@ -1,15 +1,14 @@
 package module
 
 import (
-	"cmp"
 	"debug/elf"
 	"errors"
 	"slices"
-	"sort"
 	"sync"
 	"sync/atomic"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/image/cache"
@@ -26,13 +25,16 @@ type Set struct {
 	Memory  *memory.Space
 	Options Options
 
+	byBuildID lazy.Map[locate.Folder, map[string][]string] // The paths of the files in each folder.
+
 	process *target.Process
 	main    *Module
 	loaded  []*Module // Sorted.
+	extents extents   // Of those.
 	links   func() []linkEntry
 
 	adding sync.Mutex
-	added  atomic.Pointer[[]*Module] // Sorted.
+	added  atomic.Pointer[extents] // One for each module from Add.
 }
 
 // NewSet finds the modules in a process. It reads mapped files, so it runs under mapfile.Guard.
@@ -41,10 +43,10 @@ func NewSet(process *target.Process, options Options) *Set {
 	space := *process.Memory
 	space.Regions = slices.Clone(space.Regions)
 	s := &Set{Memory: &space, process: process, Options: options}
-	s.added.Store(new([]*Module))
+	s.added.Store(new(extents))
 	s.links = sync.OnceValue(s.readLinkMap)
 	space.FromFile = func(_ *memory.Region, addr arch.Addr) []byte {
-		if m := moduleAt(s.loaded, addr); m != nil {
+		if m := s.extents.moduleAt(addr); m != nil {
 			return m.constantBytes(addr)
 		}
 		return nil
@@ -53,29 +55,22 @@ func NewSet(process *target.Process, options Options) *Set {
 	return s
 }
 
-func moduleAt(sorted []*Module, addr arch.Addr) *Module {
-	i := sort.Search(len(sorted), func(i int) bool { return sorted[i].Start > addr }) - 1
-	if i < 0 || addr >= sorted[i].End {
-		return nil
-	}
-	return sorted[i]
-}
-
-func insert(sorted []*Module, m *Module) []*Module {
-	i, _ := slices.BinarySearchFunc(sorted, m, func(a, b *Module) int { return cmp.Compare(a.Start, b.Start) })
-	return slices.Insert(sorted, i, m)
-}
-
 // At finds the module that holds addr, or nil.
 func (s *Set) At(addr arch.Addr) *Module {
-	if m := moduleAt(s.loaded, addr); m != nil {
+	if m := s.extents.moduleAt(addr); m != nil {
 		return m
 	}
-	return moduleAt(*s.added.Load(), addr)
+	return s.added.Load().moduleAt(addr)
 }
 
 // All lists the modules by address, those from Add last.
-func (s *Set) All() []*Module { return slices.Concat(s.loaded, *s.added.Load()) }
+func (s *Set) All() []*Module {
+	all := slices.Clone(s.loaded)
+	for _, e := range *s.added.Load() {
+		all = append(all, e.module)
+	}
+	return all
+}
 
 // Main gives the executable, or nil.
 func (s *Set) Main() *Module { return s.main }
@@ -109,7 +104,7 @@ func (s *Set) Add(name string, image []byte) (*Module, error) {
 	}
 	s.adding.Lock()
 	defer s.adding.Unlock()
-	added := insert(slices.Clone(*s.added.Load()), m)
+	added := slices.Clone(*s.added.Load()).with(m)
 	s.added.Store(&added)
 	return m, nil
 }

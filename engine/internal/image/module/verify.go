@@ -30,7 +30,7 @@ func (m *Module) checkBinary(file *objfile.File) error {
 	case !file.HasCode():
 		return errors.New("it holds debug information, and no code")
 	case isCut(file):
-		return errors.New("it is cut short")
+		return objfile.ErrCut
 	case m.BuildID != "":
 		return sameBuild(file, m.BuildID)
 	}

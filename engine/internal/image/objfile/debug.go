@@ -18,6 +18,12 @@ const maxMiniDebugInfo = 256 << 20
 
 // HasCode is false for a debug file, which keeps the headers of the code and not its bytes.
 func (f *File) HasCode() bool {
+	emptied := func(s Segment) bool {
+		return s.Type == elf.PT_LOAD && s.Flags == elf.PF_R|elf.PF_X && s.FileSize < s.MemSize/2
+	}
+	if len(f.Sections()) == 0 && slices.ContainsFunc(f.Segments, emptied) { // It was cut before its table of sections.
+		return false
+	}
 	return f.Segment(elf.PT_LOAD) != nil && !slices.ContainsFunc(f.Sections(), func(s *Section) bool {
 		return s.Type == elf.SHT_NOBITS && s.Flags&elf.SHF_EXECINSTR != 0 && s.Name == ".text"
 	})

@@ -29,6 +29,9 @@ const manySegments = 0xffff
 // ErrNotELF reports data that does not begin as an ELF file does.
 var ErrNotELF = errors.New("it is not an ELF file")
 
+// ErrCut reports a file that ends before its headers say that it does.
+var ErrCut = errors.New("it is cut short")
+
 // File is a parsed ELF file. It is safe for concurrent use.
 type File struct {
 	Path     string

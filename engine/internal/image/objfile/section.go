@@ -3,7 +3,9 @@ package objfile
 import (
 	"bytes"
 	"debug/elf"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -69,6 +71,24 @@ func (f *File) readSections() (sections []*Section) {
 		sections = append(sections, s)
 	}
 	return sections
+}
+
+// Damage says what is wrong with a file that lacks a part which its headers promise, or is nil.
+func (f *File) Damage() error {
+	h, size := f.header, uint64(len(f.Data))
+	beyond := func(offset, length uint64) bool { return length > 0 && (offset > size || length > size-offset) }
+	sections := f.Sections()
+	switch {
+	case h.sectionsAt == 0:
+		return nil
+	case beyond(h.sectionsAt, max(h.sections, 1)*h.sectionSize):
+		return ErrCut
+	case h.names >= uint64(len(sections)) || h.names != 0 && sections[h.names].Type != elf.SHT_STRTAB:
+		return errors.New("its table of sections is damaged")
+	case slices.ContainsFunc(sections[1:], func(s *Section) bool { return s.Type != elf.SHT_NOBITS && beyond(s.offset, s.stored) }):
+		return ErrCut
+	}
+	return nil
 }
 
 func (f *File) readCompression(s *Section) {

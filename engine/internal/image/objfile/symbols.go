@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"debug/elf"
 	"iter"
+	"slices"
 	"sort"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -96,14 +98,18 @@ func (s *Symbols) symbol(r rawSymbol) Symbol {
 }
 
 func (s *Symbols) sortByAddress() []extent {
-	extents := make([]extent, 0, s.Len())
+	extents, compiled := make([]extent, 0, s.Len()), false
 	for i := range s.Len() {
-		if r, defined := s.raw(i); defined && elf.ST_TYPE(r.info) != elf.STT_TLS && (r.size > 0 || elf.ST_TYPE(r.info) == elf.STT_FUNC) {
-			s.complete = s.complete || r.info == elf.ST_INFO(elf.STB_LOCAL, elf.STT_FUNC) && r.size > 0
+		if r, defined := s.raw(i); defined && elf.ST_TYPE(r.info) != elf.STT_TLS && (r.size > 0 || s.labelsCode(r)) {
+			isFunction := elf.ST_TYPE(r.info) == elf.STT_FUNC && r.size > 0
+			s.complete = s.complete || elf.ST_BIND(r.info) == elf.STB_LOCAL && (isFunction || r.size == 0)
+			compiled = compiled || isFunction
 			extents = append(extents, extent{start: r.addr, end: r.addr + Addr(r.size), index: i})
 		}
 	}
+	s.complete = (s.complete || !compiled) && s.file.Section(".symtab") != nil // Assembly alone may have no local functions.
 	radix.Sort(extents, func(e extent) uint64 { return uint64(e.start) })
+	extents = withoutInnerLabels(extents)
 	next := ^Addr(0)
 	for i := len(extents) - 1; i >= 0; i-- {
 		if i+1 < len(extents) && extents[i+1].start > extents[i].start {
@@ -119,6 +125,39 @@ func (s *Symbols) sortByAddress() []extent {
 		extents[i].reach = reach
 	}
 	return extents
+}
+
+// labelsCode reports whether a symbol with no size may begin a function. Assembly often gives it no type either.
+func (s *Symbols) labelsCode(r rawSymbol) bool {
+	kind, sections := elf.ST_TYPE(r.info), s.file.Sections()
+	if kind != elf.STT_NOTYPE || int(r.section) >= len(sections) || sections[r.section].Flags&elf.SHF_EXECINSTR == 0 {
+		return kind == elf.STT_FUNC
+	}
+	// The marks of assemblers and linkers: Arm's $x and $d, .L labels, and the bounds of sections.
+	name := string(bare(s.names[r.name:]))
+	isMark := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	return name != "" && !slices.ContainsFunc([]string{"$", ".", "__start_", "__stop_", "_stext", "__executable_start"}, isMark) &&
+		!strings.HasSuffix(name, "etext")
+}
+
+// withoutInnerLabels drops the symbols with no size that lie within one that has a size, and so begin nothing.
+func withoutInnerLabels(extents []extent) []extent {
+	var reach Addr
+	kept := extents[:0]
+	for i := 0; i < len(extents); {
+		same := i
+		for ; same < len(extents) && extents[same].start == extents[i].start; same++ {
+			if extents[same].end > extents[same].start {
+				reach = max(reach, extents[same].end)
+			}
+		}
+		for ; i < same; i++ {
+			if e := extents[i]; e.end > e.start || e.start >= reach {
+				kept = append(kept, e)
+			}
+		}
+	}
+	return kept
 }
 
 // endOfUnsized bounds a function with no size, as in hand-written assembly. Only a table that has the local
