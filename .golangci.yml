@@ -1,6 +1,4 @@
 version: "2"
-run:
-  build-tags: [ci]
 linters:
   enable: [copyloopvar, errorlint, intrange, nilerr, unconvert, usetesting, wastedassign]
   exclusions:

@@ -24,29 +24,30 @@ run: cairn
 headless:
 	CGO_ENABLED=0 GOARCH=$(ARCH) $(BUILD) -tags headless -o dist/cairn-headless-$(ARCH) .
 
-# The tag ci gives Fyne its driver that needs no display.
+# The tag ci leaves out Fyne's OpenGL driver, which would be compiled again for the race detector.
 test:
 	@.ci/packages build test
-	go test -tags ci -timeout 30m $(PACKAGES)
+	go test -timeout 30m $(PACKAGES)
 	go test -tags ci -timeout 30m -race -run 'Random|Concurrent' ./engine ./engine/internal/runtimes/golang ./ui
 
 lint:
+	@.ci/packages build
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "Run gofmt on: $$unformatted"; exit 1; }
-	go vet -tags ci $(PACKAGES)
+	go vet $(PACKAGES)
 	CGO_ENABLED=0 GOARCH=arm64 go vet -tags headless .
 	go run $(LINT) run $(PACKAGES)
 
 bench:
 	@.ci/packages build bench
-	go test -tags ci -run '^$$' -bench . -timeout 60m $(PACKAGES)
+	go test -run '^$$' -bench . -timeout 60m $(PACKAGES)
 
 # Runs each fuzz target in turn.
 FUZZTIME ?= 1m
 fuzz:
 	@.ci/packages build test
-	@set -e; for package in $$(go list -tags ci ./...); do \
-		for target in $$(go test -tags ci -list '^Fuzz' $$package | grep '^Fuzz'); do \
-			go test -tags ci -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1x $$package; \
+	@set -e; for package in $$(go list ./...); do \
+		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1x $$package; \
 		done; \
 	done
 

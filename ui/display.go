@@ -1,5 +1,3 @@
-//go:build !ci
-
 package ui
 
 import (
@@ -8,6 +6,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"reflect"
 	"strings"
 	"sync"
 	"time"
@@ -77,19 +76,38 @@ const (
 )
 
 // rest lets the drawing thread sleep while nothing happens, where Fyne would poll sixty times a second.
-func (d *display) rest(still func() bool) {
+func (d *display) rest(canvas fyne.Canvas) {
 	go d.quitOnSignal()
 	awake, nap := wakefulness, shortestNap
 	for {
 		time.Sleep(awake)
 		fyne.DoAndWait(func() {
-			if onDrawingThread() && still() && d.sleep(nap) {
+			if !onDrawingThread() {
+				return
+			}
+			_, hasCaret := canvas.Focused().(*field)
+			blinking := hasCaret && fyne.CurrentApp().Settings().ShowAnimations()
+			if !blinking && d.sleep(nap) {
 				awake, nap = frame, min(2*nap, longestNap)
 			} else {
 				awake, nap = wakefulness, shortestNap
 			}
+			keepAttached(canvas)
 		})
 	}
+}
+
+// keepAttached renews Fyne's record of the canvas that each object in view is on. Fyne 2.7.1 does so only while nothing is drawn.
+// In a busy window it forgets what has not changed for a minute, and then that menu does not open, or that field takes no click.
+func keepAttached(canvas fyne.Canvas) {
+	walk := reflect.ValueOf(canvas).MethodByName("WalkTrees") // Its parameters have a type that is internal to Fyne.
+	visitor := walk.Type().In(0)
+	renew := reflect.MakeFunc(visitor, func(args []reflect.Value) []reflect.Value {
+		node := args[0].Interface().(interface{ Obj() fyne.CanvasObject })
+		fyne.CurrentApp().Driver().CanvasForObject(node.Obj())
+		return nil
+	})
+	walk.Call([]reflect.Value{renew, reflect.Zero(visitor)})
 }
 
 // quitOnSignal does what Fyne would, which cannot wake the drawing thread, and may not be listening yet.

@@ -2,6 +2,8 @@ package ui
 
 import (
 	"image"
+	"log"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,7 +19,16 @@ import (
 	"cairn/testdata/lab"
 )
 
-func TestMain(m *testing.M) { lab.Main(m) }
+// asWindow names the variable that has the test program show the real window, which must run on the main thread.
+const asWindow = "CAIRN_TEST_WINDOW"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asWindow) == "" {
+		lab.Main(m)
+	} else if err := Run(target.Target{Demo: true}, "test"); err != nil {
+		log.Fatal(err)
+	}
+}
 
 // user works the window on Fyne's test driver, and stands in for the loop that runs its answers and paints it.
 type user struct {
@@ -91,8 +102,6 @@ func (u *user) paint() {
 			}
 		case interface{ render(int, int) image.Image }:
 			o.render(int(object.Size().Width), int(object.Size().Height))
-		case *prompt:
-			walk(test.WidgetRenderer(o).Objects()[0])
 		}
 	}
 	walk(u.Content())

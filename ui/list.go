@@ -73,7 +73,7 @@ func (l *list) bind(model *browse.List) {
 		l.widths, l.shift, l.rows, l.painter.links = nil, 0, nil, nil
 	}
 	l.model, l.drawn = model, state
-	l.raster.Refresh()
+	l.Refresh()
 }
 
 // focusable gives the widget that the list is part of.
@@ -82,7 +82,7 @@ func (l *list) focusable() fyne.Focusable { return l.self.(fyne.Focusable) }
 // FocusGained implements fyne.Focusable.
 func (l *list) FocusGained() {
 	l.focused = true
-	l.raster.Refresh()
+	l.Refresh()
 	call(l.onFocus)
 }
 
@@ -97,7 +97,7 @@ func call(action func()) bool {
 // FocusLost implements fyne.Focusable.
 func (l *list) FocusLost() {
 	l.focused = false
-	l.raster.Refresh()
+	l.Refresh()
 }
 
 // TypedRune implements fyne.Focusable.
@@ -168,7 +168,7 @@ func (l *list) press(key fyne.KeyName) {
 func (l *list) scrollSideways(by float32) {
 	if l.wide && (by < 0 || l.cutOff) {
 		l.shift = max(0, l.shift+int(by*l.painter.scale))
-		l.raster.Refresh()
+		l.Refresh()
 	}
 }
 
@@ -183,7 +183,7 @@ func (l *list) Scrolled(event *fyne.ScrollEvent) {
 
 func (l *list) scrollTo(top int) {
 	l.model.Top = max(0, min(top, l.model.Len()-1))
-	l.raster.Refresh()
+	l.Refresh()
 }
 
 // Dragged implements fyne.Draggable.

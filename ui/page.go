@@ -46,7 +46,7 @@ func newPage(w *window) *page {
 func (p *page) bind(model *browse.Page) {
 	if heading := [...]string{model.Title, model.Caption}; heading != p.heading {
 		p.heading = heading
-		p.backdrop.raster.Refresh()
+		p.backdrop.Refresh()
 	}
 	p.list.tree = model.Tree
 	p.list.bind(&model.List)

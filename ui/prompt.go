@@ -12,15 +12,33 @@ import (
 )
 
 // prompt shows the model's question over the window. It is the only dialog, and needs no mouse.
+// It is a container, as a widget would lose its renderer, and so its layout and its children, after a minute out of view.
 type prompt struct {
-	widget.BaseWidget
+	*fyne.Container
 	window         *window
 	model          *browse.Prompt
-	shade, edge    *canvas.Rectangle
+	shade          *shade
+	edge           *canvas.Rectangle
 	header, footer *strip
 	field          *field
 	list           *list
 }
+
+// shade dims the window behind the prompt, and takes a click beside it.
+type shade struct {
+	widget.BaseWidget
+	window *window
+}
+
+// CreateRenderer implements fyne.Widget.
+func (s *shade) CreateRenderer() fyne.WidgetRenderer {
+	tint := canvas.NewRectangle(color.NRGBA{A: 0x60})
+	tint.Resize(s.Size()) // Fyne does not lay out a renderer that replaces an expired one.
+	return widget.NewSimpleRenderer(tint)
+}
+
+// Tapped implements fyne.Tappable.
+func (s *shade) Tapped(*fyne.PointEvent) { s.window.act(s.window.model.Dismiss) }
 
 const (
 	promptWidth  = 780
@@ -30,9 +48,9 @@ const (
 func newPrompt(w *window) *prompt {
 	p := &prompt{
 		window: w, header: newStrip(w), footer: newStrip(w), list: newList(w, format{}),
-		shade: canvas.NewRectangle(color.NRGBA{A: 0x60}), edge: canvas.NewRectangle(color.Black),
+		shade: &shade{window: w}, edge: canvas.NewRectangle(color.Black),
 	}
-	p.ExtendBaseWidget(p)
+	p.shade.ExtendBaseWidget(p.shade)
 	with := func(do func(*browse.Prompt)) func() {
 		return func() {
 			if w.model.Prompt != nil {
@@ -46,16 +64,9 @@ func newPrompt(w *window) *prompt {
 		fyne.KeyEscape: w.model.Dismiss, fyne.KeyReturn: accept, fyne.KeyEnter: accept, fyne.KeyTab: with((*browse.Prompt).Complete),
 	}
 	p.list.onEscape, p.list.onEnter = w.model.Dismiss, accept
+	p.Container = container.New(arrangement(p.arrange), p.shade, p.edge, p.header, p.field, p.list, p.footer)
 	return p
 }
-
-// CreateRenderer implements fyne.Widget.
-func (p *prompt) CreateRenderer() fyne.WidgetRenderer {
-	return widget.NewSimpleRenderer(container.New(arrangement(p.arrange), p.shade, p.edge, p.header, p.field, p.list, p.footer))
-}
-
-// Tapped implements fyne.Tappable, for a click beside the prompt.
-func (p *prompt) Tapped(*fyne.PointEvent) { p.window.act(p.window.model.Dismiss) }
 
 func (p *prompt) arrange(size fyne.Size) {
 	if p.model == nil {
@@ -82,14 +93,15 @@ func (p *prompt) bind(model *browse.Prompt) {
 	p.model = model
 	if model == nil {
 		if shown {
-			overlays.Remove(p)
+			overlays.Remove(p.Container)
 			p.list.bind(nil)
 			p.footer.set(nil, nil)
 		}
 		return
 	}
 	if !shown {
-		overlays.Add(p)
+		overlays.Add(p.Container)
+		p.field.Refresh() // The theme may have changed since it last showed.
 	}
 	p.edge.FillColor = p.window.look.palette().thumb
 	p.list.format = format{buttons: true, tree: model.Tree, columns: promptColumns(model.Columns)}

@@ -24,10 +24,7 @@ func Run(launch target.Target, version string) error {
 	w := newWindow(fyneapp.NewWithID(""), display.dispatch, settingsPath())
 	w.act(func() { w.model.Launch(launch) })
 	w.SetMaster()
-	go display.rest(func() bool {
-		_, hasCaret := w.Canvas().Focused().(*field)
-		return !hasCaret || !fyne.CurrentApp().Settings().ShowAnimations()
-	})
+	go display.rest(w.Canvas())
 	w.ShowAndRun()
 	w.model.Close()
 	return nil

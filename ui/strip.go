@@ -48,7 +48,7 @@ func newStrip(w *window) *strip {
 
 func (s *strip) set(left, right []chip) {
 	s.left, s.right = left, right
-	s.raster.Refresh()
+	s.Refresh()
 }
 
 // Tapped implements fyne.Tappable.

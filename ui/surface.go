@@ -35,6 +35,9 @@ func (s *surface) init(self fyne.Widget, w *window, paint func(*painter)) {
 // CreateRenderer implements fyne.Widget.
 func (s *surface) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(s.raster) }
 
+// Refresh implements fyne.Widget. The raster's own would look up its canvas, and keep the old picture where Fyne has forgotten that.
+func (s *surface) Refresh() { s.window.Canvas().Refresh(s.raster) }
+
 // measurer gives the painter, ready for the theme and the screen.
 func (s *surface) measurer() *painter {
 	const far = 1000
@@ -88,7 +91,7 @@ func (s *surface) hover(at image.Point) {
 	before := s.hotAt(s.painter.mouse)
 	s.painter.mouse = at
 	if s.hotAt(at) != before {
-		s.raster.Refresh()
+		s.Refresh()
 	}
 }
 
