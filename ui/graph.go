@@ -49,7 +49,7 @@ func (g *graph) Dragged(event *fyne.DragEvent) { g.pan(event.Dragged) }
 
 func (g *graph) pan(by fyne.Delta) {
 	g.origin = g.origin.Sub(g.pixel(fyne.NewPos(by.DX, by.DY)))
-	g.raster.Refresh()
+	g.Refresh()
 }
 
 func (g *graph) paintBoxes(p *painter) {
@@ -118,7 +118,9 @@ func (g *graph) paintBox(p *painter, box browse.Box, area image.Rectangle, cell 
 		painted := paintedRow{index: box.Row + i, area: line.Add(image.Pt(0, i*cell.Y))}
 		row := g.model.Row(painted.index)
 		g.paintGround(p, row, painted)
-		p.write(p.shorten(row.Cells[0], line.Dx()-2*cell.X+1, true), line.Min.X+cell.X, painted.area)
+		text := painted.area // It keeps clear of the bar along the right edge.
+		text.Max.X = min(text.Max.X, p.canvas.Rect.Max.X-p.px(barWidth/2))
+		p.write(p.shorten(row.Cells[0], line.Dx()-2*cell.X+1, true), line.Min.X+cell.X, text)
 		g.rows = append(g.rows, painted)
 	}
 }

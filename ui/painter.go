@@ -64,10 +64,30 @@ func (p *painter) width(cell browse.Cell) int {
 	return width.Ceil()
 }
 
-// write draws a cell on one line of an area, from x on.
+// ellipsis stands where text was left out.
+var ellipsis = browse.Cell{{Text: "…", Style: browse.Dim}}
+
+// trim gives the part of a cell, written from x on, that lies between two edges, and where that starts.
+// An ellipsis marks each cut, so that the rest of a number never reads as another.
+func (p *painter) trim(cell browse.Cell, x, left, right int) (browse.Cell, int) {
+	if x < left && p.width(cell) > 0 {
+		// The mark takes the place of a character, so that the others keep their columns.
+		hidden, rest := p.cut(cell, left-x+2*p.width(ellipsis)-1)
+		cell, x = slices.Concat(ellipsis, rest), max(left, x+p.width(hidden)-p.width(ellipsis))
+	}
+	if _, rest := p.cut(cell, right-x); strings.TrimSpace(rest.String()) != "" {
+		head, _ := p.cut(cell, right-x-p.width(ellipsis))
+		cell = slices.Concat(head, ellipsis)
+	}
+	return cell, x
+}
+
+// write draws a cell on one line of an area, from x on. All text goes through it, so none is cut without a mark.
 func (p *painter) write(cell browse.Cell, x int, area image.Rectangle) {
 	baseline := (area.Min.Y+area.Max.Y)/2 + p.px(4.4)
-	pen, clip := fixed.I(x), area.Intersect(p.canvas.Rect)
+	clip := area.Intersect(p.canvas.Rect)
+	cell, x = p.trim(cell, x, clip.Min.X, clip.Max.X)
+	pen := fixed.I(x)
 	for _, span := range cell {
 		face, ink, start := p.face(span), image.NewUniform(p.tones[span.Style.Tone()]), pen.Floor()
 		for _, char := range span.Text {
@@ -131,12 +151,11 @@ func (p *painter) shorten(cell browse.Cell, width int, name bool) browse.Cell {
 	if whole <= width {
 		return cell
 	}
-	ellipsis := browse.Dim.Cell("…")
-	room := width - p.width(ellipsis)
 	if !name {
-		head, _ := p.cut(cell, room)
-		return slices.Concat(head, ellipsis)
+		cell, _ = p.trim(cell, 0, 0, width)
+		return cell
 	}
+	room := width - p.width(ellipsis)
 	head, _ := p.cut(cell, room*3/10)
 	_, tail := p.cut(cell, whole-(room-p.width(head))+p.width(ellipsis)-1)
 	return slices.Concat(head, ellipsis, tail)

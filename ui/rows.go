@@ -3,6 +3,7 @@ package ui
 import (
 	"image"
 	"image/color"
+	"slices"
 
 	"cairn/app/browse"
 )
@@ -186,9 +187,15 @@ func (l *list) paintRow(p *painter, row browse.Row, painted *paintedRow) {
 		p.write(browse.Dim.Cell(mark), x-p.px(indent-1), line)
 	}
 	if row.Wrap {
-		for _, text := range l.lines(p, row, painted.area.Dx()) {
+		lines := l.lines(p, row, painted.area.Dx())
+		for i, text := range lines {
+			next := line.Add(image.Pt(0, p.px(wrappedHeight)))
+			if i+1 < len(lines) && next.Max.Y > p.canvas.Rect.Max.Y { // The rest lies below the edge.
+				p.write(slices.Concat(text, ellipsis), x, line)
+				return
+			}
 			p.write(text, x, line)
-			line = line.Add(image.Pt(0, p.px(wrappedHeight)))
+			line = next
 		}
 		return
 	}

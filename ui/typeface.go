@@ -5,8 +5,9 @@ import (
 	"image/draw"
 	"io"
 	"log"
+	"strconv"
+	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"fyne.io/fyne/v2/theme"
 	"github.com/go-text/render"
@@ -87,7 +88,7 @@ func (t *typeface) glyph(char rune) *glyph {
 
 var systemFonts = sync.OnceValue(func() *fontscan.FontMap {
 	fonts := fontscan.NewFontMap(log.New(io.Discard, "", 0))
-	_ = fonts.UseSystemFonts("") // Without them, a missing glyph shows as the replacement character.
+	_ = fonts.UseSystemFonts("") // Without them, a missing glyph shows as its code.
 	return fonts
 })
 
@@ -95,10 +96,10 @@ var systemFonts = sync.OnceValue(func() *fontscan.FontMap {
 func (t *typeface) borrow(char rune) *glyph {
 	face := systemFonts().ResolveFace(char)
 	if face == nil {
-		return t.glyph(utf8.RuneError)
+		return t.escape(char)
 	}
 	if _, has := face.NominalGlyph(char); !has {
-		return t.glyph(utf8.RuneError)
+		return t.escape(char)
 	}
 	em := int(t.size)
 	mask := image.NewAlpha(image.Rect(0, 0, 3*em, 2*em))
@@ -106,6 +107,15 @@ func (t *typeface) borrow(char rune) *glyph {
 	width := pen.DrawStringAt(string(char), mask, 0, 3*em/2, face)
 	mask.Rect = mask.Rect.Sub(image.Pt(0, 3*em/2))
 	return &glyph{advance: fixed.I(width), masks: [...]*image.Alpha{mask, mask, mask, mask}}
+}
+
+// escape draws the code of a character that no font has. One sign for them all would make different texts look alike.
+func (t *typeface) escape(char rune) *glyph {
+	code, em := strings.Trim(strconv.QuoteRuneToASCII(char), "'"), int(t.size)
+	mask := image.NewAlpha(image.Rect(0, -3*em/2, len(code)*em, em/2))
+	pen := font.Drawer{Dst: mask, Src: image.Opaque, Face: t.face}
+	pen.DrawString(code)
+	return &glyph{advance: fixed.I(pen.Dot.X.Ceil()), masks: [...]*image.Alpha{mask, mask, mask, mask}}
 }
 
 // mask gives a glyph's coverage for a pen at x.

@@ -1,6 +1,7 @@
 package browse
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,10 +34,10 @@ func lineValues(file *sourceFile, frame *engine.Frame) map[int]string {
 	for line := frame.Line; line >= max(first, 1) && line <= len(file.lines); line-- {
 		var pairs []string
 		before := ""
-		tokens(file.lines[line-1], file.inComment[line-1], func(text string, _ Style) {
+		tokens(file.lines[line-1], filepath.Ext(file.path), file.open[line-1], func(text string, tone Style) {
 			member := strings.HasSuffix(before, ".") || strings.HasSuffix(before, "->") || strings.HasSuffix(before, "::")
 			// Each value shows once, at its last use. Above the frame's line, a name declared twice may mean either.
-			if v := variables[text]; v != nil && worthALine(v) && !member && !shown[text] && (line == frame.Line || !shadowed[text]) {
+			if v := variables[text]; v != nil && tone != Quoted && tone != Dim && worthALine(v) && !member && !shown[text] && (line == frame.Line || !shadowed[text]) {
 				pairs, shown[text] = append(pairs, text+" = "+clip(v.Text, longestLineValue)), true
 			}
 			before = strings.TrimSpace(text)

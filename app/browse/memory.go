@@ -170,12 +170,12 @@ func (s *Session) wordRow(snapshot *engine.Snapshot, at engine.Addr, current boo
 // glimpse says what lies at an address that has no name: the start of a text, or just memory. It is "" where nothing does.
 func glimpse(snapshot *engine.Snapshot, address engine.Addr) string {
 	const shortestText, longestText = 4, 24
-	bytes := make([]byte, longestText)
+	bytes := make([]byte, longestText+1)
 	if snapshot.ReadMemory(address, bytes) != nil && snapshot.ReadMemory(address, bytes[:1]) != nil {
 		return ""
 	}
 	if length := lengthWhile(string(bytes), isPrintableASCII); length >= shortestText {
-		return "→ " + string(bytes[:length])
+		return "→ " + clip(string(bytes[:length]), longestText)
 	}
 	return "→ memory"
 }

@@ -13,7 +13,7 @@ import (
 type sourceFile struct {
 	path, differs string
 	lines         []string
-	inComment     []bool // At the start of each line.
+	open          []literal // At the start of each line.
 }
 
 // sourceView is the state of the Source pane.
@@ -49,12 +49,12 @@ const (
 
 func readSource(source *engine.Source) *sourceFile {
 	f := &sourceFile{path: source.Path, differs: source.Differs}
-	inComment := false
+	var open literal
 	for line := range strings.Lines(strings.TrimPrefix(string(source.Text), "\ufeff")) {
 		line = strings.TrimRight(line, "\r\n")
-		f.lines, f.inComment = append(f.lines, line), append(f.inComment, inComment)
-		if inComment || strings.Contains(line, "/*") {
-			inComment = tokens(line, inComment, func(string, Style) {})
+		f.lines, f.open = append(f.lines, line), append(f.open, open)
+		if open.end != "" || strings.ContainsAny(line, "*\"`") {
+			open = tokens(line, filepath.Ext(f.path), open, func(string, Style) {})
 		}
 	}
 	return f
@@ -157,7 +157,7 @@ func (s *Session) showSource(file *sourceFile, wanted sourceLine, current int, v
 }
 
 func (f *sourceFile) colour(index int) (code Cell) {
-	tokens(expandTabs(clip(f.lines[index], longestSourceLine)), f.inComment[index], func(text string, tone Style) {
+	tokens(expandTabs(clip(f.lines[index], longestSourceLine)), filepath.Ext(f.path), f.open[index], func(text string, tone Style) {
 		code = append(code, tone.Span(text))
 	})
 	return code

@@ -34,23 +34,74 @@ func lengthWhile(text string, test func(rune) bool) int {
 	return len(text) - len(strings.TrimLeftFunc(text, test))
 }
 
-// tokens calls emit with each piece of a line of source. It is told, and tells, whether a block comment is open.
-func tokens(line string, inComment bool, emit func(text string, tone Style)) bool {
+// literal is a comment or a string that has begun. The zero value is none.
+type literal struct {
+	end     string
+	escapes bool // A backslash takes the next character with it.
+}
+
+// opening gives the literal that a text starts with, and the length of what opens it.
+func opening(text, extension string) (literal, int) {
+	prefix, body, quoted := strings.Cut(text[:min(len(text), 24)], `"`)
+	switch hashes := strings.TrimLeft(prefix, "bcr"); {
+	case strings.HasPrefix(text, "/*"):
+		return literal{end: "*/"}, 2
+	case text[0] == '`' && extension == ".go":
+		return literal{end: "`"}, 1
+	case !quoted:
+	case strings.HasPrefix(text, `"""`):
+		return literal{`"""`, extension != ".cs"}, 3
+	case prefix == "":
+		return literal{`"`, true}, 1
+	case prefix == "@" || prefix == "@$":
+		return literal{end: `"`}, len(prefix) + 1
+	case extension == ".rs" && strings.HasSuffix(prefix, "r"+hashes) && strings.Trim(hashes, "#") == "":
+		return literal{end: `"` + hashes}, len(prefix) + 1
+	case strings.TrimLeft(prefix, "u8UL") == "R" && strings.Contains(body, "("):
+		tag, _, _ := strings.Cut(body, "(")
+		return literal{end: ")" + tag + `"`}, len(prefix) + len(tag) + 2
+	}
+	return literal{}, 0
+}
+
+// scan gives the length of a text up to the end of the literal, and what is open after that.
+func (l literal) scan(text, extension string) (int, literal) {
+	for i := 0; i < len(text); i++ {
+		switch {
+		case l.escapes && text[i] == '\\':
+			i++
+		case l == literal{end: `"`} && extension == ".cs" && strings.HasPrefix(text[i:], `""`):
+			i++
+		case strings.HasPrefix(text[i:], l.end):
+			return i + len(l.end), literal{}
+		}
+	}
+	if l == (literal{`"`, true}) && extension != ".rs" && !strings.HasSuffix(text, `\`) {
+		return len(text), literal{} // Only in Rust does a plain string go on by itself.
+	}
+	return len(text), l
+}
+
+// tokens calls emit with each piece of a line of a file with some extension. It is told, and tells, which literal is open.
+func tokens(line, extension string, open literal, emit func(text string, tone Style)) literal {
 	for rest := line; rest != ""; {
 		first, length := utf8.DecodeRuneInString(rest)
-		tone := Plain
+		tone, skip := Plain, 0
+		if open.end == "" {
+			open, skip = opening(rest, extension)
+		}
 		switch {
-		case inComment || strings.HasPrefix(rest, "/*"):
-			opening := 0
-			if !inComment {
-				opening = len("/*")
+		case open.end != "":
+			tone = Quoted
+			if open.end == "*/" {
+				tone = Dim
 			}
-			_, after, closed := strings.Cut(rest[opening:], "*/")
-			length, tone, inComment = len(rest)-len(after), Dim, !closed
+			length, open = open.scan(rest[skip:], extension)
+			length += skip
 		case strings.HasPrefix(rest, "//"):
 			length, tone = len(rest), Dim
-		case first == '"' || first == '\'' || first == '`':
-			if quoted := quotedLength(rest); quoted > 0 {
+		case first == '\'':
+			if quoted := characterLength(rest); quoted > 0 {
 				length, tone = quoted, Quoted
 			}
 		case first == '#' && strings.TrimSpace(line[:len(line)-len(rest)]) == "":
@@ -61,12 +112,12 @@ func tokens(line string, inComment bool, emit func(text string, tone Style)) boo
 			length = lengthWhile(rest, inWord)
 			tone = wordTone(rest[:length], rest[length:])
 		default:
-			length = max(length, lengthWhile(rest, func(char rune) bool { return !inWord(char) && !strings.ContainsRune("/\"'`#", char) }))
+			length = max(length, lengthWhile(rest, func(char rune) bool { return !inWord(char) && !strings.ContainsRune("/\"'`#@", char) }))
 		}
 		emit(rest[:length], tone)
 		rest = rest[length:]
 	}
-	return inComment
+	return open
 }
 
 func wordTone(word, after string) Style {
@@ -82,19 +133,13 @@ func wordTone(word, after string) Style {
 	return Plain
 }
 
-// quotedLength gives the length of the string or character that a text starts with, or 0 for a lone quote, as in a Rust lifetime.
-func quotedLength(text string) int {
-	for i := 1; i < len(text); i++ {
-		switch {
-		case text[i] == '\\':
-			i++
-		case text[i] == text[0] && text[0] == '\'' && text[1] != '\\' && utf8.RuneCountInString(text[1:i]) != 1:
-			return 0
-		case text[i] == text[0]:
-			return i + 1
-		}
+// characterLength gives the length of the character that a text starts with, or 0 for a lone quote, as in a Rust lifetime.
+func characterLength(text string) int {
+	length, open := literal{"'", true}.scan(text[1:], "")
+	if open.end != "" || text[1] != '\\' && utf8.RuneCountInString(text[1:length]) != 1 {
+		return 0
 	}
-	return 0
+	return 1 + length
 }
 
 const tabWidth = 4

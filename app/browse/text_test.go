@@ -51,13 +51,31 @@ func TestColours(t *testing.T) {
 	}
 }
 
-func FuzzTokens(f *testing.F) {
-	for _, seed := range []string{`x = "a\"b" + 'c' /* d */ // e`, "'", `"\`, "/*/", "\xff#", "a<b<c>>"} {
-		f.Add(seed, false)
+func TestStringsThatSpanLines(t *testing.T) {
+	for path, text := range map[string]string{
+		"a.go":   "s := `/* \\\nif\n` + 1",
+		"a.cpp":  "s = u8R\"x(/* )\"\nif\n)x\" + 1",
+		"a.c":    "#error a \" alone\ns = \"/* \\\nif\\\n\" + 1",
+		"a.rs":   "s = \"/* \\\"\nif\n\" + 1",
+		"raw.rs": "s = br#\"/* \"\nif\n\\\"# + 1",
+		"a.cs":   "s = @\"/* \"\"\nif\n\\\" + 1",
+		"a.java": "s = \"\"\"\n/* \"\nif\n\"\"\" + 1",
+	} {
+		file := readSource(&engine.Source{Path: path, Text: []byte(text)})
+		inside, after := file.colour(len(file.lines)-2), file.colour(len(file.lines)-1)
+		if inside[0].Style != Quoted || after[len(after)-1].Style != Number {
+			t.Errorf("%s ends in %v and %v", path, inside, after)
+		}
 	}
-	f.Fuzz(func(t *testing.T, line string, inComment bool) {
+}
+
+func FuzzTokens(f *testing.F) {
+	for _, seed := range []string{`x = "a\"b" + 'c' /* d */ // e`, "'", `"\`, "/*/", "\xff#", "a<b<c>>", `r#"`, `R"x(`} {
+		f.Add(seed, ".rs", "")
+	}
+	f.Fuzz(func(t *testing.T, line, extension, end string) {
 		joined := ""
-		tokens(line, inComment, func(text string, _ Style) { joined += text })
+		tokens(line, extension, literal{end: end}, func(text string, _ Style) { joined += text })
 		if joined != line {
 			t.Errorf("the tokens of %q join to %q", line, joined)
 		}
