@@ -22,11 +22,11 @@ func (s *Snapshot) findRuntimes() (sources []jit.Source) {
 	if runtime := mono.Find(host); runtime != nil {
 		sources = append(sources, runtime)
 	}
-	pid := s.PID
+	writer := jit.Writer{PID: s.PID, Users: s.process.Users, Running: s.Live}
 	if s.Live {
-		pid = live.OwnPID(pid)
+		writer.PID = live.OwnPID(s.PID)
 	}
-	return append(sources, host.Logs(pid, s.options.JITMaps)...)
+	return append(sources, host.Logs(writer, s.options.JITMaps)...)
 }
 
 // isGenerated reports whether addr is in executable memory that belongs to no module.
@@ -60,7 +60,8 @@ func (s *Snapshot) runtimePlaces(pc arch.PC) []*Place {
 	}
 	position := method.PositionAt(pc.Within())
 	place := &Place{
-		PC: pc.Addr, Kind: JIT, Function: Printable(method.Name), File: position.Line.Path, Line: position.Line.Number,
+		PC: pc.Addr, Kind: JIT, Function: Printable(method.Name), NameIsGuess: method.MayBeStale,
+		File: position.Line.Path, Line: position.Line.Number,
 		Module: s.moduleOf(s.modules.At(pc.Within())), Library: method.IsPlumbing(),
 		pc: pc, checksum: position.Line.MD5, foreign: methodVariables{method},
 	}

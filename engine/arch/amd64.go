@@ -20,8 +20,9 @@ var AMD64 = &Arch{
 		{amd64Sigreturn, 0, 40},
 		{amd64Sigreturn, 7, 40},
 	},
-	UContext:   40,
-	floatState: 184,
+	SystemCalls: []string{"\x0f\x05"}, // syscall
+	UContext:    40,
+	floatState:  184,
 }
 
 const amd64Sigreturn = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" // mov $15, %rax; syscall

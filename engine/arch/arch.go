@@ -21,6 +21,9 @@ type Arch struct {
 	CFAOffset  int64      // How far the CFA lies above the caller's SP.
 	CodeMask   uint64     // The bits of a return address that are neither a signature nor a mode.
 
+	SystemCalls []string // The instructions that make one.
+	Result      Reg      // Where one leaves its result.
+
 	Trampolines []Trampoline
 	UContext    int64 // The offset of the struct sigcontext in a ucontext_t.
 	floatState  int   // The offset in that of the pointer to the floating-point state; 0 where it lies in place.

@@ -22,7 +22,8 @@ var ARM = &Arch{
 		{"\x77\x27\x00\xdf", 0, 20}, {"\xad\x27\x00\xdf", 0, 148}, // Thumb
 		{"\x4f\xf0\x77\x07\x00\xdf", 0, 20}, {"\x4f\xf0\xad\x07\x00\xdf", 0, 148}, // Thumb-2
 	},
-	UContext: 20,
+	SystemCalls: []string{"\x00\x00\x00\xef", "\x00\xdf"}, // svc #0, in Arm and in Thumb
+	UContext:    20,
 }
 
 // armRegisters follows AADWARF32 for numbers, and pt_regs, sigcontext and vfp_sigframe for places.

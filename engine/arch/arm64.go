@@ -19,7 +19,24 @@ var ARM64 = &Arch{
 		{arm64Sigreturn, 0, 304},
 		{arm64Sigreturn, 4, 304},
 	},
-	UContext: 176,
+	SystemCalls: []string{"\x01\x00\x00\xd4"}, // svc #0
+	UContext:    176,
+}
+
+// VG is the register of arm64 that holds the length of an SVE vector, in units of eight bytes.
+const VG Reg = 46
+
+// vectorGranules works VG out of a struct user_sve_header, or gives nil. The streaming set has more than that header only in its mode.
+func (r Registers) vectorGranules() []byte {
+	const headerSize, lengthAt = 16, 8
+	set := r.Set(SetSVE)
+	if streaming := r.Set(SetStreamingSVE); len(streaming) >= headerSize && r.Arch.Uint(streaming[:4]) > headerSize {
+		set = streaming
+	}
+	if len(set) < headerSize {
+		return nil
+	}
+	return r.Arch.Encode(r.Arch.Uint(set[lengthAt:][:2])/8, 8)
 }
 
 const arm64Sigreturn = "\x68\x11\x80\xd2\x01\x00\x00\xd4" // mov x8, #139; svc #0
@@ -36,6 +53,7 @@ func arm64Registers() []Register {
 		[]Register{
 			general("cpsr", 33, false),
 			perThread(Register{Name: "tpidr", Number: 36, Size: 8, set: SetARMTLS, context: notInContext}),
+			perThread(Register{Name: "vg", Number: VG, Size: 8, set: SetSVE, context: notInContext}),
 		},
 		bank(Register{Name: "v", Number: 64, Size: 16, Float: true, set: elf.NT_FPREGSET, context: 304}, 32, 16, 8, 16),
 	)

@@ -20,8 +20,9 @@ var I386 = &Arch{
 		{i386Sigreturn, 0, 4}, {i386Sigreturn, 1, 0}, {i386Sigreturn, 6, 0},
 		{i386RTSigreturn, 0, 160}, {i386RTSigreturn, 5, 160},
 	},
-	UContext:   20,
-	floatState: 76,
+	SystemCalls: []string{"\xcd\x80"}, // int $0x80
+	UContext:    20,
+	floatState:  76,
 }
 
 const (

@@ -7,11 +7,13 @@ import (
 
 // Register sets beyond those of debug/elf.
 const (
-	SetFXSave     elf.NType = 0x46e62b7f // NT_PRXFPREG
-	Set386TLS     elf.NType = 0x200      // NT_386_TLS
-	SetVFP        elf.NType = 0x400      // NT_ARM_VFP
-	SetARMTLS     elf.NType = 0x401      // NT_ARM_TLS
-	SetSignatures elf.NType = 0x406      // NT_ARM_PAC_MASK
+	SetFXSave       elf.NType = 0x46e62b7f // NT_PRXFPREG
+	Set386TLS       elf.NType = 0x200      // NT_386_TLS
+	SetVFP          elf.NType = 0x400      // NT_ARM_VFP
+	SetARMTLS       elf.NType = 0x401      // NT_ARM_TLS
+	SetSignatures   elf.NType = 0x406      // NT_ARM_PAC_MASK
+	SetSVE          elf.NType = 0x405      // NT_ARM_SVE
+	SetStreamingSVE elf.NType = 0x40b      // NT_ARM_SSVE
 )
 
 // Reg is a register's number in DWARF.
@@ -77,6 +79,9 @@ func (r Registers) Bytes(number Reg) []byte {
 	register := r.Arch.Register(number)
 	if register == nil {
 		return nil
+	}
+	if register.set == SetSVE {
+		return r.vectorGranules()
 	}
 	set := r.Set(register.set)
 	if len(set) < register.offset+register.Size {

@@ -20,7 +20,9 @@ var S390X = &Arch{
 		{"\x0a\x77", 0, 176}, // svc sigreturn
 		{"\x0a\xad", 0, 336}, // svc rt_sigreturn
 	},
-	UContext: 40,
+	SystemCalls: []string{"\x0a\x78", "\x0a\x00"}, // Of the many forms of svc: clone, and the number in r1
+	Result:      2,
+	UContext:    40,
 }
 
 // s390xRegisters follows the ELF ABI supplement for numbers, and s390_regs and _sigregs for places.

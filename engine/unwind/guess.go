@@ -111,16 +111,19 @@ func (c *Cursor) guess() (*step, error) {
 			return nil, err
 		}
 	}
+	if c.plan.code && !g.readable {
+		if t := c.guessPastMissingCode(g); t != nil {
+			return t, nil
+		}
+		return nil, fail(ErrNoInfo, "the code at %v and its unwind information are missing", c.pc.Addr)
+	}
 	for _, candidate := range g.candidates {
 		if t := c.check(g, candidate); t != nil {
 			return t, nil
 		}
 	}
-	switch {
-	case !c.plan.code:
+	if !c.plan.code {
 		return nil, fail(ErrBadFrame, "%v is not in any code and no call led there, so the stack may be overwritten", c.pc.Addr)
-	case !g.readable:
-		return nil, fail(ErrNoInfo, "the code at %v and its unwind information are missing", c.pc.Addr)
 	}
 	if t, _ := c.scan(g, ^arch.Addr(0)); t != nil {
 		return t, nil
@@ -188,7 +191,7 @@ func (c *Cursor) judge(g *guesses, from *plan) verdict {
 	switch {
 	case from.context != notSignal || s.isEntryPoint(from.pc) && !called, from.generated, !code.Readable(from.pc.Within()):
 		v.possible = true // Kernels, thread libraries and interpreters push return addresses by hand.
-	case target == 0 || c.plan.code && !g.readable || c.plan.generated:
+	case target == 0 || c.plan.generated:
 	case code.Analysable():
 		state, reach := code.FromEntry(target, c.pc)
 		if v.possible = reach != codeflow.Unreachable; reach == codeflow.Reached {

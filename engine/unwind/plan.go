@@ -12,6 +12,7 @@ type plan struct {
 	pc        arch.PC
 	code      bool // The address is in code.
 	generated bool
+	cloning   bool  // A new thread may stand here.
 	context   int64 // In a known signal trampoline, the distance from SP to the saved context; else notSignal.
 	step      *step // By unwind information; nil where there is none.
 	missing   error // Why there is none, if it is damaged.
@@ -44,6 +45,7 @@ func (s *AddressSpace) makePlan(pc arch.PC) *plan {
 	if p.context != notSignal {
 		return p
 	}
+	p.cloning = !pc.Return && s.followsClone(pc.Addr)
 	var state State
 	var hint *step
 	procedure, err := s.find(pc.Within())

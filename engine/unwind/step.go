@@ -20,6 +20,8 @@ func (c *Cursor) Step() error {
 	case p == nil:
 		_, _, err := c.origin()
 		return err
+	case c.isNewThread():
+		return ErrOutermost
 	case p.step != nil:
 		err := c.apply(p.step)
 		if err == nil || err == ErrOutermost { //nolint:errorlint // It is never wrapped, and this is the hot path.
@@ -39,6 +41,8 @@ func (c *Cursor) Step() error {
 // stepDespite guesses where the unwind information has failed through no fault of the stack.
 func (c *Cursor) stepDespite(failure error) error {
 	switch {
+	case errors.Is(failure, ErrLost) && c.lacksVectorLength() && c.guessVectorLength():
+		return nil
 	case c.lost != 0 && errors.Is(failure, ErrLost): // A guess further in lost the frame pointer.
 		t, err := c.guess()
 		if err != nil {

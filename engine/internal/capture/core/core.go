@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"syscall"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/mapfile"
@@ -48,6 +49,8 @@ func open(ctx context.Context, path string, progress func(done, total int64)) (p
 		mapped.Close()
 		return nil, err
 	}
+	// The notes have the user's ID in the process's own namespace. The kernel gives the file to the same user by ours.
+	process.Users = append(process.Users, int(info.Sys().(*syscall.Stat_t).Uid))
 	process.Release = mapped.Close
 	return process, nil
 }

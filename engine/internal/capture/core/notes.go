@@ -92,9 +92,14 @@ func (r *noteReader) readThread(c *binread.Cursor) {
 	}
 }
 
-// readProcessInfo reads struct elf_prpsinfo from its end, as the width of its user IDs varies.
+// readProcessInfo reads struct elf_prpsinfo, in which the width of the user's and the group's IDs varies.
 func (r *noteReader) readProcessInfo(c *binread.Cursor) {
-	c.Skip(uint64(c.Left() - 16 - nameSize - argumentsSize))
+	const stateSize = 4
+	ids := c.Sub(uint64(c.Left() - 16 - nameSize - argumentsSize))
+	ids.Skip(uint64(max(stateSize, c.WordSize) + c.WordSize)) // The state, and pr_flag.
+	if user := ids.Uint(ids.Left() / 2); ids.Err() == nil {
+		r.process.Users = append(r.process.Users, int(user))
+	}
 	r.process.PID = int(c.U32())
 	c.Skip(12)
 	r.process.Name = c.PaddedString(nameSize)

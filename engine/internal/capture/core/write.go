@@ -169,7 +169,12 @@ func encodeHeaders(a *arch.Arch, segments []objfile.Segment, notes []byte) []byt
 func encodeNotes(p *target.Process) []byte {
 	notes := encoder{Arch: p.Arch}
 	notes.note("CORE", elf.NT_PRPSINFO, func(e *encoder) {
-		e.zeros(3 * e.WordSize) // State, flags, and the user and group, which are 16 bits each on 386 and arm.
+		e.zeros(2 * e.WordSize) // State and flags.
+		user, size := uint64(0), e.WordSize/2
+		if len(p.Users) > 0 && p.Users[0]>>(8*size) == 0 {
+			user = uint64(p.Users[0])
+		}
+		e.put(size, user, 0) // The user and the group, which are 16 bits each on 386 and arm.
 		e.put(4, uint64(p.PID), 0, 0, 0)
 		e.paddedText(p.Name, nameSize)
 		e.paddedText(p.CommandLine, argumentsSize)

@@ -62,6 +62,7 @@ func (s *snapshot) prepare(process task, full bool) (err error) {
 		return err
 	}
 	s.Name, _ = process.state()
+	s.Users = t.users()
 	s.CommandLine, s.Environment = strings.Join(t.words("cmdline"), " "), t.words("environ")
 	s.Auxv, s.Root = target.ParseAuxv(t.read("auxv"), s.Arch), foreignRoot(t)
 	l := readLayout(t)

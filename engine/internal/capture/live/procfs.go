@@ -3,6 +3,7 @@ package live
 import (
 	"bytes"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -122,4 +123,14 @@ func (t task) owner() int {
 	var stat unix.Stat_t
 	_ = unix.Stat(t.path("status"), &stat)
 	return int(stat.Uid)
+}
+
+// users gives the IDs that the task runs as, from the one that it makes files with to its real one.
+func (t task) users() (users []int) {
+	for _, word := range slices.Backward(strings.Fields(t.status().text("Uid"))) {
+		if id, err := strconv.Atoi(word); err == nil {
+			users = append(users, id)
+		}
+	}
+	return users
 }

@@ -155,7 +155,7 @@ func registerSets(a *arch.Arch) []elf.NType {
 	case arch.I386:
 		return []elf.NType{elf.NT_FPREGSET, arch.SetFXSave, arch.Set386TLS}
 	case arch.ARM64:
-		return []elf.NType{elf.NT_FPREGSET, arch.SetARMTLS, arch.SetSignatures}
+		return []elf.NType{elf.NT_FPREGSET, arch.SetARMTLS, arch.SetSignatures, arch.SetSVE, arch.SetStreamingSVE}
 	case arch.ARM:
 		return []elf.NType{arch.SetVFP, arch.SetARMTLS}
 	}
@@ -164,7 +164,7 @@ func registerSets(a *arch.Arch) []elf.NType {
 
 // readRegisters reads each stopped thread's registers, which the kernel lays out for the thread's own architecture.
 func (p *pause) readRegisters(a *arch.Arch) {
-	kinds, buffer := append([]elf.NType{elf.NT_PRSTATUS}, registerSets(a)...), make([]byte, 1024)
+	kinds, buffer := append([]elf.NType{elf.NT_PRSTATUS}, registerSets(a)...), make([]byte, 9<<10) // Enough for the longest SVE vectors.
 	for _, t := range p.tracees {
 		for i := 0; t.stopped && i < len(kinds); i++ {
 			vector := unix.Iovec{Base: &buffer[0]}

@@ -14,6 +14,7 @@ import (
 type Process struct {
 	Arch        *arch.Arch
 	PID         int
+	Users       []int  // Those that it ran as, by every ID that is known of them.
 	Name        string // The kernel's short name for the program.
 	CommandLine string
 	Environment []string // As the process was started with it.

@@ -69,26 +69,43 @@ const (
 
 // FromEntry follows the function that begins at entry, and its tail calls, to pc, and gives the rules there.
 func (c Code) FromEntry(entry arch.Addr, pc arch.PC) (row cfi.Row, reach Reach) {
+	at, reach := c.follow(entry, pc)
+	if reach != Reached {
+		return row, reach
+	}
+	row, usable := at.rowSinceEntry(c.Arch)
+	if !usable {
+		return row, Uncertain
+	}
+	return row, Reached
+}
+
+// FrameSize tells how far SP lies below the CFA at pc, in the function that begins at entry, if that is fixed.
+func (c Code) FrameSize(entry arch.Addr, pc arch.PC) (size int64, known bool) {
+	at, reach := c.follow(entry, pc)
+	sp, cfa := at.regs[c.Arch.SP], cfaOnEntry(c.Arch)
+	return cfa.offset - sp.offset, reach == Reached && sp.symbol == cfa.symbol && !sp.loaded
+}
+
+// follow gives the state in which the code from entry comes to pc.
+func (c Code) follow(entry arch.Addr, pc arch.PC) (at state, reach Reach) {
 	complete := c.explore(newState(c.inMode(entry)), func(s *state, in *instruction) bool {
-		at := *s
+		at = *s
 		if pc.Return {
-			if at.step(in); in.flow == call {
+			at.step(in)
+			if in.flow == call {
 				at.afterCall(c.Arch)
 			}
 		}
-		if at.addr&arch.Addr(c.Arch.CodeMask) != pc.Addr {
-			return true
-		}
-		var usable bool
-		if row, usable = at.rowSinceEntry(c.Arch); usable {
+		if at.addr&arch.Addr(c.Arch.CodeMask) == pc.Addr {
 			reach = Reached
 		}
-		return false
+		return reach != Reached
 	})
 	if !complete {
 		reach = max(reach, Uncertain)
 	}
-	return row, reach
+	return at, reach
 }
 
 // ToExits follows the code from pc, and gives the rules that its returns imply.

@@ -122,12 +122,16 @@ func (s *state) rowAtReturn(a *arch.Arch) (cfi.Row, bool) {
 	return row(a, ruleFor(a.SP), ruleFor)
 }
 
+func cfaOnEntry(a *arch.Arch) value {
+	if a.Return == a.PC {
+		return initial(a.SP).plus(int64(a.WordSize))
+	}
+	return initial(a.SP)
+}
+
 // rowSinceEntry reads a state whose walk began at a function's entry as the rules for where it stands.
 func (s *state) rowSinceEntry(a *arch.Arch) (cfi.Row, bool) {
-	cfa := initial(a.SP)
-	if a.Return == a.PC {
-		cfa.offset = int64(a.WordSize)
-	}
+	cfa := cfaOnEntry(a)
 	// A true frame pointer comes first: it holds on every path, whatever alloca did.
 	bases := []arch.Reg{a.SP, a.FP}
 	if fp := s.regs[a.FP]; s.load(fp) == initial(a.FP) {

@@ -47,17 +47,21 @@ type Parser func(path string, data []byte) error
 // Use looks for the files that the process knew by these paths, until parse takes one, and reports whether it did.
 // Those that are there but of no use become problems, unless a later one serves.
 func (h *Host) Use(parse Parser, paths ...string) bool {
+	return h.search(func(place locate.Place) error { return h.Load(parse, place.Resolve()) }, paths...)
+}
+
+func (h *Host) search(load func(locate.Place) error, paths ...string) bool {
 	var refusals []string
 	for _, path := range paths {
 		for _, place := range h.Modules.Options.Binary(path, "", false) {
 			if place.Named && filepath.Base(place.Path) != filepath.Base(locate.Undeleted(path)) {
 				continue
 			}
-			err := h.Load(parse, place.Resolve())
+			err := load(place)
 			if err == nil {
 				return true
 			}
-			if !errors.Is(err, fs.ErrNotExist) {
+			if !locate.IsAbsent(err) {
 				refusals = append(refusals, Refusal(place.String(), err))
 			}
 		}
@@ -109,34 +113,4 @@ func Exported(m *module.Module, name string) arch.Addr {
 		}
 	}
 	return 0
-}
-
-// Logs finds the process's jitdumps and its perf map, after those that the user named. pid is its ID as it knew it.
-func (h *Host) Logs(pid int, named []string) (sources []Source) {
-	parse := func(path string, data []byte) error {
-		log, err := ParseLog(data, h.Memory)
-		if err != nil {
-			return err
-		}
-		if sources = append(sources, log); log.Damage != nil {
-			h.Report("Some generated code may have no name, as a part of %s is lost: %v.", path, log.Damage)
-		}
-		return nil
-	}
-	for _, path := range named {
-		if err := h.Load(parse, path); err != nil {
-			h.Report("%s", Refusal(path, err))
-		}
-	}
-	// A JIT maps its dump, so that perf learns of it.
-	var dumps []string
-	for i := range h.Memory.Regions {
-		path := h.Memory.Regions[i].Path
-		if isDump, _ := filepath.Match("jit-*.dump", filepath.Base(locate.Undeleted(path))); isDump {
-			dumps = append(dumps, path)
-		}
-	}
-	h.Use(parse, append(slices.Compact(dumps), fmt.Sprintf("/tmp/jit-%d.dump", pid))...)
-	h.Use(parse, fmt.Sprintf("/tmp/perf-%d.map", pid))
-	return sources
 }

@@ -79,7 +79,7 @@ func parseDump(data []byte, a *arch.Arch) (*Log, error) {
 			frames = body.Sub(size - indexSize)
 		}
 		if body.Err() != nil && log.Damage == nil {
-			log.Damage = fmt.Errorf("it is cut short or damaged at byte %d", at)
+			log.Damage = fmt.Errorf("%w or damaged at byte %d", errCut, at)
 		}
 	}
 	return log, nil

@@ -17,6 +17,8 @@ type Log struct {
 	records []record // By start, once finished.
 }
 
+var errCut = errors.New("it is cut short")
+
 type record struct {
 	start, end arch.Addr
 	reach      arch.Addr // The furthest end of this record and those that start before it.
@@ -85,7 +87,10 @@ func (l *Log) MethodAt(addr arch.Addr) *Method {
 		return nil
 	}
 	m := &Method{Start: r.start, End: r.end}
-	if m.Name, m.File = tidyName(string(r.name)); r.load != nil {
+	m.Name, m.File = tidyName(string(r.name))
+	// Java writes its map at one moment, and may since have put other code there.
+	m.MayBeStale = r.load == nil && javaMethod(string(r.name)) != ""
+	if r.load != nil {
 		r.load.describe(m, string(r.name))
 	}
 	return m

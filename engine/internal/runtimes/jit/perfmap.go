@@ -20,7 +20,7 @@ func parseMap(data []byte) *Log {
 		switch {
 		case len(bytes.TrimSpace(line)) == 0:
 		case !bytes.HasSuffix(line, []byte("\n")):
-			log.Damage = cmp.Or(log.Damage, fmt.Errorf("it is cut short in line %d", number))
+			log.Damage = cmp.Or(log.Damage, fmt.Errorf("%w in line %d", errCut, number))
 		case startErr != nil || sizeErr != nil:
 			if log.Damage == nil {
 				log.Damage = fmt.Errorf("line %d is not a start, a size and a name", number)
@@ -58,11 +58,15 @@ func tidyName(name string) (function, file string) {
 		}
 		return cmp.Or(function, "(anonymous)"), file
 	}
-	// Java: "long Hot.fib(int)".
+	return cmp.Or(javaMethod(name), name), ""
+}
+
+// javaMethod gives the method in a name such as "long Hot.fib(int)", or "".
+func javaMethod(name string) string {
 	if head, _, called := strings.Cut(name, "("); called && strings.HasSuffix(name, ")") {
 		if words := strings.Split(head, " "); len(words) == 2 && strings.Contains(words[1], ".") {
-			return words[1], ""
+			return words[1]
 		}
 	}
-	return name, ""
+	return ""
 }
