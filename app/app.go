@@ -93,6 +93,9 @@ and says what went wrong. It only reads: it never changes a process or its files
 			if err != nil {
 				return err
 			}
+			if info, err := os.Stat(launch.Path); err == nil && info.IsDir() && launch.Options.Executable != "" {
+				return errors.New("a folder of cores takes no program; use --debug-dir for a folder of those")
+			}
 			return show(command, window, launch)
 		},
 	}

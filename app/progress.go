@@ -17,11 +17,7 @@ const quietTime = 500 * time.Millisecond
 
 // progressTo tells of unpacking, downloading and saving. A terminal's line is rewritten in place; a log gets one line a task.
 func progressTo(out io.Writer) func(engine.Progress) {
-	terminal := false
-	if file, isFile := out.(*os.File); isFile {
-		_, err := unix.IoctlGetTermios(int(file.Fd()), unix.TCGETS)
-		terminal = err == nil
-	}
+	terminal := isTerminal(out)
 	var mu sync.Mutex
 	due, shown := map[string]time.Time{}, map[string]bool{}
 	return func(p engine.Progress) {
@@ -49,4 +45,13 @@ func progressTo(out io.Writer) func(engine.Progress) {
 			shown[p.Task] = true
 		}
 	}
+}
+
+func isTerminal(out io.Writer) bool {
+	file, isFile := out.(*os.File)
+	if !isFile {
+		return false
+	}
+	_, err := unix.IoctlGetTermios(int(file.Fd()), unix.TCGETS)
+	return err == nil
 }

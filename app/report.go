@@ -3,7 +3,6 @@ package app
 import (
 	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 
@@ -38,7 +37,7 @@ func reportCommand() *cobra.Command {
 				err = errors.New("name a core, or a process with --pid")
 			}
 			if err == nil {
-				err = r.check()
+				err = r.check(command)
 			}
 			if err != nil {
 				return err
@@ -49,7 +48,7 @@ func reportCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.BoolVar(&r.json, "json", false, "print JSON")
-	flags.BoolVar(&r.markdown, "markdown", false, "print a bug report; it has values and messages only with --values all")
+	flags.BoolVar(&r.markdown, "markdown", false, "print a bug report; it has values only with --values, and messages only with --values all")
 	flags.StringVar(&r.Thread, "thread", r.Thread, "report `all`, crashed, or the thread with an ID")
 	flags.StringVar((*string)(&r.Values), "values", string(r.Values), "show none, `params` or all variables")
 	flags.IntVar(&r.Depth, "depth", r.Depth, "show `N` levels of members, elements and pointees")
@@ -66,7 +65,7 @@ func reportCommand() *cobra.Command {
 	return command
 }
 
-func (r *reportFlags) check() error {
+func (r *reportFlags) check(command *cobra.Command) error {
 	word := func(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 	r.Thread, r.Values = word(r.Thread), report.Values(word(string(r.Values)))
 	switch _, err := strconv.Atoi(r.Thread); {
@@ -78,6 +77,18 @@ func (r *reportFlags) check() error {
 		return fmt.Errorf("--depth takes 0 to %d, not %d", maxDepth, r.Depth)
 	case r.MaxFrames < 0 || r.Frame < 0:
 		return errors.New("--max-frames and --frame take no negative number")
+	}
+	given := command.Flags().Changed
+	if r.markdown && !given("values") {
+		r.Values = report.NoValues
+	}
+	if given("frame") && len(r.Eval) == 0 {
+		command.PrintErrln("cairn: --frame does nothing without --eval.")
+	}
+	for _, flag := range []string{"depth", "hex", "raw"} {
+		if given(flag) && r.Values == report.NoValues && len(r.Eval) == 0 {
+			command.PrintErrf("cairn: --%s does nothing, as no values are shown; see --values.\n", flag)
+		}
 	}
 	return nil
 }
@@ -97,7 +108,7 @@ func (r reportFlags) write(command *cobra.Command, launch Launch) error {
 	case r.json:
 		err = chosen.WriteJSON(out)
 	case r.markdown:
-		_, err = io.WriteString(out, report.Markdown(snapshot, r.Values == report.AllValues))
+		err = chosen.WriteMarkdown(out)
 	default:
 		err = chosen.WriteText(out)
 	}

@@ -2,8 +2,10 @@ package app_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"cairn/app"
@@ -27,6 +29,16 @@ func TestLiveCommands(t *testing.T) {
 		{"report " + core, 0, "main at"},
 		{"report --full " + core, 2, "--full goes with --pid"},
 		{"report " + core + " " + core + ".exe", 1, "no such file"},
+		{"save --full=false --pid " + pid + " -o -", 0, "\x7fELF"},
+		{"report --markdown --max-frames 1 --eval debit+654 " + core, 0, "debit+654 = 654"},
+		{"report --markdown --max-frames 1 " + core, 0, "outer frames not shown"},
+		{"report --markdown --values params " + core, 0, "argc = 2"},
+		{"report --markdown --hex " + core, 0, "--hex does nothing"},
+		{"report --frame 1 " + core, 0, "--frame does nothing"},
+		{"report --debug-dir nonesuch " + core, 0, "--debug-dir nonesuch does nothing: no such file"},
+		{"triage --debug-dir " + core + " " + core, 0, "it is not a folder"},
+		{"report --source-map /a=/nonesuch " + core, 0, "/nonesuch does nothing"},
+		{"--full", 2, "--full goes with --pid"},
 		{"save --pid " + pid, 2, "a file with -o"},
 		{"report --pid 1073741824", 1, "no such process"},
 	} {
@@ -36,4 +48,29 @@ func TestLiveCommands(t *testing.T) {
 		}
 		inspect.Contains(t, stdout.String()+stderr.String(), step.want)
 	}
+}
+
+func TestThroughPipes(t *testing.T) {
+	pid := fmt.Sprint(lab.Start(t, lab.Build(t, "live/service.c", "gcc -g -pthread -w"), "large").PID)
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	lab.Run(t, "", "mkfifo", pipe)
+	var said, report strings.Builder
+	var saving sync.WaitGroup
+	saving.Go(func() { app.Run([]string{"save", "--pid", pid, "-o", pipe}, &said, &said, nil) })
+	read, err := os.Open(pipe) // It waits for the writer.
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer read.Close()
+	stdin := os.Stdin
+	os.Stdin = read
+	defer func() { os.Stdin = stdin }()
+	app.Run([]string{"report", "--eval", "+heap[(300<<20)-1] + 4000", "-"}, &report, &report, nil)
+	saving.Wait()
+	inspect.Contains(t, said.String(), "The pause will be long", "Saved")
+	inspect.Contains(t, report.String(), "main at", " = 4001")
+
+	saving.Go(func() { _ = os.WriteFile(pipe, []byte("some text\n"), 0) })
+	app.Run([]string{"report", pipe}, &report, &report, nil)
+	inspect.Contains(t, report.String(), "it is a text file")
 }

@@ -1,8 +1,10 @@
 package app
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,13 +22,12 @@ type targetFlags struct {
 
 func (t *targetFlags) addTo(command *cobra.Command) {
 	t.addProcessTo(command)
+	command.Flags().BoolVar(&t.options.Full, "full", false, "with --pid: copy all memory in use, however large")
 	t.addSearchTo(command)
 }
 
 func (t *targetFlags) addProcessTo(command *cobra.Command) {
-	flags := command.Flags()
-	flags.IntVarP(&t.pid, "pid", "p", 0, "take a snapshot of the running process `PID`")
-	flags.BoolVar(&t.options.Full, "full", false, "with --pid: copy all writable memory, however large")
+	command.Flags().IntVarP(&t.pid, "pid", "p", 0, "take a snapshot of the running process `PID`")
 }
 
 // addSearchTo adds only the flags that say where files are.
@@ -54,28 +55,65 @@ func (t *targetFlags) launch(command *cobra.Command, args []string) (Launch, err
 		return launch, fmt.Errorf("--pid takes a process ID, not %d", t.pid)
 	case t.pid != 0 && len(args) > 0:
 		return launch, errors.New("give a core or --pid, not both")
-	case t.options.Full && t.pid == 0 && (len(args) > 0 || command.HasParent()):
+	case t.options.Full && t.pid == 0:
 		return launch, errors.New("--full goes with --pid")
 	case len(args) == 1:
 		launch.Path = args[0]
 	case len(args) == 2:
 		launch.Path, launch.Options.Executable, _ = target.PairCore(args[0], args[1])
 	}
+	remarkOnIdleFlags(command, launch.Options)
 	return launch, nil
+}
+
+// remarkOnIdleFlags tells of each flag that can have no effect. None is an error, as one command line may serve many machines.
+func remarkOnIdleFlags(command *cobra.Command, options engine.Options) {
+	remark := func(flag, path string, folder bool) {
+		var cause error
+		switch info, err := os.Stat(path); {
+		case err != nil:
+			cause = errors.Unwrap(err)
+		case folder && !info.IsDir():
+			cause = errors.New("it is not a folder")
+		default:
+			return
+		}
+		command.PrintErrf("cairn: %s %s does nothing: %v.\n", flag, engine.Printable(path), cause)
+	}
+	for _, dir := range options.DebugDirs {
+		remark("--debug-dir", dir, true)
+	}
+	for _, mapping := range options.SourceMap {
+		remark("--source-map to", cmp.Or(mapping.To, "."), false)
+	}
+	for _, file := range options.JITMaps {
+		remark("--jit-map", file, false)
+	}
+	if info, err := os.Stat(options.Sysroot); err == nil && !info.IsDir() { // One that is missing is an error.
+		remark("--sysroot", options.Sysroot, true)
+	}
+	if options.Debuginfod && len(engine.DebuginfodServers()) == 0 {
+		command.PrintErrln("cairn: DEBUGINFOD_URLS names no server, so --debuginfod does nothing.")
+	}
 }
 
 // open takes the snapshot that a launch names, for a command that has no window.
 func open(command *cobra.Command, l Launch) (*engine.Snapshot, error) {
 	l.Options.Progress = progressTo(command.ErrOrStderr())
-	if l.Options.Debuginfod && len(engine.DebuginfodServers()) == 0 {
-		command.PrintErrln("cairn: DEBUGINFOD_URLS names no server, so --debuginfod does nothing.")
-	}
 	if l.Options.Full {
 		size, err := engine.FullSize(l.PID)
 		if err != nil {
 			return nil, err
 		}
-		command.PrintErrf("cairn: Taking a full snapshot of %v.\n", size)
+		command.PrintErrln("cairn:", announce(size))
 	}
 	return l.Open(command.Context())
+}
+
+// announce tells of a full snapshot before the process is stopped for it.
+func announce(size engine.Size) string {
+	if pause := engine.LongPause(size); pause > 0 {
+		return fmt.Sprintf("Taking a full snapshot of %v. The pause will be long: the process stands still for about %v.", size, pause)
+	}
+	return fmt.Sprintf("Taking a full snapshot of %v.", size)
 }

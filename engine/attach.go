@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"time"
 
 	"cairn/engine/internal/capture/live"
 	"cairn/engine/internal/capture/memory"
@@ -28,7 +29,7 @@ func Attach(ctx context.Context, pid int, options Options) (*Snapshot, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	process, err := live.Capture(ctx, pid, options.Full)
+	process, err := live.Capture(ctx, pid, live.Options{Full: options.Full})
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +39,19 @@ func Attach(ctx context.Context, pid int, options Options) (*Snapshot, error) {
 // FullSize gives the size that a full snapshot of a process would have now, and an error if it would not fit in memory.
 func FullSize(pid int) (Size, error) {
 	size, err := live.FullSize(pid)
+	if err == nil {
+		err = live.CheckFits(size)
+	}
 	return Size(size), err
+}
+
+// LongPause estimates how long a process stands still for a full snapshot of a size. It is 0 for one that an ordinary snapshot could have.
+func LongPause(size Size) time.Duration {
+	const bytesPerSecond = 1e9 // Slower than most machines copy, and about as fast as their disks write.
+	if size <= live.Budget {
+		return 0
+	}
+	return time.Duration(float64(size) / bytesPerSecond * float64(time.Second)).Round(100 * time.Millisecond)
 }
 
 // Partial reports whether a live snapshot lacks memory that a full one would have.

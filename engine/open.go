@@ -23,7 +23,7 @@ type Options struct {
 	SourceMap  []PathMapping
 	JITMaps    []string       // Perf maps and jitdumps.
 	Debuginfod bool           // Download what the stacks lack before Open or Attach returns, and sources when they are asked for.
-	Full       bool           // Attach copies all writable memory, however large.
+	Full       bool           // Attach copies all memory in use, however large.
 	Progress   func(Progress) // It may be called from any goroutine.
 	OnClose    func()         // Called when the snapshot and all that were reloaded from it are closed.
 }
@@ -64,7 +64,8 @@ type origin struct {
 	revoked *atomic.Int64 // mapfile's count, when this snapshot's files were last found whole.
 }
 
-// Open reads a core file, which may be compressed or inside an apport report. The snapshot does not keep ctx.
+// Open reads a core, which may be compressed or inside an apport report. It may come through a pipe, and "-" is standard input.
+// The snapshot does not keep ctx.
 func Open(ctx context.Context, path string, options Options) (*Snapshot, error) {
 	if err := options.check(); err != nil {
 		return nil, err

@@ -5,12 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"cairn/engine/internal/base/draft"
 	"cairn/engine/internal/capture/core"
+	"cairn/engine/internal/capture/live"
+	"cairn/engine/internal/capture/target"
 )
 
 // CheckSave says whether Save could write to path, so that a process is not stopped for nothing.
@@ -51,11 +55,62 @@ func (s *Snapshot) Save(ctx context.Context, path string, replace bool) error {
 		return saveError(path, err)
 	}
 	defer out.Close()
-	advance, finish := s.options.task("Saving " + filepath.Base(path))
-	defer finish()
-	failure := s.read(func() { err = core.Write(ctx, out, s.process, advance) })
+	failure := s.read(func() { err = writeCore(ctx, out, s.process, s.options) })
 	if err = cmp.Or(failure, err); err == nil {
 		err = out.Commit(path, replace)
 	}
 	return saveError(path, err)
+}
+
+// Saved tells of a core that was written from a running process.
+type Saved struct {
+	Pause    time.Duration
+	Problems []string // What it lacks.
+}
+
+// SaveProcess is Attach and Save in one. With options.Full it also serves a process that would not fit in memory,
+// which is then copied straight to the disk.
+func SaveProcess(ctx context.Context, pid int, path string, replace bool, options Options) (Saved, error) {
+	out, err := startSave(path, replace)
+	if err != nil {
+		return Saved{}, saveError(path, err)
+	}
+	defer out.Close()
+	saved, err := saveProcess(ctx, pid, out, path, options, func() (*draft.File, error) { return draft.New(filepath.Dir(path)) })
+	if err != nil {
+		return saved, err
+	}
+	return saved, saveError(path, out.Commit(path, replace))
+}
+
+// StreamProcess is SaveProcess to a stream, which gets nothing until the process runs again.
+func StreamProcess(ctx context.Context, pid int, to io.Writer, options Options) (Saved, error) {
+	return saveProcess(ctx, pid, to, "the stream", options, draft.Scratch)
+}
+
+func saveProcess(ctx context.Context, pid int, to io.Writer, name string, options Options, scratch func() (*draft.File, error)) (Saved, error) {
+	overflow := func(size uint64) (*draft.File, error) {
+		file, err := scratch()
+		if err != nil {
+			return nil, err
+		}
+		file.Forget()
+		if err := file.CheckRoom(size); err != nil {
+			file.Close()
+			return nil, fmt.Errorf("its %v do not fit in memory, and %w", Size(size), err)
+		}
+		return file, nil
+	}
+	process, err := live.Capture(ctx, pid, live.Options{Full: options.Full, Overflow: overflow})
+	if err != nil {
+		return Saved{}, err
+	}
+	err = writeCore(ctx, to, process, options)
+	return Saved{process.Pause, process.Problems}, saveError(name, cmp.Or(err, process.Release()))
+}
+
+func writeCore(ctx context.Context, to io.Writer, process *target.Process, options Options) error {
+	advance, finish := options.task("Saving the core")
+	defer finish()
+	return core.Write(ctx, to, process, advance)
 }

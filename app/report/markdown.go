@@ -2,30 +2,45 @@ package report
 
 import (
 	"fmt"
+	"io"
 	"strings"
 
 	"cairn/engine"
 )
 
-// Markdown gives a bug report: the findings, the stacks and the build IDs. What was read from the program's
-// memory may be secret, so values, recovered messages and the command line go in only withValues.
+// Markdown gives a bug report of all threads, with or without what was read from the program's memory.
 func Markdown(s *engine.Snapshot, withValues bool) string {
-	options := Options{Thread: "all", Values: NoValues, discreet: !withValues}
+	options := Options{Thread: "all", Values: NoValues}
 	if withValues {
 		options.Values, options.Depth = AllValues, 1
 	}
 	r, _ := New(s, options) // It fails only for one thread or an expression.
 	var out strings.Builder
+	_ = r.WriteMarkdown(&out) // A Builder does not fail.
+	return out.String()
+}
+
+// WriteMarkdown writes a bug report: the findings, the stacks and the build IDs. What was read from the program's
+// memory may be secret, so recovered messages and the command line go in only with AllValues.
+func (r *Report) WriteMarkdown(to io.Writer) error {
+	s, withValues := r.snapshot, r.Values == AllValues
+	r.discreet = !withValues
+	var out strings.Builder
 	summary := []string{Headline(s) + " (" + s.Arch.Name + ")"}
 	for _, finding := range s.Findings() {
-		if summary = append(summary, finding.Redacted); withValues {
-			summary[len(summary)-1] = finding.Summary
+		if withValues {
+			summary = append(summary, finding.Summary)
+		} else {
+			summary = append(summary, finding.Redacted)
 		}
 	}
 	if withValues && s.CommandLine != "" {
 		summary = append(summary, "Command line: "+s.CommandLine)
 	}
 	section(&out, "What happened", summary)
+	if evaluated := r.evaluatedText(); len(evaluated) > 0 {
+		section(&out, "Expressions", []string{string(evaluated)})
+	}
 	var stacks strings.Builder
 	_ = r.writeStacks(&stacks) // A Builder does not fail.
 	section(&out, "Stacks", []string{strings.TrimPrefix(stacks.String(), "\n")})
@@ -37,7 +52,8 @@ func Markdown(s *engine.Snapshot, withValues bool) string {
 	}
 	section(&out, "Modules", modules)
 	section(&out, "Problems", r.Problems())
-	return strings.TrimSuffix(out.String(), "\n")
+	_, err := io.WriteString(to, strings.TrimSuffix(out.String(), "\n"))
+	return err
 }
 
 // section fences a target's text with more backticks than it holds in a row, so that none of it is markup.

@@ -43,13 +43,16 @@ func (r *Report) WriteText(to io.Writer) error {
 		fmt.Fprintln(w, finding.Summary)
 	}
 	fmt.Fprintln(w, Headline(r.snapshot))
-	if results := r.evaluated(); len(results) > 0 {
-		t := text{Options: r.Options, whole: true}
-		t.WriteString("\n")
-		t.variables(results, 0, r.Depth)
-		w.Write(t.Bytes())
+	if evaluated := r.evaluatedText(); len(evaluated) > 0 {
+		fmt.Fprintf(w, "\n%s", evaluated)
 	}
 	return cmp.Or(r.writeStacks(w), w.Flush())
+}
+
+func (r *Report) evaluatedText() []byte {
+	t := text{Options: r.Options, whole: true}
+	t.variables(r.evaluated(), 0, r.Depth)
+	return t.Bytes()
 }
 
 // text is a part of the text report.

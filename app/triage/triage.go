@@ -4,6 +4,7 @@ package triage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -45,13 +47,21 @@ func Run(ctx context.Context, paths []string, options engine.Options) Result {
 	for i := 0; i < len(cores) && ctx.Err() == nil; i++ {
 		workers.Go(func() error {
 			verdicts[i], failures[i] = r.read(ctx, cores[i])
-			r.count(options.Progress)
+			if !lacksRoom(failures[i]) {
+				r.count(options.Progress)
+			}
 			return nil
 		})
 	}
 	_ = workers.Wait()
-	for _, snapshot := range r.kept {
-		snapshot.Close()
+	r.closeKept()
+	// An unpacked core takes room for as long as it is open, so those that found none get it all to themselves.
+	for i := 0; i < len(cores) && ctx.Err() == nil; i++ {
+		if lacksRoom(failures[i]) {
+			verdicts[i], failures[i] = r.read(ctx, cores[i])
+			r.closeKept()
+			r.count(options.Progress)
+		}
 	}
 	result, position := Result{Problems: problems}, map[string]int{}
 	for i, verdict := range verdicts {
@@ -67,6 +77,10 @@ func Run(ctx context.Context, paths []string, options engine.Options) Result {
 	}
 	slices.SortStableFunc(result.Groups, func(a, b Group) int { return cmp.Compare(len(b.Cores), len(a.Cores)) })
 	return result
+}
+
+func lacksRoom(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 // find takes each named file, and from folders those that look like cores. A file that is reached twice counts once.
@@ -137,4 +151,11 @@ func (r *reader) keep(snapshot *engine.Snapshot) {
 		r.kept = slices.Delete(r.kept, old, old+1)
 	}
 	r.kept = append(r.kept, snapshot)
+}
+
+func (r *reader) closeKept() {
+	for _, snapshot := range r.kept {
+		snapshot.Close()
+	}
+	r.kept = nil
 }

@@ -4,6 +4,7 @@ package draft
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -29,6 +30,19 @@ type File struct {
 	temporary string // Its name, on a file system that has no O_TMPFILE.
 	size      int64
 	unchecked int64
+}
+
+// Scratch starts a file that will never have a name, in $TMPDIR or else /var/tmp: /tmp is often kept in memory.
+func Scratch() (*File, error) {
+	file, err := New(cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"))
+	if err != nil && os.Getenv("TMPDIR") == "" {
+		file, err = New(os.TempDir())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; set TMPDIR to another folder", err)
+	}
+	file.Forget()
+	return file, nil
 }
 
 // New starts a file in a folder.
@@ -70,11 +84,10 @@ func (f *File) Write(data []byte) (int, error) {
 func (f *File) write(data []byte) error {
 	_, err := f.file.WriteAt(data, f.size)
 	f.size += int64(len(data))
-	if f.unchecked += int64(len(data)); err == nil && f.unchecked >= reserve {
-		var disk unix.Statfs_t
-		if f.unchecked = 0; unix.Fstatfs(int(f.file.Fd()), &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < reserve {
-			err = unix.ENOSPC
-		}
+	f.unchecked += int64(len(data))
+	if err == nil && f.unchecked >= reserve {
+		f.unchecked = 0
+		return f.CheckRoom(0)
 	}
 	return f.explain(err)
 }
@@ -91,6 +104,20 @@ func (f *File) explain(err error) error {
 
 // Skip appends n zeros.
 func (f *File) Skip(n int64) { f.size += n }
+
+// Punch gives back the room of a range, which then reads as zeros. Not every file system can.
+func (f *File) Punch(offset, size int64) {
+	_ = unix.Fallocate(int(f.file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, offset, size)
+}
+
+// CheckRoom says whether so many more bytes would fit.
+func (f *File) CheckRoom(size uint64) error {
+	var disk unix.Statfs_t
+	if unix.Fstatfs(int(f.file.Fd()), &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < size+reserve {
+		return f.explain(unix.ENOSPC)
+	}
+	return nil
+}
 
 // Size counts the bytes so far.
 func (f *File) Size() int64 { return f.size }

@@ -7,18 +7,19 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"syscall"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/mapfile"
 	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/capture/target"
-	"cairn/engine/internal/capture/unpack"
 	"cairn/engine/internal/image/objfile"
 )
 
-// Open reads the core at path, which may be compressed or inside an apport report. It tells progress
-// how much of such a file it has unpacked. The error is one sentence that names the file and the cause.
+// Open reads the core at path, which may be compressed or inside an apport report, or come through a pipe;
+// "-" is standard input. It tells progress how much of such a core it has read.
+// The error is one sentence that names the file and the cause.
 func Open(ctx context.Context, path string, progress func(done, total int64)) (*target.Process, error) {
 	process, err := open(ctx, path, progress)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok && cause.Path == path {
@@ -31,17 +32,14 @@ func Open(ctx context.Context, path string, progress func(done, total int64)) (*
 }
 
 func open(ctx context.Context, path string, progress func(done, total int64)) (process *target.Process, err error) {
-	file, info, err := mapfile.OpenRegular(path)
+	file, info, err := openInput(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	var mapped *mapfile.File
-	if unpack.IsPacked(file) {
-		mapped, err = unpack.Unpack(ctx, file, func(read int64) { progress(read, info.Size()) })
-	} else {
-		mapped, err = mapfile.Map(file)
+	if file != os.Stdin {
+		defer file.Close()
 	}
+	mapped, err := load(ctx, file, info, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -67,29 +65,17 @@ func Parse(data []byte) (*target.Process, error) {
 		return nil, fmt.Errorf("it is %s, not a core", identifyELF(file))
 	}
 	notes := noteReader{process: &target.Process{Arch: file.Arch}}
-	regions, chunks := make([]memory.Region, 0, len(file.Segments)), make([]memory.Chunk, 0, len(file.Segments))
+	loads := segmentReader{regions: make([]memory.Region, 0, len(file.Segments)), chunks: make([]memory.Chunk, 0, len(file.Segments))}
 	var size uint64
-	var partial memory.Region
 	for _, s := range file.Segments {
 		present := file.Present(s.Offset, s.FileSize)
 		if s.FileSize > 0 {
 			size = max(size, s.Offset+s.FileSize)
 		}
-		start, end := arch.Addr(s.Addr), arch.Addr(s.Addr)+arch.Addr(s.MemSize)
 		if s.Type == elf.PT_NOTE {
 			notes.read(present)
-		} else if (s.Type == elf.PT_LOAD || s.Type == segmentPartial) && start < end {
-			region := memory.Region{Start: start, End: end, Dumped: min(s.FileSize, s.MemSize)}
-			region.SetFlags(s.Flags)
-			if s.Type == segmentPartial {
-				region.Absence, partial = memory.NotCaptured, region
-			}
-			if s.Type == segmentPartial || start < partial.Start || end > partial.End {
-				regions = append(regions, region)
-			}
-			if present = present[:min(uint64(len(present)), s.MemSize)]; len(present) > 0 {
-				chunks = append(chunks, memory.Chunk{Start: start, Data: present})
-			}
+		} else {
+			loads.add(s, present)
 		}
 	}
 	process := notes.finish()
@@ -104,8 +90,45 @@ func Parse(data []byte) (*target.Process, error) {
 	case len(process.Threads) == 0:
 		return nil, errors.New("it is damaged, or no core of a Linux process: it records no threads")
 	}
-	process.Memory = memory.NewSpace(file.Arch, regions, chunks)
+	process.Memory = memory.NewSpace(file.Arch, loads.regions, loads.chunks)
 	nameRegions(process.Memory, notes.files)
 	readArguments(process)
 	return process, nil
+}
+
+// maxZeros is the size of the largest address space in common use.
+const maxZeros = 1 << 48
+
+// segmentReader gathers a core's memory.
+type segmentReader struct {
+	regions []memory.Region
+	chunks  []memory.Chunk
+	partial memory.Region // The last of partialSegments.
+	zeros   uint64
+}
+
+func (r *segmentReader) add(s objfile.Segment, present []byte) {
+	region := memory.Region{Start: arch.Addr(s.Addr), End: arch.Addr(s.Addr) + arch.Addr(s.MemSize), Dumped: min(s.FileSize, s.MemSize)}
+	region.SetFlags(s.Flags)
+	if region.Start >= region.End {
+		return
+	}
+	if s.Type != elf.PT_LOAD {
+		for absence, kind := range partialSegments {
+			if s.Type == kind {
+				region.Absence = absence
+				r.partial, r.regions = region, append(r.regions, region)
+			}
+		}
+		return
+	}
+	if region.Start < r.partial.Start || region.End > r.partial.End {
+		r.regions = append(r.regions, region)
+	}
+	if s.Flags&flagZeros != 0 && s.FileSize == 0 && s.MemSize <= maxZeros-r.zeros {
+		r.zeros += s.MemSize
+		r.chunks = append(r.chunks, memory.Zeros(region.Start, region.End)...)
+	} else if present = present[:min(uint64(len(present)), s.MemSize)]; len(present) > 0 {
+		r.chunks = append(r.chunks, memory.Chunk{Start: region.Start, Data: present})
+	}
 }

@@ -132,12 +132,8 @@ func TestWhatIsNotACore(t *testing.T) {
 
 func quietly(_, _ int64) {}
 
-type buffer struct{ bytes.Buffer }
-
-func (b *buffer) Skip(n int64) { b.Write(make([]byte, n)) }
-
 func encode(t interface{ Fatal(...any) }, p *target.Process) []byte {
-	var out buffer
+	var out bytes.Buffer
 	if err := core.Write(context.Background(), &out, p, quietly); err != nil {
 		t.Fatal(err)
 	}

@@ -40,6 +40,8 @@ func (r *noteReader) read(data []byte) {
 			r.readThread(&c)
 		case note.Owner == ownNotes && note.Type == noteProblem:
 			p.Problems = append(p.Problems, printable.String(c.CString()))
+		case note.Owner == ownNotes && note.Type == noteOtherFiles:
+			r.readFiles(&c)
 		case note.Owner != "CORE" && note.Owner != "LINUX":
 		case note.Type == elf.NT_PRSTATUS:
 			r.readStatus(&c)

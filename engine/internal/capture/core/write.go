@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/memory"
@@ -19,18 +18,16 @@ const (
 	ownNotes              = "CAIRN"
 	noteThread  elf.NType = 0x54485244
 	noteProblem elf.NType = 0x50524f42
-	// segmentPartial is a mapping of which only the PT_LOAD segments that follow were captured.
-	// As a PT_LOAD without contents, gdb would show the rest as zeros.
-	segmentPartial = elf.PT_LOOS + 0xca1
+	// noteOtherFiles is an NT_FILE of the mappings whose missing parts gdb must not take from their files.
+	noteOtherFiles elf.NType = 0x4f544852
+	// flagZeros marks a PT_LOAD without contents as zeros, which is how gdb reads all such.
+	flagZeros elf.ProgFlag = 0x00100000
 )
 
 const pageSize, manySegments = 4096, 0xffff
 
-// SparseWriter is a writer that can pass over zeros.
-type SparseWriter interface {
-	io.Writer
-	Skip(n int64)
-}
+// sparseWriter is a writer that can pass over zeros.
+type sparseWriter interface{ Skip(n int64) }
 
 // encoder appends integers in a target's format.
 type encoder struct {
@@ -66,62 +63,36 @@ func (e *encoder) note(owner string, kind elf.NType, fill func(*encoder)) {
 }
 
 // Write writes a live process's snapshot as an ELF core. It tells progress how many bytes of memory are done.
-func Write(ctx context.Context, w SparseWriter, p *target.Process, progress func(done, total int64)) error {
-	notes := encodeNotes(p)
-	segments := append([]objfile.Segment{{Type: elf.PT_NOTE, FileSize: uint64(len(notes)), Align: 4}}, memorySegments(p.Memory)...)
-	head := encodeHeaders(p.Arch, segments, notes)
-	if _, err := w.Write(head); err != nil {
+func Write(ctx context.Context, w io.Writer, p *target.Process, progress func(done, total int64)) error {
+	var plan plan
+	plan.addRegions(p)
+	notes := encodeNotes(p, &plan)
+	segments := append([]objfile.Segment{{Type: elf.PT_NOTE, FileSize: uint64(len(notes)), Align: 4}}, plan.segments...)
+	if _, err := w.Write(encodeHeaders(p.Arch, segments, notes)); err != nil {
 		return err
 	}
 	var done, total int64
-	for _, chunk := range p.Memory.Chunks {
+	for _, chunk := range plan.contents {
 		total += int64(len(chunk.Data))
 	}
-	for _, chunk := range p.Memory.Chunks {
-		if chunk.Zero {
-			w.Skip(int64(len(chunk.Data)))
-			done += int64(len(chunk.Data))
-			continue
-		}
+	for _, chunk := range plan.contents {
 		for piece := range slices.Chunk(chunk.Data, 8<<20) {
-			if _, err := w.Write(piece); err != nil {
+			if sparse, can := w.(sparseWriter); can && chunk.Zero {
+				sparse.Skip(int64(len(piece)))
+			} else if _, err := w.Write(piece); err != nil {
 				return err
 			}
 			if ctx.Err() != nil {
 				return ctx.Err()
+			}
+			if p.Discard != nil {
+				p.Discard(piece)
 			}
 			done += int64(len(piece))
 			progress(done, total)
 		}
 	}
 	return nil
-}
-
-// memorySegments describes each region, so that the segments' contents are the chunks in order.
-func memorySegments(space *memory.Space) (segments []objfile.Segment) {
-	chunks := space.Chunks
-	for _, region := range space.Regions {
-		whole := objfile.Segment{Type: elf.PT_LOAD, Flags: region.Flags(), Addr: objfile.Addr(region.Start), MemSize: uint64(region.End - region.Start), Align: pageSize}
-		var runs []objfile.Segment
-		for ; len(chunks) > 0 && chunks[0].Start < region.End; chunks = chunks[1:] {
-			if n := len(runs); n == 0 || runs[n-1].Addr+objfile.Addr(runs[n-1].MemSize) != objfile.Addr(chunks[0].Start) {
-				runs = append(runs, objfile.Segment{Type: elf.PT_LOAD, Flags: whole.Flags, Addr: objfile.Addr(chunks[0].Start), Align: pageSize})
-			}
-			run := &runs[len(runs)-1]
-			run.FileSize += uint64(len(chunks[0].Data))
-			run.MemSize = run.FileSize
-		}
-		switch {
-		case len(runs) == 1 && runs[0].MemSize == whole.MemSize:
-			whole, runs = runs[0], nil
-		case region.Absence == memory.NotCaptured:
-			whole.Type = segmentPartial
-		case len(runs) > 0: // A file's first page.
-			whole.FileSize, runs = runs[0].FileSize, nil
-		}
-		segments = append(append(segments, whole), runs...)
-	}
-	return segments
 }
 
 // encodeHeaders gives all that comes before the contents of memory. The first segment is that of the notes.
@@ -166,7 +137,7 @@ func encodeHeaders(a *arch.Arch, segments []objfile.Segment, notes []byte) []byt
 	return e.bytes
 }
 
-func encodeNotes(p *target.Process) []byte {
+func encodeNotes(p *target.Process, plan *plan) []byte {
 	notes := encoder{Arch: p.Arch}
 	notes.note("CORE", elf.NT_PRPSINFO, func(e *encoder) {
 		e.zeros(2 * e.WordSize) // State and flags.
@@ -185,16 +156,8 @@ func encodeNotes(p *target.Process) []byte {
 		}
 		e.words(0, 0)
 	})
-	files := slices.DeleteFunc(slices.Clone(p.Memory.Regions), func(r memory.Region) bool { return !strings.HasPrefix(r.Path, "/") })
-	notes.note("CORE", noteFile, func(e *encoder) {
-		e.words(uint64(len(files)), pageSize)
-		for _, file := range files {
-			e.words(uint64(file.Start), uint64(file.End), file.Offset/pageSize)
-		}
-		for _, file := range files {
-			e.text(file.Path)
-		}
-	})
+	notes.note("CORE", noteFile, func(e *encoder) { e.files(plan.files) })
+	notes.note(ownNotes, noteOtherFiles, func(e *encoder) { e.files(plan.otherFiles) })
 	for _, thread := range p.Threads {
 		encodeThread(&notes, thread)
 	}
@@ -202,6 +165,16 @@ func encodeNotes(p *target.Process) []byte {
 		notes.note(ownNotes, noteProblem, func(e *encoder) { e.text(problem) })
 	}
 	return notes.bytes
+}
+
+func (e *encoder) files(files []memory.Region) {
+	e.words(uint64(len(files)), pageSize)
+	for _, file := range files {
+		e.words(uint64(file.Start), uint64(file.End), file.Offset/pageSize)
+	}
+	for _, file := range files {
+		e.text(file.Path)
+	}
 }
 
 func encodeThread(notes *encoder, thread target.Thread) {

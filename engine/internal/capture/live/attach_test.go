@@ -30,7 +30,7 @@ var attaches = flag.Int("attaches", 100, "how often TestChurn attaches")
 func TestMain(m *testing.M) {
 	if pid, err := strconv.Atoi(os.Getenv("ATTACH_FOREVER")); err == nil {
 		for fmt.Println("ready"); ; {
-			if process, err := live.Capture(context.Background(), pid, false); err == nil {
+			if process, err := live.Capture(context.Background(), pid, live.Options{}); err == nil {
 				_ = process.Release()
 			}
 		}
@@ -112,7 +112,15 @@ func TestBudgetAndFull(t *testing.T) {
 	service := start(t, build(t), "large")
 	s, word := inspect.Attach(t, service.PID, engine.Options{}), []byte{0}
 	inspect.Contains(t, inspect.Value(inspect.Frame(t, s.Threads(), "serve"), "first/next/id"), "2")
-	far := global(t, s, "heap") + 200<<20
+	far, missing := engine.Addr(0), 0
+	for at, heap := engine.Addr(0), global(t, s, "heap"); at < 300<<20; at += 1 << 20 {
+		if s.ReadMemory(heap+at, word) != nil {
+			far, missing = heap+at, missing+1
+		}
+	}
+	if missing < 40 || missing > 50 {
+		t.Fatalf("%d of 300 MiB are missing, with a budget of 256", missing)
+	}
 	inspect.Contains(t, s.ReadMemory(far, word), "not captured")
 	inspect.Contains(t, s.Problems(), "--full")
 
@@ -277,7 +285,7 @@ func TestChurn(t *testing.T) {
 				time.Sleep(time.Duration(random.IntN(30_000)) * time.Microsecond)
 			})
 		}
-		process, err := live.Capture(t.Context(), service.PID, false)
+		process, err := live.Capture(t.Context(), service.PID, live.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -2,209 +2,275 @@ package live
 
 import (
 	"cmp"
-	"math"
+	"iter"
 	"slices"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/base/mapfile"
-	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/capture/target"
-	"cairn/engine/internal/image/objfile"
 )
 
 const (
-	redZone = 512
-	// A stack is taken to the end of its mapping if that is within maxStack. Otherwise it lies in a heap, and gets heapStack.
-	maxStack, heapStack = 16 << 20, 64 << 10
 	// maxGlobals is the most of one mapping that is taken before any pointer is followed.
-	maxGlobals, runtimeGlobals = 8 << 20, 1 << 20
-	// Pointers are followed through so many levels, and looked for in at most maxScan bytes.
-	maxDepth, maxScan = 8, 32 << 20
-	// objectSize is how much is taken at a pointer, beside the rest of its page.
-	objectSize = 1024
-	// maxGoroutines bounds a count that is read from the process.
-	maxGoroutines = 1 << 22
+	maxGlobals = 8 << 20
+	// Pointers are looked for in at most maxScan bytes of each: the stacks, the globals, and what either leads to.
+	maxScan = 8 << 20
+	// Memory is asked for in blocks, as each question costs as much as several pages. Pointers are looked for in a block's 64 parts.
+	blockSize, partSize = 16 << 10, 256
+	// maxRadius is how far to each side of a pointer memory counts as near.
+	maxRadius = 16 << 20
 )
 
-// copyAll takes every page in use.
-func (c *copier) copyAll() {
-	for i := range c.mappings {
-		if m := &c.mappings[i]; m.Absence == memory.NotCaptured {
-			c.want(m, m.Start, m.End)
-		} else if m.hasHeader(c.files) {
-			c.want(m, m.Start, m.Start+c.page)
-		}
-	}
-	c.flush()
+// picker chooses what to copy of a process that is larger than the budget. It knows no types, so nearness has to do:
+// by pointers from the frames, and by address, as what is allocated together mostly lies together.
+type picker struct {
+	*copier
+	budget  int
+	blocks  map[arch.Addr]bool   // Those asked for.
+	parts   map[arch.Addr]uint64 // For each block, a bit for every part that a trail has reached.
+	reached []arch.Addr          // Where pointers led into a new block, the nearest first.
+
+	bases  []arch.Addr // Of the threads' own stacks, sorted.
+	stacks []span
+	climbs []*climb
 }
 
-// copyReachable takes the stacks, the globals, the generated code and then what those point to, until the arena is full.
+// copyNearest takes the stacks, and then spends the budget. It reports whether that took all there is.
 // goroutines is the address of a Go program's list of them, or 0.
-func (c *copier) copyReachable(a *arch.Arch, threads []target.Thread, goroutines arch.Addr) {
-	c.taken = map[arch.Addr]struct{}{}
-	var globals []*mapping
-	for i := range c.mappings {
-		switch m := &c.mappings[i]; {
-		case m.Path == "[vdso]":
-			c.want(m, m.Start, m.End)
-		case m.Absence == memory.NotCaptured && (m.Executable || c.holdsGlobals(i)):
-			globals = append(globals, m)
-		case m.hasHeader(c.files):
-			c.want(m, m.Start, m.Start+c.page)
-		}
-	}
-	for _, thread := range threads {
-		c.wantThread(thread.Registers)
-	}
-	slices.SortStableFunc(globals, func(a, b *mapping) int { return cmp.Compare(a.cost(), b.cost()) })
-	wantGlobals := func(limit uint64) {
-		for _, m := range globals {
-			c.want(m, m.Start, m.Start+arch.Addr(min(limit, m.size())))
-		}
-		c.flush()
-	}
+func (c *copier) copyNearest(budget int, process *target.Process, goroutines arch.Addr) bool {
+	c.held = make(map[arch.Addr][]byte, budget/int(c.pages.page))
+	p := &picker{copier: c, budget: budget, blocks: map[arch.Addr]bool{}, parts: map[arch.Addr]uint64{}}
+	p.takeHeaders()
+	stacks := p.takeStacks(process.PID, process.Threads)
 	if goroutines != 0 {
-		wantGlobals(runtimeGlobals) // Without those, no goroutine can be listed.
-		c.copyGoroutines(a, goroutines)
+		p.limit = len(c.data)
+		stacks = append(stacks, p.takeGoroutines(goroutines)...)
 	}
-	c.flush()
-	c.stacksCut = c.short
-	wantGlobals(maxGlobals)
-	c.follow(a)
-	wantGlobals(math.MaxUint64)
+	// Stacks that take all of the budget would leave no value to read.
+	start := p.used
+	left := min(max(budget-start, budget/8), len(c.data)-start)
+	c.readLimit = c.read.Load() + 4*int64(budget)
+	allow := func(sixteenths int) { p.limit = min(p.used+left*sixteenths/16, start+left) }
+
+	allow(4)
+	globals := p.takeGlobals()
+	allow(4)
+	trails := p.startTrails(process.Threads, stacks)
+	for _, t := range trails {
+		p.takeReached(t[0])
+	}
+	p.flush()
+	allow(3)
+	p.widen()
+	allow(4)
+	p.follow(trails)
+	allow(3)
+	p.follow(p.startTrails(nil, globals))
+	allow(16)
+	p.widen()
+	for _, s := range globals { // gdb takes what a saved core lacks of those from the program's file.
+		p.takeAt(s)
+	}
+	return c.copyAll()
 }
 
-// holdsGlobals recognises a module's data, and the .bss that follows it.
-func (c *copier) holdsGlobals(i int) bool {
-	m := &c.mappings[i]
-	if m.inode == 0 && i > 0 && c.mappings[i-1].End == m.Start && c.mappings[i-1].Writable {
-		m = &c.mappings[i-1]
-	}
-	_, isCode := c.files[m.Path]
-	return isCode
-}
-
-func (c *copier) wantThread(registers arch.Registers) {
-	a := registers.Arch
-	for _, register := range a.Registers {
-		value, known := registers.Word(register.Number)
-		addr := arch.Addr(value)
-		if register.Number == a.SP { // After an overflow it lies just below the stack.
-			addr = cmp.Or(c.nextMapped(addr), addr)
-		}
-		m := c.mappingAt(addr)
-		switch {
-		case !known || register.Float || m == nil:
-		case register.Number != a.SP:
-			c.want(m, addr-c.page, addr+c.page) // Thread-locals lie to either side of theirs.
-		case m.End-addr <= maxStack || m.Path == "[stack]":
-			c.want(m, addr-redZone, m.End)
-		default:
-			c.want(m, addr-redZone, addr+heapStack)
+// takeHeaders takes what tells the modules.
+func (p *picker) takeHeaders() {
+	for i := range p.mappings {
+		if m := &p.mappings[i]; m.Path == "[vdso]" {
+			p.take(m, m.span(), true)
+		} else if m.hasHeader() {
+			p.take(m, span{m.Start, m.Start + p.pages.page}, true)
 		}
 	}
 }
 
-// nextMapped gives addr or the start of the next page, whichever can be copied, or 0.
-func (c *copier) nextMapped(addr arch.Addr) arch.Addr {
-	for _, at := range []arch.Addr{addr, addr&^(c.page-1) + c.page} {
-		if c.mappingAt(at) != nil {
-			return at
+// takeGlobals takes the start of each module's data and of generated code, the smallest first. It gives the whole of the data.
+func (p *picker) takeGlobals() (globals []span) {
+	var chosen []*mapping
+	for i := range p.mappings {
+		m := &p.mappings[i]
+		isBSS := m.inode == 0 && i > 0 && p.mappings[i-1].End == m.Start && p.mappings[i-1].Writable && p.mappings[i-1].code
+		if m.wanted && (m.code || isBSS || m.Executable) {
+			chosen = append(chosen, m)
 		}
+	}
+	slices.SortStableFunc(chosen, func(a, b *mapping) int { return cmp.Compare(a.cost, b.cost) })
+	for _, m := range chosen {
+		end := m.End
+		if m.cost > maxGlobals {
+			end = m.Start + maxGlobals
+		}
+		p.take(m, span{m.Start, end}, true)
+		if m.Writable && !m.Executable {
+			globals = append(globals, m.span())
+		}
+	}
+	p.flush()
+	return globals
+}
+
+func (p *picker) takeNow(s span) {
+	p.takeAt(s)
+	p.flush()
+}
+
+// takeObject queues the blocks that hold a range, and reports whether any was new.
+func (p *picker) takeObject(s span) (isNew bool) {
+	for at := s.start &^ (blockSize - 1); at < s.end && !p.done(); at += blockSize {
+		fresh := span{at, at}
+		for fresh.end < s.end && !p.blocks[fresh.end] {
+			fresh.end += blockSize
+		}
+		p.takeAt(fresh)
+		for ; at < fresh.end && !p.done(); at += blockSize {
+			p.blocks[at], isNew = true, true
+		}
+	}
+	return isNew
+}
+
+// word reads what has been copied, and is 0 for the rest.
+func (p *picker) word(at arch.Addr) arch.Addr {
+	for _, word := range p.words(span{at, at + arch.Addr(p.arch.WordSize)}) {
+		return word
 	}
 	return 0
 }
 
-func (c *copier) wantAt(addr arch.Addr, size arch.Addr) {
-	for end := addr + size; addr < end; {
-		m := c.mappingAt(addr)
-		if m == nil {
-			return
-		}
-		c.want(m, addr, end)
-		addr = m.End
-	}
-}
-
-// follow takes what the words copied so far point to, level by level.
-func (c *copier) follow(a *arch.Arch) {
-	scanned, left := 0, maxScan
-	lowest, highest := c.mappings[0].Start, c.mappings[len(c.mappings)-1].End
-	for depth := 0; depth < maxDepth && !c.done(); depth++ {
-		var last arch.Addr
-		for ; scanned < len(c.chunks) && left > 0; scanned++ {
-			data := c.chunks[scanned].Data
-			data = data[:min(len(data), left)]
-			for left -= len(data); len(data) >= a.WordSize; data = data[a.WordSize:] {
-				if addr := arch.Addr(a.Uint(data[:a.WordSize])); addr >= lowest && addr < highest && addr/objectSize != last {
-					c.wantAt(addr, objectSize)
-					last = addr / objectSize
+// words yields the words in a range that have been copied, with their addresses.
+func (p *picker) words(s span) iter.Seq2[arch.Addr, arch.Addr] {
+	size, page := arch.Addr(p.arch.WordSize), p.pages.page
+	return func(yield func(at, word arch.Addr) bool) {
+		for start := s.start &^ (page - 1); start < s.end; start += page {
+			data := p.held[start]
+			for at := max(start, s.start&^(size-1)); data != nil && at < min(start+page, s.end); at += size {
+				if !yield(at, arch.Addr(p.arch.Uint(data[at-start:][:size]))) {
+					return
 				}
 			}
 		}
-		c.flush()
 	}
 }
 
-// copyGoroutines takes each goroutine's record and stack, which Go keeps in its heap and moves at will.
-// In every release a g begins with the bounds of its stack, and has its saved SP in its eighth word.
-func (c *copier) copyGoroutines(a *arch.Arch, allgs arch.Addr) {
-	word := arch.Addr(a.WordSize)
-	var copied *memory.Space
-	flush := func() {
-		c.flush()
-		copied = memory.NewSpace(a, nil, slices.Clone(c.chunks))
-	}
-	field := func(record, index arch.Addr) arch.Addr {
-		value, _ := copied.Pointer(record + index*word)
-		return value
-	}
-	c.wantAt(allgs, 2*word)
-	flush()
-	list, count := field(allgs, 0), min(field(allgs, 1), maxGoroutines)
-	for at := list; at < list+count*word; at += c.page { // Page by page, as untouched ones are not copied otherwise.
-		c.wantAt(at, min(c.page, list+count*word-at))
-	}
-	flush()
-	for i := range count {
-		c.wantAt(field(list, i), objectSize)
-	}
-	flush()
-	for i := range count {
-		g := field(list, i)
-		low, high, sp := field(g, 0), field(g, 1), field(g, 7)
-		if sp > low && sp < high {
-			low = sp
+// trail is what is still to be looked through on the way from one pointer in a frame or a global, the nearest first.
+type trail []span
+
+// startTrails starts one for each pointer in the registers, and in as much of the start of each range as maxScan allows.
+func (p *picker) startTrails(threads []target.Thread, ranges []span) (trails []trail) {
+	start := func(pointer arch.Addr) {
+		if part, isNew := p.reach(pointer); isNew {
+			trails = append(trails, trail{part})
 		}
-		c.wantAt(low, high-low)
 	}
-	c.flush()
-}
-
-// findGoroutines gives the address of runtime.allgs in a Go program that has its symbols, or 0.
-func findGoroutines(t task, entry arch.Addr) (addr arch.Addr) {
-	_ = withExecutable(t, func(file *objfile.File) {
-		if file.GoLineTable() != nil {
-			for symbol := range file.Symbols().Named("runtime.allgs") {
-				addr = (objfile.Bias(entry) - objfile.Bias(file.Entry)).ToProcess(symbol.Addr)
+	for _, thread := range threads {
+		if base, known := thread.Registers.ThreadPointer(); known { // Thread-locals lie to either side.
+			p.takeObject(span{base - min(base, blockSize), base + blockSize})
+			start(base)
+		}
+		for _, register := range p.arch.Registers {
+			if value, known := thread.Registers.Word(register.Number); known && !register.Float {
+				start(arch.Addr(value))
 			}
 		}
-	})
-	return addr
+	}
+	// Short ranges leave their share to the longer ones.
+	ranges = slices.Clone(ranges)
+	slices.SortStableFunc(ranges, func(a, b span) int { return cmp.Compare(a.size(), b.size()) })
+	left := maxScan
+	for i := range ranges {
+		s := &ranges[i]
+		s.end = s.start + arch.Addr(min(s.size(), max(left/(len(ranges)-i), partSize)))
+		left -= s.size()
+		for at := s.start + partSize; at+partSize <= s.end; at += partSize {
+			p.reach(at) // A pointer to here leads to nothing new.
+		}
+	}
+	for _, s := range ranges {
+		for _, word := range p.words(s) {
+			start(word)
+		}
+	}
+	return trails
 }
 
-func withExecutable(t task, use func(*objfile.File)) error {
-	mapped, err := mapfile.Open(t.path("exe"))
-	if err != nil {
-		return err
+// reach gives the part that a word points into, and whether this is the first time.
+func (p *picker) reach(word arch.Addr) (part span, isNew bool) {
+	word &= arch.Addr(p.arch.CodeMask) // Without any tag.
+	if word < p.mappings[0].Start || word >= p.mappings[len(p.mappings)-1].End {
+		return part, false
 	}
-	defer mapped.Close()
-	return mapfile.Guard(func() error {
-		file, err := objfile.Parse(mapped.Path, mapped.Data)
-		if err == nil {
-			defer file.Close()
-			use(file)
+	block, bit := word&^(blockSize-1), uint64(1)<<(word%blockSize/partSize)
+	if p.parts[block]&bit != 0 || p.mappingAt(word) == nil {
+		return part, false
+	}
+	p.parts[block] |= bit
+	return span{word &^ (partSize - 1), word&^(partSize-1) + partSize}, true
+}
+
+func (p *picker) takeReached(part span) {
+	if p.takeObject(part) {
+		p.reached = append(p.reached, part.start)
+	}
+}
+
+// follow gives the trails turns of equal and growing length, so that a small map is whole however vast the structure beside it.
+func (p *picker) follow(trails []trail) {
+	left := maxScan
+	for turn := partSize; len(trails) > 0 && left > 0 && !p.done(); turn = min(turn+turn/4, 1<<20) {
+		counts := make([]int, len(trails))
+		for i, t := range trails {
+			for spent := 0; counts[i] < len(t) && spent < turn && left > 0; counts[i]++ {
+				before := len(p.reached)
+				p.takeReached(t[counts[i]])
+				spent += t[counts[i]].size() + (len(p.reached)-before)*blockSize/8
+				left -= t[counts[i]].size()
+			}
 		}
-		return err
-	})
+		p.flush()
+		for i, t := range trails {
+			trails[i] = t[counts[i]:]
+			for _, s := range t[:counts[i]] {
+				trails[i] = p.extend(trails[i], s)
+			}
+		}
+		trails = slices.DeleteFunc(trails, func(t trail) bool { return len(t) == 0 })
+	}
+}
+
+// extend adds to a trail what a range points to. What follows the range may be more of the same object.
+func (p *picker) extend(t trail, s span) trail {
+	found := len(t)
+	for _, word := range p.words(s) {
+		if part, isNew := p.reach(word); isNew {
+			t = append(t, part)
+		}
+	}
+	if len(t) == found && s.size() > partSize {
+		return t
+	}
+	next := span{s.end, s.end}
+	for next.size() < min(2*s.size(), blockSize) {
+		if _, isNew := p.reach(next.end); !isNew {
+			break
+		}
+		next.end += partSize
+	}
+	if next.size() > 0 {
+		t = append(t, next)
+	}
+	return t
+}
+
+// widen takes ever more around the places that pointers led to, and more after them than before, since arrays run upward.
+func (p *picker) widen() {
+	centres := slices.Clone(p.reached)
+	for radius := arch.Addr(blockSize); radius <= maxRadius && !p.done(); radius *= 2 {
+		centres = slices.DeleteFunc(centres, func(centre arch.Addr) bool {
+			m := p.mappingAt(centre)
+			above := p.takeObject(span{centre + radius/2, min(centre+radius, m.End)})
+			below := p.takeObject(span{max(centre-min(centre, radius/2), m.Start), centre - min(centre, radius/4)})
+			return !above && !below && radius > 4*blockSize // Its neighbours have taken over.
+		})
+		p.flush()
+	}
 }

@@ -1,9 +1,10 @@
 package live
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
+	"math"
 	"os"
 	"slices"
 	"sort"
@@ -15,151 +16,275 @@ import (
 	"cairn/engine/internal/capture/memory"
 )
 
-// maxVectors is IOV_MAX, and maxRead keeps one call short enough to be cancelled.
-const maxVectors, maxRead = 1024, 16 << 20
+// maxVectors is IOV_MAX.
+const maxVectors = 1024
 
-// copier copies a stopped process's pages into an arena, each at most once.
+// copier copies a stopped process's pages into a store. It reads each in the way that leaves the process as it was:
+//
+//   - A page that the process has to itself, or a file's, by process_vm_readv, which is quickest.
+//   - One that it shares since a fork through /proc/PID/mem. process_vm_readv pins pages, which makes the kernel copy them first.
+//   - One that it has not touched from the file behind it, or not at all. Through the process it would be allocated.
 type copier struct {
 	layout
+	*store
+	arch  *arch.Arch
 	from  task
-	files map[string]string
-	page  arch.Addr
+	files *ownFiles
 	pages pagemap
+	mem   *os.File
 
-	arena []byte
-	used  int
-	zeros []byte                 // Address space that stands for every untouched page.
-	taken map[arch.Addr]struct{} // The pages asked for so far; nil where none can be asked for twice.
+	queue  []transfer
+	queued int // Bytes.
+	chunks []memory.Chunk
+	zeros  []span
+	held   map[arch.Addr][]byte // The pages asked for so far, with those that came. Nil where none is asked for twice.
 
-	queue  []span
-	chunks []memory.Chunk // In the order of their copying.
-	blank  []span         // Untouched pages.
-
-	short     bool // The arena ran out.
-	stacksCut bool // It did so before all stacks were taken.
+	limit     int          // How full the store may get for now.
+	readLimit int64        // Pages of zeros take no room, but they do take time.
+	read      atomic.Int64 // Bytes.
 	abandoned atomic.Bool
 	err       error
 }
 
-// newCopier makes room for limit bytes. It touches the first warm of them, since page faults cost more than the copying.
-func newCopier(limit, warm uint64) (*copier, error) {
-	arena, err := unix.Mmap(-1, 0, int(limit), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
-	if err != nil {
-		return nil, fmt.Errorf("there is no memory for its snapshot of %s: %w", memory.Size(limit), err)
-	}
-	_ = unix.Madvise(arena, unix.MADV_DONTDUMP) // Its secrets stay out of any core of ours.
-	_ = unix.Madvise(arena, unix.MADV_HUGEPAGE)
-	c := &copier{arena: arena, page: arch.Addr(os.Getpagesize())}
-	for i := 0; i < int(min(warm, limit)); i += int(c.page) {
-		arena[i] = 0
-	}
-	return c, nil
+// transfer is a range to copy: at an offset in a file, or else from the process.
+type transfer struct {
+	span
+	file   *os.File
+	offset int64
 }
 
-func (c *copier) free() error {
-	if c.zeros != nil {
-		_ = unix.Munmap(c.zeros)
+// open begins the copying, through one of the process's threads. The result ends it.
+func (c *copier) open(from task) (closeAll func()) {
+	c.from, c.limit, c.readLimit = from, len(c.data), math.MaxInt64
+	c.pages.page = arch.Addr(os.Getpagesize())
+	c.pages.file, _ = os.Open(from.path("pagemap"))
+	c.mem, _ = os.Open(from.path("mem"))
+	return func() {
+		c.pages.file.Close()
+		c.mem.Close()
+		c.files.closeOpened()
 	}
-	return unix.Munmap(c.arena)
 }
 
-func (c *copier) done() bool { return c.short || c.err != nil || c.abandoned.Load() }
+// done reports whether no more is to be copied for now.
+func (c *copier) done() bool {
+	return c.used >= c.limit || c.read.Load() >= c.readLimit || c.err != nil || c.abandoned.Load()
+}
+
+// after gives the index of the first mapping that ends above addr.
+func (c *copier) after(addr arch.Addr) int {
+	return sort.Search(len(c.mappings), func(i int) bool { return c.mappings[i].End > addr })
+}
 
 // mappingAt finds the mapping around addr if it is one to copy from, or nil.
 func (c *copier) mappingAt(addr arch.Addr) *mapping {
-	i := sort.Search(len(c.mappings), func(i int) bool { return c.mappings[i].Start > addr }) - 1
-	if i < 0 || addr >= c.mappings[i].End || c.mappings[i].Absence != memory.NotCaptured {
-		return nil
+	if i := c.after(addr); i < len(c.mappings) && c.mappings[i].Start <= addr && c.mappings[i].wanted {
+		return &c.mappings[i]
 	}
-	return &c.mappings[i]
+	return nil
 }
 
-// want queues the pages of m that hold the range and are in use.
-func (c *copier) want(m *mapping, start, end arch.Addr) {
-	within := span{max(start, m.Start) &^ (c.page - 1), (min(end, m.End) + c.page - 1) &^ (c.page - 1)}
-	if c.done() || within.start >= within.end {
+// copyAll takes all that is in use, in the order of its addresses, and reports whether it got to the end.
+func (c *copier) copyAll() bool {
+	for i := range c.mappings {
+		if m := &c.mappings[i]; m.wanted {
+			c.take(m, m.span(), m.whole)
+		} else if m.hasHeader() {
+			c.take(m, span{m.Start, m.Start + c.pages.page}, true)
+		}
+	}
+	c.flush()
+	return !c.done()
+}
+
+// takeAt queues the pages that hold a range, in whichever mappings are wanted.
+func (c *copier) takeAt(s span) {
+	for i := c.after(s.start); i < len(c.mappings) && c.mappings[i].Start < s.end; i++ {
+		if m := &c.mappings[i]; m.wanted {
+			c.take(m, s, true)
+		}
+	}
+}
+
+// take queues the pages of m that hold a range. Untouched ones come from the file behind them only withFile.
+func (c *copier) take(m *mapping, s span, withFile bool) {
+	page := c.pages.page
+	s = span{max(s.start, m.Start) &^ (page - 1), (min(s.end, m.End) + page - 1) &^ (page - 1)}
+	if c.done() || s.start >= s.end {
 		return
 	}
-	// For a page or two, asking costs more than copying.
-	if small := c.taken != nil && within.end-within.start <= 2*c.page; !m.served && (!m.zeroed() || small) {
-		c.queue = c.fresh(c.queue, within)
+	if m.Path == "[vdso]" { // The kernel's own pages, which nothing is allocated for.
+		c.enqueue(transfer{span: s})
 		return
 	}
-	at := within.start
-	for _, used := range append(c.pages.inUse(within), span{within.end, within.end}) {
-		if at < used.start && m.zeroed() {
-			c.blank = append(c.blank, span{at, used.start})
+	for run, kind := range c.pages.runs(s) {
+		// Shared pages leave the page tables when they are swapped out, so such an entry only marks a missing one.
+		missing := kind == untouched || kind == swapped && m.shared
+		switch {
+		case kind == zeroPage || missing && m.zeroed():
+			c.zeros = append(c.zeros, run)
+		case missing && withFile:
+			c.takeFromFile(m, run)
+		case missing || kind == guard:
+		case kind == mapped:
+			c.enqueue(transfer{span: run})
+		default:
+			c.enqueue(transfer{run, c.mem, int64(run.start)})
 		}
-		c.queue, at = c.fresh(c.queue, used), used.end
-	}
-}
-
-// fresh appends the parts of s that have not been asked for before.
-func (c *copier) fresh(spans []span, s span) []span {
-	if c.taken == nil {
-		return append(spans, s)
-	}
-	for at, first := s.start, len(spans); at < s.end && len(c.taken) <= len(c.arena)/int(c.page); at += c.page {
-		if _, taken := c.taken[at]; !taken {
-			c.taken[at] = struct{}{}
-			spans = append(spans[:first], appendSpan(spans[first:], span{at, at + c.page})...)
-		}
-	}
-	return spans
-}
-
-// flush copies what is queued, as far as the arena goes.
-func (c *copier) flush() {
-	queue, remote := c.queue, make([]unix.RemoteIovec, 0, maxVectors)
-	for c.queue = nil; !c.done(); {
-		for len(queue) > 0 && queue[0].start == queue[0].end {
-			queue = queue[1:]
-		}
-		room := min(len(c.arena)-c.used, maxRead)
-		if c.short = len(queue) > 0 && room == 0; len(queue) == 0 || c.short {
+		if c.done() {
 			return
 		}
-		remote = remote[:0]
-		asked := 0
-		for i := 0; i < min(len(queue), maxVectors) && asked < room; i++ {
-			n := int(min(queue[i].end-queue[i].start, arch.Addr(room-asked)))
-			remote, asked = append(remote, unix.RemoteIovec{Base: uintptr(queue[i].start), Len: n}), asked+n
-		}
-		local := []unix.Iovec{{Base: &c.arena[c.used]}}
-		local[0].SetLen(asked)
-		got, err := unix.ProcessVMReadv(int(c.from), local, remote, 0)
-		if errors.Is(err, unix.EFAULT) { // A page beyond the end of its file, or a guard.
-			queue[0].start += c.page
-			continue
-		}
-		c.err = err
-		for i := 0; got > 0; i++ {
-			if n := min(got, remote[i].Len); n > 0 {
-				c.chunks = append(c.chunks, memory.Chunk{Start: queue[i].start, Data: c.arena[c.used : c.used+n : c.used+n]})
-				queue[i].start, c.used, got = queue[i].start+arch.Addr(n), c.used+n, got-n
-			}
-		}
 	}
 }
 
-// space gives what was copied.
-func (c *copier) space(a *arch.Arch) *memory.Space {
+// takeFromFile queues pages from the file that they are mapped from. Its holes are zeros, and what lies past its end is nothing.
+func (c *copier) takeFromFile(m *mapping, run span) {
+	if c.files.crowded() {
+		c.flush()
+		c.files.closeOpened()
+	}
+	file, size := c.files.open(m)
+	page, base := int64(c.pages.page), int64(m.Offset)-int64(m.Start)
+	at, end := base+int64(run.start), min(base+int64(run.end), (size+page-1)&^(page-1))
+	for at < end && !c.done() {
+		data, hole := extent(file, at, end)
+		data, hole = data&^(page-1), (hole+page-1)&^(page-1)
+		if at < data {
+			c.zeros = append(c.zeros, span{arch.Addr(at - base), arch.Addr(data - base)})
+		}
+		c.enqueue(transfer{span{arch.Addr(data - base), arch.Addr(hole - base)}, file, data})
+		at = hole
+	}
+}
+
+// enqueue adds the parts of a transfer that have not been asked for before.
+func (c *copier) enqueue(t transfer) {
+	for at := t.start; at < t.end && !c.done(); {
+		room := (arch.Addr(c.limit-c.used-c.queued) + c.pages.page - 1) &^ (c.pages.page - 1)
+		end := min(t.end, at+min(room, maxRead))
+		if c.held != nil {
+			at, end = c.claim(span{at, end})
+		}
+		if at < end {
+			c.queue = append(c.queue, transfer{span{at, end}, t.file, t.offset + int64(at-t.start)})
+			c.queued += int(end - at)
+		}
+		if len(c.queue) == maxVectors || c.queued >= min(maxRead, c.limit-c.used) {
+			c.flush()
+		}
+		at = end
+	}
+}
+
+// claim notes the first run of pages in s that is not yet asked for.
+func (c *copier) claim(s span) (start, end arch.Addr) {
+	asked := func(page arch.Addr) bool {
+		_, known := c.held[page]
+		return known
+	}
+	start = s.start
+	for start < s.end && asked(start) {
+		start += c.pages.page
+	}
+	for end = start; end < s.end && !asked(end); end += c.pages.page {
+		c.held[end] = nil
+	}
+	return start, end
+}
+
+// flush copies what is queued.
+func (c *copier) flush() {
+	for queue := c.queue; len(queue) > 0 && c.err == nil && !c.abandoned.Load(); {
+		room := c.room()
+		got, err := c.fetch(queue, room)
+		c.read.Add(int64(got))
+		switch {
+		case errors.Is(err, unix.ESRCH) || got == 0 && err == nil && queue[0].file == c.mem:
+			c.err = errEnded
+		case got == 0 && (queue[0].file != nil || errors.Is(err, unix.EFAULT)): // As for a guard page, before Linux 6.15 marked them.
+			queue = advance(queue, int(c.pages.page))
+		default:
+			c.err = err
+		}
+		for data := room[:got]; len(data) > 0; {
+			n := min(len(data), queue[0].size())
+			c.keepPages(queue[0].start, data[:n])
+			queue, data = advance(queue, n), data[n:]
+		}
+	}
+	c.queue, c.queued = c.queue[:0], 0
+}
+
+func advance(queue []transfer, n int) []transfer {
+	queue[0].start += arch.Addr(n)
+	queue[0].offset += int64(n)
+	if queue[0].size() == 0 {
+		return queue[1:]
+	}
+	return queue
+}
+
+// fetch reads the first of the transfers, and those after it that the same call can take. It gives whole pages.
+func (c *copier) fetch(queue []transfer, room []byte) (got int, err error) {
+	if first := queue[0]; first.file != nil {
+		got, err = unix.Pread(int(first.file.Fd()), room[:min(len(room), first.size())], first.offset)
+		got = max(got, 0)
+		whole := (got + int(c.pages.page) - 1) &^ (int(c.pages.page) - 1)
+		clear(room[got:whole]) // The page in which a file ends.
+		return whole, err
+	}
+	var remote []unix.RemoteIovec
+	asked := 0
+	for i := 0; i < len(queue) && queue[i].file == nil && asked < len(room); i++ {
+		n := min(queue[i].size(), len(room)-asked)
+		remote = append(remote, unix.RemoteIovec{Base: uintptr(queue[i].start), Len: n})
+		asked += n
+	}
+	local := []unix.Iovec{{Base: &room[0]}}
+	local[0].SetLen(asked)
+	got, err = unix.ProcessVMReadv(int(c.from), local, remote, 0)
+	return max(got, 0), err
+}
+
+// keepPages stores what was read, but for the pages of zeros.
+func (c *copier) keepPages(start arch.Addr, data []byte) {
+	page := int(c.pages.page)
+	isZero := func(at int) bool { return data[at] == 0 && bytes.Equal(data[at:at+page-1], data[at+1:at+page]) }
+	for len(data) > 0 && c.err == nil {
+		zero, n := isZero(0), page
+		for n < len(data) && isZero(n) == zero {
+			n += page
+		}
+		if zero {
+			c.zeros = append(c.zeros, span{start, start + arch.Addr(n)})
+		} else {
+			chunk := memory.Chunk{Start: start}
+			chunk.Data, c.err = c.keep(data[:n])
+			c.chunks = append(c.chunks, chunk)
+			for at := 0; at < n && c.held != nil; at += page {
+				c.held[start+arch.Addr(at)] = chunk.Data[at : at+page]
+			}
+		}
+		start, data = start+arch.Addr(n), data[n:]
+	}
+}
+
+// space gives what was copied. partial is whether the copying ended before all was taken.
+func (c *copier) space(partial bool) *memory.Space {
 	regions := make([]memory.Region, len(c.mappings))
 	for i, m := range c.mappings {
 		regions[i] = m.Region
-	}
-	var longest arch.Addr
-	for _, s := range c.blank {
-		longest = max(longest, s.end-s.start)
-	}
-	c.zeros, _ = unix.Mmap(-1, 0, int(longest), unix.PROT_READ, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
-	chunks := c.chunks
-	for _, s := range c.blank {
-		if c.zeros != nil {
-			chunks = append(chunks, memory.Chunk{Start: s.start, Data: c.zeros[:s.end-s.start], Zero: true})
+		if m.wanted && partial {
+			regions[i].Absence = memory.NotCaptured
+		} else if m.wanted && !m.zeroed() {
+			regions[i].Absence = memory.Untouched
 		}
 	}
-	// An untouched page may have been copied too, for a pointer to it.
+	chunks := c.chunks
+	for _, s := range c.zeros {
+		chunks = append(chunks, memory.Zeros(s.start, s.end)...)
+	}
+	// Zeros may have been noted more than once, and a shared hole may have been filled meanwhile.
 	slices.SortFunc(chunks, func(a, b memory.Chunk) int { return cmp.Compare(a.Start, b.Start) })
 	var apart []memory.Chunk
 	var end arch.Addr
@@ -170,5 +295,5 @@ func (c *copier) space(a *arch.Arch) *memory.Space {
 			apart, end = append(apart, chunk), chunk.End()
 		}
 	}
-	return memory.NewSpace(a, regions, apart)
+	return memory.NewSpace(c.arch, regions, apart)
 }

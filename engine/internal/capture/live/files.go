@@ -1,58 +1,167 @@
 package live
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"cairn/engine/internal/base/mapfile"
 )
 
-// ownFiles reaches the files that a process runs code from, even if they were deleted or lie in its container.
+// ownFiles reaches the files that a process has mapped, even if they were deleted or lie in its container.
 type ownFiles struct {
-	paths map[string]string // "" for one that cannot be reached.
-	held  []*os.File        // These stay readable when the process has ended.
+	code map[string]string // For each file that it runs code from, a path that opens it, or "".
+	held []*os.File        // These stay readable when the process has ended.
+
+	found       map[fileKey]foundFile
+	descriptors map[string][]string // The process's, by the names of their files.
+	opened      map[string]openedFile
 }
 
-func (o *ownFiles) add(t task, l layout) {
-	if o.paths == nil {
-		o.paths = map[string]string{}
+type fileKey struct {
+	path  string
+	inode uint64
+}
+
+// foundFile is the file behind a mapping. Its path is "" if it cannot be reached.
+type foundFile struct {
+	path      string
+	inMemory  bool   // It is shared memory, as on tmpfs.
+	allocated uint64 // Bytes.
+}
+
+type openedFile struct {
+	file *os.File
+	size int64
+}
+
+// addCode finds the files that the process runs code from.
+func (o *ownFiles) addCode(t task, l layout) {
+	if o.code == nil {
+		o.code, o.found, o.opened = map[string]string{}, map[fileKey]foundFile{}, map[string]openedFile{}
 	}
 	for _, m := range l.mappings {
-		if _, known := o.paths[m.Path]; !known && m.Executable && !m.shared && !m.excluded && strings.HasPrefix(m.Path, "/") {
-			o.paths[m.Path] = o.reach(t, m)
+		if _, known := o.code[m.Path]; !known && m.Executable && !m.shared && !m.excluded && !m.zeroed() && strings.HasPrefix(m.Path, "/") {
+			o.code[m.Path] = o.hold(o.find(t, m).path)
 		}
 	}
 }
 
-func (o *ownFiles) reach(t task, m mapping) string {
+// hold gives a path that outlasts the process.
+func (o *ownFiles) hold(path string) string {
+	if !strings.HasPrefix(path, "/proc/") {
+		return path
+	}
+	file, _, err := mapfile.OpenRegular(path)
+	if err != nil {
+		return ""
+	}
+	o.held = append(o.held, file)
+	return fmt.Sprint("/proc/self/fd/", file.Fd())
+}
+
+// find looks for the file behind a mapping.
+func (o *ownFiles) find(t task, m mapping) foundFile {
+	key := fileKey{m.Path, m.inode}
+	found, known := o.found[key]
+	if known || !strings.HasPrefix(m.Path, "/") {
+		return found
+	}
+	var stat, ours unix.Stat_t
 	// Only the inode is compared, as on overlayfs and btrfs the two devices differ.
-	isIt := func(info os.FileInfo, err error) bool {
-		return err == nil && info.Sys().(*syscall.Stat_t).Ino == m.inode
+	isIt := func(path string) bool {
+		return unix.Stat(path, &stat) == nil && stat.Ino == m.inode && stat.Mode&unix.S_IFMT == unix.S_IFREG
 	}
-	inRoot := t.path("root" + m.Path)
-	if ours, err := os.Stat(m.Path); isIt(ours, err) {
-		if theirs, err := os.Stat(inRoot); err != nil || os.SameFile(ours, theirs) {
-			return m.Path
+	paths := []string{t.path("root" + m.Path), t.path(fmt.Sprintf("map_files/%x-%x", uint64(m.Start), uint64(m.End)))}
+	if link, _ := os.Readlink(t.path("exe")); link == m.Path {
+		paths = append(paths, t.path("exe"))
+	}
+	i := slices.IndexFunc(paths, isIt)
+	if i < 0 {
+		paths = o.descriptorsOf(t, m.Path)
+		i = slices.IndexFunc(paths, isIt)
+	}
+	if i >= 0 {
+		var system unix.Statfs_t
+		_ = unix.Statfs(paths[i], &system)
+		kind := uint32(system.Type)
+		found = foundFile{paths[i], kind == unix.TMPFS_MAGIC || kind == unix.HUGETLBFS_MAGIC || kind == unix.RAMFS_MAGIC, uint64(stat.Blocks) * 512}
+		if unix.Stat(m.Path, &ours) == nil && ours.Dev == stat.Dev && ours.Ino == stat.Ino {
+			found.path = m.Path
 		}
 	}
-	for _, path := range []string{t.path(fmt.Sprintf("map_files/%x-%x", uint64(m.Start), uint64(m.End))), t.path("exe"), inRoot} {
-		if !isIt(os.Stat(path)) {
-			continue
-		}
-		if file, _, err := mapfile.OpenRegular(path); err == nil {
-			o.held = append(o.held, file)
-			return fmt.Sprint("/proc/self/fd/", file.Fd())
+	o.found[key] = found
+	return found
+}
+
+// descriptorsOf gives the process's descriptors for files of a name, which is how its own user can reach a memfd.
+func (o *ownFiles) descriptorsOf(t task, name string) []string {
+	if o.descriptors == nil {
+		o.descriptors = map[string][]string{}
+		for _, number := range numberedIn(t.path("fd")) {
+			path := t.path(fmt.Sprint("fd/", int(number)))
+			link, _ := os.Readlink(path)
+			o.descriptors[link] = append(o.descriptors[link], path)
 		}
 	}
-	return ""
+	return o.descriptors[name]
+}
+
+// open gives the file behind a mapping, with a size of 0 if it cannot be read.
+func (o *ownFiles) open(m *mapping) (*os.File, int64) {
+	opened, known := o.opened[m.file]
+	if known {
+		return opened.file, opened.size
+	}
+	if file, info, err := mapfile.OpenRegular(m.file); err == nil {
+		_, _ = unix.FcntlInt(file.Fd(), unix.F_SETFL, unix.O_NOATIME) // Only its owner may ask that.
+		opened.file = file
+		if info.Sys().(*syscall.Stat_t).Ino == m.inode { // It may have been replaced since it was found.
+			opened.size = info.Size()
+		}
+	}
+	o.opened[m.file] = opened
+	return opened.file, opened.size
+}
+
+// crowded reports whether so many files are open that they should be closed.
+func (o *ownFiles) crowded() bool { return len(o.opened) >= 256 }
+
+func (o *ownFiles) closeOpened() {
+	for _, opened := range o.opened {
+		opened.file.Close()
+	}
+	clear(o.opened)
 }
 
 func (o *ownFiles) close() {
 	for _, file := range o.held {
 		file.Close()
 	}
+}
+
+// extent finds the first data in a range of a file. Both results are end where there is only a hole.
+func extent(file *os.File, start, end int64) (data, hole int64) {
+	data, err := file.Seek(start, unix.SEEK_DATA)
+	if errors.Is(err, unix.ENXIO) || data >= end {
+		return end, end
+	}
+	// To find where data ends, the kernel may walk through all of it.
+	if err == nil && end-data > maxRead {
+		hole, err = file.Seek(data, unix.SEEK_HOLE)
+	}
+	if err != nil {
+		return start, end
+	}
+	if hole <= data {
+		return data, end
+	}
+	return data, min(hole, end)
 }
 
 // foreignRoot gives the path of the process's root folder, or "" where it sees the files that we see.

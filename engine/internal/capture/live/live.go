@@ -13,41 +13,49 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/draft"
 	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/image/objfile"
 )
 
-// budget is the most memory that a snapshot takes, unless it is a full one.
-const budget = 256 << 20
+// Budget is the most memory that a snapshot takes, unless it is a full one or the stacks alone need more.
+const Budget = 256 << 20
 
-// The copying may take copyLimit, and a second more for each slowestRate bytes. It can hang on a file that the process itself serves.
-const copyLimit, slowestRate = 5 * time.Second, 50 << 20
+// stallLimit is how long the copying may make no progress. It can hang on a file that the process itself serves.
+const stallLimit = 5 * time.Second
 
 var errEnded = errors.New("it ended while it was being read")
+
+// Options say how much to copy, and to where.
+type Options struct {
+	Full bool // All memory in use, however large.
+	// Overflow, if not nil, gives a file for a full snapshot that would crowd our memory.
+	Overflow func(size uint64) (*draft.File, error)
+}
 
 // snapshot is a capture under way.
 type snapshot struct {
 	*target.Process
-	*copier
-	own        ownFiles
+	copier
+	Options
+	size       uint64 // Of all memory in use.
+	budget     uint64
 	before     map[task]activity
 	goroutines arch.Addr
 }
 
-// Capture takes a snapshot of the process that has a thread with the given ID. A full one has all writable memory, however large.
-// Its only problem is what it lacks, if it is partial.
-func Capture(ctx context.Context, pid int, full bool) (*target.Process, error) {
+// Capture takes a snapshot of the process that has a thread with the given ID. Its only problem is what it lacks, if it is partial.
+func Capture(ctx context.Context, pid int, options Options) (*target.Process, error) {
 	process := cmp.Or(task(task(pid).status().number("Tgid")), task(pid))
-	s := &snapshot{Process: &target.Process{PID: int(process), Live: true}}
-	err := s.prepare(process, full)
+	s := &snapshot{Process: &target.Process{PID: int(process), Live: true}, Options: options}
+	s.files = new(ownFiles)
+	err := s.prepare(process)
 	if err == nil {
-		err = s.take(ctx, process)
+		err = s.hold(ctx, process)
 	} else {
-		s.own.close()
+		s.files.close()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot attach to process %d: %w", pid, explain(process, err))
@@ -56,35 +64,52 @@ func Capture(ctx context.Context, pid int, full bool) (*target.Process, error) {
 }
 
 // prepare does all that can be done while the process runs.
-func (s *snapshot) prepare(process task, full bool) (err error) {
+func (s *snapshot) prepare(process task) (err error) {
 	t := process.living()
-	if err := withExecutable(t, func(file *objfile.File) { s.Arch = file.Arch }); err != nil {
+	if err := withExecutable(t, func(file *objfile.File) { s.Arch, s.arch = file.Arch, file.Arch }); err != nil {
 		return err
 	}
 	s.Name, _ = process.state()
 	s.Users = t.users()
 	s.CommandLine, s.Environment = strings.Join(t.words("cmdline"), " "), t.words("environ")
 	s.Auxv, s.Root = target.ParseAuxv(t.read("auxv"), s.Arch), foreignRoot(t)
-	l := readLayout(t)
-	s.own.add(t, l)
-	size, limit := l.cost(s.own.paths), uint64(budget)
-	if full {
-		if err := checkFits(size, availableMemory()); err != nil {
-			return err
-		}
-		limit = size + size/4 + budget // It may grow meanwhile.
+	s.layout = readLayout(t)
+	s.size = s.survey(t, s.files)
+	if s.store, err = s.newStore(availableMemory()); err != nil {
+		return err
 	}
-	if s.Partial = size > limit; s.Partial {
+	if !s.Full && s.size > s.budget {
 		s.goroutines = findGoroutines(t, arch.Addr(s.Auxv[target.AuxEntry]))
 	}
 	s.before = activities(process, s.Arch)
-	if s.copier, err = newCopier(limit&^uint64(os.Getpagesize()-1), size); err == nil {
-		s.layout, s.files = l, s.own.paths
-	}
-	return err
+	return nil
 }
 
-func (s *snapshot) take(ctx context.Context, process task) (err error) {
+// newStore leaves room for the process to grow until it is stopped. Room that is not used costs nothing.
+func (s *snapshot) newStore(available uint64) (*store, error) {
+	pages := func(size uint64) uint64 { return max(size, 1<<20) &^ uint64(os.Getpagesize()-1) }
+	limit := 2*s.size + Budget
+	s.budget = pages(min(Budget, available/2))
+	switch {
+	case !s.Full:
+		return inMemory(pages(min(limit, available/2)), min(s.size, s.budget))
+	case s.Overflow != nil && s.size > available/2:
+		file, err := s.Overflow(s.size)
+		if err != nil {
+			return nil, err
+		}
+		store, err := inFile(file, pages(limit))
+		s.Discard = store.discard
+		return store, err
+	}
+	if err := checkFits(s.size, available); err != nil {
+		return nil, err
+	}
+	return inMemory(pages(min(limit, available-available/20)), s.size)
+}
+
+// hold stops the process for as long as the copying takes.
+func (s *snapshot) hold(ctx context.Context, process task) (err error) {
 	p, copied := &pause{process: process}, make(chan struct{})
 	onDisposableThread(func() {
 		defer func() { s.Pause = time.Since(p.began) }()
@@ -98,14 +123,7 @@ func (s *snapshot) take(ctx context.Context, process task) (err error) {
 			defer close(copied)
 			s.copy(p.tracees)
 		}()
-		select {
-		case <-copied:
-			err = s.err
-		case <-ctx.Done():
-			err = ctx.Err()
-		case <-time.After(copyLimit + time.Duration(len(s.arena)/slowestRate)*time.Second):
-			err = errors.New("its memory could not be read in time, so it was let go")
-		}
+		err = s.await(ctx, copied)
 	})
 	if err != nil {
 		s.abandoned.Store(true)
@@ -116,8 +134,22 @@ func (s *snapshot) take(ctx context.Context, process task) (err error) {
 	return nil
 }
 
+func (s *snapshot) await(ctx context.Context, copied <-chan struct{}) error {
+	for read := int64(-1); s.read.Load() > read; {
+		read = s.read.Load()
+		select {
+		case <-copied:
+			return s.err
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(stallLimit):
+		}
+	}
+	return errors.New("its memory could not be read in time, so it was let go")
+}
+
 func (s *snapshot) release() error {
-	s.own.close()
+	s.files.close()
 	return s.free()
 }
 
@@ -138,39 +170,29 @@ func (s *snapshot) copy(tracees []*tracee) {
 		s.err = errEnded
 		return
 	}
-	s.from = task(s.Threads[0].ID)
-	if !bytes.Equal(s.from.read("maps"), s.maps) {
-		s.layout = readLayout(s.from)
-		s.own.add(s.from, s.layout)
-		if auxv := target.ParseAuxv(s.from.read("auxv"), s.Arch); len(s.mappings) == 0 || auxv[target.AuxRandom] != s.Auxv[target.AuxRandom] {
+	from := task(s.Threads[0].ID)
+	if !bytes.Equal(from.read("maps"), s.maps) {
+		s.layout = readLayout(from)
+		s.size = s.survey(from, s.files)
+		if auxv := target.ParseAuxv(from.read("auxv"), s.Arch); len(s.mappings) == 0 || auxv[target.AuxRandom] != s.Auxv[target.AuxRandom] {
 			s.err = errors.New("it ended or started another program while it was being read; try again")
 			return
 		}
 	}
-	for i := range s.mappings {
-		if s.mappings[i].wanted(s.files) {
-			s.mappings[i].Absence = memory.NotCaptured
-		}
-	}
-	s.pages.page = s.page
-	if file, err := os.Open(s.from.path("pagemap")); err == nil {
-		defer file.Close()
-		s.pages.file = file
-	}
-	if s.Partial {
-		s.copyReachable(s.Arch, s.Threads, s.goroutines)
+	defer s.open(from)()
+	// Without the page tables, a vast reservation would be read as if it were in use.
+	if s.Full || s.size <= s.budget && s.pages.file != nil {
+		s.Partial = !s.copyAll()
 	} else {
-		s.copyAll()
+		s.Partial = !s.copyNearest(int(s.budget), s.Process, s.goroutines)
 	}
 }
 
 // finish does what can wait until the process runs again.
 func (s *snapshot) finish() {
-	s.Memory, s.Files, s.Release = s.space(s.Arch), s.own.paths, s.release
-	if spare := s.arena[s.used:]; len(spare) > 0 {
-		_ = unix.Madvise(spare, unix.MADV_DONTNEED)
-	}
-	if s.Partial = s.Partial || s.short; s.Partial {
+	s.Memory, s.Files, s.Release = s.space(s.Partial), s.files.code, s.release
+	s.trim()
+	if s.Partial {
 		s.Problems = []string{s.uncaptured()}
 	}
 	slices.SortStableFunc(s.Threads, func(a, b target.Thread) int { return cmp.Compare(uint(a.ID-s.PID), uint(b.ID-s.PID)) })
@@ -195,9 +217,9 @@ func (s *snapshot) finish() {
 
 // uncaptured says what a partial snapshot lacks.
 func (s *snapshot) uncaptured() string {
-	extent := ": stacks, globals, and what those point to"
-	if s.stacksCut {
-		extent = ", which is too little even for its stacks: some end early, and most values are missing"
+	if s.Full {
+		return fmt.Sprintf("The process grew so fast that only the first %s of it were captured.", memory.Size(s.used))
 	}
-	return fmt.Sprintf("Only %s of the process's %s were captured%s. A full snapshot (--full) takes the rest.", memory.Size(s.used), memory.Size(s.cost(s.files)), extent)
+	return fmt.Sprintf("Only %s of the process's %s were captured: the stacks, the globals, and what lies nearest to those. A full snapshot (--full) takes the rest.",
+		memory.Size(s.used), memory.Size(s.size))
 }

@@ -47,7 +47,7 @@ func TestFullSnapshotMustFit(t *testing.T) {
 func TestPagesInUse(t *testing.T) {
 	file, err := os.Open("/proc/self/pagemap")
 	if err != nil {
-		t.Skip(err)
+		t.Fatal(err)
 	}
 	defer file.Close()
 	const pages = 5000 // Enough for more runs than one scan gives.
@@ -57,15 +57,24 @@ func TestPagesInUse(t *testing.T) {
 		defer unix.Munmap(area) //nolint:errcheck // It was mapped above.
 		_ = unix.Madvise(area, unix.MADV_NOHUGEPAGE)
 		start, stride := arch.Addr(uintptr(unsafe.Pointer(&area[0]))), rapid.IntRange(1, 2000).Draw(t, "stride")
-		var want []span
-		for i := stride / 2 * page; i < len(area); i += stride * page {
-			area[i] = 1
-			want = appendSpan(want, span{start.Add(int64(i)), start.Add(int64(i + page))})
+		want := slices.Repeat([]pageKind{untouched}, pages)
+		for i := stride / 2; i < pages; i += stride {
+			area[i*page], want[i] = 1, mapped
 		}
 		for _, noScan := range []bool{false, true} {
-			p := pagemap{file: file, page: arch.Addr(page), noScan: noScan}
-			if got := p.inUse(span{start, start.Add(int64(len(area)))}); !slices.Equal(got, want) {
-				t.Fatalf("without scan %v: got %d runs, want %d", noScan, len(got), len(want))
+			var got []pageKind
+			p, next := pagemap{file: file, page: arch.Addr(page), noScan: noScan}, start
+			for run, kind := range p.runs(span{start, start.Add(int64(len(area)))}) {
+				if run.start != next || run.size() == 0 {
+					t.Fatalf("%v follows %v", run, next)
+				}
+				if kind == swapped {
+					kind = mapped
+				}
+				got, next = append(got, slices.Repeat([]pageKind{kind}, run.size()/page)...), run.end
+			}
+			if !slices.Equal(got, want) {
+				t.Fatalf("without scan %v: the kinds of %d pages differ", noScan, len(got))
 			}
 		}
 	})
@@ -74,8 +83,10 @@ func TestPagesInUse(t *testing.T) {
 func FuzzMapping(f *testing.F) {
 	f.Add("7f00-8f00 r-xp 00001000 fe:01 42      /srv/a b (deleted)\n", "VmFlags: rd dd\n")
 	f.Fuzz(func(t *testing.T, line, detail string) {
-		m := parseMapping(line)
-		if m.addDetail([]byte(detail)); m.excluded && m.wanted(nil) {
+		l := layout{mappings: []mapping{parseMapping(line)}}
+		l.mappings[0].addDetail([]byte(detail))
+		l.survey(0, new(ownFiles))
+		if m := l.mappings[0]; m.excluded && m.wanted {
 			t.Errorf("%+v is excluded and wanted", m)
 		}
 	})

@@ -2,6 +2,7 @@ package live
 
 import (
 	"encoding/binary"
+	"iter"
 	"os"
 	"unsafe"
 
@@ -13,80 +14,131 @@ import (
 // span is a range of addresses.
 type span struct{ start, end arch.Addr }
 
-func appendSpan(spans []span, s span) []span {
-	if n := len(spans); n > 0 && spans[n-1].end == s.start {
-		spans[n-1].end = s.end
-		return spans
-	}
-	return append(spans, s)
-}
+func (s span) size() int { return int(s.end - s.start) }
 
-// pagemap tells which pages a process has in use: present, or swapped out.
+// pageKind is what a process's page tables hold for a page, which decides how it can be read without a trace.
+type pageKind uint8
+
+const (
+	untouched pageKind = iota // To read it through the process would map it, and could allocate it.
+	zeroPage                  // The kernel's one page of zeros.
+	guard                     // MADV_GUARD_INSTALL's.
+	mapped                    // A file's page, or an anonymous one that is the process's alone.
+	inherited                 // An anonymous page that others may share, as after fork.
+	swapped
+)
+
+// pagemap reads a process's page tables: see the kernel's admin-guide/mm/pagemap.rst.
 type pagemap struct {
 	file    *os.File
 	page    arch.Addr
 	noScan  bool // The kernel is older than 6.7.
-	results []struct{ start, end, categories uint64 }
+	regions []struct{ start, end, categories uint64 }
 	entries []byte
 }
 
-// inUse lists the pages of a range that are in use. Where the kernel will not tell, that is all of them.
-func (p *pagemap) inUse(within span) []span {
-	if p.file == nil {
-		return []span{within}
-	}
-	if !p.noScan {
-		if spans, ok := p.scan(within); ok {
-			return spans
+const (
+	// batchPages is how many pages in use one call looks at, so that a walk can be given up early.
+	batchPages = 16 << 10
+	// Of so few pages, it is quicker to read the entries than to scan first.
+	fewPages = 64
+)
+
+// runs divides a range into runs of one kind, in order.
+func (p *pagemap) runs(within span) iter.Seq2[span, pageKind] {
+	return func(yield func(span, pageKind) bool) {
+		for within.start < within.end {
+			regions, end := p.scan(within)
+			for _, r := range regions {
+				if within.start < r.start && !yield(span{within.start, r.start}, untouched) {
+					return
+				}
+				if r.zero && !yield(r.span, zeroPage) || !r.zero && !p.read(r.span, yield) {
+					return
+				}
+				within.start = r.end
+			}
+			if within.start < end && !yield(span{within.start, end}, untouched) {
+				return
+			}
+			within.start = end
 		}
-		p.noScan = true
 	}
-	return p.read(within)
 }
 
-// scan uses PAGEMAP_SCAN, which passes quickly over vast reservations.
-func (p *pagemap) scan(within span) (spans []span, ok bool) {
+// occupied is a range that may have entries.
+type occupied struct {
+	span
+	zero bool
+}
+
+// scan finds what is occupied from the start of a range up to end. PAGEMAP_SCAN passes quickly over vast reservations.
+func (p *pagemap) scan(within span) (found []occupied, end arch.Addr) {
 	const (
-		request          = 0xc0606610 // _IOWR('f', 16, struct pm_scan_arg)
-		present, swapped = 1 << 3, 1 << 4
+		request                = 0xc0606610 // _IOWR('f', 16, struct pm_scan_arg)
+		present, inSwap, zeros = 1 << 3, 1 << 4, 1 << 5
 	)
-	if p.results == nil {
-		p.results = make([]struct{ start, end, categories uint64 }, 1024)
+	if p.noScan || within.size() <= fewPages*int(p.page) {
+		return []occupied{{span: within}}, within.end
+	}
+	if p.regions == nil {
+		p.regions = make([]struct{ start, end, categories uint64 }, 512)
 	}
 	arg := struct{ size, flags, start, end, walkEnd, vec, vecLen, maxPages, inverted, all, anyOf, returned uint64 }{
-		size: 96, start: uint64(within.start), end: uint64(within.end), anyOf: present | swapped, returned: present | swapped,
-		vec: uint64(uintptr(unsafe.Pointer(&p.results[0]))), vecLen: uint64(len(p.results)),
+		size: 96, start: uint64(within.start), end: uint64(within.end), maxPages: batchPages, anyOf: present | inSwap, returned: zeros,
+		vec: uint64(uintptr(unsafe.Pointer(&p.regions[0]))), vecLen: uint64(len(p.regions)),
 	}
-	for arg.start < arg.end {
-		n, _, errno := unix.Syscall(unix.SYS_IOCTL, p.file.Fd(), request, uintptr(unsafe.Pointer(&arg)))
-		if errno != 0 || arg.walkEnd <= arg.start {
-			return nil, false
-		}
-		arg.start = arg.walkEnd
-		for _, result := range p.results[:n] {
-			spans = appendSpan(spans, span{arch.Addr(result.start), arch.Addr(result.end)})
-			arg.start = max(arg.start, result.end) // Some kernels report an end that is too early.
-		}
+	n, _, errno := unix.Syscall(unix.SYS_IOCTL, p.file.Fd(), request, uintptr(unsafe.Pointer(&arg)))
+	if errno != 0 || arg.walkEnd <= arg.start {
+		p.noScan = true
+		return p.scan(within)
 	}
-	return spans, true
+	end = arch.Addr(arg.walkEnd)
+	for _, r := range p.regions[:n] {
+		found = append(found, occupied{span{arch.Addr(r.start), arch.Addr(r.end)}, r.categories == zeros})
+		end = max(end, arch.Addr(r.end)) // Some kernels report an end that is too early.
+	}
+	return found, end
 }
 
-// read uses the file's entries, of eight bytes a page.
-func (p *pagemap) read(within span) (spans []span) {
-	const presentOrSwapped = 3 << 62
+// read yields the runs in a range by its entries, of eight bytes a page, and reports whether to go on.
+func (p *pagemap) read(within span, yield func(span, pageKind) bool) bool {
 	if p.entries == nil {
-		p.entries = make([]byte, 256<<10)
+		p.entries = make([]byte, 8*batchPages)
 	}
-	for at := within.start; at < within.end; {
-		entries := p.entries[:min(arch.Addr(len(p.entries)), (within.end-at)/p.page*8)]
-		if _, err := p.file.ReadAt(entries, int64(at/p.page*8)); err != nil {
-			return appendSpan(spans, span{at, within.end})
+	run, kind := span{within.start, within.start}, untouched
+	for run.end < within.end {
+		entries := p.entries[:min(arch.Addr(len(p.entries)), (within.end-run.end)/p.page*8)]
+		if _, err := p.file.ReadAt(entries, int64(run.end/p.page*8)); err != nil {
+			break
 		}
-		for ; len(entries) > 0; entries, at = entries[8:], at+p.page {
-			if binary.NativeEndian.Uint64(entries)&presentOrSwapped != 0 {
-				spans = appendSpan(spans, span{at, at + p.page})
+		for ; len(entries) > 0; entries = entries[8:] {
+			next := kindOf(binary.NativeEndian.Uint64(entries))
+			if next != kind && run.size() > 0 {
+				if !yield(run, kind) {
+					return false
+				}
+				run.start = run.end
 			}
+			run.end += p.page
+			kind = next
 		}
 	}
-	return spans
+	// Where the kernel will not tell, a page is taken for one that needs the most care.
+	return (run.size() == 0 || yield(run, kind)) && (run.end == within.end || yield(span{run.end, within.end}, swapped))
+}
+
+func kindOf(entry uint64) pageKind {
+	const exclusive, isGuard, ofFile, inSwap, present = 1 << 56, 1 << 58, 1 << 61, 1 << 62, 1 << 63
+	switch {
+	case entry&present != 0 && entry&(exclusive|ofFile) != 0:
+		return mapped
+	case entry&present != 0:
+		return inherited
+	case entry&isGuard != 0:
+		return guard
+	case entry&inSwap != 0:
+		return swapped
+	}
+	return untouched
 }

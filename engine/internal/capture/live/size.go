@@ -3,27 +3,17 @@ package live
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
 	"cairn/engine/internal/capture/memory"
 )
 
-// cost is how much it takes to copy all that is in use.
-func (l layout) cost(files map[string]string) (bytes uint64) {
-	for _, m := range l.mappings {
-		if m.wanted(files) {
-			bytes += m.cost()
-		} else if m.hasHeader(files) {
-			bytes += uint64(os.Getpagesize())
-		}
-	}
-	return bytes
-}
-
-// FullSize gives the size that a full snapshot of a process would have now, and an error if it would not fit in memory.
+// FullSize gives the size that a full snapshot of a process would have now.
 func FullSize(pid int) (uint64, error) {
 	var files ownFiles
 	defer files.close()
@@ -32,10 +22,11 @@ func FullSize(pid int) (uint64, error) {
 	if len(l.mappings) == 0 {
 		return 0, fmt.Errorf("cannot attach to process %d: %w", pid, explain(task(pid), errors.New("it has no memory")))
 	}
-	files.add(t, l)
-	size := l.cost(files.paths)
-	return size, checkFits(size, availableMemory())
+	return l.survey(t, &files), nil
 }
+
+// CheckFits says whether a snapshot of a size can be held in memory.
+func CheckFits(size uint64) error { return checkFits(size, availableMemory()) }
 
 // checkFits leaves a tenth of what is free to the process itself and its neighbours.
 func checkFits(size, available uint64) error {
@@ -45,24 +36,40 @@ func checkFits(size, available uint64) error {
 	return nil
 }
 
-// availableMemory is what the machine and Cairn's control groups can spare.
-func availableMemory() uint64 {
+// availableMemory is what the machine and Cairn's control groups can spare. Those may be the process's too.
+var availableMemory = func() uint64 {
 	meminfo, _ := os.ReadFile("/proc/meminfo")
 	available := uint64(fields(meminfo).number("MemAvailable")) << 10
 	groups, _ := os.ReadFile("/proc/self/cgroup")
-	_, group, _ := strings.Cut(string(groups), "0::")
-	group, _, _ = strings.Cut(group, "\n")
+	for line := range strings.Lines(string(groups)) {
+		_, line, _ = strings.Cut(strings.TrimSpace(line), ":")
+		controllers, group, _ := strings.Cut(line, ":")
+		if controllers == "" {
+			available = min(available, spareIn("/sys/fs/cgroup", group, "memory.max", "anon", "shmem", "kernel"))
+		} else if slices.Contains(strings.Split(controllers, ","), "memory") {
+			available = min(available, spareIn("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes", "total_rss", "total_shmem"))
+		}
+	}
+	return available
+}
+
+// spareIn is the least that a control group and those above it have left, counting only what cannot be reclaimed.
+func spareIn(mount, group, limitFile string, counters ...string) uint64 {
+	spare := uint64(math.MaxUint64)
 	for group = path.Join("/", group); ; group = path.Dir(group) {
 		read := func(name string) string {
-			text, _ := os.ReadFile(path.Join("/sys/fs/cgroup", group, name))
+			text, _ := os.ReadFile(path.Join(mount, group, name))
 			return strings.TrimSpace(string(text))
 		}
-		if limit, err := strconv.ParseUint(read("memory.max"), 10, 64); err == nil {
-			anonymous := uint64(fields(strings.ReplaceAll(read("memory.stat"), " ", ":")).number("anon"))
-			available = min(available, limit-min(limit, anonymous))
+		if left, err := strconv.ParseUint(read(limitFile), 10, 64); err == nil {
+			stat := fields(strings.ReplaceAll(read("memory.stat"), " ", ":"))
+			for _, counter := range counters {
+				left -= min(left, uint64(stat.number(counter)))
+			}
+			spare = min(spare, left)
 		}
 		if group == "/" {
-			return available
+			return spare
 		}
 	}
 }

@@ -11,6 +11,7 @@ const (
 	Unmapped                   // The process had nothing there.
 	Cut                        // It lay in the part of the core that is lost.
 	NotCaptured                // It was beyond the budget of a live snapshot.
+	Untouched                  // A live process had not touched it, and to read it would have allocated it.
 )
 
 var absences = [...]string{
@@ -18,6 +19,7 @@ var absences = [...]string{
 	Unmapped:    "is not mapped",
 	Cut:         "was lost when the core was cut short",
 	NotCaptured: "was not captured",
+	Untouched:   "was not read, as the process had not touched it",
 }
 
 // Error reports memory that cannot be read.

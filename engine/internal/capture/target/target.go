@@ -31,6 +31,8 @@ type Process struct {
 	Files   map[string]string // For the path of each file that it runs code from, one that opens that very file.
 
 	Release func() error // Frees what Memory and the registers point into.
+	// Discard, if not nil, frees the room on disk of a part of a chunk, which must not be read again.
+	Discard func(part []byte)
 }
 
 // Thread is one of the kernel's threads.

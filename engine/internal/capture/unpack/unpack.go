@@ -4,7 +4,6 @@ package unpack
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"compress/bzip2"
 	"context"
 	"debug/elf"
@@ -103,16 +102,11 @@ func Unpack(ctx context.Context, file io.Reader, progress func(read int64)) (*ma
 	}
 	head, _ := reader.Peek(min(len(elf.ELFMAG), reader.Buffered()))
 	isELF := string(head) == elf.ELFMAG
-	// /tmp is often kept in memory.
-	out, err := draft.New(cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"))
-	if err != nil && os.Getenv("TMPDIR") == "" {
-		out, err = draft.New(os.TempDir())
-	}
+	out, err := draft.Scratch()
 	if err != nil {
-		return nil, fmt.Errorf("it cannot be unpacked: %w; set TMPDIR to another folder", err)
+		return nil, fmt.Errorf("it cannot be unpacked: %w", err)
 	}
 	defer out.Close()
-	out.Forget()
 	for buffer, done := make([]byte, 1<<20), false; !done; {
 		n, failure := io.ReadFull(reader, buffer)
 		if _, err := out.Write(buffer[:n]); err != nil {

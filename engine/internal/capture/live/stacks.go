@@ -1,0 +1,175 @@
+package live
+
+import (
+	"slices"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/capture/target"
+)
+
+const (
+	redZone, maxOverflow = 512, 64 << 20
+	// A stack whose end nothing tells is taken step by step, until maxFrame bytes in use have held no address of code.
+	climbStep, maxFrame = 64 << 10, 512 << 10
+)
+
+// climb is such a stack, as a fiber's or a signal's is.
+type climb struct {
+	span         // What has been taken.
+	down    bool // It is a thread's own stack, followed from its base while the thread is on another.
+	mapping *mapping
+	quiet   int // Bytes since the last address of code.
+}
+
+// takeStacks takes the threads' stacks, and gives where they are in use. Those with a known end are taken whatever the budget.
+func (p *picker) takeStacks(pid int, threads []target.Thread) []span {
+	// The C libraries put a thread's descriptor at the base of its stack. The first thread's lies elsewhere.
+	bases := map[int]arch.Addr{}
+	for _, thread := range threads {
+		if base, known := thread.Registers.ThreadPointer(); known && thread.ID != pid && p.mappingAt(base) != nil {
+			bases[thread.ID] = base
+			p.bases = append(p.bases, base)
+		}
+	}
+	slices.Sort(p.bases)
+	for _, thread := range threads {
+		sp, known := thread.Registers.Word(p.arch.SP)
+		if !known {
+			continue
+		}
+		m, end := p.takeStack(arch.Addr(sp))
+		base, hasBase := bases[thread.ID]
+		switch {
+		case hasBase && end != base:
+			p.climbs = append(p.climbs, &climb{span: span{base, base}, down: true, mapping: p.mappingAt(base)})
+		case thread.ID == pid && (m == nil || m.Path != "[stack]"):
+			if i := slices.IndexFunc(p.mappings, func(m mapping) bool { return m.Path == "[stack]" }); i >= 0 {
+				p.takeAt(p.mappings[i].span())
+			}
+		}
+	}
+	p.flush()
+	p.limit = min(p.used+p.budget/2+p.budget/4, len(p.data))
+	for climbing := 0; climbing < len(p.climbs) && !p.done(); {
+		climbing = p.climbOnce(climbing)
+	}
+	for _, c := range p.climbs {
+		if !c.down {
+			p.stacks = append(p.stacks, c.span)
+		}
+	}
+	return p.stacks
+}
+
+// takeStack takes a stack from sp on if it can tell the end, and else starts to climb it.
+func (p *picker) takeStack(sp arch.Addr) (m *mapping, end arch.Addr) {
+	if m = p.mappingAt(sp); m == nil { // After an overflow it lies below the stack, by as much as a frame.
+		i := p.after(sp)
+		if i < len(p.mappings) && p.mappings[i].Start <= sp {
+			i++
+		}
+		if i >= len(p.mappings) || !p.mappings[i].wanted || p.mappings[i].Start-sp > maxOverflow {
+			return nil, 0
+		}
+		m = &p.mappings[i]
+	}
+	start := max(sp-min(sp, redZone), m.Start)
+	next, _ := slices.BinarySearch(p.bases, sp)
+	switch {
+	case m.Path == "[stack]":
+		end = m.End
+	case next < len(p.bases) && p.bases[next] < m.End && p.untilGuard(span{start, p.bases[next]}, false).end == p.bases[next]:
+		end = p.bases[next]
+	default:
+		p.climbs = append(p.climbs, &climb{span: span{start, start}, mapping: m})
+		return m, 0
+	}
+	p.take(m, span{start, end + p.pages.page}, true)
+	p.stacks = append(p.stacks, span{start, end})
+	return m, end
+}
+
+// untilGuard cuts a range at the guard pages that part stacks in one mapping, keeping its low or its high end.
+// Those that it begins in are its own stack's, which has overflowed.
+func (p *picker) untilGuard(s span, keepHigh bool) span {
+	page := p.pages.page
+	for run, kind := range p.pages.runs(span{s.start &^ (page - 1), (s.end + page - 1) &^ (page - 1)}) {
+		if kind == guard && keepHigh {
+			s.start = min(run.end, s.end)
+		} else if kind == guard && run.start > s.start {
+			return span{s.start, run.start}
+		}
+	}
+	return s
+}
+
+// climbOnce takes the next step of every climb from first on, so that none starves another.
+// It moves those that have ended to the front, and gives the index of the first that has not.
+func (p *picker) climbOnce(first int) int {
+	steps := make([]span, len(p.climbs)-first)
+	last := make([]bool, len(steps))
+	for i, c := range p.climbs[first:] {
+		size := arch.Addr(min(max(c.size(), climbStep), maxRead))
+		step := span{c.end, min(c.end+size, c.mapping.End)}
+		if c.down {
+			step = span{max(c.start-min(c.start, size), c.mapping.Start), c.start}
+		}
+		steps[i] = p.untilGuard(step, c.down)
+		last[i] = steps[i].size() < int(size)
+		p.take(c.mapping, steps[i], true)
+	}
+	p.flush()
+	for i, offset := 0, first; i < len(steps); i++ {
+		c := p.climbs[offset+i]
+		c.span = span{min(c.start, steps[i].start), max(c.end, steps[i].end)}
+		if ended := p.inspect(c, steps[i]); ended || last[i] {
+			p.climbs[offset+i], p.climbs[first] = p.climbs[first], c
+			first++
+		}
+	}
+	return first
+}
+
+// inspect looks through a step for signs of frames, and reports whether the stack has ended.
+func (p *picker) inspect(c *climb, step span) (ended bool) {
+	const maxClimb = 1 << 30
+	for at, word := range p.words(step) {
+		c.quiet += p.arch.WordSize
+		if p.isCode(word) {
+			c.quiet = 0
+		} else if sp, top, found := p.signalFrame(at, word); found && !c.down && (sp < word || sp >= top) {
+			p.takeNow(span{c.end, top})
+			c.end = top
+			p.takeStack(sp)
+			return true
+		}
+	}
+	return c.quiet >= maxFrame || c.size() >= maxClimb
+}
+
+// signalFrame recognises the ucontext_t of a handler on an alternate stack by its uc_stack, which describes the very stack that it lies on.
+// at holds the word low. It gives the SP that was interrupted, and the end of the alternate stack.
+func (p *picker) signalFrame(at, low arch.Addr) (sp, top arch.Addr, found bool) {
+	const maxAlternate = 1 << 30
+	word := arch.Addr(p.arch.WordSize)
+	if at-low > maxAlternate || p.word(at-word) != 0 { // uc_link
+		return 0, 0, false
+	}
+	top = low + p.word(at+2*word)
+	flags := uint32(p.word(at+word)) << 1 // Without SS_AUTODISARM.
+	place, _ := p.arch.InContext(p.arch.Register(p.arch.SP), (at - 2*word).Add(p.arch.UContext), nil)
+	if top <= place || top-low > maxAlternate || flags > 2 || p.mappingAt(top-1) == nil {
+		return 0, 0, false
+	}
+	p.takeNow(span{place, place + word})
+	return p.word(place), top, p.word(place) != 0
+}
+
+func (p *picker) isCode(addr arch.Addr) bool {
+	addr &= arch.Addr(p.arch.CodeMask)
+	if addr < p.mappings[0].Start {
+		return false
+	}
+	i := p.after(addr)
+	return i < len(p.mappings) && p.mappings[i].Start <= addr && p.mappings[i].Executable
+}
