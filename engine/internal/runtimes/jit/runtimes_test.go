@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"cairn/engine"
 	"cairn/testdata/inspect"
@@ -57,6 +58,7 @@ func TestJava(t *testing.T) {
 			text := outline(thread)
 			if expect(t, text, "\nend$"); strings.HasPrefix(text, "Hot.fib jit") {
 				expect(t, text, `(?s)^(Hot.fib jit [^\n]*\n){10,}.*\nstart_thread `)
+				expect(t, thread.Stack().Place(0).Title(), "^perhaps Hot.fib$")
 				busy++
 			}
 		}
@@ -116,6 +118,11 @@ func TestEachSnapshotSeesNewCode(t *testing.T) {
 		}
 		snapshot := inspect.Attach(t, cmd.Process.Pid, engine.Options{})
 		expect(t, outline(snapshot.Threads()[0]), `(?s)\n`+name+` jit .*\nend$`)
+		// The map may grow or be rewritten while the snapshot is open.
+		path := fmt.Sprintf("/tmp/perf-%d.map", cmd.Process.Pid)
+		lab.Run(t, "", "touch", "-d", "tomorrow", path)
+		time.Sleep(100 * time.Millisecond) // The longest that a change to a mapped file goes unseen.
+		expect(t, strings.Join(snapshot.Problems(), "\n"), "^$")
 		fmt.Fprintln(input, "second")
 	}
 }
