@@ -19,10 +19,11 @@ type Style = pretty.Style
 // Frame is one call in a stack.
 type Frame struct {
 	*Place
-	Stack   *Stack
-	Index   int
-	SP, CFA Addr // Zero where unknown, as for a tail call.
-	FoundBy unwind.Method
+	Stack    *Stack
+	Index    int
+	SP, CFA  Addr // Zero where unknown, as for a tail call.
+	FoundBy  unwind.Method
+	AfterGap bool // The guess that found it may have passed over frames.
 
 	style Style
 }
@@ -189,6 +190,7 @@ func (f *Frame) Details() []Detail {
 			add(true, "Code", "%v to %v", extent.start, extent.end)
 		}
 		add(true, "Found by", "%s", foundByText[f.FoundBy])
+		add(f.AfterGap, "Gap", "frames may be missing between this one and the one before")
 		add(!gone && cursor.Rule() != "", "Unwind rule", "%s", cursor.Rule())
 		return details
 	})

@@ -12,6 +12,7 @@ import (
 	"cairn/engine/internal/capture/core"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/image/module"
+	"cairn/engine/internal/runtimes/jit"
 )
 
 // Options say where a target's files are. The zero value serves a core on the machine that made it.
@@ -45,6 +46,7 @@ type moment struct {
 	holders   atomic.Int64
 	onClose   func()
 	downloads downloads
+	writer    jit.Writer
 }
 
 func (m *moment) release() {
@@ -96,6 +98,7 @@ func (o Options) task(name string) (advance func(done, total int64), finish func
 
 // start makes the first snapshot of a moment.
 func (m *moment) start(ctx context.Context, options Options) (*Snapshot, error) {
+	m.writer = writerOf(m.process)
 	m.holders.Store(1)
 	defer m.release()
 	s, err := m.snapshot(options)

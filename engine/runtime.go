@@ -4,6 +4,7 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/capture/live"
+	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/runtimes/jit"
 	"cairn/engine/internal/runtimes/mono"
 	"cairn/engine/internal/values/variable"
@@ -22,11 +23,17 @@ func (s *Snapshot) findRuntimes() (sources []jit.Source) {
 	if runtime := mono.Find(host); runtime != nil {
 		sources = append(sources, runtime)
 	}
-	writer := jit.Writer{PID: s.PID, Users: s.process.Users, Running: s.Live}
-	if s.Live {
-		writer.PID = live.OwnPID(s.PID)
+	return append(sources, host.Logs(s.moment.writer, s.options.JITMaps)...)
+}
+
+// writerOf describes a process that has just been captured as the writer of JIT logs.
+func writerOf(process *target.Process) jit.Writer {
+	writer := jit.Writer{PID: process.PID, Users: process.Users, Running: process.Live}
+	if process.Live {
+		writer.PID = live.OwnPID(process.PID)
+		writer.NoteMoment(process.Root)
 	}
-	return append(sources, host.Logs(writer, s.options.JITMaps)...)
+	return writer
 }
 
 // isGenerated reports whether addr is in executable memory that belongs to no module.

@@ -36,10 +36,11 @@ type Stack struct {
 
 // frameRecord is a frame in a few bytes, as a stack may have millions.
 type frameRecord struct {
-	place   *Place
-	host    int32 // For a tail call: the frame that took its place.
-	foundBy unwind.Method
-	gone    bool // It made a tail call, or is inlined into a frame that did.
+	place    *Place
+	host     int32 // For a tail call: the frame that took its place.
+	foundBy  unwind.Method
+	gone     bool // It made a tail call, or is inlined into a frame that did.
+	afterGap bool
 }
 
 // host is a frame that is really on the stack.
@@ -80,7 +81,7 @@ func (s *Stack) addHost(cursor *unwind.Cursor) {
 	if index > 0 {
 		s.addTailCalls(s.Place(s.Len()-1), places, index)
 	}
-	s.add(places, frameRecord{host: int32(index), foundBy: cursor.FoundBy()})
+	s.add(places, frameRecord{host: int32(index), foundBy: cursor.FoundBy(), afterGap: cursor.AfterGap()})
 }
 
 func (s *Stack) add(places []*Place, frame frameRecord) {
@@ -122,6 +123,7 @@ func (s *Stack) Place(index int) *Place { return s.frames.at(index).place }
 func (s *Stack) Frame(index int) *Frame {
 	record := s.frames.at(index)
 	frame := &Frame{Place: record.place, Index: index, FoundBy: record.foundBy, Stack: s}
+	frame.AfterGap = record.afterGap && s.frames.at(index-1).host != record.host
 	if h := s.hosts.at(int(record.host)); !record.gone {
 		frame.SP, frame.CFA = h.sp, h.cfa
 	}

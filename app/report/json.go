@@ -69,6 +69,7 @@ type jsonFrame struct {
 	Kind        engine.Kind    `json:"kind"`
 	FoundBy     string         `json:"found_by"`
 	Function    string         `json:"function,omitempty"`
+	AfterGap    bool           `json:"after_gap,omitempty"`
 	OneOf       []string       `json:"one_of,omitempty"`
 	NameIsGuess bool           `json:"name_is_guess,omitempty"`
 	Module      string         `json:"module,omitempty"`
@@ -233,7 +234,7 @@ func (r *Report) jsonTail() jsonTail {
 
 func (r *Report) jsonFrame(f *engine.Frame) jsonFrame {
 	frame := jsonFrame{PC: f.PC, SP: f.SP, CFA: f.CFA, Kind: f.Kind, FoundBy: f.FoundBy.String(), Function: f.Function, File: f.File, Line: f.Line, ILOffset: f.ILOffset}
-	frame.OneOf, frame.NameIsGuess = f.OneOf, f.NameIsGuess
+	frame.AfterGap, frame.OneOf, frame.NameIsGuess = f.AfterGap, f.OneOf, f.NameIsGuess
 	if f.Module != nil {
 		if frame.Module = f.Module.Name; f.Function == "" {
 			frame.Offset = new(f.Offset())

@@ -124,6 +124,9 @@ func (t *text) frame(f *engine.Frame) {
 	if f.FoundBy.IsGuess() {
 		fmt.Fprintf(t, " [a guess: %v]", f.FoundBy)
 	}
+	if f.AfterGap {
+		t.WriteString(" [frames may be missing above]")
+	}
 	if f.OneOf != nil {
 		t.WriteString(" [identical code]")
 	}

@@ -6,31 +6,50 @@ import (
 	"cairn/engine/arch"
 )
 
-// enoughCallers is how many credible callers in a row confirm a guessed frame.
-const enoughCallers = 8
+// enoughCallers is how many credible callers in a row confirm a guessed frame. What returned calls leave behind is seldom as deep.
+const enoughCallers = 32
 
-// credibleCallers counts the steps from a guessed frame that lead behind a call which can have come here, up to enoughCallers.
-// A stack that ends well has enough.
-func (c Cursor) credibleCallers() int {
+// support is how well the callers of a guessed frame bear it out.
+type support uint8
+
+const (
+	refuted   support = iota // The tables lead to what cannot be a caller.
+	unrefuted                // They lead to code that has none.
+	borneOut                 // They lead to the outermost frame, or through enoughCallers.
+)
+
+// support walks on from a guessed frame by the tables alone, and also counts the credible callers.
+func (c Cursor) support() (support, int) {
 	for count := range enoughCallers {
-		if c.plan.step == nil && c.plan.context == notSignal && !c.space.isEntryPoint(c.pc) {
-			return count // To go on would be to confirm one guess by another.
-		}
 		callee := c
 		var err error
-		if c.plan.step != nil {
+		switch {
+		case c.plan.step != nil:
 			err = c.apply(c.plan.step)
-		} else {
-			err = c.Step()
+		case c.plan.context != notSignal:
+			err = c.leaveSignalFrame()
+		case c.space.isEntryPoint(c.pc):
+			err = ErrOutermost
+		default:
+			return unrefuted, count
 		}
 		switch {
-		case errors.Is(err, ErrOutermost):
-			return enoughCallers
-		case err != nil || c.pc.Return && !callee.judge(callee.plan.guesses(), c.plan).possible:
-			return count
+		case errors.Is(err, ErrOutermost), err != nil && c.space.isEntryPoint(c.pc):
+			return borneOut, count
+		case errors.Is(err, ErrLost), errors.Is(err, ErrMemory):
+			return unrefuted, count
+		case err != nil || c.pc.Return && !callee.mayBeCalledFrom(c.plan):
+			return refuted, count
 		}
 	}
-	return enoughCallers
+	return borneOut, enoughCallers
+}
+
+// mayBeCalledFrom is judge for a frame whose code is at hand, to which a call that went into missing code does not lead.
+func (c *Cursor) mayBeCalledFrom(from *plan) bool {
+	code := c.space.code()
+	destination := code.Destination(from.pc.Addr)
+	return c.plan.context != notSignal || (destination == 0 || code.Readable(destination)) && c.judge(c.plan.guesses(), from).possible
 }
 
 func (c *Cursor) lacksVectorLength() bool {
@@ -49,11 +68,12 @@ func (c *Cursor) guessVectorLength() bool {
 	for length := uint64(shortest); length <= longest; length *= 2 {
 		trial := *c
 		trial.put(vg, place{computed, length})
-		if trial.apply(&step) != nil || !c.judge(c.plan.guesses(), trial.plan).possible {
+		if trial.apply(&step) != nil || !c.mayBeCalledFrom(trial.plan) {
 			continue
 		}
-		if count := trial.credibleCallers(); count > most {
-			best, most = trial, count
+		support, count := trial.support()
+		if score := int(support)*(enoughCallers+1) + count; score > most {
+			best, most = trial, score
 		}
 	}
 	if most >= 0 {

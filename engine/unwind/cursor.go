@@ -30,6 +30,7 @@ type Cursor struct {
 	switches uint16    // How many unusual steps there were.
 
 	foundBy   Method
+	afterGap  bool
 	stopped   bool    // The frame is at an instruction rather than in a call, so no register is clobbered.
 	disturbed bool    // An inner frame changed registers that have no slot.
 	valid     slotSet // Those that no call has clobbered.
@@ -78,7 +79,7 @@ func (c *Cursor) origin() (pc, sp arch.Addr, err error) {
 }
 
 func (c *Cursor) moveTo(p *plan, sp arch.Addr) {
-	c.plan, c.pc, c.sp = p, p.pc, sp
+	c.plan, c.pc, c.sp, c.afterGap = p, p.pc, sp, false
 	if p.context != notSignal {
 		c.pc.Return = false // A handler returns to the trampoline's first instruction, which no call precedes.
 	}
@@ -92,6 +93,9 @@ func (c *Cursor) SP() arch.Addr { return c.sp }
 
 // FoundBy is how the walk came to this frame.
 func (c *Cursor) FoundBy() Method { return c.foundBy }
+
+// AfterGap reports whether the guess that found this frame may have passed over others, in missing or generated code.
+func (c *Cursor) AfterGap() bool { return c.afterGap }
 
 // IsSignalFrame reports whether this is a signal's trampoline, between a handler and what it interrupted.
 func (c *Cursor) IsSignalFrame() bool {

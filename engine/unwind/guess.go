@@ -74,6 +74,11 @@ func (s *AddressSpace) makeGuesses(p *plan, hint *step) *guesses {
 	}
 	if add(true, returning...); !p.generated { // An interpreter jumps from each bytecode to the next.
 		add(false, jumps...)
+	} else if symbol, found := s.symbolAt(p.pc.Within()); found && !g.returns {
+		// A method that never returns may keep no frame pointer, which would then skip its caller.
+		if state, reach := code.FromEntry(symbol.Start, p.pc); reach == codeflow.Reached && state.CFA.Base == s.arch.SP {
+			add(false, state)
+		}
 	}
 	if s.arch != arch.ARM { // Its compilers do not agree on a frame record.
 		add(false, s.frameRecordAt(s.arch.FP, 0))

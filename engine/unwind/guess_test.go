@@ -42,7 +42,12 @@ func TestCallersOfMissingCode(t *testing.T) {
 			for how := range wants {
 				cores[how] = build.Dump(t, append(command, how)...)
 			}
+			nested := build.Dump(t, append(command, "nested")...)
 			lab.Run(t, "", "rm", library)
+			// A frame within the library is either found, or said to be perhaps missing.
+			if serve := inspect.Frame(t, inspect.Open(t, nested, options).Threads(), "serve"); serve.Index != 2 && !serve.AfterGap {
+				t.Errorf("serve is frame %d, with no gap before it", serve.Index)
+			}
 			for how, want := range wants {
 				inspect.Match(t, how, inspect.Functions(inspect.Open(t, cores[how], options).Threads()[0]), want+" serve main ... _start")
 			}
@@ -117,7 +122,7 @@ func TestANewThreadIsWhole(t *testing.T) {
 				return unwind.NewImages(image)
 			}
 			all := []*unwind.Images{imagesOf(exe)}
-			if a != arch.ARM { // Its tables do not mark where threads begin.
+			if a != arch.ARM && a != arch.S390X { // There clone is known only by its name.
 				lab.Run(t, "", strings.TrimSuffix(strings.Fields(machine.Compiler)[0], "gcc")+"strip", exe, "-o", exe+".stripped")
 				all = append(all, imagesOf(exe+".stripped"))
 			}

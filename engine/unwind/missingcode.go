@@ -17,11 +17,12 @@ const (
 
 // entryFrom judges the call before a return address, for a frame whose code is missing.
 func (c *Cursor) entryFrom(g *guesses, from *plan) entry {
-	destination := c.space.code().Destination(from.pc.Addr)
-	switch {
-	case destination != 0 && c.sameMapping(c.pc.Within(), destination) && c.space.mappingAt(destination).Executable:
+	code := c.space.code()
+	target, _ := code.CallBefore(from.pc.Addr)
+	switch destination := code.Destination(from.pc.Addr); {
+	case destination != 0 && c.space.mappingAt(destination).Executable && c.sameMapping(c.pc.Within(), destination):
 		return enters
-	case !c.judge(g, from).possible:
+	case destination != target && code.Readable(destination), !c.judge(g, from).possible:
 		return cannotEnter
 	}
 	return mayEnter
@@ -76,23 +77,48 @@ func (c *Cursor) confirmed(g *guesses, state State, likely bool) *step {
 		if frame.apply(t) != nil {
 			continue
 		}
-		next := frame
-		if next.apply(frame.plan.step) != nil || !next.pc.Return {
-			if frame.credibleCallers() == enoughCallers && entry == enters {
-				return t
-			}
-			continue
-		}
-		// A call that has returned leaves its address in the missing function's frame, from which a step leads to that function's own.
-		if c.entryFrom(g, next.plan) == enters {
-			continue
-		}
-		proven := frame.judge(frame.plan.guesses(), next.plan).step != nil
-		if count := frame.credibleCallers(); (count == enoughCallers || count > 0 && (proven || entry == enters)) && (likely || proven || entry == enters) {
+		support, _ := frame.support()
+		if entry == enters && support != refuted || support == borneOut && (likely || frame.hasProvenCaller()) {
 			return t
 		}
 	}
 	return nil
+}
+
+// hasProvenCaller reports whether the tables lead to a direct call of the frame's function.
+func (c *Cursor) hasProvenCaller() bool {
+	var to caller
+	return c.try(c.plan.step, &to) == nil && c.judge(c.plan.guesses(), to.plan).step != nil
+}
+
+// passesOverCallers reports whether a guessed step from missing or generated code passes over other addresses in such code.
+// Nothing tells whether those are callers, or were left by calls that have returned.
+func (c *Cursor) passesOverCallers(t *step) bool {
+	var to caller
+	switch {
+	case t.method != ByFramePointer && t.method != ByScan, !c.plan.generated && !c.space.isMissing(c.pc):
+		return false
+	case c.try(t, &to) != nil || to.pcPlace.kind != inMemory:
+		return false
+	}
+	if a := c.space.arch; c.stopped && a.Return != a.PC {
+		link, err := c.Register(a.Return)
+		if pc := (arch.PC{Addr: arch.Addr(link & c.codeMask), Return: true}); err == nil && pc != to.plan.pc && c.space.isMissing(pc) {
+			return true
+		}
+	}
+	for _, from := range c.codeAddresses(arch.Addr(to.pcPlace.word)) {
+		// A scan passes over an interpreter's return addresses, which follow no call. Frame pointers do not.
+		suspect := t.method == ByScan || to.plan.generated && c.space.expectsReturn(from)
+		if c.space.isMissing(from.pc) || from.generated && suspect {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *AddressSpace) isMissing(pc arch.PC) bool {
+	return s.mappingAt(pc.Within()).Executable && !s.code().Readable(pc.Within())
 }
 
 // completions gives the ways in which a state that only finds the return address may find the caller's SP and frame pointer.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/code/codeflow"
 )
 
 // afterCloneReach is how far behind its system call clone has told the new thread from the old.
@@ -25,7 +26,7 @@ func (s *AddressSpace) followsClone(pc arch.Addr) bool {
 	return false
 }
 
-// isCloneAt tells clone's system call by its name, or in a stripped library by the code with no caller that follows it.
+// isCloneAt tells clone's system call by its name, or in a stripped library by the code with no caller that it leads to.
 func (s *AddressSpace) isCloneAt(call, pc arch.Addr) bool {
 	if symbol, found := s.symbolAt(pc); found {
 		name := strings.TrimLeft(strings.TrimPrefix(strings.TrimSuffix(symbol.Name, ".abi0"), "runtime."), "_")
@@ -35,7 +36,11 @@ func (s *AddressSpace) isCloneAt(call, pc arch.Addr) bool {
 		if procedure, _ := s.find(addr); procedure != nil && procedure.Start > pc {
 			state, err := procedure.StateAt(procedure.Start)
 			rule, _ := state.Rule(state.Return)
-			return err == nil && rule.Kind == Undefined && procedure.Name == ""
+			if err != nil || rule.Kind != Undefined {
+				return false
+			}
+			_, reach := s.code().FromEntry(call, arch.PC{Addr: procedure.Start})
+			return reach == codeflow.Reached
 		}
 	}
 	return false

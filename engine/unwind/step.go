@@ -35,7 +35,12 @@ func (c *Cursor) Step() error {
 	if err != nil {
 		return err
 	}
-	return c.apply(t)
+	gap := c.passesOverCallers(t)
+	if err := c.apply(t); err != nil {
+		return err
+	}
+	c.afterGap = gap
+	return nil
 }
 
 // stepDespite guesses where the unwind information has failed through no fault of the stack.

@@ -23,6 +23,17 @@ type Writer struct {
 	PID     int   // As it knew it.
 	Users   []int // Those that it may have written files as.
 	Running bool
+
+	mapSize int64 // How long its perf map was at the moment of the snapshot, if it is running.
+}
+
+func (w Writer) mapPath() string { return fmt.Sprintf("/tmp/perf-%d.map", w.PID) }
+
+// NoteMoment measures the perf map under the process's root. What is written later may be of code that has replaced a frame's.
+func (w *Writer) NoteMoment(root string) {
+	if info, err := os.Stat(locate.Place{Root: root, Path: w.mapPath()}.Resolve()); err == nil {
+		w.mapSize = info.Size()
+	}
 }
 
 // Logs finds the process's jitdumps and its perf map, after those that the user named.
@@ -31,6 +42,12 @@ func (h *Host) Logs(writer Writer, named []string) (sources []Source) {
 		data, err := writer.read(place)
 		if err != nil {
 			return err
+		}
+		if place.Path == writer.mapPath() && writer.mapSize < int64(len(data)) {
+			// What it held at the moment comes first. The rest still serves a JIT that writes its records late.
+			if earlier, err := ParseLog(data[:writer.mapSize], h.Memory); err == nil {
+				sources = append(sources, earlier)
+			}
 		}
 		log, err := ParseLog(data, h.Memory)
 		if err != nil {
@@ -57,7 +74,7 @@ func (h *Host) Logs(writer Writer, named []string) (sources []Source) {
 		}
 	}
 	h.search(load, append(slices.Compact(dumps), fmt.Sprintf("/tmp/jit-%d.dump", writer.PID))...)
-	h.search(load, fmt.Sprintf("/tmp/perf-%d.map", writer.PID))
+	h.search(load, writer.mapPath())
 	return sources
 }
 
