@@ -13,9 +13,10 @@ var AMD64 = &Arch{
 	Name:    "amd64",
 	Machine: elf.EM_X86_64,
 	PC:      16, SP: 7, FP: 6, Return: 16,
-	Registers: amd64Registers(),
-	X87:       true,
-	CodeMask:  1<<64 - 1,
+	Registers:   amd64Registers(),
+	SelfPointer: true,
+	X87:         true,
+	CodeMask:    1<<64 - 1,
 	Trampolines: []Trampoline{
 		{amd64Sigreturn, 0, 40},
 		{amd64Sigreturn, 7, 40},

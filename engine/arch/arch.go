@@ -12,14 +12,15 @@ import (
 // Arch is one processor architecture under Linux.
 type Arch struct {
 	binread.Format
-	Name       string // As GOARCH has it.
-	Machine    elf.Machine
-	PC, SP, FP Reg
-	Return     Reg        // Where a call leaves the return address: PC itself where that is on the stack.
-	Registers  []Register // In the order that people read them.
-	X87        bool       // long double is the 80-bit format of the x87.
-	CFAOffset  int64      // How far the CFA lies above the caller's SP.
-	CodeMask   uint64     // The bits of a return address that are neither a signature nor a mode.
+	Name        string // As GOARCH has it.
+	Machine     elf.Machine
+	PC, SP, FP  Reg
+	Return      Reg        // Where a call leaves the return address: PC itself where that is on the stack.
+	Registers   []Register // In the order that people read them.
+	X87         bool       // long double is the 80-bit format of the x87.
+	SelfPointer bool       // The word at the thread pointer holds its own address, by the ABI for thread-locals.
+	CFAOffset   int64      // How far the CFA lies above the caller's SP.
+	CodeMask    uint64     // The bits of a return address that are neither a signature nor a mode.
 
 	SystemCalls []string // The instructions that make one.
 	Result      Reg      // Where one leaves its result.

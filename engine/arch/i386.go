@@ -13,9 +13,10 @@ var I386 = &Arch{
 	Name:    "386",
 	Machine: elf.EM_386,
 	PC:      8, SP: 4, FP: 5, Return: 8,
-	Registers: i386Registers(),
-	X87:       true,
-	CodeMask:  1<<32 - 1,
+	Registers:   i386Registers(),
+	SelfPointer: true,
+	X87:         true,
+	CodeMask:    1<<32 - 1,
 	Trampolines: []Trampoline{
 		{i386Sigreturn, 0, 4}, {i386Sigreturn, 1, 0}, {i386Sigreturn, 6, 0},
 		{i386RTSigreturn, 0, 160}, {i386RTSigreturn, 5, 160},

@@ -16,6 +16,8 @@ const (
 	maxScan = 8 << 20
 	// Memory is asked for in blocks, as each question costs as much as several pages. Pointers are looked for in a block's 64 parts.
 	blockSize, partSize = 16 << 10, 256
+	// maxTrails is how many pointers of one stack or one module are followed each for itself.
+	maxTrails = 256
 	// maxRadius is how far to each side of a pointer memory counts as near.
 	maxRadius = 16 << 20
 )
@@ -29,16 +31,17 @@ type picker struct {
 	parts   map[arch.Addr]uint64 // For each block, a bit for every part that a trail has reached.
 	reached []arch.Addr          // Where pointers led into a new block, the nearest first.
 
-	bases  []arch.Addr // Of the threads' own stacks, sorted.
-	stacks []span
-	climbs []*climb
+	bases      []arch.Addr // Of the threads' own stacks, sorted.
+	stacks     []span
+	climbs     []*climb
+	behindCall map[arch.Addr]bool
 }
 
 // copyNearest takes the stacks, and then spends the budget. It reports whether that took all there is.
 // goroutines is the address of a Go program's list of them, or 0.
 func (c *copier) copyNearest(budget int, process *target.Process, goroutines arch.Addr) bool {
 	c.held = make(map[arch.Addr][]byte, budget/int(c.pages.page))
-	p := &picker{copier: c, budget: budget, blocks: map[arch.Addr]bool{}, parts: map[arch.Addr]uint64{}}
+	p := &picker{copier: c, budget: budget, blocks: map[arch.Addr]bool{}, parts: map[arch.Addr]uint64{}, behindCall: map[arch.Addr]bool{}}
 	p.takeHeaders()
 	stacks := p.takeStacks(process.PID, process.Threads)
 	if goroutines != 0 {
@@ -185,12 +188,34 @@ func (p *picker) startTrails(threads []target.Thread, ranges []span) (trails []t
 			p.reach(at) // A pointer to here leads to nothing new.
 		}
 	}
-	for _, s := range ranges {
-		for _, word := range p.words(s) {
-			start(word)
+	// The ranges take turns, and past maxTrails a range's pointers share one: it may be heap that was taken for a stack.
+	found := make([]trail, len(ranges))
+	for i, s := range ranges {
+		found[i] = p.pointers(nil, s)
+	}
+	for rank := 0; len(found) > 0; rank++ {
+		found = slices.DeleteFunc(found, func(t trail) bool { return len(t) <= rank })
+		if rank == maxTrails {
+			break
+		}
+		for _, t := range found {
+			trails = append(trails, trail{t[rank]})
 		}
 	}
+	for _, t := range found {
+		trails = append(trails, t[maxTrails:])
+	}
 	return trails
+}
+
+// pointers adds to a trail the parts that a range is the first to point to.
+func (p *picker) pointers(t trail, s span) trail {
+	for _, word := range p.words(s) {
+		if part, isNew := p.reach(word); isNew {
+			t = append(t, part)
+		}
+	}
+	return t
 }
 
 // reach gives the part that a word points into, and whether this is the first time.
@@ -240,11 +265,7 @@ func (p *picker) follow(trails []trail) {
 // extend adds to a trail what a range points to. What follows the range may be more of the same object.
 func (p *picker) extend(t trail, s span) trail {
 	found := len(t)
-	for _, word := range p.words(s) {
-		if part, isNew := p.reach(word); isNew {
-			t = append(t, part)
-		}
-	}
+	t = p.pointers(t, s)
 	if len(t) == found && s.size() > partSize {
 		return t
 	}

@@ -24,7 +24,7 @@ func startMappings(t *testing.T, ballast ...string) *lab.Running {
 func expect(t *testing.T, frame *engine.Frame, wants map[string]string) {
 	t.Helper()
 	for expression, want := range wants {
-		if v := frame.Evaluate(expression); !strings.Contains(v.Text+v.Unavailable, want) {
+		if v := frame.Evaluate(expression); !strings.Contains(v.Text, want) && !strings.HasSuffix(v.Unavailable, " "+want) {
 			t.Errorf("%s = %s%s, want %s", expression, v.Text, v.Unavailable, want)
 		}
 	}
@@ -87,6 +87,16 @@ func TestPastTheBudget(t *testing.T) {
 		})
 		inspect.Contains(t, s.Problems(), "Only 268.4 MB")
 	}
+}
+
+func TestGoPastTheBudget(t *testing.T) {
+	s := inspect.Attach(t, lab.Start(t, lab.Build(t, "golang/large.go", "go build -gcflags=-N")).PID, engine.Options{})
+	goroutines, _ := s.Goroutines()
+	wants := map[string]string{}
+	for i := 1; i < 5000; i += 100 {
+		wants[fmt.Sprintf("accounts[names[%d]].Balance", i)] = fmt.Sprint(i)
+	}
+	expect(t, inspect.Frame(t, goroutines, "main.hold"), wants)
 }
 
 // gdb fills what a core lacks from files, or with zeros.

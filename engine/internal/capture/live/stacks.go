@@ -1,24 +1,28 @@
 package live
 
 import (
+	"io"
 	"slices"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/target"
+	"cairn/engine/internal/code/codeflow"
 )
 
 const (
 	redZone, maxOverflow = 512, 64 << 20
-	// A stack whose end nothing tells is taken step by step, until maxFrame bytes in use have held no address of code.
-	climbStep, maxFrame = 64 << 10, 512 << 10
+	// A stack whose end nothing tells is taken step by step, until maxFrame bytes in use have shown no frames.
+	climbStep, maxFrame = 8 << 10, 512 << 10
 )
 
 // climb is such a stack, as a fiber's or a signal's is.
 type climb struct {
 	span         // What has been taken.
 	down    bool // It is a thread's own stack, followed from its base while the thread is on another.
+	current bool // A thread is on it, so it may be a handler's.
 	mapping *mapping
-	quiet   int // Bytes since the last address of code.
+	framed  arch.Addr // Where the last sign of frames ends.
+	quiet   int       // Bytes in use since the last sign of frames.
 }
 
 // takeStacks takes the threads' stacks, and gives where they are in use. Those with a known end are taken whatever the budget.
@@ -26,7 +30,7 @@ func (p *picker) takeStacks(pid int, threads []target.Thread) []span {
 	// The C libraries put a thread's descriptor at the base of its stack. The first thread's lies elsewhere.
 	bases := map[int]arch.Addr{}
 	for _, thread := range threads {
-		if base, known := thread.Registers.ThreadPointer(); known && thread.ID != pid && p.mappingAt(base) != nil {
+		if base, known := thread.Registers.ThreadPointer(); known && thread.ID != pid && p.isDescriptor(base) {
 			bases[thread.ID] = base
 			p.bases = append(p.bases, base)
 		}
@@ -37,7 +41,7 @@ func (p *picker) takeStacks(pid int, threads []target.Thread) []span {
 		if !known {
 			continue
 		}
-		m, end := p.takeStack(arch.Addr(sp))
+		m, end := p.takeStack(arch.Addr(sp), true)
 		base, hasBase := bases[thread.ID]
 		switch {
 		case hasBase && end != base:
@@ -54,15 +58,24 @@ func (p *picker) takeStacks(pid int, threads []target.Thread) []span {
 		climbing = p.climbOnce(climbing)
 	}
 	for _, c := range p.climbs {
-		if !c.down {
-			p.stacks = append(p.stacks, c.span)
+		if !c.down && c.framed > c.start {
+			p.stacks = append(p.stacks, span{c.start, c.framed})
 		}
 	}
 	return p.stacks
 }
 
+// isDescriptor tells the C library's thread pointer from Go's, which leads into the heap.
+func (p *picker) isDescriptor(base arch.Addr) bool {
+	if !p.arch.SelfPointer {
+		return p.mappingAt(base) != nil
+	}
+	p.takeNow(span{base, base + arch.Addr(p.arch.WordSize)})
+	return base != 0 && p.word(base) == base
+}
+
 // takeStack takes a stack from sp on if it can tell the end, and else starts to climb it.
-func (p *picker) takeStack(sp arch.Addr) (m *mapping, end arch.Addr) {
+func (p *picker) takeStack(sp arch.Addr, current bool) (m *mapping, end arch.Addr) {
 	if m = p.mappingAt(sp); m == nil { // After an overflow it lies below the stack, by as much as a frame.
 		i := p.after(sp)
 		if i < len(p.mappings) && p.mappings[i].Start <= sp {
@@ -81,7 +94,7 @@ func (p *picker) takeStack(sp arch.Addr) (m *mapping, end arch.Addr) {
 	case next < len(p.bases) && p.bases[next] < m.End && p.untilGuard(span{start, p.bases[next]}, false).end == p.bases[next]:
 		end = p.bases[next]
 	default:
-		p.climbs = append(p.climbs, &climb{span: span{start, start}, mapping: m})
+		p.climbs = append(p.climbs, &climb{span: span{start, start}, mapping: m, current: current})
 		return m, 0
 	}
 	p.take(m, span{start, end + p.pages.page}, true)
@@ -109,7 +122,7 @@ func (p *picker) climbOnce(first int) int {
 	steps := make([]span, len(p.climbs)-first)
 	last := make([]bool, len(steps))
 	for i, c := range p.climbs[first:] {
-		size := arch.Addr(min(max(c.size(), climbStep), maxRead))
+		size := arch.Addr(min(max(c.size(), 8*climbStep), maxRead))
 		step := span{c.end, min(c.end+size, c.mapping.End)}
 		if c.down {
 			step = span{max(c.start-min(c.start, size), c.mapping.Start), c.start}
@@ -130,21 +143,79 @@ func (p *picker) climbOnce(first int) int {
 	return first
 }
 
-// inspect looks through a step for signs of frames, and reports whether the stack has ended.
+// inspect looks through a step, and reports whether the stack has ended.
 func (p *picker) inspect(c *climb, step span) (ended bool) {
-	const maxClimb = 1 << 30
-	for at, word := range p.words(step) {
-		c.quiet += p.arch.WordSize
-		if p.isCode(word) {
-			c.quiet = 0
-		} else if sp, top, found := p.signalFrame(at, word); found && !c.down && (sp < word || sp >= top) {
-			p.takeNow(span{c.end, top})
-			c.end = top
-			p.takeStack(sp)
-			return true
+	const maxHandler, maxClimb = 1 << 20, 1 << 30
+	if c.current {
+		for at, low := range p.words(span{step.start, min(step.end, c.start+maxHandler)}) {
+			// The stacks of other threads may follow, with the frames of handlers that have long returned.
+			if sp, top, found := p.signalFrame(at, low); found && low <= c.start+redZone && (sp < low || sp >= top) {
+				p.takeNow(span{c.end, top})
+				c.framed = top
+				p.takeStack(sp, false)
+				return true
+			}
+		}
+	}
+	for done := arch.Addr(0); int(done) < step.size(); done += climbStep {
+		part := span{step.start + done, min(step.start+done+climbStep, step.end)}
+		if c.down {
+			part = span{step.end - done - arch.Addr(part.size()), step.end - done}
+		}
+		if framed, held := p.holdsFrames(part); framed {
+			c.quiet, c.framed = 0, part.end
+		} else {
+			c.quiet += held
 		}
 	}
 	return c.quiet >= maxFrame || c.size() >= maxClimb
+}
+
+// holdsFrames reports whether a range's first addresses of code lie behind calls, as a rule. In a heap they are function pointers,
+// or numbers that happen to be as large. held counts the bytes looked through.
+func (p *picker) holdsFrames(s span) (framed bool, held int) {
+	const sample = 12
+	returns, others := 0, 0
+	for _, word := range p.words(s) {
+		held += p.arch.WordSize
+		word &= arch.Addr(p.arch.CodeMask)
+		if word < p.mappings[0].Start {
+			continue
+		}
+		if i := p.after(word); i == len(p.mappings) || p.mappings[i].Start > word || !p.mappings[i].Executable {
+			continue
+		} else if p.mappings[i].file == "" || p.isBehindCall(word) { // Generated code is not at hand yet.
+			returns++
+		} else {
+			others++
+		}
+		if returns+others == sample {
+			return 2*returns >= others, s.size()
+		}
+	}
+	return returns > 0 && 2*returns >= others, held
+}
+
+func (p *picker) isBehindCall(addr arch.Addr) bool {
+	behind, known := p.behindCall[addr]
+	if !known {
+		_, behind = codeflow.Code{Arch: p.arch, Memory: fileCode{p.copier}}.CallBefore(addr)
+		p.behindCall[addr] = behind
+	}
+	return behind
+}
+
+// fileCode reads code from the files that it is mapped from.
+type fileCode struct{ *copier }
+
+func (c fileCode) ReadMemory(addr arch.Addr, into []byte) error {
+	i := c.after(addr)
+	if i == len(c.mappings) || c.mappings[i].Start > addr || !c.mappings[i].Executable {
+		return io.EOF
+	}
+	file, _ := c.files.open(&c.mappings[i])
+	_, err := file.ReadAt(into, int64(c.mappings[i].Offset)+int64(addr-c.mappings[i].Start))
+	return err
 }
 
 // signalFrame recognises the ucontext_t of a handler on an alternate stack by its uc_stack, which describes the very stack that it lies on.
@@ -163,13 +234,4 @@ func (p *picker) signalFrame(at, low arch.Addr) (sp, top arch.Addr, found bool) 
 	}
 	p.takeNow(span{place, place + word})
 	return p.word(place), top, p.word(place) != 0
-}
-
-func (p *picker) isCode(addr arch.Addr) bool {
-	addr &= arch.Addr(p.arch.CodeMask)
-	if addr < p.mappings[0].Start {
-		return false
-	}
-	i := p.after(addr)
-	return i < len(p.mappings) && p.mappings[i].Start <= addr && p.mappings[i].Executable
 }
