@@ -40,7 +40,7 @@ func (p *Place) declarations() *declarations {
 		all.frameBase = base.Program
 		for _, e := range p.scope.Parameters() {
 			d := declare(e, p)
-			if start, holds := e.Location().LocationAt(p.code.Start); holds && p.Kind != Inlined {
+			if start, holds := e.Location().LocationAt(p.code.InLists(p.code.Start)); holds && p.Kind != Inlined {
 				d.passedIn, d.inRegister = expr.SoleRegister(start.Program, p.Module.snapshot.Arch)
 			}
 			all.parameters = append(all.parameters, d)
@@ -77,7 +77,7 @@ func declare(e dwarf.Entry, p *Place) declaration {
 	if p.code == nil {
 		return d
 	}
-	if location, holds := attr.LocationAt(p.code.Addr); holds {
+	if location, holds := attr.LocationAt(p.code.InLists(p.code.Addr)); holds {
 		// gcc ends a location in a clobbered register within the call, and so vouches for one that goes on. clang does neither.
 		after := p.code.Addr + 1
 		d.location, d.err = location.Program, nil

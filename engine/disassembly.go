@@ -81,8 +81,12 @@ func (f *Frame) line(in instruction.Instruction) Instruction {
 	if line.Target != 0 {
 		line.Names = f.snapshot().describe(f.snapshot().throughStub(line.Target))
 	}
-	if f.code != nil && f.code.Unit != nil {
-		source := f.code.Unit.LineAt(f.code.Module.Bias.ToFile(in.Addr))
+	if f.code != nil && f.code.Unit != nil && f.File != "" {
+		lineAt := f.code.Unit.LineAt
+		if f.code.Function.Function != nil {
+			lineAt = f.code.TableLineAt
+		}
+		source := lineAt(f.code.Module.Bias.ToFile(in.Addr))
 		line.File, line.Line = source.Path, source.Number
 	}
 	return line

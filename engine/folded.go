@@ -17,6 +17,7 @@ func undecided(places []*Place, fold *program.Fold) []*Place {
 	for _, twin := range fold.Twins {
 		host.OneOf = append(host.OneOf, Printable(twin.Name))
 	}
+	host.OneOf = slices.Compact(host.OneOf) // Overloads have one name.
 	if !fold.SharesSource() {
 		host.File, host.Line, host.checksum, host.scope = "", 0, nil, dwarf.Scope{}
 		return []*Place{host}

@@ -58,6 +58,9 @@ func TestFoldedFunctions(t *testing.T) {
 			} {
 				inspect.Match(t, how, firstFrames(t, exe, how), want)
 			}
+			if strings.HasPrefix(compiler, "clang") {
+				inspect.Evaluates(t, inspect.Crashed(t, lab.Dump(t, exe, "scale"), "scale_boat"), map[string]string{"boat": "0x0", "factor": "3"})
+			}
 		})
 	}
 }

@@ -23,6 +23,9 @@ extern "C" int single(int *), other_name(int *);
 APART int single(int *number) { return *number * 9; }
 int other_name(int *) __attribute__((alias("single")));
 
+APART int scale_car(struct car *car, int factor) { return single(&factor) * car->wheels; }
+APART int scale_boat(struct boat *boat, int factor) { return single(&factor) * boat->sails; }
+
 void *volatile nothing;
 int (*volatile pointer)(struct boat *) = count_boat;
 
@@ -34,6 +37,7 @@ int main(int argc, char **argv) {
     case 'C': return price_car((struct car *)nothing) + 4;
     case 'B': return price_boat((struct boat *)nothing) + 5;
     case 't': return forward((struct boat *)nothing) + 6;
+    case 's': return scale_boat((struct boat *)nothing, argc + 1) + scale_car((struct car *)nothing, argc);
     case 'a': return other_name((int *)nothing) + 7;
     }
     return pointer((struct boat *)nothing) + argc;

@@ -48,7 +48,7 @@ func (r *noteReader) read(data []byte) {
 		case note.Type == elf.NT_PRPSINFO:
 			r.readProcessInfo(&c)
 		case note.Type == noteAuxv:
-			p.Auxv = target.ParseAuxv(note.Data, p.Arch)
+			p.Auxv = readAuxv(note.Data, p.Arch)
 		case note.Type == noteFile:
 			r.readFiles(&c)
 		case note.Type == noteSiginfo:
@@ -58,6 +58,16 @@ func (r *noteReader) read(data []byte) {
 			registers.Sets = append(registers.Sets, arch.RegisterSet{Type: note.Type, Data: note.Data})
 		}
 	}
+}
+
+// readAuxv also mends the vector of qemu, which copies it from the stack. A loader that was started as the program
+// has moved it there by a word, for the argument that it took, so that it begins with the value of AT_PHDR.
+func readAuxv(data []byte, a *arch.Arch) map[uint64]uint64 {
+	const firstAddress = 4096
+	if len(data) >= a.WordSize && a.Uint(data[:a.WordSize]) >= firstAddress {
+		data = append(a.Encode(target.AuxProgramHeaders, a.WordSize), data...)
+	}
+	return target.ParseAuxv(data, a)
 }
 
 // readStatus reads struct elf_prstatus.

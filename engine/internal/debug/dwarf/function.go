@@ -32,9 +32,8 @@ func (u *Unit) FunctionAt(addr objfile.Addr) *Function {
 	return u.entryAt(offset).AsFunction()
 }
 
-// FunctionsAt lists the functions that claim addr in a few of the units that do, as gold leaves all that it has folded.
-func (d *Data) FunctionsAt(addr objfile.Addr) (functions []*Function) {
-	const mostUnits = 8 // Every unit that uses an inline function claims it.
+// FunctionsAt lists the functions that claim addr in the first few units that do, as gold leaves all that it has folded.
+func (d *Data) FunctionsAt(addr objfile.Addr, mostUnits int) (functions []*Function) {
 	offsets := slices.Collect(d.listed().claims(addr))
 	if offsets == nil {
 		offsets = slices.Collect(d.unlisted().claims(addr))
@@ -181,6 +180,15 @@ func (e Entry) Location() Attr {
 
 // Constant is the value of a variable, enumerator or template argument that needs no storage.
 func (e Entry) Constant() Attr { return e.Inherited(dwarf.AttrConstValue) }
+
+// InLists gives one of the function's addresses as its location lists have it. Those of a displaced function
+// have lost their base. Only clang's can do without, as it writes them as offsets from the function's start.
+func (f *Function) InLists(addr objfile.Addr) objfile.Addr {
+	if f != nil && f.Displaced && f.Unit.version >= 5 && !f.Unit.ByGCC() {
+		return displacedBase + addr - f.Start
+	}
+	return addr
+}
 
 // FrameBase is what the function's variables are located from.
 func (f *Function) FrameBase() Attr { return f.Attr(dwarf.AttrFrameBase) }

@@ -27,6 +27,14 @@ func (f *Function) LineAt(addr objfile.Addr, scopes []Scope) Line {
 	return Line{File: scope.Declared().File}
 }
 
+// TableLineAt gives the line of the instruction at addr, in whichever inlined function that is.
+func (f *Function) TableLineAt(addr objfile.Addr) Line {
+	if rows := rowsAt(f.sequenceAt(addr), addr); len(rows) > 0 {
+		return f.Unit.lineOf(rows[len(rows)-1])
+	}
+	return Line{}
+}
+
 // sequenceAt gives the function's rows around addr. Functions that were folded into one each keep theirs,
 // and its own are those that begin closest behind its declaration.
 func (f *Function) sequenceAt(addr objfile.Addr) []lineRow {

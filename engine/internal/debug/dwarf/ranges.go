@@ -58,6 +58,9 @@ type Location struct {
 	expr.Program
 }
 
+// displacedBase is where the location lists count from whose code the linker dropped. No code is there.
+const displacedBase objfile.Addr = 1 << 62
+
 var everywhere = Range{0, ^objfile.Addr(0)}
 
 // Locations calls each for the locations of an attribute, whichever way they are stored.
@@ -183,7 +186,9 @@ func (r *listReader) readKinds() {
 			r.add(low, low+r.length())
 		case listOffsetPair:
 			low, high := r.base+r.length(), r.base+r.length()
-			if r.dead {
+			if r.dead && r.locations && r.base == 0 {
+				low, high = low+displacedBase, high+displacedBase
+			} else if r.dead {
 				high = low
 			}
 			r.add(low, high)

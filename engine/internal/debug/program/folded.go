@@ -74,7 +74,11 @@ func (f *Fold) addClaimants(addr objfile.Addr) {
 	if !f.byLinker() {
 		return
 	}
-	for _, function := range f.kept.Unit.Data().FunctionsAt(addr) {
+	mostUnits := 8
+	if f.kept.IsExternal() && f.kept.LinkageName() != "" { // It may be inline, and then every unit that uses it claims it.
+		mostUnits = 1
+	}
+	for _, function := range f.kept.Unit.Data().FunctionsAt(addr, mostUnits) {
 		known := slices.ContainsFunc(f.Twins, func(t *Twin) bool { return sameFunction(t.function.Entry, function.Entry) })
 		if !known && function.Start == f.kept.Start {
 			f.Twins = append(f.Twins, &Twin{Name: names.Short(function.QualifiedName()), function: function})

@@ -185,6 +185,8 @@ func TestCoresWithNoFileList(t *testing.T) {
 		s := inspect.Open(t, lab.Machine{Emulator: "qemu-aarch64"}.Dump(t, "-L", root, exe), engine.Options{Sysroot: root})
 		inspect.Contains(t, inspect.Crash(s), inspect.Ledger)
 		inspect.Contains(t, inspect.Functions(s.Threads()[0]), "__libc_start_main _start")
+		core := lab.Machine{Emulator: "qemu-aarch64"}.Dump(t, "-L", root, root+"/lib/ld-linux-aarch64.so.1", exe)
+		inspect.Contains(t, inspect.Crash(inspect.Open(t, core, engine.Options{Sysroot: root})), inspect.Ledger)
 	})
 	t.Run("kernel", func(t *testing.T) {
 		if !lab.KernelDumpsHere() {
