@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/syscalls"
+	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/code/instruction"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
@@ -67,6 +69,14 @@ func (s *Snapshot) diagnose() (findings []Finding) {
 	return findings
 }
 
+// syscallOf names the call that a live thread is in. After an earlier stop, the kernel knows it only as one that it has resumed.
+func (s *Snapshot) syscallOf(t *target.Thread) string {
+	if t.Syscall != syscalls.Restart {
+		return t.Syscall
+	}
+	return cmp.Or(syscalls.InProgress(t.Registers, s.memory).Name, t.Syscall)
+}
+
 // Waiting says what a thread waits for: a lock and its owner, another thread's end, a condition or a system call. It may be "".
 func (t *Thread) Waiting() string {
 	if t.Goroutine || t.Crashed && t.snapshot.process.Signal.IsFault() {
@@ -83,7 +93,7 @@ func (s *Snapshot) handlesCrash(t *Thread, interrupted int) bool {
 
 func (s *Snapshot) caseOf() *diagnose.Case {
 	return s.diagnosis.Get(func() *diagnose.Case {
-		c := &diagnose.Case{Process: s.process, Program: s.program, Memory: s.memory, SyscallName: syscalls.Namer(s.Arch)}
+		c := &diagnose.Case{Process: s.process, Program: s.program, Memory: s.memory}
 		for _, t := range s.threads {
 			c.Threads = append(c.Threads, witness{t})
 		}

@@ -26,7 +26,7 @@ type Thread struct {
 }
 
 func (s *Snapshot) newThread(from *target.Thread) *Thread {
-	t := &Thread{ID: from.ID, Name: Printable(from.Name), State: from.State, Syscall: from.Syscall, snapshot: s, registers: from.Registers}
+	t := &Thread{ID: from.ID, Name: Printable(from.Name), State: from.State, Syscall: s.syscallOf(from), snapshot: s, registers: from.Registers}
 	if t.registers.Arch = s.Arch; t.Name == "" && t.ID == s.PID {
 		t.Name = Printable(s.process.Name)
 	}

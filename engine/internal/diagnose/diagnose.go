@@ -12,6 +12,7 @@ import (
 	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/debug/program"
+	"cairn/engine/internal/diagnose/glibc"
 )
 
 // Kind is the sort of a finding.
@@ -65,21 +66,14 @@ type Case struct {
 	Process *target.Process
 	Program *program.Program
 	Memory  *memory.Space
-	Threads []Thread // The crashed one first.
-	// SyscallName names a system call by its number.
-	SyscallName func(number int) string
+	Threads []Thread // As in Process.
 
-	byID lazy.Value[map[int]Thread]
+	library lazy.Value[*glibc.Library]
+	threads lazy.Value[*roster]
 }
 
-func (c *Case) thread(id uint64) Thread {
-	return c.byID.Get(func() map[int]Thread {
-		byID := make(map[int]Thread, len(c.Threads))
-		for _, t := range c.Threads {
-			byID[t.ID()] = t
-		}
-		return byID
-	})[int(id)]
+func (c *Case) libc() *glibc.Library {
+	return c.library.Get(func() *glibc.Library { return &glibc.Library{Program: c.Program, Memory: c.Memory} })
 }
 
 // Crash says why the process got its signal. The first finding is the cause: a fault comes before what its handler then did.

@@ -16,7 +16,7 @@ type activity struct {
 }
 
 func activities(process task, a *arch.Arch) map[task]activity {
-	found, nameOf := map[task]activity{}, syscalls.Namer(a)
+	found := map[task]activity{}
 	for _, t := range process.threads() {
 		var now activity
 		now.name, now.state = t.state()
@@ -24,7 +24,7 @@ func activities(process task, a *arch.Arch) map[task]activity {
 		if words := strings.Fields(string(t.read("syscall"))); len(words) >= 3 {
 			now.sp, _ = strconv.ParseUint(words[len(words)-2], 0, 64)
 			if number, err := strconv.ParseUint(words[0], 10, 31); err == nil {
-				now.syscall = nameOf(int(number))
+				now.syscall = syscalls.Name(a, int(number))
 			}
 		}
 		found[t] = now

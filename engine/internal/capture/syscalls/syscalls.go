@@ -1,22 +1,26 @@
-// Package syscalls names the system calls of Linux.
+// Package syscalls names the system calls of Linux, and reads the one that a thread is in.
 package syscalls
 
 import (
 	"strconv"
 	"strings"
+	"sync"
 
 	"cairn/engine/arch"
 )
 
-// Namer gives the names of an architecture's system calls.
-func Namer(a *arch.Arch) func(number int) string {
-	names := strings.Fields(map[*arch.Arch]string{arch.AMD64: amd64Syscalls, arch.I386: i386Syscalls, arch.ARM64: arm64Syscalls}[a])
-	return func(number int) string {
-		if number < len(names) && names[number] != "-" {
-			return names[number]
-		}
-		return "system call " + strconv.Itoa(number)
+var tables = sync.OnceValue(func() map[*arch.Arch][]string {
+	return map[*arch.Arch][]string{
+		arch.AMD64: strings.Fields(amd64Syscalls), arch.I386: strings.Fields(i386Syscalls), arch.ARM64: strings.Fields(arm64Syscalls),
 	}
+})
+
+// Name names a system call by its number.
+func Name(a *arch.Arch, number int) string {
+	if names := tables()[a]; number < len(names) && names[number] != "-" {
+		return names[number]
+	}
+	return "system call " + strconv.Itoa(number)
 }
 
 // The kernel's system calls in order of number. A dash is a number that is not used.

@@ -1,0 +1,122 @@
+package glibc
+
+import (
+	"slices"
+	"strings"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/capture/syscalls"
+)
+
+// Object is the sort of thing that a thread sleeps on.
+type Object uint8
+
+// The objects.
+const (
+	Unknown Object = iota
+	Lock           // Of a sort that is not known, or that records no owner.
+	Mutex
+	RWLock
+	Join
+	Condition
+	Semaphore
+	Barrier
+)
+
+// Wait is what a thread sleeps on.
+type Wait struct {
+	Object Object
+	Addr   arch.Addr // Of a Mutex or an RWLock.
+	Owner  int       // The thread that must act, by its ID in the process's own PID namespace. Zero is unknown.
+}
+
+// The parts of a robust or priority-inheriting lock's word (futex(2)).
+const ownerBits, waitersBit = 0x3fffffff, 0x80000000
+
+// muslBusy is what musl writes into a plain mutex where other kinds have their owner's ID.
+const muslBusy = 16
+
+// What a futex holds while threads sleep on it: a plain mutex's, and either of a read-write lock's two when it is written.
+const contended, written = 2, 3
+
+// Threads is a process's threads.
+type Threads interface {
+	// Has reports whether there is one with an ID.
+	Has(id int) bool
+	// Holding gives the ID of the one whose descriptor holds addr, or 0.
+	Holding(addr arch.Addr) int
+}
+
+// Suspect reads from memory alone whose lock or end a sleep may be for. Other futexes can look the same, so Confirm has the last word.
+func (l *Library) Suspect(f syscalls.Futex, threads Threads) Wait {
+	const mutexOwner, rwlockWriter = 8, 24
+	now, rwlock := l.field(f.Word), f.Word&^7-8
+	switch {
+	case f.PI, now == f.Expected && now&waitersBit != 0 && now != waitersBit|muslBusy:
+		return Wait{Mutex, f.Word, int(now & ownerBits)}
+	case now != f.Expected:
+		return Wait{}
+	}
+	// The kernel clears a word of the descriptor when its thread ends: the ID until 2.42, and since then a state.
+	// It wakes only shared sleeps, which tells them from those on the descriptor's locks.
+	if f.Shared && now != 0 {
+		if id := threads.Holding(f.Word); id != 0 {
+			return Wait{Object: Join, Owner: id}
+		}
+	}
+	switch {
+	case now == contended:
+		return Wait{Mutex, f.Word, int(l.field(f.Word + mutexOwner))}
+	case now == written && l.Memory.Arch.WordSize == 8:
+		return Wait{RWLock, rwlock, int(l.field(rwlock + rwlockWriter))}
+	}
+	return Wait{}
+}
+
+// Confirm says what a sleep is for, given the names of the library's frames. A stripped library hides some of those.
+func (l *Library) Confirm(f syscalls.Futex, threads Threads, functions []string) Wait {
+	in := func(parts ...string) bool {
+		return slices.ContainsFunc(functions, func(name string) bool {
+			return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
+		})
+	}
+	suspect := l.Suspect(f, threads)
+	locking := in("mutex_lock", "mutex_timedlock", "mutex_clocklock", "mutex_cond_lock", "mtx_lock", "mtx_timedlock")
+	direct := len(functions) == 0 || functions[0] == "syscall" // The program's own futex, which can have any layout.
+	var proved bool
+	switch suspect.Object {
+	case Join:
+		proved = true
+	case RWLock:
+		proved = in("pthread_rwlock")
+	case Mutex:
+		// A condition takes its mutex again by a plain wait, and sleeps by the other sort.
+		retaking := in("pthread_cond_wait", "pthread_cond_timedwait", "pthread_cond_clockwait") && !f.Bitset && threads.Has(suspect.Owner)
+		robust := f.Expected&waitersBit != 0 && !direct && !in("pthread_cond", "sem_", "barrier") && threads.Has(suspect.Owner)
+		proved = f.PI || robust || (locking || retaking) && !in("_private")
+	}
+	switch {
+	case proved && suspect.Owner != 0:
+		return suspect
+	case in("pthread_rwlock"):
+		return Wait{Object: RWLock}
+	case locking, in("lock_wait", "pthread_mutex"):
+		return Wait{Object: Lock}
+	case in("pthread_cond"):
+		return Wait{Object: Condition}
+	case in("sem_"), !direct && l.isSemaphore(f, functions):
+		return Wait{Object: Semaphore}
+	case in("barrier"):
+		return Wait{Object: Barrier}
+	}
+	return Wait{}
+}
+
+// isSemaphore recognises sem_wait in a stripped library, where it leaves no name: it jumps to a private function.
+// A semaphore is its value, the count of its sleepers, and whether it is shared.
+func (l *Library) isSemaphore(f syscalls.Futex, functions []string) bool {
+	const shared = 128
+	sharing := l.field(f.Word + 8)
+	return l.Memory.Arch.WordSize == 8 && !slices.ContainsFunc(functions, func(name string) bool { return name != "" }) &&
+		f.Bitset && f.Expected == 0 && f.Word%8 == 0 && l.field(f.Word+4) > 0 && (sharing == 0 && !f.Shared || sharing == shared && f.Shared)
+}
