@@ -21,7 +21,9 @@ type Finding struct {
 	Kind     string // Such as "null-dereference" or "deadlock".
 	Summary  string // One sentence.
 	Redacted string // Summary without any message from the program's memory, which may be secret.
-	Threads  []*Thread
+	// Cause tells it from others of its kind in the same function, as an assertion's condition does. It is the same in every run.
+	Cause    string
+	Threads  []*Thread // Goroutines, where the finding is about those.
 	Evidence []Evidence
 }
 
@@ -42,13 +44,9 @@ func (s *Snapshot) Findings() []Finding {
 
 func (s *Snapshot) diagnose() (findings []Finding) {
 	c := s.caseOf()
-	var found []diagnose.Finding
-	if goroutine, message, panicked := s.goPanic(); panicked {
-		found = append(found, c.Panicked(witness{goroutine}, message))
-	} else if found = c.Crash(); s.Crash == nil {
-		for _, t := range c.Threads { // A crash handler that hangs leaves a live process.
-			found = append(found, c.Handled(t)...)
-		}
+	found := s.goFailure()
+	if found == nil {
+		found = s.nativeFailures()
 	}
 	// A hung program is often ended by a signal from outside, which is then the lesser news.
 	if deadlocks := c.Deadlocks(); len(found) > 0 && found[0].Kind == diagnose.Signal {
@@ -57,16 +55,27 @@ func (s *Snapshot) diagnose() (findings []Finding) {
 		found = append(found, deadlocks...)
 	}
 	for _, f := range found {
-		finding := Finding{Kind: string(f.Kind), Summary: f.Summary(true), Redacted: f.Summary(false)}
+		finding := Finding{Kind: string(f.Kind), Summary: f.Summary(true), Redacted: f.Summary(false), Cause: Printable(f.Cause)}
 		for _, t := range f.Threads {
-			finding.Threads = append(finding.Threads, t.(witness).Thread)
+			finding.Threads = append(finding.Threads, t.(diagnosed).Thread)
 		}
 		for _, e := range f.Evidence {
-			finding.Evidence = append(finding.Evidence, Evidence{e.Text, e.Thread.(witness).Thread, e.Frame})
+			finding.Evidence = append(finding.Evidence, Evidence{e.Text, e.Thread.(diagnosed).Thread, e.Frame})
 		}
 		findings = append(findings, finding)
 	}
 	return findings
+}
+
+func (s *Snapshot) nativeFailures() (found []diagnose.Finding) {
+	c := s.caseOf()
+	if s.Crash != nil {
+		return c.Crash()
+	}
+	for _, t := range c.Threads { // A crash handler that hangs leaves a live process.
+		found = append(found, c.Handled(t)...)
+	}
+	return found
 }
 
 // syscallOf names the call that a live thread is in. After an earlier stop, the kernel knows it only as one that it has resumed.
@@ -82,12 +91,12 @@ func (t *Thread) Waiting() string {
 	if t.Goroutine || t.Crashed && t.snapshot.process.Signal.IsFault() {
 		return ""
 	}
-	waiting, _ := reading(t.snapshot, func() string { return Printable(t.snapshot.caseOf().Waiting(witness{t})) })
+	waiting, _ := reading(t.snapshot, func() string { return Printable(t.snapshot.caseOf().Waiting(diagnosed{t})) })
 	return waiting
 }
 
 func (s *Snapshot) handlesCrash(t *Thread, interrupted int) bool {
-	handles, _ := reading(s, func() bool { _, found := s.caseOf().FailureAt(witness{t}, interrupted); return found })
+	handles, _ := reading(s, func() bool { _, found := s.caseOf().FailureAt(diagnosed{t}, interrupted); return found })
 	return handles
 }
 
@@ -95,28 +104,31 @@ func (s *Snapshot) caseOf() *diagnose.Case {
 	return s.diagnosis.Get(func() *diagnose.Case {
 		c := &diagnose.Case{Process: s.process, Program: s.program, Memory: s.memory}
 		for _, t := range s.threads {
-			c.Threads = append(c.Threads, witness{t})
+			c.Threads = append(c.Threads, diagnosed{t})
 		}
 		return c
 	})
 }
 
-// witness presents a thread to the diagnosis.
-type witness struct{ *Thread }
+// diagnosed presents a thread to the diagnosis.
+type diagnosed struct{ *Thread }
 
-func (w witness) ID() int                   { return w.Thread.ID }
-func (w witness) Registers() arch.Registers { return w.registers }
-func (w witness) Len() int                  { return w.Stack().Len() }
-func (w witness) Focus() int                { return w.Stack().Focus() }
-func (w witness) IsSignal(index int) bool   { return w.Stack().Place(index).Kind == Signal }
+func (t diagnosed) ID() int                   { return t.Thread.ID }
+func (t diagnosed) Registers() arch.Registers { return t.registers }
+func (t diagnosed) Len() int                  { return t.Stack().Len() }
+func (t diagnosed) Focus() int                { return t.Stack().Focus() }
+func (t diagnosed) IsSignal(index int) bool   { return t.Stack().Place(index).Kind == Signal }
 
-func (w witness) OwnFrame(start int) (int, bool) { return w.Stack().ownFrame(start) }
+func (t diagnosed) OwnFrame(start int) (int, bool) { return t.Stack().ownFrame(start) }
 
-func (w witness) Frame(index int) diagnose.Frame {
-	f := w.Stack().Frame(index)
+func (t diagnosed) Frame(index int) diagnose.Frame {
+	f := t.Stack().Frame(index)
 	frame := diagnose.Frame{
 		Function: f.Function, Title: f.Title(), File: f.File, Line: f.Line, PC: f.pc, SP: f.SP, CFA: f.CFA,
 		Library: f.Library, Guessed: f.FoundBy.IsGuess(), State: frameState{f},
+	}
+	if declared := f.scope.Declared(); declared.Path == f.File {
+		frame.FirstLine = declared.Number
 	}
 	if f.Module != nil {
 		frame.Module = f.Module.module
@@ -124,8 +136,8 @@ func (w witness) Frame(index int) diagnose.Frame {
 	return frame
 }
 
-func (w witness) Recursion() (start, period, repeats int) {
-	longest := w.Stack().LongestCycle()
+func (t diagnosed) Recursion() (start, period, repeats int) {
+	longest := t.Stack().LongestCycle()
 	return longest.Start, longest.Period, longest.Repeats
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/lazy"
+	"cairn/engine/internal/diagnose"
 	"cairn/engine/internal/image/module"
 	"cairn/engine/internal/runtimes/golang"
 	"cairn/engine/internal/values/variable"
@@ -154,7 +155,7 @@ func (s *Snapshot) goroutineNote(g *golang.Goroutine) string {
 
 // newGoroutine makes a Thread of a goroutine. host is the kernel's thread that is running it, or nil.
 func (s *Snapshot) newGoroutine(g *golang.Goroutine, host *Thread, note string) *Thread {
-	t := &Thread{ID: g.ID, State: g.State, Note: note, Goroutine: true, snapshot: s, registers: arch.Registers{Arch: s.Arch}}
+	t := &Thread{ID: g.ID, State: g.State, Note: note, Goroutine: true, host: host, snapshot: s, registers: arch.Registers{Arch: s.Arch}}
 	if host != nil {
 		t.Crashed, t.Syscall, t.registers = host.Crashed, host.Syscall, host.registers
 		t.Note = strings.TrimSuffix(fmt.Sprintf("on thread %d, %s", host.ID, note), ", ")
@@ -171,30 +172,57 @@ func (s *Snapshot) newGoroutine(g *golang.Goroutine, host *Thread, note string) 
 	return t
 }
 
-// goPanic gives the goroutine that ended the program by a panic or a fatal error, with the runtime's message.
-func (s *Snapshot) goPanic() (goroutine *Thread, message string, found bool) {
-	goroutines, _ := s.Goroutines()
-	if len(goroutines) == 0 || !goroutines[0].Crashed {
-		return nil, "", false
+// KernelThread gives the kernel's thread that is running a goroutine, or nil. Any other thread is its own.
+func (t *Thread) KernelThread() *Thread {
+	if t.Goroutine {
+		return t.host
 	}
-	stack := goroutines[0].Stack()
-	for i := range stack.Len() {
-		switch stack.Place(i).Function {
-		case "runtime.fatalpanic":
-			_ = s.read(func() {
-				if g, _ := s.goroutineOn(s.Crash.Thread); g != nil {
-					message = g.Panic()
-				}
-			})
-			return goroutines[0], Printable(message), true
-		case "runtime.throw", "runtime.fatal":
-			if parameters := stack.Frame(i).Parameters(); len(parameters) > 0 {
-				message, _ = parameters[0].WholeText()
-			}
-			return goroutines[0], Printable(message), true
-		}
+	return t
+}
+
+// goFailure gives the panic or the fatal error by which a Go runtime ended the program, if it did. It runs within read.
+func (s *Snapshot) goFailure() []diagnose.Finding {
+	if s.Crash == nil || s.goModule() == nil {
+		return nil
 	}
-	return nil, "", false
+	if finding, found := s.caseOf().GoFailure(diagnosedGo{s}); found {
+		return []diagnose.Finding{finding}
+	}
+	return nil
+}
+
+// diagnosedGo presents the Go runtime to the diagnosis.
+type diagnosedGo struct{ snapshot *Snapshot }
+
+func (d diagnosedGo) Goroutines() (list []diagnose.Thread) {
+	goroutines, _ := d.snapshot.Goroutines()
+	for _, g := range goroutines {
+		list = append(list, diagnosed{g})
+	}
+	return list
+}
+
+func (d diagnosedGo) On(t diagnose.Thread) diagnose.Thread {
+	goroutines, _ := d.snapshot.Goroutines()
+	if i := slices.IndexFunc(goroutines, func(g *Thread) bool { return g.host == t.(diagnosed).Thread }); i >= 0 {
+		return diagnosed{goroutines[i]}
+	}
+	return nil
+}
+
+func (d diagnosedGo) Panic(t diagnose.Thread) (message string, addr Addr) {
+	if g, _ := d.snapshot.goroutineOn(t.(diagnosed).Thread); g != nil {
+		return g.Panic()
+	}
+	return "", 0
+}
+
+func (d diagnosedGo) FunctionAt(addr Addr) string {
+	if d.snapshot.modules.At(addr) != d.snapshot.goModule() {
+		return ""
+	}
+	places := d.snapshot.placesAt(arch.PC{Addr: addr}, Normal)
+	return places[len(places)-1].Function
 }
 
 // goValues has Delve read a Go frame's variables.

@@ -20,6 +20,7 @@ type Thread struct {
 	Crashed   bool
 
 	snapshot  *Snapshot
+	host      *Thread        // The kernel's thread that is running a goroutine.
 	registers arch.Registers // Of the kernel's thread, for its thread-locals.
 	walk      func() *Stack  // It runs within read.
 	stack     lazy.Value[*Stack]

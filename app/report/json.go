@@ -209,7 +209,9 @@ func (r *Report) jsonHead() jsonHead {
 	for _, finding := range s.Findings() {
 		f := jsonFinding{Kind: finding.Kind, Summary: finding.Summary}
 		for _, thread := range finding.Threads {
-			f.Threads = append(f.Threads, thread.ID)
+			if running := thread.KernelThread(); running != nil {
+				f.Threads = append(f.Threads, running.ID)
+			}
 		}
 		for _, e := range finding.Evidence {
 			evidence := jsonEvidence{Text: e.Text, Thread: e.Thread.ID, Frame: e.Frame}

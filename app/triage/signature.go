@@ -22,10 +22,14 @@ func cause(s *engine.Snapshot) (summary, signature string) {
 	if kind == "signal" && s.Crash != nil { // A running process may be caught in the handler of a trap.
 		kind = s.Crash.Signal
 	}
+	if finding.Cause != "" {
+		kind += " (" + finding.Cause + ")"
+	}
 	var places []string
 	for _, thread := range finding.Threads {
 		stack := thread.Stack()
-		if longest := stack.LongestCycle(); kind == "stack-overflow" && longest.Repeats > 0 { // Where it ran out is chance.
+		if finding.Kind == "stack-overflow" && finding.Cause == "recursion" { // Where it ran out is chance.
+			longest := stack.LongestCycle()
 			for i := range longest.Period {
 				places = append(places, nameOf(stack.Place(longest.Start+i)))
 			}

@@ -1,110 +1,131 @@
 package diagnose
 
 import (
-	"fmt"
-	"slices"
+	"cmp"
+	"path"
 	"strings"
 	"syscall"
-	"unicode/utf8"
 
-	"cairn/engine/arch"
+	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/diagnose/glibc"
 )
 
-// heapComplaints begin the messages with which glibc's allocator gives up.
-var heapComplaints = []string{
-	"free(", "malloc", "realloc(", "calloc(", "munmap_chunk(", "mremap_chunk(", "double free", "corrupted ", "invalid fastbin", "_int_", "int_mallinfo(",
-	"break adjusted", "tcache", "Fatal glibc error: malloc",
+// aborting is a thread that is ending the program, from one frame on.
+type aborting struct {
+	Thread
+	start  int
+	call   int // The frame of abort, or -1.
+	own    int
+	caller string // The program's own frame, for a sentence.
 }
-
-// terminating is parts of the names of the C++ runtime's functions that end a program.
-var terminating = []string{"std::terminate", "__terminate", "terminate_handler", "__cxa_throw", "__cxa_rethrow"}
 
 // abort explains a call of abort that is in progress from a frame on.
 func (c *Case) abort(t Thread, start int) (Finding, bool) {
-	called := false
-	for _, frame := range plumbing(t, start) {
-		called = called || strings.TrimPrefix(frame.Function, "__GI_") == "abort"
+	a := aborting{Thread: t, start: start, call: -1, own: ownFrame(t, start), caller: "library code"}
+	for i, frame := range plumbing(t, start) {
+		if a.call < 0 && isAbort(frame) {
+			a.call = i
+		}
 	}
 	signal := c.Process.Signal
-	raised := start == 0 && signal != nil && signal.Number == syscall.SIGABRT && signal.HasInfo && signal.Sender == c.Process.PID
-	panicAt, panicked := within(t, start, "panic_with_hook", "rust_panic")
-	if !called && !raised && !panicked {
+	raised := start == 0 && signal != nil && signal.Number == syscall.SIGABRT && signal.HasSender() && c.isSelf(signal.Sender)
+	_, panicked := within(t, start, rustPanicking...)
+	if a.call < 0 && !raised && !panicked {
 		return Finding{}, false
 	}
-	own := ownFrame(t, start)
-	where, message := t.Frame(own).where(), c.abortMessage(t.Frame(start))
-	if t.Frame(own).Library {
-		where = "library code" // The stack shows none of the program's.
+	if !t.Frame(a.own).Library {
+		a.caller = t.Frame(a.own).where()
 	}
-	_, asserted := within(t, start, "__assert", "__glibcxx_assert", "__libcpp_verbose_abort")
+	for _, cause := range []func(aborting) (Finding, bool){c.rustPanic, c.sanitizer, c.libraryAbort, c.terminated} {
+		if finding, found := cause(a); found {
+			return a.withEvidence(finding), true
+		}
+	}
+	finding := newFinding(Abort, t, "%s called abort", a.caller)
+	if a.call < 0 {
+		finding.Claim = "The program sent itself SIGABRT, which arrived in " + a.caller
+	} else if callee := t.Frame(max(a.own-1, a.call)); a.own > a.call+1 && !isAbort(callee) {
+		finding.Claim, finding.Cause = callee.Title+" aborted the program when "+a.caller+" called it", callee.Function
+	}
+	return a.withEvidence(finding), true
+}
+
+func isAbort(f Frame) bool {
+	name := strings.TrimSuffix(names.Own(f.Function), ".cold")
+	return name == "abort" || name == "__GI_abort" || name == "__interceptor_abort"
+}
+
+func (a aborting) withEvidence(finding Finding) Finding {
+	if len(finding.Evidence) > 0 {
+		return finding
+	}
+	finding.add(a.Thread, a.own, "%s led to it", a.caller)
+	if a.own > a.start {
+		finding.add(a.Thread, a.own-1, "It called %s", a.Frame(a.own-1).Title)
+	}
+	return finding
+}
+
+// libraryAbort explains a failed assertion, or an abort of the C library's own.
+func (c *Case) libraryAbort(a aborting) (Finding, bool) {
+	handler, asserted := within(a, a.start, "__assert", "__libc_assert_fail", "__glibcxx_assert_fail", "__replacement_assert")
+	message := c.abortMessage(a)
+	failed, isAssertion := glibc.ParseAssertion(message)
 	var finding Finding
-	switch _, terminated := within(t, start, terminating...); {
-	case panicked:
-		finding, message = newFinding(Panic, t, "Panicked in %s", where), c.rustPanicMessage(t, panicAt)
-	case slices.ContainsFunc(heapComplaints, func(prefix string) bool { return strings.HasPrefix(message, prefix) }):
-		finding = newFinding(HeapCorruption, t, "The heap is corrupt, as the allocator found when %s called it", where)
-	case asserted || strings.Contains(message, "Assertion "):
-		finding = newFinding(Assertion, t, "An assertion failed in %s", where)
-		if _, condition, quoted := strings.Cut(message, "Assertion `"); quoted {
-			message = strings.TrimSuffix(strings.TrimSpace(condition), "' failed.")
+	switch heap, mayBePointer := glibc.HeapComplaint(message); {
+	case heap && mayBePointer:
+		finding = newFinding(HeapCorruption, a.Thread, "The allocator found a bad pointer or a corrupt heap when %s called it", a.caller)
+	case heap:
+		finding = newFinding(HeapCorruption, a.Thread, "The heap is corrupt, as the allocator found when %s called it", a.caller)
+	case asserted && handler+1 < a.Len():
+		finding = newFinding(Assertion, a.Thread, "An assertion failed in %s", place(a, handler+1))
+		if isAssertion {
+			message = failed.Condition
 		}
-	case terminated:
-		if thrown, found := c.exception(t, start); found {
-			finding, message = newFinding(UncaughtException, t, "Nothing caught the %s thrown beneath %s", thrown.class, where), thrown.what
-			if _, still := within(t, start, "__cxa_throw"); still {
-				finding.Claim = fmt.Sprintf("Nothing caught the %s thrown in %s", thrown.class, where)
-			}
-		} else {
-			finding = newFinding(Abort, t, "%s called std::terminate", where)
-		}
+	case asserted || isAssertion:
+		finding = newFinding(Assertion, a.Thread, "An assertion failed beneath %s", a.caller)
 	case message != "":
-		finding = newFinding(Abort, t, "The C library aborted the program in %s", where)
-	case called:
-		finding = newFinding(Abort, t, "%s called abort", where)
+		finding = newFinding(Abort, a.Thread, "The C library aborted the program in %s", a.caller)
 	default:
-		finding = newFinding(Abort, t, "The program sent itself SIGABRT, which arrived in %s", where)
+		return finding, false
 	}
-	finding.Message = message
-	if finding.add(t, own, "%s led to it", where); own > start {
-		finding.add(t, own-1, "It called %s", t.Frame(own-1).Title)
-	}
+	finding.Message, finding.Cause = message, message
 	return finding, true
 }
 
-// abortMessage reads what glibc printed before it aborted: it keeps a copy, behind a 32-bit size, for debuggers.
-func (c *Case) abortMessage(raising Frame) string {
-	holder := c.Program.Symbol("__abort_msg", raising.Module)
-	if holder.Module == nil {
+// abortMessage gives what glibc printed for this very abort. It keeps only its last message, which may be
+// another thread's, or that of an earlier abort which the program survived.
+func (c *Case) abortMessage(a aborting) string {
+	if a.call < 0 || a.call+1 >= a.Len() {
 		return ""
 	}
-	record, err := c.Memory.Pointer(holder.Module.Bias.ToProcess(holder.Symbol.Addr))
-	if err != nil || record == 0 {
+	_, terminating := within(a, a.start, terminators...)
+	printer := a.Frame(a.call + 1)
+	if isAbort(printer) && a.call+2 < a.Len() { // A sanitizer stands in between.
+		printer = a.Frame(a.call + 2)
+	}
+	if terminating || !printer.Library || printer.Module != a.Frame(a.call).Module || strings.Contains(printer.Function, "::") {
 		return ""
 	}
-	message, _, _ := c.Memory.CString(record+4, maxMessage)
+	message := c.libc().AbortMessage(maxMessage)
+	failed, isAssertion := glibc.ParseAssertion(message)
+	heap, _ := glibc.HeapComplaint(message)
+	handler, asserted := within(a, a.start, "__assert")
+	_, checking := within(a, a.start, "__stack_chk_fail", "__fortify_fail", "__chk_fail")
+	switch {
+	case checking != strings.HasPrefix(message, "*** ") && (checking || heap || asserted):
+		return ""
+	case asserted && heap && handler+1 == a.own:
+		return ""
+	case isAssertion && !heap && (!asserted || !madeAssertion(a.Frame(min(handler+1, a.Len()-1)), failed)):
+		return ""
+	}
 	return message
 }
 
-// rustPanicMessage reads the payload, which has no debug information, from the small frame that handed it to the hook.
-// It is {pointer, length} for a constant message. A formatted one has a capacity too, before the pointer or, in older releases, behind it.
-func (c *Case) rustPanicMessage(t Thread, hook int) string {
-	frame, word := t.Frame(min(hook+1, t.Len()-1)), arch.Addr(c.Memory.Arch.WordSize)
-	field := func(at arch.Addr) arch.Addr { value, _ := c.Memory.Pointer(at); return value }
-	fits := func(length, capacity arch.Addr) bool { return length <= capacity && capacity <= 4*length+4096 }
-	for at := frame.SP; at+2*word <= min(frame.CFA, frame.SP+16*word); at += word {
-		text, length := field(at), field(at+word)
-		region := c.Memory.RegionAt(text)
-		if region != nil && region.Writable && (at == frame.SP || !fits(length, field(at-word))) {
-			if length = field(at + 2*word); !fits(length, field(at+word)) {
-				continue
-			}
-		}
-		if region == nil || length == 0 || length > region.End-text {
-			continue
-		}
-		if data, err := c.Memory.Bytes(text, min(uint64(length), maxMessage)); err == nil && (utf8.Valid(data) || length > maxMessage) {
-			return string(data)
-		}
-	}
-	return ""
+// madeAssertion reports whether an assertion may be a frame's. Compilers merge calls, so either its line or its function will do.
+func madeAssertion(f Frame, failed glibc.Assertion) bool {
+	name, _, _ := strings.Cut(names.Template(names.Own(f.Function)), ".")
+	sameLine := f.Line == failed.Line && path.Base(f.File) == path.Base(failed.File)
+	return f.File == "" || sameLine || strings.Contains(cmp.Or(failed.Function, name), name)
 }

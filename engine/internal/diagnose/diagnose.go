@@ -29,10 +29,15 @@ const (
 	HeapCorruption    Kind = "heap-corruption"
 	Panic             Kind = "panic"
 	DivisionByZero    Kind = "division-by-zero"
+	Sanitizer         Kind = "sanitizer"
+	OutOfMemory       Kind = "out-of-memory"
 	Abort             Kind = "abort"
 	Signal            Kind = "signal"
 	Deadlock          Kind = "deadlock"
 )
+
+// InRecursion is the Cause of a stack overflow that the thread's longest recursion led to.
+const InRecursion = "recursion"
 
 // maxMessage is how much of a recovered message is quoted.
 const maxMessage = 1000
@@ -42,6 +47,7 @@ type Finding struct {
 	Kind     Kind
 	Claim    string // A sentence without its full stop.
 	Message  string // Recovered from the program's memory, so it may be secret.
+	Cause    string // What tells it from others of its kind in the same function. It is the same in every run.
 	Threads  []Thread
 	Evidence []Evidence
 }
@@ -87,7 +93,7 @@ func (c *Case) Crash() []Finding {
 	if !found {
 		own, found = c.abort(t, 0)
 		// A handler that only raises or aborts again adds nothing.
-		found = found && !slices.ContainsFunc(findings, func(f Finding) bool { return own.Kind == Abort || f.Message == own.Message })
+		found = found && !slices.ContainsFunc(findings, func(f Finding) bool { return own.Kind == Abort || f.Kind == own.Kind })
 	}
 	if found {
 		findings = append(findings, own)
@@ -117,16 +123,6 @@ func (c *Case) FailureAt(t Thread, index int) (Finding, bool) {
 		return finding, true
 	}
 	return c.abort(t, index)
-}
-
-// Panicked is the finding for a goroutine that panicked.
-func (c *Case) Panicked(t Thread, message string) Finding {
-	finding := newFinding(Panic, t, "Goroutine %d panicked", t.ID())
-	if finding.Message = message; t.Len() > 0 {
-		finding.Claim += " in " + t.Frame(t.Focus()).where()
-		finding.add(t, t.Focus(), "%s led to it", t.Frame(t.Focus()).where())
-	}
-	return finding
 }
 
 // maxHandled bounds the findings of a handler that faults again and again.

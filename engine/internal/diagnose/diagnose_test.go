@@ -67,13 +67,13 @@ var (
 	x86Faults = map[string]string{
 		"divide":          "division-by-zero: Divided by zero in divide (failures.c:...).",
 		"divide handled":  "division-by-zero: Divided by zero in divide (failures.c:...).",
-		"divide-overflow": "signal: An arithmetic operation overflowed or was invalid in divide (failures.c:...).",
+		"divide-overflow": "signal: An integer division by zero, or one that overflowed, failed in divide (failures.c:...).",
 		"past-file":       "bad-address: Wrote at 0x..., which lies beyond the end of the mapped file ..., in write_current ...",
 		"raise":           "signal: The program sent itself SIGSEGV, which arrived in main (failures.c:...).",
 	}
 	amd64Faults = map[string]string{
 		"impossible": "bad-address: Read at 0xdeadbeefdeadbeef, which is not mapped, in read_next (failures.c:...): node->next is 0xdeadbeefdeadbeef.",
-		"smash":      "bad-jump: smash (failures.c:...) was returning to 0x4141414141414141, which is not code, so its return address was overwritten.",
+		"smash":      "bad-jump: smash (failures.c:...) was returning to 0x4141414141414141, which is not code, so its return address or its stack pointer was overwritten.",
 	}
 	aborts = map[string]string{
 		"assert":         `assertion: An assertion failed in check (failures.c:...): "balance >= 0".`,
@@ -207,7 +207,7 @@ func TestFailuresOfCPlusPlus(t *testing.T) {
 			expect(t, host, lab.Build(t, "failures.cpp", compiler), map[string]string{
 				"throw":   `uncaught-exception: Nothing caught the store::Full thrown in store::put (...): "no room for 512 bytes".`,
 				"int":     "uncaught-exception: Nothing caught the int thrown in main (failures.cpp:14).",
-				"rethrow": `uncaught-exception: Nothing caught the store::Full thrown beneath main (failures.cpp:21): "no room for 64 bytes".`,
+				"rethrow": `uncaught-exception: Nothing caught the store::Full rethrown in main (failures.cpp:21): "no room for 64 bytes".`,
 				"caught":  "abort: main (failures.cpp:22) called std::terminate.",
 			})
 		})

@@ -22,14 +22,15 @@ const (
 	unwindHeader = 32
 )
 
-// exception finds the exception that a thread is terminating for, by the Itanium C++ ABI and without debug information.
-func (c *Case) exception(t Thread, start int) (thrown, bool) {
+// exception finds a thread's current exception, by the Itanium C++ ABI and without debug information.
+// start is a frame of the C++ runtime. Only while that is throwing do its registers hold none but the current one.
+func (c *Case) exception(t Thread, start int, throwing bool) (thrown, bool) {
 	word := arch.Addr(c.Memory.Arch.WordSize)
 	typeBefore := 40 + 5*word // How far before the unwinder's part the header's type_info pointer lies.
 	if word == 4 {
 		typeBefore = 48
 	}
-	for pointer := range c.exceptionHolders(t, start) {
+	for pointer := range c.exceptionHolders(t, start, throwing) {
 		for _, header := range []arch.Addr{pointer, pointer + typeBefore, pointer + typeBefore + 2*word} {
 			mark, _ := c.Memory.Uint(header, 8)
 			if mark&^1 != gnuMark && mark&^1 != llvmMark {
@@ -51,17 +52,19 @@ func (c *Case) exception(t Thread, start int) (thrown, bool) {
 }
 
 // exceptionHolders yields the words that may point to the current exception: the C++ runtime's thread-locals, then its frames' registers.
-func (c *Case) exceptionHolders(t Thread, start int) iter.Seq[arch.Addr] {
+func (c *Case) exceptionHolders(t Thread, start int, throwing bool) iter.Seq[arch.Addr] {
 	const mostLocals = 64 << 10
 	return func(yield func(arch.Addr) bool) {
-		at, _ := within(t, start, terminating...)
-		if m := t.Frame(at).Module; m != nil && m.Binary() != nil && m.Binary().Segment(elf.PT_TLS) != nil {
+		if m := t.Frame(start).Module; m != nil && m.Binary() != nil && m.Binary().Segment(elf.PT_TLS) != nil {
 			block, err := c.Program.ThreadLocal(m, t.Registers(), 0)
 			for offset := uint64(0); err == nil && offset < min(m.Binary().Segment(elf.PT_TLS).MemSize, mostLocals); offset += uint64(c.Memory.Arch.WordSize) {
 				if pointer, _ := c.Memory.Pointer(block + arch.Addr(offset)); pointer != 0 && !yield(pointer) {
 					return
 				}
 			}
+		}
+		if !throwing {
+			return
 		}
 		for _, frame := range plumbing(t, start) {
 			for _, register := range c.Memory.Arch.Registers {

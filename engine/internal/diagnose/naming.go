@@ -21,19 +21,67 @@ type named struct {
 	value.Value
 }
 
-// nameOfRegister says which variable or member a register holds at a frame's instruction, or "".
-// It goes by the debug information and the instructions just before, and checks the answer against the register.
-func (c *Case) nameOfRegister(frame Frame, reg arch.Reg) string {
-	held, _ := frame.Register(reg)
+// term is a register's value that went into an address.
+type term struct {
+	reg       arch.Reg
+	value     uint64
+	scaled    bool   // It is an index, and value has been multiplied.
+	name      string // Of the variable or member that it is, or "".
+	isPointer bool   // That is declared as one.
+}
+
+// traceTo gives the instructions that led straight to a frame's.
+func (c *Case) traceTo(frame Frame) trace {
 	code := frame.Instructions()
 	end := slices.IndexFunc(code, func(in instruction.Instruction) bool { return in.Addr == frame.PC.Addr })
-	t := trace{Case: c, frame: frame, code: straightBefore(code, end)}
-	if object, found := t.source(reg, len(t.code)); found {
+	return trace{Case: c, frame: frame, code: straightBefore(code, end), budget: new(maxTraced)}
+}
+
+// terms takes apart a sum that was made just before an instruction, and the sums that went into it.
+func (t trace) terms(sum instruction.Access, before int) (terms []term, total uint64, known bool) {
+	mask := uint64(1)<<(8*t.Memory.Arch.WordSize) - 1
+	total = uint64(sum.Offset)
+	for _, part := range []struct {
+		reg   arch.Reg
+		scale uint64
+	}{{sum.Base, 1}, {sum.Index, sum.Scale}} {
+		if part.reg == instruction.None {
+			continue
+		}
+		held, err := t.held(part.reg, before)
+		inner := []term{{}}
+		if err == nil {
+			inner[0] = t.termOf(part.reg, before, held)
+		}
+		if at := t.writer(part.reg, before); part.scale != 1 {
+			held *= part.scale
+			inner = []term{{reg: part.reg, value: held & mask, scaled: true}}
+		} else if at >= 0 && t.code[at].Sum != nil && !inner[0].isPointer && *t.budget > 0 {
+			*t.budget--
+			// What was read from memory may have changed since, so the parts must add up.
+			if parts, value, known := t.terms(*t.code[at].Sum, at); known && (err != nil || value == held) {
+				inner, held, err = parts, value, nil
+			}
+		}
+		if err != nil {
+			return nil, 0, false
+		}
+		terms, total = append(terms, inner...), total+held
+	}
+	return terms, total & mask, true
+}
+
+// termOf says which variable or member a register held just before an instruction.
+// It goes by the debug information and the instructions before, and checks the answer against the value.
+func (t trace) termOf(reg arch.Reg, before int, held uint64) term {
+	found := term{reg: reg, value: held}
+	if object, named := t.source(reg, before); named {
 		if now, err := object.Uint(); err == nil && now == held {
-			return object.name
+			kind := object.Type.Plain().Kind
+			found.name, found.isPointer = object.name, kind == dwarf.Pointer || kind == dwarf.Reference
 		}
 	}
-	return ""
+	return found
 }
 
 // straightBefore gives the instructions that must have run, in order, just before the one at end.
@@ -54,8 +102,9 @@ func straightBefore(code []instruction.Instruction, end int) []instruction.Instr
 
 type trace struct {
 	*Case
-	frame Frame
-	code  []instruction.Instruction
+	frame  Frame
+	code   []instruction.Instruction
+	budget *int // Of sums to take apart, as each may use the one before twice.
 }
 
 // writer finds the last instruction before an index that sets a register, or -1.

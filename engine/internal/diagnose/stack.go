@@ -3,6 +3,7 @@ package diagnose
 import (
 	"iter"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,7 +32,7 @@ type Thread interface {
 // Frame is a frame's place, and a way to its state.
 type Frame struct {
 	Function, Title, File string
-	Line                  int
+	Line, FirstLine       int // FirstLine is the function's, or 0.
 	PC                    arch.PC
 	SP, CFA               arch.Addr
 	Module                *module.Module
@@ -75,6 +76,14 @@ func ownFrame(t Thread, start int) int {
 	return start
 }
 
+// place names a frame for a sentence. One of a library's is named by the call that the program made.
+func place(t Thread, index int) string {
+	if own := ownFrame(t, index); own != index {
+		return t.Frame(own-1).Title + ", called by " + t.Frame(own).where()
+	}
+	return t.Frame(index).where()
+}
+
 // maxPlumbing is how many frames of a library are looked through.
 const maxPlumbing = 64
 
@@ -93,11 +102,13 @@ func plumbing(t Thread, start int) iter.Seq2[int, Frame] {
 // within finds the outermost of the library's frames from start on whose name contains one of some texts.
 func within(t Thread, start int, texts ...string) (index int, found bool) {
 	for i, frame := range plumbing(t, start) {
-		for _, text := range texts {
-			if strings.Contains(frame.Function, text) {
-				index, found = i, true
-			}
+		if containsAny(frame.Function, texts) {
+			index, found = i, true
 		}
 	}
 	return index, found
+}
+
+func containsAny(name string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
 }

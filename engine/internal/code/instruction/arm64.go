@@ -32,6 +32,12 @@ func (in *Instruction) decodeARM64(code []byte) {
 	case in.Kind == Plain && inst.Op != arm64asm.CMP && inst.Op != arm64asm.NOP:
 		in.Result = arch.Reg(field(0, 5))
 	}
+	switch base := arch.Reg(field(5, 5)); {
+	case field(23, 9) == 0b100100010: // add Xd, Xn, #imm
+		in.Sum = &Access{Base: base, Index: None, Offset: int64(field(10, 12) << (12 * field(22, 1)))}
+	case field(21, 11) == 0b10001011000 && base != 31 && field(16, 5) != 31: // add Xd, Xn, Xm, lsl #shift
+		in.Sum = &Access{Base: base, Index: arch.Reg(field(16, 5)), Scale: 1 << field(10, 6)}
+	}
 	if inst.Op == arm64asm.PRFM || inst.Op == arm64asm.PRFUM { // A prefetch never faults.
 		return
 	}

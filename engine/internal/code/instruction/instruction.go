@@ -78,6 +78,7 @@ type Instruction struct {
 	SourceSize     int
 	Value          uint64
 	Accesses       []Access
+	Sum            *Access // Result takes its address. It is nil for all but additions of whole words.
 }
 
 // Decode reads the instruction at addr. On 32-bit Arm, thumb says which of the two encodings the code is in.

@@ -88,7 +88,28 @@ func (in *Instruction) decodeX86(a *arch.Arch, code []byte) {
 		in.Kind = Load
 	case inst.Op == x86asm.MOV && firstSize == a.WordSize && secondSize == a.WordSize:
 		in.Kind, in.Source = Copy, second
+	case firstSize == a.WordSize:
+		in.Sum = in.x86Sum(a, inst, first, second)
 	}
+}
+
+// x86Sum reads an addition to a register, or gives nil.
+func (in *Instruction) x86Sum(a *arch.Arch, inst x86asm.Inst, first, second arch.Reg) *Access {
+	switch operand := inst.Args[1].(type) {
+	case x86asm.Mem:
+		if sum := in.x86Access(a, inst, operand); inst.Op == x86asm.LEA && !sum.Opaque && operand.Base != x86asm.RIP {
+			return &sum
+		}
+	case x86asm.Imm:
+		if inst.Op == x86asm.ADD {
+			return &Access{Base: first, Index: None, Offset: int64(operand)}
+		}
+	case x86asm.Reg:
+		if inst.Op == x86asm.ADD {
+			return &Access{Base: first, Index: second, Scale: 1}
+		}
+	}
+	return nil
 }
 
 func (in *Instruction) x86Access(a *arch.Arch, inst x86asm.Inst, operand x86asm.Mem) Access {

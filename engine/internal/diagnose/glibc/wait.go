@@ -65,6 +65,8 @@ func (l *Library) Suspect(f syscalls.Futex, threads Threads) Wait {
 		}
 	}
 	switch {
+	case f.Shared && now > written && threads.Has(int(now)): // Its descriptor is not known.
+		return Wait{Object: Join, Owner: int(now)}
 	case now == contended:
 		return Wait{Mutex, f.Word, int(l.field(f.Word + mutexOwner))}
 	case now == written && l.Memory.Arch.WordSize == 8:
@@ -86,7 +88,7 @@ func (l *Library) Confirm(f syscalls.Futex, threads Threads, functions []string)
 	var proved bool
 	switch suspect.Object {
 	case Join:
-		proved = true
+		proved = threads.Holding(f.Word) != 0 || in("join")
 	case RWLock:
 		proved = in("pthread_rwlock")
 	case Mutex:

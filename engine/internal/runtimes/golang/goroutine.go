@@ -156,21 +156,21 @@ func (g *Goroutine) threadSP() (arch.Addr, error) {
 	return arch.Addr(sp), nil
 }
 
-// Panic gives the value that the goroutine is panicking with, as the runtime prints it.
-func (g *Goroutine) Panic() (message string) {
+// Panic gives the value that the goroutine is panicking with, as the runtime prints it, and where a string's text lies.
+func (g *Goroutine) Panic() (message string, addr arch.Addr) {
 	load := shallow
 	load.MaxStringLen, load.FollowPointers = 4096, true
 	v, err := g.program.evaluate(nil, g.expression()+"._panic.arg", load)
 	if err != nil || len(v.Children) == 0 {
-		return ""
+		return "", 0
 	}
 	_ = g.program.delve(func() error {
 		if value := &v.Children[0]; value.Kind == reflect.String && value.Value != nil {
-			message = constant.StringVal(value.Value)
+			message, addr = constant.StringVal(value.Value), arch.Addr(value.Base)
 		} else {
 			message = text(value)
 		}
 		return nil
 	})
-	return message
+	return message, addr
 }

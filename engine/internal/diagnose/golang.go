@@ -1,0 +1,127 @@
+package diagnose
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"cairn/engine/arch"
+)
+
+// Go is a Go runtime in a snapshot.
+type Go interface {
+	// Goroutines lists them. Without debug information there are none.
+	Goroutines() []Thread
+	// On gives the goroutine that a thread is running, or nil.
+	On(Thread) Thread
+	// Panic gives the text of the value that a thread's goroutine is panicking with, and where that text lies.
+	Panic(Thread) (message string, addr arch.Addr)
+	// FunctionAt names the function that begins at an address.
+	FunctionAt(arch.Addr) string
+}
+
+// GoFailure explains the panic or the fatal error by which Go's runtime is ending the program.
+// The runtime passes a signal from thread to thread to have each print its stack, so the last to get it need not be the one that failed.
+func (c *Case) GoFailure(runtime Go) (Finding, bool) {
+	for _, t := range c.Threads {
+		for i := range min(t.Len(), maxPlumbing) {
+			switch t.Frame(i).Function {
+			case "runtime.fatalpanic":
+				return c.goPanic(runtime, t, i), true
+			case "runtime.throw", "runtime.fatal":
+				return c.goFatal(runtime, t, i), true
+			}
+		}
+	}
+	return Finding{}, false
+}
+
+// failing gives what to blame for a failure in a thread: its goroutine, whose frames are the same, or else itself.
+func failing(runtime Go, t Thread) (culprit Thread, subject string) {
+	if g := runtime.On(t); g != nil && g.Len() == t.Len() {
+		return g, "Goroutine " + strconv.Itoa(g.ID())
+	}
+	return t, "Thread " + strconv.Itoa(t.ID())
+}
+
+func (c *Case) goPanic(runtime Go, t Thread, at int) Finding {
+	culprit, subject := failing(runtime, t)
+	own := ownFrame(t, at)
+	finding := newFinding(Panic, culprit, "%s panicked in %s", subject, t.Frame(own).where())
+	message, addr := runtime.Panic(t)
+	finding.Message, finding.Cause = message, c.panicCause(message, addr, t.Frame(own))
+	finding.add(culprit, own, "%s led to it", t.Frame(own).where())
+	return finding
+}
+
+func (c *Case) goFatal(runtime Go, t Thread, at int) Finding {
+	culprit, _ := failing(runtime, t)
+	own, found := t.OwnFrame(at)
+	if !found {
+		own = min(at+1, t.Len()-1)
+	}
+	where, message := t.Frame(own).where(), c.goFatalMessage(runtime, t.Frame(at))
+	finding := newFinding(Panic, culprit, "Go's runtime met a fatal error in %s", where)
+	switch {
+	case strings.HasSuffix(message, "deadlock!"):
+		finding = goDeadlock(runtime, culprit)
+	case message == "stack overflow":
+		finding = overflowed(culprit, at)
+		finding.add(culprit, at, "Go's runtime refused to let the stack grow")
+		finding.nameRecursion(culprit, ownFrame(culprit, at))
+		return finding
+	case strings.Contains(message, "out of memory"), strings.Contains(message, "cannot allocate memory"):
+		finding = newFinding(OutOfMemory, culprit, "Go's runtime ran out of memory in %s", where)
+	}
+	finding.Message, finding.Cause = message, message
+	finding.add(culprit, own, "%s led to it", where)
+	return finding
+}
+
+// goDeadlock names where the program's own goroutines sleep. The thread that noticed is running none of them.
+func goDeadlock(runtime Go, noticed Thread) Finding {
+	const mostNamed = 8
+	finding := Finding{Kind: Deadlock, Claim: "Deadlock: Go's runtime found no goroutine that can run"}
+	var places []string
+	for _, g := range runtime.Goroutines() {
+		own, found := g.OwnFrame(0)
+		if !found || slices.Contains(places, g.Frame(own).where()) {
+			continue
+		}
+		places, finding.Threads = append(places, g.Frame(own).where()), append(finding.Threads, g)
+		finding.add(g, own, "Goroutine %d waits in %s", g.ID(), place(g, 0))
+		if len(places) == mostNamed {
+			break
+		}
+	}
+	if len(places) == 0 {
+		finding.Threads = []Thread{noticed}
+	} else {
+		finding.Claim += ", and goroutine " + strconv.Itoa(finding.Threads[0].ID()) + " waits in " + places[0]
+	}
+	return finding
+}
+
+// goFatalMessage reads the argument of throw or fatal, which the debug information has lost by now. It is still in their frame,
+// in the closure that printed it: the closure's code, in newer releases a pointer, and then the string.
+func (c *Case) goFatalMessage(runtime Go, f Frame) string {
+	const mostWords = 32
+	word := arch.Addr(c.Memory.Arch.WordSize)
+	field := func(at arch.Addr) arch.Addr {
+		value, _ := c.Memory.Pointer(at)
+		return value
+	}
+	for at := f.SP; at < min(f.CFA, f.SP+mostWords*word); at += word {
+		if !strings.HasPrefix(runtime.FunctionAt(field(at)), f.Function+".func") {
+			continue
+		}
+		for _, text := range []arch.Addr{at + word, at + 2*word} {
+			length := field(text + word)
+			if data, err := c.Memory.Bytes(field(text), uint64(min(length, maxMessage))); err == nil && length > 0 && length <= maxMessage && utf8.Valid(data) {
+				return string(data)
+			}
+		}
+	}
+	return ""
+}

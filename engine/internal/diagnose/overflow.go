@@ -1,0 +1,108 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/diagnose/glibc"
+)
+
+const (
+	// stackReach is how far below SP a function touches the stack, as stack probes do.
+	stackReach = 64 << 10
+	// redZone is more than any ABI lets a function use below SP by way of another register.
+	redZone = 512
+)
+
+// ownStack gives the stack that the C library allocated for a thread.
+func (c *Case) ownStack(t Thread) (glibc.Stack, bool) {
+	return c.libc().Stack(c.libc().Descriptor(t.Registers()))
+}
+
+// inGuard reports whether an access is to the guard of the thread's own stack.
+func (c *Case) inGuard(f fault) bool {
+	stack, found := c.ownStack(f)
+	return found && stack.Start <= f.addr && f.addr < stack.Limit
+}
+
+// growsStack reports whether an access just below a shallow stack may only have been about to make it grow.
+func (c *Case) growsStack(f fault) bool {
+	const shallow = 256 << 10
+	size, below := c.stackAbove(f)
+	return below && c.Memory.RegionAt(f.addr) == nil && size < shallow
+}
+
+// stackAbove reports whether a fault lies at the tip of the thread's stack and below its memory, and gives the stack's size.
+func (c *Case) stackAbove(f fault) (size uint64, below bool) {
+	reach := arch.Addr(stackReach)
+	if f.access != nil && f.access.Base != c.Memory.Arch.SP && !c.isProbe(f) {
+		reach = redZone // Any further is a stray pointer or index.
+	}
+	if f.addr+reach < f.frame.SP || f.addr < nullPage || f.record != nil && f.record.Number != syscall.SIGSEGV {
+		return 0, false
+	}
+	own, known := c.ownStack(f)
+	for i := f.index; i < min(f.Len(), f.index+maxPlumbing); i++ {
+		frame := f.Frame(i)
+		for _, addr := range []arch.Addr{frame.SP, frame.CFA} {
+			start, end := own.Limit, own.End
+			if !known || addr < own.Start || addr >= own.End {
+				region := c.Memory.RegionAt(addr)
+				if region == nil || !region.Writable {
+					continue
+				}
+				start, end = region.Start, region.End
+			}
+			return uint64(end - start), f.addr < start && f.frame.SP < start+stackReach
+		}
+	}
+	return 0, false
+}
+
+// isProbe tells the stores by which arm64 code tests the stack ahead of SP, which go through a scratch register.
+func (c *Case) isProbe(f fault) bool {
+	return c.Memory.Arch == arch.ARM64 && strings.HasPrefix(f.in.Text, "str xzr")
+}
+
+func (c *Case) stackOverflow(f fault, size uint64) Finding {
+	finding := overflowed(f.Thread, f.index)
+	finding.add(f.Thread, f.index, "The fault at %v is below the end of the stack, which has %d KiB", f.addr, size>>10)
+	if used := f.frame.CFA - f.frame.SP; !finding.nameRecursion(f.Thread, f.index) && f.frame.CFA > f.frame.SP && uint64(used) > size/2 {
+		finding.Claim = fmt.Sprintf("The stack overflowed in %s, whose frame alone takes %d KiB", f.frame.where(), used>>10)
+	}
+	return finding
+}
+
+func overflowed(t Thread, start int) Finding {
+	return newFinding(StackOverflow, t, "The stack overflowed in %s", t.Frame(ownFrame(t, start)).where())
+}
+
+// nameRecursion blames an overflow on a recursion, if one takes most of the stack.
+func (f *Finding) nameRecursion(t Thread, innermost int) bool {
+	const named = 6
+	start, period, repeats := t.Recursion()
+	if repeats == 0 {
+		return false
+	}
+	outermost := min(start+period*repeats, t.Len()-1)
+	tip, from, to := t.Frame(min(innermost, start)).SP, t.Frame(start).SP, t.Frame(outermost).SP
+	if tip != 0 && tip < from && from < to && from-tip > to-from { // The frames that it called take more.
+		return false
+	}
+	var cycle []string
+	for i := start + period - 1; i >= start; i-- {
+		cycle = append(cycle, t.Frame(i).Title)
+	}
+	first := slices.Index(cycle, slices.Min(cycle)) // The same cycle reads the same wherever the stack ran out.
+	cycle = slices.Concat(cycle[first:], cycle[:first+1])
+	if len(cycle) > named+1 {
+		cycle = append(cycle[:named], "…")
+	}
+	f.Claim = fmt.Sprintf("The stack overflowed in the recursion %s, which repeats %d times", strings.Join(cycle, " → "), repeats)
+	f.Cause = InRecursion
+	f.add(t, outermost, "The recursion began in %s", t.Frame(outermost).where())
+	return true
+}

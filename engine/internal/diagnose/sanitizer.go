@@ -1,0 +1,109 @@
+package diagnose
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	origin "cairn/engine/internal/debug/plumbing"
+)
+
+// sanitizers are the tools, by the part of their symbols' and their libraries' names.
+// One runtime may hold several, and the more particular come first.
+var sanitizers = []struct{ mark, name string }{
+	{"ubsan", "UndefinedBehaviorSanitizer"}, {"lsan", "LeakSanitizer"}, {"hwasan", "HWAddressSanitizer"},
+	{"asan", "AddressSanitizer"}, {"tsan", "ThreadSanitizer"}, {"msan", "MemorySanitizer"},
+}
+
+// sanitizer explains an abort by a sanitizer's runtime. ThreadSanitizer also stands in for abort itself, which proves nothing.
+func (c *Case) sanitizer(a aborting) (Finding, bool) {
+	var functions []string
+	dying := false
+	for i, frame := range plumbing(a, a.start) {
+		inRuntime := frame.Module != nil && slices.Contains(origin.Sanitizers, origin.Stem(frame.Module.Name))
+		stripped := inRuntime && i == a.call+1 && frame.Function == ""
+		dying = dying || stripped || frame.Function == "__sanitizer::Die" || frame.Function == "__sanitizer::Abort"
+		functions = append(functions, frame.Function)
+	}
+	if !dying {
+		return Finding{}, false
+	}
+	tool, fault := "A sanitizer", faultByFunction(functions)
+	for _, known := range sanitizers {
+		if slices.ContainsFunc(functions, func(name string) bool { return strings.HasPrefix(name, "__"+known.mark) }) {
+			tool = known.name
+			break
+		}
+	}
+	var detail string
+	if fault == "" {
+		if report := c.sanitizerReport(); report != "" {
+			tool, fault, detail = parseReport(report)
+		}
+	}
+	own, where := a.Focus(), a.caller // A fault that it caught is beyond its signal handler.
+	if !a.Frame(own).Library {
+		where = a.Frame(own).where()
+	}
+	finding := newFinding(Sanitizer, a.Thread, "%s reported %s in %s", tool, cmp.Or(fault, "an error"), where)
+	finding.Message, finding.Cause = detail, strings.TrimSpace(tool+" "+fault)
+	finding.add(a.Thread, own, "%s led to it", where)
+	return finding, true
+}
+
+// faultByFunction names what was found by the function that reports it, for the tools that keep no text.
+func faultByFunction(functions []string) string {
+	for _, name := range slices.Backward(functions) {
+		check, isUndefined := strings.CutPrefix(name, "__ubsan_handle_")
+		switch {
+		case isUndefined:
+			return strings.ReplaceAll(strings.TrimSuffix(strings.TrimSuffix(check, "_abort"), "_v1"), "_", "-")
+		case name == "__tsan::ReportRace":
+			return "a race"
+		case name == "__tsan::ReportDeadlock":
+			return "lock-order-inversion"
+		case strings.HasPrefix(name, "__msan_warning"):
+			return "use-of-uninitialized-value"
+		case name == "__lsan::HandleLeaks", name == "__lsan::DoLeakCheck":
+			return "leaks"
+		}
+	}
+	return ""
+}
+
+// sanitizerReport finds the copy that AddressSanitizer makes of its report before it aborts. No variable leads there,
+// but it has pages of its own among the process's latest mappings, and it names the process.
+func (c *Case) sanitizerReport() string {
+	const page, longest = 4096, 64 << 10
+	pages := 1 << 18
+	for _, chunk := range slices.Backward(c.Memory.Chunks) {
+		if region := c.Memory.RegionAt(chunk.Start); chunk.Zero || region == nil || !region.Writable || region.Path != "" {
+			continue
+		}
+		for at := int(-chunk.Start % page); at < len(chunk.Data) && pages > 0; pages-- {
+			text, _, _ := bytes.Cut(chunk.Data[at:min(at+longest, len(chunk.Data))], []byte{0})
+			before, report, found := bytes.Cut(text, []byte("==ERROR: "))
+			if pid, _ := strconv.Atoi(string(before[bytes.LastIndexByte(before, '=')+1:])); found && c.isSelf(pid) {
+				return string(report)
+			}
+			at += max(len(text)&^(page-1), page)
+		}
+	}
+	return ""
+}
+
+// parseReport reads a report from its "Tool: headline" on. The summary has the fault's name, and the next line may have the access.
+func parseReport(report string) (tool, fault, detail string) {
+	headline, rest, _ := strings.Cut(report, "\n")
+	tool, headline, _ = strings.Cut(headline, ": ")
+	if _, summary, found := strings.Cut(rest, "SUMMARY: "+tool+": "); found {
+		headline, _, _ = strings.Cut(summary, "\n")
+	}
+	fault, _, _ = strings.Cut(strings.TrimPrefix(headline, "attempting "), " ")
+	if access, _, _ := strings.Cut(rest, "\n"); strings.HasPrefix(access, "READ of size") || strings.HasPrefix(access, "WRITE of size") {
+		detail = access
+	}
+	return tool, strings.TrimSuffix(fault, ":"), detail
+}

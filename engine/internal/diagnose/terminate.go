@@ -1,0 +1,75 @@
+package diagnose
+
+import "fmt"
+
+// terminators are parts of the names of the functions by which the C++ runtime ends a program.
+var terminators = []string{
+	"std::terminate", "__terminate", "terminate_handler", "_call_terminate", "__cxa_throw", "__cxa_rethrow", "__cxa_pure_virtual",
+	"__cxa_deleted_virtual",
+}
+
+// terminated explains an end by the C++ runtime. That the thread holds an exception proves nothing: it may be handling it,
+// or be on the way to its handler. Only what called std::terminate tells.
+func (c *Case) terminated(a aborting) (Finding, bool) {
+	at, found := terminateFrame(a)
+	if !found {
+		return Finding{}, false
+	}
+	own := ownFrame(a, at)
+	where := "library code"
+	if !a.Frame(own).Library {
+		where = a.Frame(own).where()
+	}
+	has := func(texts ...string) bool {
+		_, found := within(a, at, texts...)
+		return found
+	}
+	thrower, throwing := within(a, at, "__cxa_throw", "__cxa_rethrow", "rethrow_exception")
+	barred := has("_call_terminate", "__gxx_personality", "_Unwind_", "__cxa_call_unexpected")
+	thrown, holds := c.exception(a, at, throwing || barred)
+	origin := "beneath " + where
+	if throwing && thrower+1 < a.Len() {
+		origin = "in " + place(a, thrower+1)
+	}
+	verb := "thrown"
+	if has("rethrow") {
+		verb = "rethrown"
+	}
+	finding := newFinding(Abort, a.Thread, "%s called std::terminate", where)
+	switch {
+	case has("__cxa_pure_virtual"):
+		finding.Claim, finding.Cause = "A pure virtual function was called in "+where, "pure virtual"
+	case has("__cxa_deleted_virtual"):
+		finding.Claim, finding.Cause = "A deleted virtual function was called in "+where, "deleted virtual"
+	case holds && barred:
+		finding = newFinding(UncaughtException, a.Thread, "The %s %s %s reached a function that may not throw", thrown.class, verb, origin)
+	case holds && throwing:
+		finding = newFinding(UncaughtException, a.Thread, "Nothing caught the %s %s %s", thrown.class, verb, origin)
+	case has("thread::~thread", "thread::operator="):
+		finding.Claim, finding.Cause = "A std::thread that was still joinable was destroyed or replaced in "+where, "joinable thread"
+	case throwing || barred:
+		finding.Claim, finding.Cause = "The C++ runtime called std::terminate on a throw "+origin, "throw"
+	case holds:
+		finding.Claim, finding.Cause = fmt.Sprintf("%s while it was handling a %s", finding.Claim, thrown.class), "terminate"
+	default:
+		finding.Cause = "terminate"
+	}
+	if finding.Kind == UncaughtException {
+		finding.Message, finding.Cause = thrown.what, thrown.class
+	}
+	finding.add(a.Thread, own, "%s led to it", where)
+	if own > at {
+		finding.add(a.Thread, own-1, "It called %s", a.Frame(own-1).Title)
+	}
+	return finding, true
+}
+
+// terminateFrame finds where the C++ runtime began to end the program. A handler of the program's own may stand before it.
+func terminateFrame(a aborting) (index int, found bool) {
+	for i := a.start; i < min(a.Len(), a.start+maxPlumbing) && !a.IsSignal(i); i++ {
+		if frame := a.Frame(i); frame.Library && containsAny(frame.Function, terminators) {
+			return i, true
+		}
+	}
+	return 0, false
+}
