@@ -93,12 +93,22 @@ func (s *Snapshot) goTable(m *module.Module) *golang.Table {
 	return s.golang.table.Get(func() *golang.Table { return golang.ReadTable(m) })
 }
 
-// nameGo names a place in a stripped Go program.
-func (s *Snapshot) nameGo(place *Place) {
-	addr := place.pc.Within()
-	if function, file, line := s.goTable(s.modules.At(addr)).At(addr); function != "" {
-		place.Function, place.File, place.Line, place.foreign = function, file, line, goValues{}
+// strippedGoPlaces gives the places at an address in a Go program with no debug information, or nil.
+func (s *Snapshot) strippedGoPlaces(pc arch.PC, kind Kind) (places []*Place) {
+	m := s.modules.At(pc.Within())
+	for _, at := range s.goTable(m).At(pc.Within()) {
+		place := &Place{
+			PC: pc.Addr, Kind: Inlined, Function: Printable(at.Function), File: at.File, Line: at.Line, Module: s.moduleOf(m),
+			pc: pc, code: s.program.CodeAt(pc.Within()), foreign: goValues{},
+		}
+		place.Library = isPlumbing(place)
+		places = append(places, place)
 	}
+	if places != nil {
+		host := places[len(places)-1]
+		host.Kind, host.Library = kind, host.Library || kind == Signal
+	}
+	return places
 }
 
 // Goroutines lists a Go program's goroutines, the crashed one first. For any other program there are none.

@@ -112,6 +112,9 @@ func (s *Snapshot) placesAt(pc arch.PC, kind Kind) []*Place {
 		if places := s.runtimePlaces(pc); places != nil {
 			return places
 		}
+		if places := s.strippedGoPlaces(pc, kind); places != nil {
+			return places
+		}
 		places := s.nativePlaces(pc, kind, s.program.CodeAt(pc.Within()))
 		if fold := s.program.FoldAt(pc.Within()); fold != nil {
 			return undecided(places, fold)
@@ -135,7 +138,6 @@ func (s *Snapshot) nativePlaces(pc arch.PC, kind Kind, code *program.Code) (plac
 				place.Function = cmp.Or(s.symbolName(pc.Within(), place.Function), place.Function)
 			}
 		}
-		s.nameGo(place)
 		place.Function = Printable(place.Function)
 		if place.Library = isPlumbing(place); scope.Valid() && code.Unit.Language == dwarf.Go {
 			place.foreign = goValues{}

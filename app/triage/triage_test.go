@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,10 +39,48 @@ func TestGroupsOutlastARebuildAndABadCore(t *testing.T) {
 		groups = append(groups, strings.ReplaceAll(fmt.Sprint(group.Signature, " ", group.Cores), dir+"/", ""))
 	}
 	inspect.Match(t, "groups", strings.Join(groups, "\n"), `null-dereference in read_next < main [null-member.handled null-member.new null-member.old]
-assertion in check < main [assert.new assert.old]
+assertion (balance >= 0) in check < main [assert.new assert.old]
 deadlock in transfer [deadlock.new deadlock.old]
-heap-corruption in free_twice < main [double-free.new double-free.old]
-null-dereference in write_current < main [null-global.new null-global.old]
-stack-overflow in even, odd [recursion.new recursion.old]`)
+heap-corruption (free(): double free detected in tcache 2) in free_twice < main [double-free.new double-free.old]
+null-dereference (write) in write_current < main [null-global.new null-global.old]
+stack-overflow (recursion) in even, odd [recursion.new recursion.old]`)
 	inspect.Match(t, "problems", strings.Join(result.Problems, "\n"), "...cut...\n...absent...")
+}
+
+// Each line is one cause, which fails in the same function as its neighbour does.
+func TestCausesInOneFunctionStayApart(t *testing.T) {
+	t.Setenv("GOTRACEBACK", "crash")
+	c, cpp := lab.Build(t, "findings/lookalikes.c", "gcc -g -O2 -w", "-lm"), lab.Build(t, "findings/terminate.cpp", "g++ -g")
+	golang := lab.Build(t, "golang/fatal.go", "go build")
+	causes := [][]string{
+		{c + " past-file", c + " past-file"},
+		{c + " wild", c + " wild"},
+		{c + " null-element"},
+		{c + " balance", c + " balance"},
+		{c + " count"},
+		{c + " pretend 11 10"},
+		{c + " pretend 11 8"},
+		{cpp + " runtime"},
+		{cpp + " logic"},
+		{golang + " constant"},
+		{golang + " formatted ann", golang + " formatted bob"},
+		{golang + " unlock"},
+	}
+	var cores, want []string
+	for _, runs := range causes {
+		first := len(cores)
+		for _, command := range runs {
+			cores = append(cores, lab.Dump(t, strings.Fields(command)...))
+		}
+		want = append(want, fmt.Sprint(cores[first:]))
+	}
+	groups := triage.Run(t.Context(), cores, engine.Options{}).Groups
+	for _, group := range groups {
+		if !slices.Contains(want, fmt.Sprint(group.Cores)) {
+			t.Errorf("%q has the cores %v", group.Signature, group.Cores)
+		}
+	}
+	if len(groups) != len(causes) {
+		t.Errorf("%d causes make %d groups", len(causes), len(groups))
+	}
 }

@@ -94,7 +94,7 @@ func (c *Case) throughNull(f fault, terms []term) bool {
 	const largestOffset = 1 << 22 // Any more is an array's own address, and the register an index.
 	pointer, found := pointerAmong(terms)
 	switch {
-	case c.Memory.RegionAt(f.addr) != nil:
+	case c.Memory.RegionAt(f.addr) != nil, !pointer.isPointer && f.frame.Library && c.holdsFailedMapping(f): // strlen rounds down.
 		return false
 	case !found:
 		return f.addr == 0 && !wraps(terms)
@@ -110,13 +110,18 @@ func wraps(terms []term) bool {
 // pastNull reports whether an address is that of a member of a null pointer, which was worked out earlier.
 // MAP_FAILED plus an offset is as low, but is misaligned, and is often still to be seen in a variable.
 func (c *Case) pastNull(f fault, terms []term) bool {
-	const framesSearched = 3
 	if f.addr >= nullPage || wraps(terms) || c.Memory.RegionAt(f.addr) != nil {
 		return false
 	}
 	if f.access != nil && !f.frame.Library && f.access.Size <= c.Memory.Arch.WordSize && int(f.addr)%f.access.Size != 0 {
 		return slices.ContainsFunc(terms, func(t term) bool { return t.value == 0 })
 	}
+	return !c.holdsFailedMapping(f)
+}
+
+// holdsFailedMapping reports whether a pointer in the program's innermost frames is MAP_FAILED.
+func (c *Case) holdsFailedMapping(f fault) bool {
+	const framesSearched = 3
 	own := ownFrame(f, f.index)
 	for i := own; i < min(own+framesSearched, f.Len()); i++ {
 		for _, v := range f.Frame(i).Variables() {
@@ -124,11 +129,11 @@ func (c *Case) pastNull(f fault, terms []term) bool {
 				continue
 			}
 			if held, err := v.Uint(); err == nil && c.signed(held) == -1 {
-				return false
+				return true
 			}
 		}
 	}
-	return true
+	return false
 }
 
 // whyBad says why an access was refused. Where a stray pointer lands is chance, so only some reasons are causes of their own.
@@ -174,6 +179,6 @@ func (c *Case) termsOf(f fault) []term {
 		return nil
 	}
 	t := c.traceTo(f.frame)
-	terms, _, _ := t.terms(*f.access, len(t.code))
-	return terms
+	addr, _ := f.access.Address(f.frame.Register, c.Memory.Arch.WordSize)
+	return t.terms(*f.access, len(t.code), uint64(addr))
 }

@@ -116,9 +116,9 @@ func TestFailuresOnOtherMachines(t *testing.T) {
 	}
 }
 
-func TestFailuresWithoutTheLibrarysDebugInformation(t *testing.T) {
-	t.Parallel()
-	// Under another build ID, a copy of the C library has no debug file.
+// libcWithoutDebugFile gives a folder with a copy of the C library under another build ID.
+func libcWithoutDebugFile(t *testing.T) string {
+	t.Helper()
 	path, dir := strings.TrimSpace(lab.Run(t, "", "gcc", "-print-file-name=libc.so.6")), t.TempDir()
 	library, _ := os.ReadFile(path)
 	file, err := elf.NewFile(bytes.NewReader(library))
@@ -130,7 +130,12 @@ func TestFailuresWithoutTheLibrarysDebugInformation(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "libc.so.6"), library, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	exe := lab.Build(t, "failures.c", "gcc -g -O2 -Wl,-rpath,"+dir)
+	return dir
+}
+
+func TestFailuresWithoutTheLibrarysDebugInformation(t *testing.T) {
+	t.Parallel()
+	exe := lab.Build(t, "failures.c", "gcc -g -O2 -Wl,-rpath,"+libcWithoutDebugFile(t))
 	expect(t, host, exe, aborts, heap, hangs, amd64Hangs)
 	abort := inspect.Crashed(t, lab.Dump(t, exe, "abort"), "abort")
 	inspect.Match(t, "libc", fmt.Sprint(abort.Module.Status()), "symbols")
@@ -139,9 +144,10 @@ func TestFailuresWithoutTheLibrarysDebugInformation(t *testing.T) {
 func TestFailuresOfAStrippedStaticProgram(t *testing.T) {
 	t.Parallel()
 	expect(t, host, lab.Build(t, "failures.c", "gcc -O2 -static -s"), map[string]string{
-		"null-member": "null-dereference: Read through a null pointer in failures+0x....",
-		"abort":       "abort: The program sent itself SIGABRT, which arrived in failures+0x....",
-		"contended":   killed[1:],
+		"null-member":  "null-dereference: Read through a null pointer in failures+0x....",
+		"abort":        "abort: The program sent itself SIGABRT, which arrived in failures+0x....",
+		"contended":    killed[1:],
+		"join-holding": "deadlock: Deadlock: thread ... waits for thread ... to end; thread ... waits for the mutex at 0x..., held by ..." + killed,
 	})
 }
 

@@ -25,13 +25,19 @@ type Go interface {
 // The runtime passes a signal from thread to thread to have each print its stack, so the last to get it need not be the one that failed.
 func (c *Case) GoFailure(runtime Go) (Finding, bool) {
 	for _, t := range c.Threads {
+		closure := -1
 		for i := range min(t.Len(), maxPlumbing) {
 			switch t.Frame(i).Function {
 			case "runtime.fatalpanic":
 				return c.goPanic(runtime, t, i), true
 			case "runtime.throw", "runtime.fatal":
 				return c.goFatal(runtime, t, i), true
+			case "runtime.fatalthrow.func1":
+				closure = i
 			}
+		}
+		if closure >= 0 { // The stack of a stripped program ends where it left the goroutine's.
+			return c.goFatal(runtime, t, closure), true
 		}
 	}
 	return Finding{}, false
@@ -48,7 +54,7 @@ func failing(runtime Go, t Thread) (culprit Thread, subject string) {
 func (c *Case) goPanic(runtime Go, t Thread, at int) Finding {
 	culprit, subject := failing(runtime, t)
 	own := ownFrame(t, at)
-	finding := newFinding(Panic, culprit, "%s panicked in %s", subject, t.Frame(own).where())
+	finding := newFinding(Panic, culprit, "%s panicked%s", subject, inOwnFrame(t, at))
 	message, addr := runtime.Panic(t)
 	finding.Message, finding.Cause = message, c.panicCause(message, addr, t.Frame(own))
 	finding.add(culprit, own, "%s led to it", t.Frame(own).where())
@@ -57,12 +63,8 @@ func (c *Case) goPanic(runtime Go, t Thread, at int) Finding {
 
 func (c *Case) goFatal(runtime Go, t Thread, at int) Finding {
 	culprit, _ := failing(runtime, t)
-	own, found := t.OwnFrame(at)
-	if !found {
-		own = min(at+1, t.Len()-1)
-	}
-	where, message := t.Frame(own).where(), c.goFatalMessage(runtime, t.Frame(at))
-	finding := newFinding(Panic, culprit, "Go's runtime met a fatal error in %s", where)
+	own, where, message := ownFrame(t, at), inOwnFrame(t, at), c.goFatalMessage(runtime, t.Frame(at))
+	finding := newFinding(Panic, culprit, "Go's runtime met a fatal error%s", where)
 	switch {
 	case strings.HasSuffix(message, "deadlock!"):
 		finding = goDeadlock(runtime, culprit)
@@ -72,10 +74,10 @@ func (c *Case) goFatal(runtime Go, t Thread, at int) Finding {
 		finding.nameRecursion(culprit, ownFrame(culprit, at))
 		return finding
 	case strings.Contains(message, "out of memory"), strings.Contains(message, "cannot allocate memory"):
-		finding = newFinding(OutOfMemory, culprit, "Go's runtime ran out of memory in %s", where)
+		finding = newFinding(OutOfMemory, culprit, "Go's runtime ran out of memory%s", where)
 	}
 	finding.Message, finding.Cause = message, message
-	finding.add(culprit, own, "%s led to it", where)
+	finding.add(culprit, own, "%s led to it", t.Frame(own).where())
 	return finding
 }
 

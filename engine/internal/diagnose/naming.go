@@ -37,38 +37,50 @@ func (c *Case) traceTo(frame Frame) trace {
 	return trace{Case: c, frame: frame, code: straightBefore(code, end), budget: new(maxTraced)}
 }
 
-// terms takes apart a sum that was made just before an instruction, and the sums that went into it.
-func (t trace) terms(sum instruction.Access, before int) (terms []term, total uint64, known bool) {
+// terms takes apart a sum that was made just before an instruction and came to total, and the sums that went into it.
+// It gives nil unless the parts add up, as what was read from memory may have changed since.
+func (t trace) terms(sum instruction.Access, before int, total uint64) (terms []term) {
 	mask := uint64(1)<<(8*t.Memory.Arch.WordSize) - 1
-	total = uint64(sum.Offset)
-	for _, part := range []struct {
-		reg   arch.Reg
-		scale uint64
-	}{{sum.Base, 1}, {sum.Index, sum.Scale}} {
-		if part.reg == instruction.None {
-			continue
+	held := func(reg arch.Reg) (uint64, error) {
+		if reg == instruction.None {
+			return 0, nil
 		}
-		held, err := t.held(part.reg, before)
-		inner := []term{{}}
-		if err == nil {
-			inner[0] = t.termOf(part.reg, before, held)
-		}
-		if at := t.writer(part.reg, before); part.scale != 1 {
-			held *= part.scale
-			inner = []term{{reg: part.reg, value: held & mask, scaled: true}}
-		} else if at >= 0 && t.code[at].Sum != nil && !inner[0].isPointer && *t.budget > 0 {
-			*t.budget--
-			// What was read from memory may have changed since, so the parts must add up.
-			if parts, value, known := t.terms(*t.code[at].Sum, at); known && (err != nil || value == held) {
-				inner, held, err = parts, value, nil
-			}
-		}
-		if err != nil {
-			return nil, 0, false
-		}
-		terms, total = append(terms, inner...), total+held
+		return t.held(reg, before)
 	}
-	return terms, total & mask, true
+	base, baseErr := held(sum.Base)
+	index, indexErr := held(sum.Index)
+	index *= sum.Scale
+	switch rest := total - uint64(sum.Offset); {
+	case baseErr != nil && indexErr != nil:
+		return nil
+	case baseErr != nil:
+		base = rest - index
+	case indexErr != nil:
+		index = rest - base
+	case (base+index-rest)&mask != 0:
+		return nil
+	}
+	if sum.Base != instruction.None {
+		terms = t.termsIn(sum.Base, before, base&mask)
+	}
+	if sum.Index != instruction.None && sum.Scale == 1 {
+		return append(terms, t.termsIn(sum.Index, before, index&mask)...)
+	} else if sum.Index != instruction.None {
+		return append(terms, term{reg: sum.Index, value: index & mask, scaled: true})
+	}
+	return terms
+}
+
+// termsIn gives what was added up to make a register's value, or else that value itself.
+func (t trace) termsIn(reg arch.Reg, before int, held uint64) []term {
+	whole := t.termOf(reg, before, held)
+	if at := t.writer(reg, before); at >= 0 && t.code[at].Sum != nil && !whole.isPointer && *t.budget > 0 {
+		*t.budget--
+		if parts := t.terms(*t.code[at].Sum, at, held); parts != nil {
+			return parts
+		}
+	}
+	return []term{whole}
 }
 
 // termOf says which variable or member a register held just before an instruction.

@@ -77,7 +77,7 @@ func (c *Case) stackOverflow(f fault, size uint64) Finding {
 }
 
 func overflowed(t Thread, start int) Finding {
-	return newFinding(StackOverflow, t, "The stack overflowed in %s", t.Frame(ownFrame(t, start)).where())
+	return newFinding(StackOverflow, t, "The stack overflowed%s", inOwnFrame(t, start))
 }
 
 // nameRecursion blames an overflow on a recursion, if one takes most of the stack.
@@ -95,6 +95,9 @@ func (f *Finding) nameRecursion(t Thread, innermost int) bool {
 	var cycle []string
 	for i := start + period - 1; i >= start; i-- {
 		cycle = append(cycle, t.Frame(i).Title)
+	}
+	if len(slices.Compact(slices.Clone(cycle))) == 1 { // It was inlined into itself.
+		cycle, repeats = cycle[:1], period*repeats
 	}
 	first := slices.Index(cycle, slices.Min(cycle)) // The same cycle reads the same wherever the stack ran out.
 	cycle = slices.Concat(cycle[first:], cycle[:first+1])

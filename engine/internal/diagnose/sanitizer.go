@@ -56,7 +56,7 @@ func (c *Case) sanitizer(a aborting) (Finding, bool) {
 // faultByFunction names what was found by the function that reports it, for the tools that keep no text.
 func faultByFunction(functions []string) string {
 	for _, name := range slices.Backward(functions) {
-		check, isUndefined := strings.CutPrefix(name, "__ubsan_handle_")
+		check, isUndefined := strings.CutPrefix(strings.TrimPrefix(name, "__ubsan::"), "__ubsan_handle_")
 		switch {
 		case isUndefined:
 			return strings.ReplaceAll(strings.TrimSuffix(strings.TrimSuffix(check, "_abort"), "_v1"), "_", "-")

@@ -112,3 +112,11 @@ func within(t Thread, start int, texts ...string) (index int, found bool) {
 func containsAny(name string, parts []string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
 }
+
+// inOwnFrame gives " in" and the program's own frame from start on, or "" where the stack shows none.
+func inOwnFrame(t Thread, start int) string {
+	if own, found := t.OwnFrame(start); found {
+		return " in " + t.Frame(own).where()
+	}
+	return ""
+}

@@ -5,7 +5,7 @@ import "fmt"
 // terminators are parts of the names of the functions by which the C++ runtime ends a program.
 var terminators = []string{
 	"std::terminate", "__terminate", "terminate_handler", "_call_terminate", "__cxa_throw", "__cxa_rethrow", "__cxa_pure_virtual",
-	"__cxa_deleted_virtual",
+	"__cxa_deleted_virtual", "__cxa_call_unexpected", "__gxx_personality",
 }
 
 // terminated explains an end by the C++ runtime. That the thread holds an exception proves nothing: it may be handling it,
@@ -25,7 +25,10 @@ func (c *Case) terminated(a aborting) (Finding, bool) {
 		return found
 	}
 	thrower, throwing := within(a, at, "__cxa_throw", "__cxa_rethrow", "rethrow_exception")
-	barred := has("_call_terminate", "__gxx_personality", "_Unwind_", "__cxa_call_unexpected")
+	barred := has("_call_terminate", "__gxx_personality", "__cxa_call_unexpected")
+	if !barred && has("_Unwind_") { // The unwinder itself gave up.
+		return Finding{}, false
+	}
 	thrown, holds := c.exception(a, at, throwing || barred)
 	origin := "beneath " + where
 	if throwing && thrower+1 < a.Len() {

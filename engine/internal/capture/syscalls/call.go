@@ -88,7 +88,8 @@ func resumed(space *memory.Space, pc arch.Addr, arguments [4]uint64) string {
 	}
 	// mov $number, %eax; syscall
 	if code, err := space.Bytes(pc-7, 7); err == nil && space.Arch == arch.AMD64 && code[0] == 0xb8 && string(code[3:]) == "\x00\x00\x0f\x05" {
-		if name := Name(space.Arch, int(space.Arch.Uint(code[1:3]))); fits[name] {
+		name := Name(space.Arch, int(space.Arch.Uint(code[1:3])))
+		if _, resumable := fits[name]; resumable {
 			return name
 		}
 	}
@@ -127,7 +128,8 @@ func fitsPoll(space *memory.Space, arguments [4]uint64) bool {
 // fitsWaitingFutex tells a futex from a poll of as many files as the number of its operation.
 func fitsWaitingFutex(space *memory.Space, arguments [4]uint64) bool {
 	word, err := space.Uint(arch.Addr(arguments[0]), 4)
-	return fitsFutex(space, arguments) && (err != nil || word == arguments[2]&0xffffffff)
+	forEver := int32(arguments[2]) == -1 // As a poll's unused first file is.
+	return fitsFutex(space, arguments) && !forEver && (err != nil || word == arguments[2]&0xffffffff)
 }
 
 // isClock accepts the fixed clocks, and those of a process's time, which are negative.

@@ -63,18 +63,32 @@ func (e Entry) Parent() Entry {
 	case o.offsets[i] == e.offset:
 		return e.Unit.entryAt(uint64(o.offsets[o.parents[i]]))
 	}
-	parent := e.Unit.entryAt(uint64(o.offsets[i]))
-	for range MaxNesting {
-		var around Entry
-		for child := range parent.Children() {
-			if child.offset == e.offset {
-				return parent
-			} else if child.offset > e.offset {
-				break
+	return e.parentWithin(e.Unit.entryAt(uint64(o.offsets[i])))
+}
+
+// parentWithin finds an entry's parent in one pass from an entry above it. Damage can nest a whole unit, and a pass for each level would never end.
+func (e Entry) parentWithin(above Entry) Entry {
+	u, open := e.Unit, append(make([]Entry, 0, 8), above)
+	if !above.Valid() || !above.abbrev.children {
+		return Entry{}
+	}
+	c := u.cursorAt(above.body)
+	u.skipAttrs(&c, above.abbrev)
+	for c.More() && c.Pos() <= uint64(e.offset) && len(open) > 0 && len(open) < MaxNesting {
+		entry := u.readEntry(&c)
+		switch past := c; {
+		case !entry.Valid():
+			open = open[:len(open)-1]
+		case entry.offset == e.offset:
+			return open[len(open)-1]
+		case u.jumpToSibling(&past, entry.abbrev) && past.Pos() <= uint64(e.offset):
+			c = past
+		default:
+			u.skipAttrs(&c, entry.abbrev)
+			if entry.abbrev.children {
+				open = append(open, entry)
 			}
-			around = child
 		}
-		parent = around
 	}
 	return Entry{}
 }

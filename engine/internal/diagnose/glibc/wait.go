@@ -85,6 +85,7 @@ func (l *Library) Confirm(f syscalls.Futex, threads Threads, functions []string)
 	suspect := l.Suspect(f, threads)
 	locking := in("mutex_lock", "mutex_timedlock", "mutex_clocklock", "mutex_cond_lock", "mtx_lock", "mtx_timedlock")
 	direct := len(functions) == 0 || functions[0] == "syscall" // The program's own futex, which can have any layout.
+	nameless := !slices.ContainsFunc(functions, func(name string) bool { return name != "" })
 	var proved bool
 	switch suspect.Object {
 	case Join:
@@ -95,7 +96,8 @@ func (l *Library) Confirm(f syscalls.Futex, threads Threads, functions []string)
 		// A condition takes its mutex again by a plain wait, and sleeps by the other sort.
 		retaking := in("pthread_cond_wait", "pthread_cond_timedwait", "pthread_cond_clockwait") && !f.Bitset && threads.Has(suspect.Owner)
 		robust := f.Expected&waitersBit != 0 && !direct && !in("pthread_cond", "sem_", "barrier") && threads.Has(suspect.Owner)
-		proved = f.PI || robust || (locking || retaking) && !in("_private")
+		named := (locking || retaking) && !in("_private")
+		proved = f.PI || robust || named || nameless && threads.Has(suspect.Owner) && l.isMutex(f.Word)
 	}
 	switch {
 	case proved && suspect.Owner != 0:
@@ -106,7 +108,7 @@ func (l *Library) Confirm(f syscalls.Futex, threads Threads, functions []string)
 		return Wait{Object: Lock}
 	case in("pthread_cond"):
 		return Wait{Object: Condition}
-	case in("sem_"), !direct && l.isSemaphore(f, functions):
+	case in("sem_"), !direct && nameless && l.isSemaphore(f):
 		return Wait{Object: Semaphore}
 	case in("barrier"):
 		return Wait{Object: Barrier}
@@ -114,11 +116,20 @@ func (l *Library) Confirm(f syscalls.Futex, threads Threads, functions []string)
 	return Wait{}
 }
 
-// isSemaphore recognises sem_wait in a stripped library, where it leaves no name: it jumps to a private function.
-// A semaphore is its value, the count of its sleepers, and whether it is shared.
-func (l *Library) isSemaphore(f syscalls.Futex, functions []string) bool {
+// isMutex recognises a held pthread_mutex_t by its other fields, where no frame has a name: it counts a user, and is of a plain kind.
+func (l *Library) isMutex(addr arch.Addr) bool {
+	const mostUsers, recursive, typeBits, flagBits = 1 << 22, 1, 3, 128 | 256 | 512
+	count, users, kind := l.field(addr+4), l.field(addr+12), l.field(addr+16)
+	if l.Memory.Arch.WordSize == 4 {
+		users, kind = kind, users
+	}
+	return users > 0 && users < mostUsers && kind&^(typeBits|flagBits) == 0 && (count > 0) == (kind&typeBits == recursive)
+}
+
+// isSemaphore recognises a sem_t likewise: its value, the count of its sleepers, and whether it is shared.
+func (l *Library) isSemaphore(f syscalls.Futex) bool {
 	const shared = 128
-	sharing := l.field(f.Word + 8)
-	return l.Memory.Arch.WordSize == 8 && !slices.ContainsFunc(functions, func(name string) bool { return name != "" }) &&
-		f.Bitset && f.Expected == 0 && f.Word%8 == 0 && l.field(f.Word+4) > 0 && (sharing == 0 && !f.Shared || sharing == shared && f.Shared)
+	sleepers, sharing := l.field(f.Word+4), l.field(f.Word+8)
+	isEmpty := l.Memory.Arch.WordSize == 8 && f.Bitset && f.Expected == 0 && f.Word%8 == 0
+	return isEmpty && sleepers > 0 && (sharing == 0 && !f.Shared || sharing == shared && f.Shared)
 }

@@ -11,12 +11,14 @@ import (
 )
 
 // Table is the pclntab of Go 1.18 and later, which even a stripped program keeps for its own tracebacks.
-// It gives each function's name, lines and frame sizes. Its methods take a nil Table for an empty one.
+// It gives each function's name, lines, inlined calls and frame sizes. Its methods take a nil Table for an empty one.
 type Table struct {
 	arch                              *arch.Arch
 	text                              arch.Addr
 	count, quantum                    uint64
 	names, units, files, runs, bodies []byte
+	trees                             []byte // Of inlined calls.
+	before120                         bool
 }
 
 // ReadTable gives nil where the table is missing, damaged or of another release.
@@ -26,16 +28,20 @@ func ReadTable(m *module.Module) *Table {
 		return nil
 	}
 	// The table counts from runtime.text. That is the start of .text, unless a C linker put its own code first.
-	text, found := textStart(binary)
-	if !found && binary.Section(".eh_frame") != nil {
+	text, moduleData := textStart(binary)
+	if moduleData == nil && binary.Section(".eh_frame") != nil {
 		return nil
 	}
 	data, _ := binary.GoLineTable().Bytes()
-	return parseTable(data, binary.Arch, m.Bias.ToProcess(text))
+	t := parseTable(data, binary.Arch, m.Bias.ToProcess(text))
+	if t != nil {
+		t.trees = t.findTrees(binary, moduleData)
+	}
+	return t
 }
 
-// textStart reads the text field of the runtime's moduledata, which begins with the table's address.
-func textStart(binary *objfile.File) (start objfile.Addr, found bool) {
+// textStart finds the runtime's moduledata, which begins with the table's address, and reads its text field.
+func textStart(binary *objfile.File) (start objfile.Addr, moduleData []byte) {
 	const minPCField, textField = 20, 22
 	word, code, table := binary.Arch.WordSize, binary.Section(".text"), binary.GoLineTable().Addr
 	for _, name := range []string{".go.module", ".noptrdata"} {
@@ -43,18 +49,18 @@ func textStart(binary *objfile.File) (start objfile.Addr, found bool) {
 		field := func(i int) objfile.Addr { return objfile.Addr(binary.Arch.Uint(data[i*word:][:word])) }
 		for ; len(data) >= (textField+1)*word; data = data[word:] {
 			if text := field(textField); field(0) == table && text <= field(minPCField) && uint64(text-code.Addr) < code.Size() {
-				return text, true
+				return text, data
 			}
 		}
 	}
-	return code.Addr, false
+	return code.Addr, nil
 }
 
 func parseTable(data []byte, a *arch.Arch, text arch.Addr) *Table {
 	const go118, go120 = 0xfffffff0, 0xfffffff1
 	c := binread.New(data, a.Format)
 	magic, _ := c.U32(), c.U16()
-	t := &Table{arch: a, text: text, quantum: uint64(c.U8())}
+	t := &Table{arch: a, text: text, quantum: uint64(c.U8()), before120: magic == go118}
 	c.Skip(1)
 	t.count, _, _ = c.Word(), c.Word(), c.Word()
 	for _, part := range []*[]byte{&t.names, &t.units, &t.files, &t.runs, &t.bodies} {
@@ -72,26 +78,45 @@ func (t *Table) cursor(data []byte, offset uint64) *binread.Cursor {
 	return &c
 }
 
-// function is the runtime's _func. Its last three offsets lead to runs.
+// function is the runtime's _func.
 type function struct {
-	start, end                 arch.Addr
-	name, unit, sp, file, line uint64
+	start, end              arch.Addr
+	name, unit, tree        uint64
+	sp, file, line, inlined uint64 // These offsets lead to runs.
+}
+
+func (t *Table) entry(i int) arch.Addr {
+	return t.text + arch.Addr(t.cursor(t.bodies, 8*uint64(i)).U32())
 }
 
 func (t *Table) functionAt(addr arch.Addr) (f function, found bool) {
 	if t == nil {
 		return f, false
 	}
-	entry := func(i int) arch.Addr { return t.text + arch.Addr(t.cursor(t.bodies, 8*uint64(i)).U32()) }
-	i := sort.Search(int(t.count)+1, func(i int) bool { return entry(i) > addr }) - 1
+	i := sort.Search(int(t.count)+1, func(i int) bool { return t.entry(i) > addr }) - 1
 	if i < 0 || i == int(t.count) {
 		return f, false
 	}
+	return t.function(i)
+}
+
+func (t *Table) function(i int) (f function, found bool) {
 	c := t.cursor(t.bodies, t.cursor(t.bodies, 8*uint64(i)+4).Uint(4)+4)
-	f.start, f.end, f.name = entry(i), entry(i+1), c.Uint(4)
+	f.start, f.end, f.name = t.entry(i), t.entry(i+1), c.Uint(4)
 	c.Skip(8) // args, deferreturn
-	f.sp, f.file, f.line, _, f.unit = c.Uint(4), c.Uint(4), c.Uint(4), c.Uint(4), c.Uint(4)
-	return f, c.Err() == nil && f.sp != 0
+	f.sp, f.file, f.line = c.Uint(4), c.Uint(4), c.Uint(4)
+	tables := c.Uint(4)
+	f.unit = c.Uint(4)
+	found = c.Err() == nil && f.sp != 0
+	if !t.before120 {
+		c.Skip(4) // startLine
+	}
+	c.Skip(3) // funcID, flag
+	if records := c.U8(); tables > inlineIndex && records > inlineTree {
+		offsets := c.Rest()
+		f.inlined, f.tree = t.cursor(offsets, 4*inlineIndex).Uint(4), t.cursor(offsets, 4*(tables+inlineTree)).Uint(4)
+	}
+	return f, found
 }
 
 // run is a value that holds for a range of code.
@@ -124,20 +149,6 @@ func (t *Table) valueAt(f function, offset uint64, addr arch.Addr) int64 {
 		}
 	}
 	return -1
-}
-
-// At gives the function at addr and the line there, which may be in a call that was inlined into it.
-func (t *Table) At(addr arch.Addr) (name, file string, line int) {
-	f, found := t.functionAt(addr)
-	if !found {
-		return "", "", 0
-	}
-	if index := t.valueAt(f, f.file, addr); index >= 0 {
-		if unit := t.cursor(t.units, 4*(f.unit+uint64(index))); unit.More() {
-			file = t.cursor(t.files, unit.Uint(4)).CString()
-		}
-	}
-	return t.cursor(t.names, f.name).CString(), file, int(max(t.valueAt(f, f.line, addr), 0))
 }
 
 // Procedure says how to step over the function at addr, or gives nil.

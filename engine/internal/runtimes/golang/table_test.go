@@ -32,17 +32,19 @@ func builtTable(t testing.TB) ([]byte, *objfile.File) {
 
 func TestTableAgreesWithGosym(t *testing.T) {
 	data, file := builtTable(t)
-	text, found := textStart(file)
+	text, moduleData := textStart(file)
 	table := parseTable(data, file.Arch, arch.Addr(text))
+	table.trees = table.findTrees(file, moduleData)
 	theirs, err := gosym.NewTable(nil, gosym.NewLineTable(data, uint64(file.Section(".text").Addr)))
-	if !found || err != nil || len(theirs.Funcs) < 1000 {
-		t.Fatal(found, err)
+	if table.trees == nil || err != nil || len(theirs.Funcs) < 1000 {
+		t.Fatal(len(table.trees), err)
 	}
 	for _, f := range theirs.Funcs {
 		pc := (f.Entry + f.End) / 2
 		wantFile, wantLine, _ := theirs.PCToLine(pc)
-		if name, file, line := table.At(arch.Addr(pc)); wantLine > 0 && (name != f.Name || file != wantFile || line != wantLine) {
-			t.Errorf("%#x: got %s %s:%d, want %s %s:%d", pc, name, file, line, f.Name, wantFile, wantLine)
+		got := table.At(arch.Addr(pc)) // gosym gives the host's name with the innermost line.
+		if wantLine > 0 && (got[len(got)-1].Function != f.Name || got[0].File != wantFile || got[0].Line != wantLine) {
+			t.Errorf("%#x: got %v, want %s %s:%d", pc, got, f.Name, wantFile, wantLine)
 		}
 	}
 }
@@ -55,8 +57,10 @@ func FuzzTable(f *testing.F) {
 	f.Add(header, uint16(5))
 	f.Fuzz(func(t *testing.T, data []byte, addr uint16) {
 		table := parseTable(data, arch.I386, 0)
-		if _, _, line := table.At(arch.Addr(addr)); line < 0 {
-			t.Error(line)
+		for _, at := range table.At(arch.Addr(addr)) {
+			if at.Line < 0 {
+				t.Error(at)
+			}
 		}
 		if procedure := table.Procedure(arch.Addr(addr)); procedure != nil {
 			_, _ = procedure.StateAt(arch.Addr(addr))
