@@ -12,8 +12,8 @@ import (
 )
 
 func TestALibraryInAnothersGap(t *testing.T) {
-	wide := lab.Build(t, "files/host.c", "gcc -DWIDE -shared -fPIC -Wl,-z,max-page-size=0x200000,-z,noseparate-code")
-	host, library := lab.Build(t, "files/host.c", "gcc"), inspect.BuildLedger(t, "gcc -g -shared -fPIC")
+	wide := lab.Build(t, "stacks/host.c", "gcc -DWIDE -shared -fPIC -Wl,-z,max-page-size=0x200000,-z,noseparate-code")
+	host, library := lab.Build(t, "stacks/host.c", "gcc"), inspect.BuildLedger(t, "gcc -g -shared -fPIC")
 	for _, filter := range []string{"0x33", "0x3"} {
 		core := lab.Dump(t, "sh", "-c", `echo "$0" >/proc/self/coredump_filter; exec "$@"`, filter, host, library, wide)
 		inspect.Contains(t, inspect.Crash(inspect.Open(t, core, engine.Options{})), inspect.Ledger)
@@ -22,7 +22,7 @@ func TestALibraryInAnothersGap(t *testing.T) {
 
 func TestALibraryWithNoPath(t *testing.T) {
 	library := inspect.BuildLedger(t, "gcc -g -shared -fPIC")
-	core, dir := lab.Dump(t, lab.Build(t, "files/host.c", "gcc -g"), library), filepath.Dir(library)
+	core, dir := lab.Dump(t, lab.Build(t, "stacks/host.c", "gcc -g"), library), filepath.Dir(library)
 	shell(t, library, "mkdir -p whole/lib apart; cp ledger whole/lib/x.so; objcopy --only-keep-debug ledger apart/a; strip ledger -o apart/b")
 	for _, options := range []engine.Options{{Executable: library}, {DebugDirs: []string{dir + "/whole"}}, {Files: []string{dir + "/apart"}}} {
 		s := inspect.Open(t, core, options)
