@@ -4,11 +4,11 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
-	"cairn/app/browse"
+	"cairn/app/browse/view"
 )
 
 // actions gives what can be done with the cursor's row.
-func (l *list) actions() (actions []browse.Action) {
+func (l *list) actions() (actions []view.Action) {
 	row := l.model.Current()
 	if row.Inert {
 		return nil
@@ -16,17 +16,13 @@ func (l *list) actions() (actions []browse.Action) {
 	if row.Actions != nil {
 		actions = row.Actions()
 	}
-	return append(actions, browse.Action{Label: "Copy the row", Do: l.copyRow}, browse.Action{Label: "Show the whole row", Do: l.showWhole})
+	return append(actions, view.Do("Copy the row", l.copyRow), view.Do("Show the whole row", l.showWhole))
 }
 
 // showActions offers the row's actions to the keyboard.
 func (l *list) showActions() {
-	var entries []browse.Entry
-	for _, action := range l.actions() {
-		entries = append(entries, browse.Entry{Action: action})
-	}
-	if entries != nil {
-		l.window.model.Pick(l.model.Current().String(), entries)
+	if actions := l.actions(); actions != nil {
+		l.window.model.Pick(l.model.Current().String(), actions)
 	}
 }
 

@@ -11,7 +11,8 @@ import (
 
 	"fyne.io/fyne/v2/driver/desktop"
 
-	"cairn/app/browse"
+	"cairn/app/browse/panes"
+	"cairn/app/browse/view"
 	"cairn/app/report"
 	"cairn/app/target"
 	"cairn/engine"
@@ -86,7 +87,7 @@ func browsing(b *testing.B, run func(b *testing.B, u *user)) {
 func BenchmarkSearch(b *testing.B) {
 	browsing(b, func(b *testing.B, u *user) {
 		u.press("Ctrl+F")
-		field, results := u.desk.centre.field, u.listOf(browse.Search).model
+		field, results := u.desk.centre.field, u.listOf(panes.Search).model
 		var toFirst, toEnd time.Duration
 		for b.Loop() {
 			began := time.Now()
@@ -98,7 +99,7 @@ func BenchmarkSearch(b *testing.B) {
 			began = time.Now()
 			u.do(func() { field.SetText("nowhere_at_all") })
 			toEnd += time.Since(began)
-			u.see(browse.Search, "Nothing matches")
+			u.see(panes.Search, "Nothing matches")
 		}
 		b.ReportMetric(milliseconds(toFirst)/float64(b.N), "ms-to-first")
 		b.ReportMetric(milliseconds(toEnd)/float64(b.N), "ms-to-end")
@@ -121,9 +122,9 @@ func BenchmarkGraph(b *testing.B) {
 func BenchmarkFilter(b *testing.B) {
 	browsing(b, func(b *testing.B, u *user) {
 		u.press("Alt+T")
-		threads := u.listOf(browse.Threads)
+		threads := u.listOf(panes.Threads)
 		for _, row := range slices.Backward(threads.rows) {
-			if row := threads.model.Row(row.index); row.Fold == browse.Closed {
+			if row := threads.model.Row(row.index); row.Fold == view.Closed {
 				u.do(func() { u.act(row.Toggle) })
 			}
 		}
@@ -139,13 +140,13 @@ func BenchmarkClick(b *testing.B) {
 	browsing(b, func(b *testing.B, u *user) {
 		random := rand.New(rand.NewPCG(1, 2))
 		click := func() time.Duration {
-			l := u.listOf([]browse.Pane{browse.Threads, browse.Frames, browse.Frames, browse.Variables, browse.Variables}[random.IntN(5)])
+			l := u.listOf([]panes.ID{panes.Threads, panes.Frames, panes.Frames, panes.Variables, panes.Variables}[random.IntN(5)])
 			l.model.Top = random.IntN(l.model.Len() + 1)
 			u.paint()
 			at := image.Pt(100, 5)
 			if len(l.rows) > 0 {
 				row := l.rows[random.IntN(len(l.rows))]
-				if at = at.Add(row.area.Min); l.model.Row(row.index).Fold == browse.Closed {
+				if at = at.Add(row.area.Min); l.model.Row(row.index).Fold == view.Closed {
 					at = row.twisty.Min
 				}
 			}

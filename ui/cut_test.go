@@ -6,7 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"cairn/app/browse"
+	"cairn/app/browse/panes"
+	"cairn/app/browse/view"
 	"cairn/app/target"
 )
 
@@ -22,8 +23,8 @@ func TestACutNumberDoesNotReadAsAnother(t *testing.T) {
 	const number = "3735879696"
 	u := newUser(t, target.Target{})
 	p, l := u.page.list.measurer(), u.page.list
-	digit := p.width(browse.Plain.Cell("0"))
-	last := func(text string) browse.Row { return browse.Row{Cells: []browse.Cell{nil, browse.Plain.Cell(text)}} }
+	digit := p.width(view.Plain.Cell("0"))
+	last := func(text string) view.Row { return view.Row{Cells: []view.Cell{nil, view.Plain.Cell(text)}} }
 	inRow := func(f format) func(string, int) {
 		return func(text string, shift int) {
 			l.format, l.shift, l.widths = f, shift, make([]int, len(f.columns))
@@ -31,13 +32,13 @@ func TestACutNumberDoesNotReadAsAnother(t *testing.T) {
 		}
 	}
 	for place, paint := range map[string]func(text string, shift int){
-		"code":     inRow(describe(browse.Source).format),
+		"code":     inRow(describe(panes.Source).format),
 		"a column": inRow(format{columns: []column{{share: 0.1}, {}}}),
 		"a tab": func(text string, shift int) {
-			u.tabs.paintChip(p, chip{cell: browse.Plain.Cell(text)}, image.Rect(-shift, 0, 1000, 20), 0)
+			u.tabs.paintChip(p, chip{cell: view.Plain.Cell(text)}, image.Rect(-shift, 0, 1000, 20), 0)
 		},
 		"a box": func(text string, shift int) {
-			p.write(browse.Plain.Cell(text), -shift, image.Rect(-shift, 0, 1000, 20))
+			p.write(view.Plain.Cell(text), -shift, image.Rect(-shift, 0, 1000, 20))
 		},
 	} {
 		for width := 6 * digit; width < 16*digit; width++ {
@@ -58,7 +59,7 @@ func TestACutNumberDoesNotReadAsAnother(t *testing.T) {
 
 // showsMark reports whether a picture of plain text has another tone in it, which is that of an ellipsis.
 func showsMark(p *painter, pixels []byte) bool {
-	plain := p.tones[browse.Plain]
+	plain := p.tones[view.Plain]
 	for at := 0; at < len(pixels); at += 4 {
 		if alpha := int(pixels[at+3]); alpha > 64 && abs(int(pixels[at])*255/alpha-int(plain.R)) > 32 {
 			return true
@@ -71,12 +72,12 @@ func abs(n int) int { return max(n, -n) }
 
 func TestEachCutEdgeHasItsMark(t *testing.T) {
 	p := newUser(t, target.Target{}).page.list.measurer()
-	digit := p.width(browse.Plain.Cell("0"))
+	digit := p.width(view.Plain.Cell("0"))
 	for _, c := range []struct {
 		x, width int
 		want     string
 	}{{0, 10, "3735879696"}, {0, 5, "3735…"}, {-3, 10, "…879696"}, {-3, 5, "…879…"}, {-20, 5, "…"}} {
-		if got, _ := p.trim(browse.Plain.Cell("3735879696"), c.x*digit, 0, c.width*digit); got.String() != c.want {
+		if got, _ := p.trim(view.Plain.Cell("3735879696"), c.x*digit, 0, c.width*digit); got.String() != c.want {
 			t.Errorf("from column %d in %d it reads %q, want %q", c.x, c.width, got, c.want)
 		}
 	}
@@ -86,7 +87,7 @@ func TestASentenceCutAtTheBottomShowsAMark(t *testing.T) {
 	l := newUser(t, target.Target{}).desk.banner
 	p := l.measurer()
 	drawn := func(text string) []byte {
-		row := browse.Row{Wrap: true, Cells: []browse.Cell{browse.Plain.Cell(text)}}
+		row := view.Row{Wrap: true, Cells: []view.Cell{view.Plain.Cell(text)}}
 		return picture(p, 200, 22, func() { l.paintRow(p, row, &paintedRow{area: p.canvas.Rect}) })
 	}
 	if showsMark(p, drawn("3735879696")) || !showsMark(p, drawn(strings.Repeat("3735879696", 4))) {
@@ -97,7 +98,7 @@ func TestASentenceCutAtTheBottomShowsAMark(t *testing.T) {
 func TestCharactersInNoFontLookDifferent(t *testing.T) {
 	p := newUser(t, target.Target{}).page.list.measurer()
 	drawn := func(text string) []byte {
-		return picture(p, 200, 20, func() { p.write(browse.Cell{{Text: text}}, 0, p.canvas.Rect) })
+		return picture(p, 200, 20, func() { p.write(view.Cell{{Text: text}}, 0, p.canvas.Rect) })
 	}
 	if bytes.Equal(drawn("\U000d0001"), drawn("\U000d0002")) {
 		t.Error("two characters look alike")

@@ -8,6 +8,8 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"cairn/app/browse"
+	"cairn/app/browse/panes"
+	"cairn/app/browse/settings"
 )
 
 // desk is the view of a session: the banner over three columns of docks. One desk serves every tab.
@@ -22,23 +24,23 @@ type desk struct {
 
 func newDesk(w *window) *desk {
 	d := &desk{
-		window: w, threads: newDock(w, browse.Threads), frames: newDock(w, browse.Frames), variables: newDock(w, browse.Variables),
-		centre: newDock(w, browse.Source, browse.Disassembly, browse.Memory, browse.Graph, browse.Search, browse.Modules),
-		side:   newDock(w, browse.CallSites, browse.Registers, browse.Frame),
+		window: w, threads: newDock(w, panes.Threads), frames: newDock(w, panes.Frames), variables: newDock(w, panes.Variables),
+		centre: newDock(w, panes.Source, panes.Disassembly, panes.Memory, panes.Graph, panes.Search, panes.Modules),
+		side:   newDock(w, panes.CallSites, panes.Registers, panes.Frame),
 	}
 	d.banner = newList(w, format{quiet: true, ground: func(p *palette) color.RGBA {
-		if s := w.model.Session(); s != nil && s.Failed() {
+		if s := w.model.Session(); s != nil && s.Banner.Alarming() {
 			return p.alarm
 		}
 		return p.panel
 	}})
-	d.banner.onFocus = func() { w.focusMoved(browse.Banner) }
+	d.banner.onFocus = func() { w.focusMoved(panes.Banner) }
 	columnHeight := func() float32 { return d.centre.Size().Height }
 	d.dividers = [...]*divider{
-		newDivider(w, false, func(s *browse.Splits, by fyne.Delta) { s.Threads += by.DY / columnHeight() }),
-		newDivider(w, false, func(s *browse.Splits, by fyne.Delta) { s.Variables += by.DY / columnHeight() }),
-		newDivider(w, true, func(s *browse.Splits, by fyne.Delta) { s.Left += by.DX / d.Size().Width }),
-		newDivider(w, true, func(s *browse.Splits, by fyne.Delta) { s.Right -= by.DX / d.Size().Width }),
+		newDivider(w, false, func(s *settings.Splits, by fyne.Delta) { s.Threads += by.DY / columnHeight() }),
+		newDivider(w, false, func(s *settings.Splits, by fyne.Delta) { s.Variables += by.DY / columnHeight() }),
+		newDivider(w, true, func(s *settings.Splits, by fyne.Delta) { s.Left += by.DX / d.Size().Width }),
+		newDivider(w, true, func(s *settings.Splits, by fyne.Delta) { s.Right -= by.DX / d.Size().Width }),
 	}
 	d.Container = container.New(arrangement(d.arrange), d.banner)
 	for _, dock := range d.docks() {
@@ -54,7 +56,7 @@ func newDesk(w *window) *desk {
 func (d *desk) docks() []*dock { return []*dock{d.threads, d.frames, d.centre, d.variables, d.side} }
 
 // dockOf gives a pane's dock, or nil for the banner.
-func (d *desk) dockOf(pane browse.Pane) *dock {
+func (d *desk) dockOf(pane panes.ID) *dock {
 	for _, dock := range d.docks() {
 		if slices.Contains(dock.panes, pane) {
 			return dock
@@ -66,7 +68,7 @@ func (d *desk) dockOf(pane browse.Pane) *dock {
 func (d *desk) arrange(size fyne.Size) {
 	r, splits := room{size: size}, d.window.model.Settings.Splits
 	r.top(d.banner.heightFor(size.Width, size.Height/4)).give(d.banner)
-	if s := d.window.model.Session(); d.alone && s != nil && s.Focus != browse.Banner {
+	if s := d.window.model.Session(); d.alone && s != nil && s.Focus != panes.Banner {
 		for _, dock := range d.docks() {
 			r.top(lengthIf(dock == d.dockOf(s.Focus), size.Height)).give(dock.Container)
 		}
@@ -95,7 +97,7 @@ func (d *desk) bind(s *browse.Session) {
 		}
 		return
 	}
-	d.banner.bind(&s.Lists[browse.Banner])
+	d.banner.bind(&s.Banner.List)
 	for _, dock := range d.docks() {
 		dock.bind(s)
 	}

@@ -4,19 +4,19 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
-	"cairn/app/browse"
+	"cairn/app/browse/settings"
 )
 
 // divider is the unseen handle over the border between panes.
 type divider struct {
 	surface
 	upright bool
-	drag    func(splits *browse.Splits, by fyne.Delta)
+	drag    func(splits *settings.Splits, by fyne.Delta)
 }
 
 const dividerGrip = 6
 
-func newDivider(w *window, upright bool, drag func(*browse.Splits, fyne.Delta)) *divider {
+func newDivider(w *window, upright bool, drag func(*settings.Splits, fyne.Delta)) *divider {
 	d := &divider{upright: upright, drag: drag}
 	d.init(d, w, func(p *painter) {
 		if upright { // The header below a level one is its line.
@@ -50,7 +50,7 @@ func (d *divider) Cursor() desktop.Cursor {
 
 // Dragged implements fyne.Draggable.
 func (d *divider) Dragged(event *fyne.DragEvent) {
-	d.window.act(func() { d.window.model.Adjust(func(s *browse.Settings) { d.drag(&s.Splits, event.Dragged) }) })
+	d.window.act(func() { d.window.model.Adjust(func(s *settings.Settings) { d.drag(&s.Splits, event.Dragged) }) })
 }
 
 // DragEnd implements fyne.Draggable.

@@ -8,14 +8,16 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"cairn/app/browse"
+	"cairn/app/browse/panes"
+	"cairn/app/browse/view"
 )
 
 // dock is one place in the window, with a header, and the panes that take turns in it.
 type dock struct {
 	*fyne.Container
 	window  *window
-	panes   []browse.Pane
-	current browse.Pane
+	panes   []panes.ID
+	current panes.ID
 	header  *strip
 	tools   *strip // Beside a field that always shows.
 	field   *field
@@ -27,10 +29,10 @@ type dock struct {
 
 const toolsWidth = 116
 
-func newDock(w *window, panes ...browse.Pane) *dock {
-	d := &dock{window: w, panes: panes, current: panes[0], header: newStrip(w), tools: newStrip(w), list: newList(w, format{}), graph: newGraph(w)}
+func newDock(w *window, ids ...panes.ID) *dock {
+	d := &dock{window: w, panes: ids, current: ids[0], header: newStrip(w), tools: newStrip(w), list: newList(w, format{}), graph: newGraph(w)}
 	d.notice = newList(w, format{ground: func(p *palette) color.RGBA { return p.current }})
-	d.field = newField(w, d.list, func(text string) { w.withSession(func(s *browse.Session) { s.Type(d.current, text) }) })
+	d.field = newField(w, d.list, func(text string) { w.withSession(func(s *browse.Session) { s.Panes[d.current].Type(text) }) })
 	d.field.keys = map[fyne.KeyName]func(){fyne.KeyEscape: d.leaveField, fyne.KeyReturn: d.enter, fyne.KeyEnter: d.enter}
 	d.list.onRune = d.startTyping
 	d.list.onEscape = d.leaveField
@@ -47,13 +49,13 @@ func (d *dock) arrange(size fyne.Size) {
 	line.left(size.Width - lengthIf(spec.asks && spec.buttons != nil, d.window.look.zoomed(toolsWidth))).give(d.field)
 	line.give(d.tools)
 	r.top(lengthIf(d.notice.model.Len() > 0, d.notice.heightFor(size.Width, size.Height/3))).give(d.notice)
-	r.top(lengthIf(d.current == browse.Graph, r.size.Height)).give(d.graph)
+	r.top(lengthIf(d.current == panes.Graph, r.size.Height)).give(d.graph)
 	r.give(d.list)
 }
 
 // body is the widget that shows the current pane's rows.
 func (d *dock) body() *list {
-	if d.current == browse.Graph {
+	if d.current == panes.Graph {
 		return &d.graph.list
 	}
 	return d.list
@@ -61,11 +63,11 @@ func (d *dock) body() *list {
 
 func (d *dock) bind(s *browse.Session) {
 	d.current = d.panes[slices.IndexFunc(d.panes, s.Shows)]
-	spec, model := describe(d.current), &s.Lists[d.current]
-	d.list.format, d.graph.picture = spec.format, &s.Picture
+	spec, model := describe(d.current), &s.Panes[d.current].List
+	d.list.format, d.graph.picture = spec.format, &s.Graph.Picture
 	d.body().bind(model)
 	d.notice.bind(model.Notice)
-	d.field.bind(s.Inputs[d.current], spec.hint)
+	d.field.bind(s.Panes[d.current].Input, spec.hint)
 	d.asked = d.asked && spec.hint != "" && s.Focus == d.current
 
 	var left, right []chip
@@ -73,7 +75,7 @@ func (d *dock) bind(s *browse.Session) {
 		left = append(left, tab(describe(which).title, which == d.current, func() { d.window.visit(which) }))
 	}
 	if len(d.panes) == 1 { // Tabs leave no room, and the status bar has the centre's.
-		left = append(left, label(browse.Dim, model.Caption))
+		left = append(left, label(view.Dim, model.Caption))
 	}
 	if spec.buttons != nil {
 		right = spec.buttons(s)
@@ -95,7 +97,7 @@ func (d *dock) release() {
 	d.list.bind(nil)
 	d.notice.bind(nil)
 	d.graph.bind(nil)
-	d.graph.picture = &browse.Picture{}
+	d.graph.picture = &panes.Picture{}
 	d.header.set(nil, nil)
 	d.tools.set(nil, nil)
 }
@@ -129,8 +131,8 @@ func (d *dock) leaveField() {
 func (d *dock) enter() {
 	d.asked = false
 	d.window.Canvas().Focus(d.list)
-	if d.current == browse.Memory {
-		d.window.withSession((*browse.Session).GoToTyped)
+	if d.current == panes.Memory {
+		d.window.withSession(func(s *browse.Session) { s.Memory.GoToTyped() })
 	} else {
 		d.list.model.Enter()
 	}

@@ -14,7 +14,8 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/test"
 
-	"cairn/app/browse"
+	"cairn/app/browse/panes"
+	"cairn/app/browse/view"
 	"cairn/app/target"
 	"cairn/testdata/lab"
 )
@@ -142,7 +143,7 @@ func (u *user) command(name string) {
 	u.press("Return")
 }
 
-func (u *user) listOf(pane browse.Pane) *list {
+func (u *user) listOf(pane panes.ID) *list {
 	if d := u.desk.dockOf(pane); d != nil {
 		return d.body()
 	}
@@ -150,7 +151,7 @@ func (u *user) listOf(pane browse.Pane) *list {
 }
 
 // text gives a row as it reads on the screen.
-func text(row browse.Row) string {
+func text(row view.Row) string {
 	var cells []string
 	for _, cell := range row.Cells {
 		cells = append(cells, cell.String())
@@ -194,12 +195,12 @@ func (u *user) seeIn(l *list, patterns ...string) (at int) {
 	return at
 }
 
-func (u *user) see(pane browse.Pane, patterns ...string) {
+func (u *user) see(pane panes.ID, patterns ...string) {
 	u.Helper()
 	u.seeIn(u.listOf(pane), patterns...)
 }
 
-func (u *user) seeNo(pane browse.Pane, pattern string) {
+func (u *user) seeNo(pane panes.ID, pattern string) {
 	u.Helper()
 	if l := u.listOf(pane); find(l, pattern, 0) >= 0 {
 		u.Fatalf("a row %q among:\n%s", pattern, strings.Join(visible(l), "\n"))
@@ -207,7 +208,7 @@ func (u *user) seeNo(pane browse.Pane, pattern string) {
 }
 
 // seeCursor expects a pane's cursor on a row, and in view.
-func (u *user) seeCursor(pane browse.Pane, pattern string) {
+func (u *user) seeCursor(pane panes.ID, pattern string) {
 	u.Helper()
 	l := u.listOf(pane)
 	at := slices.IndexFunc(l.rows, func(row paintedRow) bool { return row.index == l.model.Cursor })
@@ -223,14 +224,14 @@ func (u *user) clickAt(l *list, at image.Point, button desktop.MouseButton) {
 	})
 }
 
-func (u *user) click(pane browse.Pane, pattern string) {
+func (u *user) click(pane panes.ID, pattern string) {
 	u.Helper()
 	l := u.listOf(pane)
 	u.clickAt(l, l.rows[u.seeIn(l, pattern)].area.Min.Add(image.Pt(80, 5)), desktop.MouseButtonPrimary)
 }
 
 // unfold clicks on a row's twisty.
-func (u *user) unfold(pane browse.Pane, pattern string) {
+func (u *user) unfold(pane panes.ID, pattern string) {
 	u.Helper()
 	l := u.listOf(pane)
 	u.clickAt(l, l.rows[u.seeIn(l, pattern)].twisty.Max.Sub(image.Pt(5, 5)), desktop.MouseButtonPrimary)

@@ -3,6 +3,8 @@ package ui
 import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
+
+	"cairn/app/browse/work"
 )
 
 // field is a line of text that narrows or fills a list, and passes on to the list the keys that move in it.
@@ -46,7 +48,7 @@ func (f *field) AcceptsTab() bool { return f.keys[fyne.KeyTab] != nil }
 // FocusGained implements fyne.Focusable.
 func (f *field) FocusGained() {
 	f.Entry.FocusGained()
-	call(f.onFocus)
+	work.Call(f.onFocus)
 }
 
 // TypedKey implements fyne.Focusable.

@@ -6,19 +6,21 @@ import (
 	"fyne.io/fyne/v2"
 
 	"cairn/app/browse"
+	"cairn/app/browse/panes"
+	"cairn/app/browse/view"
 )
 
 // graph shows the picture of all stacks. It is a list whose rows lie in boxes.
 type graph struct {
 	list
-	picture *browse.Picture
+	picture *panes.Picture
 	origin  image.Point // The pixel of the picture at the top left corner.
 }
 
 const graphLine = 18
 
 func newGraph(w *window) *graph {
-	g := &graph{picture: &browse.Picture{}}
+	g := &graph{picture: &panes.Picture{}}
 	g.model, g.ground = &g.empty, onPaper
 	g.init(g, w, g.paintBoxes)
 	return g
@@ -27,7 +29,7 @@ func newGraph(w *window) *graph {
 // TypedKey implements fyne.Focusable.
 func (g *graph) TypedKey(event *fyne.KeyEvent) {
 	step := func(by int) {
-		g.window.withSession(func(s *browse.Session) { g.window.act(func() { s.StepInGraph(by) }) })
+		g.window.withSession(func(s *browse.Session) { g.window.act(func() { s.Graph.Step(by) }) })
 	}
 	switch event.Name {
 	case fyne.KeyLeft:
@@ -58,20 +60,20 @@ func (g *graph) paintBoxes(p *painter) {
 		g.paintRows(p) // They say what is being waited for.
 		return
 	}
-	cell, pad := image.Pt(p.width(browse.Plain.Cell("0")), p.px(graphLine)), p.px(2*margin)
+	cell, pad := image.Pt(p.width(view.Plain.Cell("0")), p.px(graphLine)), p.px(2*margin)
 	scaled := func(at image.Point) image.Point { return image.Pt(pad+at.X*cell.X, pad+at.Y*cell.Y) }
-	areaOf := func(box browse.Box) image.Rectangle {
+	areaOf := func(box panes.Box) image.Rectangle {
 		return image.Rectangle{Min: scaled(box.Area.Min), Max: scaled(box.Area.Max)}.Sub(g.origin)
 	}
 	for _, box := range boxes {
-		if line := g.model.Cursor - box.Row; g.model.Reveal != browse.Stay && line >= 0 && line < box.Area.Dy() {
+		if line := g.model.Cursor - box.Row; g.model.Reveal != view.Stay && line >= 0 && line < box.Area.Dy() {
 			wanted := areaOf(box).Inset(-pad)
 			g.origin.X += min(wanted.Min.X, max(0, wanted.Max.X-bounds.Max.X))
 			g.origin.Y += min(wanted.Min.Y+line*cell.Y, max(min(0, wanted.Min.Y), wanted.Max.Y-bounds.Max.Y))
 		}
 	}
 	most := scaled(g.picture.Area.Max).Add(image.Pt(pad, pad)).Sub(bounds.Max)
-	g.origin, g.model.Reveal = image.Pt(max(0, min(g.origin.X, most.X)), max(0, min(g.origin.Y, most.Y))), browse.Stay
+	g.origin, g.model.Reveal = image.Pt(max(0, min(g.origin.X, most.X)), max(0, min(g.origin.Y, most.Y))), view.Stay
 
 	p.fill(bounds, p.paper)
 	g.rows, g.bar = nil, image.Rectangle{}
@@ -105,10 +107,10 @@ func connect(p *painter, from, to image.Rectangle, cell image.Point) {
 	}
 }
 
-func (g *graph) paintBox(p *painter, box browse.Box, area image.Rectangle, cell image.Point) {
+func (g *graph) paintBox(p *painter, box panes.Box, area image.Rectangle, cell image.Point) {
 	edge, title := p.thumb, p.header
 	if box.Crashed {
-		edge, title = p.tones[browse.Danger], p.alarm
+		edge, title = p.tones[view.Danger], p.alarm
 	}
 	p.outline(area.Inset(-p.px(1)), p.panel, edge)
 	line := area

@@ -5,22 +5,23 @@ import (
 	"slices"
 	"time"
 
+	"cairn/app/browse/view"
+	"cairn/app/browse/work"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
-
-	"cairn/app/browse"
 )
 
-// list shows a browse.List, however long, by painting only the rows in view. Every pane is one.
+// list shows a view.List, however long, by painting only the rows in view. Every pane is one.
 type list struct {
 	surface
 	format
-	model             *browse.List
+	model             *view.List
 	onFocus           func()
 	onRune            func(rune)
 	onEnter, onEscape func()
 
-	empty     browse.List
+	empty     view.List
 	focused   bool
 	drawn     listState
 	rows      []paintedRow
@@ -35,7 +36,7 @@ type list struct {
 
 // listState is what makes a list look different.
 type listState struct {
-	model           *browse.List
+	model           *view.List
 	version, cursor int
 }
 
@@ -60,12 +61,12 @@ func newList(w *window, f format) *list {
 }
 
 // bind shows a model, and repaints if it has changed.
-func (l *list) bind(model *browse.List) {
+func (l *list) bind(model *view.List) {
 	if model == nil {
 		model = &l.empty
 	}
 	state := listState{model, model.Version, model.Cursor}
-	if state == l.drawn && model.Reveal == browse.Stay {
+	if state == l.drawn && model.Reveal == view.Stay {
 		return
 	}
 	if model != l.model || model.Version != l.drawn.version {
@@ -83,15 +84,7 @@ func (l *list) focusable() fyne.Focusable { return l.self.(fyne.Focusable) }
 func (l *list) FocusGained() {
 	l.focused = true
 	l.Refresh()
-	call(l.onFocus)
-}
-
-// call calls a function if there is one, and reports whether there is.
-func call(action func()) bool {
-	if action != nil {
-		action()
-	}
-	return action != nil
+	work.Call(l.onFocus)
 }
 
 // FocusLost implements fyne.Focusable.
@@ -143,15 +136,15 @@ func (l *list) press(key fyne.KeyName) {
 		l.scrollSideways(sideStep)
 		m.Expand()
 	case fyne.KeyReturn, fyne.KeyEnter:
-		if !call(l.onEnter) {
+		if !work.Call(l.onEnter) {
 			m.Activate()
 		}
 	case fyne.KeyEscape:
-		if l.window.model.Prompt == nil && l.window.model.Status().Busy || !call(l.onEscape) {
+		if l.window.model.Prompt == nil && l.window.model.Status().Busy || !work.Call(l.onEscape) {
 			l.window.model.Cancel()
 		}
 	case fyne.KeyDelete:
-		call(m.Current().Remove)
+		work.Call(m.Current().Remove)
 	case fyne.KeySpace:
 		if l.buttons {
 			m.Activate()

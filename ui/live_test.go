@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"cairn/app/browse"
+	"cairn/app/browse/panes"
 	"cairn/app/target"
 	"cairn/testdata/lab"
 )
@@ -42,25 +42,25 @@ func TestAttachRenewAndSave(t *testing.T) {
 	u.seeIn(u.prompt.list, fmt.Sprint(pid, " bank*15 threads"))
 	u.press("Return")
 	u.expect("the title", u.Title(), fmt.Sprintf("bank: process %d - Cairn", pid))
-	u.see(browse.Banner, "paused for*eadlock")
-	u.see(browse.Threads, "12 × pool wait_for_job")
+	u.see(panes.Banner, "paused for*eadlock")
+	u.see(panes.Threads, "12 × pool wait_for_job")
 
-	u.click(browse.Threads, "bank main")
-	u.see(browse.Variables, "lines 0")
-	u.unfold(browse.Variables, "Globals")
-	u.unfold(browse.Variables, "savings")
+	u.click(panes.Threads, "bank main")
+	u.see(panes.Variables, "lines 0")
+	u.unfold(panes.Variables, "Globals")
+	u.unfold(panes.Variables, "savings")
 	poke()
 	u.press("F5")
-	u.seeCursor(browse.Frames, "main")
-	u.see(browse.Variables, "● lines 1 was 0", "savings", "balance 500")
-	u.seeNo(browse.Variables, "● balance")
-	u.see(browse.Threads, "rent transfer same stack")
+	u.seeCursor(panes.Frames, "main")
+	u.see(panes.Variables, "● lines 1 was 0", "savings", "balance 500")
+	u.seeNo(panes.Variables, "● balance")
+	u.see(panes.Threads, "rent transfer same stack")
 
 	u.command("full snapshot")
 	u.seeIn(u.prompt.list, "B of memory")
 	u.press("Return")
-	u.see(browse.Variables, "lines 1")
-	u.seeNo(browse.Variables, "was 0")
+	u.see(panes.Variables, "lines 1")
+	u.seeNo(panes.Variables, "was 0")
 
 	core := filepath.Join(t.TempDir(), "saved")
 	if err := os.WriteFile(core, []byte("precious"), 0o600); err != nil {
@@ -74,19 +74,19 @@ func TestAttachRenewAndSave(t *testing.T) {
 	u.expect("the file", lab.Run(t, "/", "cat", core), "precious")
 	u.press("Down", "Return")
 	u.open(core)
-	u.see(browse.Threads, "12 ×*wait_for_job")
+	u.see(panes.Threads, "12 ×*wait_for_job")
 }
 
 func TestUnwindPastASmashedFrame(t *testing.T) {
 	u := openCrash(t, "stacks/hard.c", "gcc -g -O2 -fno-stack-protector", "smashed")
-	u.see(browse.Frames, "The stack ends early")
-	u.seeNo(browse.Frames, " main ")
+	u.see(panes.Frames, "The stack ends early")
+	u.seeNo(panes.Frames, " main ")
 	u.press("End", "Return")
 	u.write("run hard.c")
 	u.press("Return")
-	u.see(browse.Frames, "Unwound from your PC", "0 run*guess", "main*guess")
+	u.see(panes.Frames, "Unwound from your PC", "0 run*guess", "main*guess")
 	u.press("Alt+Left")
-	u.see(browse.Frames, "The stack ends early")
+	u.see(panes.Frames, "The stack ends early")
 }
 
 func TestNothingIsDownloadedUnasked(t *testing.T) {
@@ -111,17 +111,17 @@ func TestNothingIsDownloadedUnasked(t *testing.T) {
 	t.Setenv("DEBUGINFOD_URLS", server.URL)
 	t.Setenv("DEBUGINFOD_CACHE_PATH", t.TempDir())
 	u.open(core)
-	u.see(browse.Banner, "lacks debug information for small", "Download…")
-	u.click(browse.Banner, "Download…")
+	u.see(panes.Banner, "lacks debug information for small", "Download…")
+	u.click(panes.Banner, "Download…")
 	u.press("Return")
 	u.seeIn(u.prompt.list, server.URL)
 	if requests.Load() != 0 {
 		t.Fatal("the server was asked before the user agreed")
 	}
 	u.press("Return")
-	u.see(browse.Frames, "parse small.c:17")
-	u.seeNo(browse.Banner, "lacks")
-	u.seeCursor(browse.Source, "▶ 12 static inline")
+	u.see(panes.Frames, "parse small.c:17")
+	u.seeNo(panes.Banner, "lacks")
+	u.seeCursor(panes.Source, "▶ 12 static inline")
 }
 
 func TestATargetsTextShowsAsEscapes(t *testing.T) {
@@ -133,8 +133,8 @@ func TestATargetsTextShowsAsEscapes(t *testing.T) {
 	u := newUser(t, target.Target{Path: lab.Dump(t, exe)})
 	u.expect("the title", u.Title(), escaped)
 	u.press("Alt+O")
-	u.see(browse.Modules, escaped)
-	u.see(browse.Threads, `a\x1b[2J`)
+	u.see(panes.Modules, escaped)
+	u.see(panes.Threads, `a\x1b[2J`)
 	u.press("Alt+I", "Down", "Down", "Down", "Down", "Down", "Ctrl+C")
 	u.expect("the clipboard", u.clipboard(), escaped)
 }

@@ -7,6 +7,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 
 	"cairn/app/browse"
+	"cairn/app/browse/view"
 )
 
 // menus is the menu bar, and the commands behind it.
@@ -29,7 +30,8 @@ func newMenus(w *window) *menus {
 			item := fyne.NewMenuItemSeparator()
 			if c.do != nil {
 				item = &fyne.MenuItem{Label: c.label + keyGap, Action: func() { m.run(c) }, Disabled: c.need > nothing, IsQuit: c.label == "Quit"}
-				m.commands, m.items = append(m.commands, c), append(m.items, item)
+				m.commands = append(m.commands, c)
+				m.items = append(m.items, item)
 			}
 			if c.key.KeyName != "" {
 				item.Shortcut = &c.key
@@ -53,7 +55,7 @@ func (m *menus) run(c command) {
 // bind greys out the commands that need more than is open.
 func (m *menus) bind(s *browse.Session) {
 	have := nothing
-	if s != nil && s.Live() {
+	if s != nil && s.Snapshot.Live {
 		have = process
 	} else if s != nil {
 		have = snapshot
@@ -69,13 +71,13 @@ func (m *menus) bind(s *browse.Session) {
 
 // pick offers every command by name.
 func (m *menus) pick() {
-	var entries []browse.Entry
+	var actions []view.Action
 	for _, c := range m.commands {
 		if c.need <= m.have {
-			entries = append(entries, browse.Entry{Action: browse.Action{Label: c.label, Do: c.do}, Aside: keyText(c.key)})
+			actions = append(actions, view.Action{Label: c.label, Do: c.do, Key: keyText(c.key)})
 		}
 	}
-	m.window.model.Pick("Commands", entries)
+	m.window.model.Pick("Commands", actions)
 }
 
 // keyText writes a shortcut as people do.

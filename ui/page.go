@@ -8,6 +8,7 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"cairn/app/browse"
+	"cairn/app/browse/view"
 )
 
 // page is one column of rows under a title: the start page, or a folder's crashes.
@@ -59,8 +60,8 @@ func (p *page) paintTitle(pen *painter) {
 	upper, lower := area, area
 	upper.Max.Y -= area.Dy() / 3
 	lower.Min.Y += area.Dy() / 2
-	pen.write(pen.shorten((browse.Dim|browse.Prose).Cell(p.heading[1]), area.Dx(), true), area.Min.X, lower)
+	pen.write(pen.shorten((view.Dim|view.Prose).Cell(p.heading[1]), area.Dx(), true), area.Min.X, lower)
 	large := *pen
 	large.scale *= 1.8
-	large.write(large.shorten((browse.Plain|browse.Bold).Cell(p.heading[0]), area.Dx(), true), area.Min.X, upper)
+	large.write(large.shorten((view.Plain|view.Bold).Cell(p.heading[0]), area.Dx(), true), area.Min.X, upper)
 }

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/image/math/fixed"
+	"cairn/app/browse/view"
 
-	"cairn/app/browse"
+	"golang.org/x/image/math/fixed"
 )
 
 // painter measures and draws styled text and boxes, in the screen's own pixels.
@@ -54,9 +54,9 @@ func (p *painter) lowest(area image.Rectangle, thickness float32) image.Rectangl
 	return area
 }
 
-func (p *painter) face(span browse.Span) *typeface { return p.look.typeface(span.Style, p.scale) }
+func (p *painter) face(span view.Span) *typeface { return p.look.typeface(span.Style, p.scale) }
 
-func (p *painter) width(cell browse.Cell) int {
+func (p *painter) width(cell view.Cell) int {
 	var width fixed.Int26_6
 	for _, span := range cell {
 		width += p.face(span).width(span.Text[:min(len(span.Text), longestLine)])
@@ -65,11 +65,11 @@ func (p *painter) width(cell browse.Cell) int {
 }
 
 // ellipsis stands where text was left out.
-var ellipsis = browse.Cell{{Text: "…", Style: browse.Dim}}
+var ellipsis = view.Cell{{Text: "…", Style: view.Dim}}
 
 // trim gives the part of a cell, written from x on, that lies between two edges, and where that starts.
 // An ellipsis marks each cut, so that the rest of a number never reads as another.
-func (p *painter) trim(cell browse.Cell, x, left, right int) (browse.Cell, int) {
+func (p *painter) trim(cell view.Cell, x, left, right int) (view.Cell, int) {
 	if x < left && p.width(cell) > 0 {
 		// The mark takes the place of a character, so that the others keep their columns.
 		hidden, rest := p.cut(cell, left-x+2*p.width(ellipsis)-1)
@@ -83,7 +83,7 @@ func (p *painter) trim(cell browse.Cell, x, left, right int) (browse.Cell, int) 
 }
 
 // write draws a cell on one line of an area, from x on. All text goes through it, so none is cut without a mark.
-func (p *painter) write(cell browse.Cell, x int, area image.Rectangle) {
+func (p *painter) write(cell view.Cell, x int, area image.Rectangle) {
 	baseline := (area.Min.Y+area.Max.Y)/2 + p.px(4.4)
 	clip := area.Intersect(p.canvas.Rect)
 	cell, x = p.trim(cell, x, clip.Min.X, clip.Max.X)
@@ -119,7 +119,7 @@ func (p *painter) link(area image.Rectangle, follow func()) bool {
 }
 
 // cut splits a cell after the last character that ends within a width.
-func (p *painter) cut(cell browse.Cell, width int) (head, tail browse.Cell) {
+func (p *painter) cut(cell view.Cell, width int) (head, tail view.Cell) {
 	room := fixed.I(width)
 	for i, span := range cell {
 		face := p.face(span)
@@ -133,18 +133,18 @@ func (p *painter) cut(cell browse.Cell, width int) (head, tail browse.Cell) {
 	return cell, nil
 }
 
-func splitCell(cell browse.Cell, span, at int) (head, tail browse.Cell) {
+func splitCell(cell view.Cell, span, at int) (head, tail view.Cell) {
 	head, tail = slices.Clone(cell[:span+1]), slices.Clone(cell[span:])
 	head[span].Text, tail[0].Text = cell[span].Text[:at], cell[span].Text[at:]
 	return head, tail
 }
 
 // shorten makes a cell fit a width. A name loses its templates' arguments and then its middle; other text, its end.
-func (p *painter) shorten(cell browse.Cell, width int, name bool) browse.Cell {
+func (p *painter) shorten(cell view.Cell, width int, name bool) view.Cell {
 	if name && p.width(cell) > width {
 		cell = slices.Clone(cell)
 		for i := range cell {
-			cell[i].Text = browse.FoldTemplates(cell[i].Text)
+			cell[i].Text = view.FoldTemplates(cell[i].Text)
 		}
 	}
 	whole := p.width(cell)
@@ -162,7 +162,7 @@ func (p *painter) shorten(cell browse.Cell, width int, name bool) browse.Cell {
 }
 
 // wrap breaks a cell into lines of a width, after spaces where it can.
-func (p *painter) wrap(cell browse.Cell, width int) (lines []browse.Cell) {
+func (p *painter) wrap(cell view.Cell, width int) (lines []view.Cell) {
 	width = max(width, p.px(4*proseSize))
 	for {
 		head, tail := p.cut(cell, width)

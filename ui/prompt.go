@@ -3,12 +3,14 @@ package ui
 import (
 	"image/color"
 
+	"cairn/app/browse/dialog"
+	"cairn/app/browse/view"
+	"cairn/app/browse/work"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
-
-	"cairn/app/browse"
 )
 
 // prompt shows the model's question over the window. It is the only dialog, and needs no mouse.
@@ -16,7 +18,7 @@ import (
 type prompt struct {
 	*fyne.Container
 	window         *window
-	model          *browse.Prompt
+	model          *dialog.Prompt
 	shade          *shade
 	edge           *canvas.Rectangle
 	header, footer *strip
@@ -51,17 +53,17 @@ func newPrompt(w *window) *prompt {
 		shade: &shade{window: w}, edge: canvas.NewRectangle(color.Black),
 	}
 	p.shade.ExtendBaseWidget(p.shade)
-	with := func(do func(*browse.Prompt)) func() {
+	with := func(do func(*dialog.Prompt)) func() {
 		return func() {
 			if w.model.Prompt != nil {
 				do(w.model.Prompt)
 			}
 		}
 	}
-	accept := with((*browse.Prompt).Accept)
-	p.field = newField(w, p.list, func(text string) { with(func(m *browse.Prompt) { m.Type(text) })() })
+	accept := with((*dialog.Prompt).Accept)
+	p.field = newField(w, p.list, func(text string) { with(func(m *dialog.Prompt) { m.Type(text) })() })
 	p.field.keys = map[fyne.KeyName]func(){
-		fyne.KeyEscape: w.model.Dismiss, fyne.KeyReturn: accept, fyne.KeyEnter: accept, fyne.KeyTab: with((*browse.Prompt).Complete),
+		fyne.KeyEscape: w.model.Dismiss, fyne.KeyReturn: accept, fyne.KeyEnter: accept, fyne.KeyTab: with(func(m *dialog.Prompt) { work.Call(m.OnTab) }),
 	}
 	p.list.onEscape, p.list.onEnter = w.model.Dismiss, accept
 	p.Container = container.New(arrangement(p.arrange), p.shade, p.edge, p.header, p.field, p.list, p.footer)
@@ -88,7 +90,7 @@ func (p *prompt) arrange(size fyne.Size) {
 	r.give(p.footer)
 }
 
-func (p *prompt) bind(model *browse.Prompt) {
+func (p *prompt) bind(model *dialog.Prompt) {
 	overlays, shown := p.window.Canvas().Overlays(), p.model != nil
 	p.model = model
 	if model == nil {
@@ -107,13 +109,13 @@ func (p *prompt) bind(model *browse.Prompt) {
 	p.list.format = format{buttons: true, tree: model.Tree, columns: promptColumns(model.Columns)}
 	p.list.bind(&model.List)
 	p.field.bind(model.Text, model.Hint)
-	p.header.set([]chip{{cell: (browse.Plain | browse.Bold).Cell(model.Title)}}, nil)
+	p.header.set([]chip{{cell: (view.Plain | view.Bold).Cell(model.Title)}}, nil)
 	keyed := func(text, key string, tap func()) chip {
 		c := button(text, tap)
-		c.cell = append(c.cell, (browse.Dim | browse.Prose).Span("  "+key))
+		c.cell = append(c.cell, view.Dim.Prose("  "+key))
 		return c
 	}
-	p.footer.set([]chip{label(browse.Dim, model.Caption)},
+	p.footer.set([]chip{label(view.Dim, model.Caption)},
 		[]chip{keyed(model.Verb, "Enter", model.Accept), keyed("Close", "Esc", p.window.model.Dismiss)})
 	p.Resize(p.window.Canvas().Size())
 	p.arrange(p.Size())

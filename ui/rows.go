@@ -5,7 +5,7 @@ import (
 	"image/color"
 	"slices"
 
-	"cairn/app/browse"
+	"cairn/app/browse/view"
 )
 
 // format is how a list lays out its rows.
@@ -36,19 +36,19 @@ const (
 )
 
 // left gives where a row's text begins.
-func (l *list) left(p *painter, row browse.Row) int {
+func (l *list) left(p *painter, row view.Row) int {
 	depth := row.Depth
-	if l.tree && (depth > 0 || !row.Wrap || row.Fold != browse.Leaf) {
+	if l.tree && (depth > 0 || !row.Wrap || row.Fold != view.Leaf) {
 		depth++
 	}
 	return p.px(margin) + min(depth*p.px(indent), p.canvas.Rect.Dx()/2)
 }
 
-func (l *list) lines(p *painter, row browse.Row, width int) []browse.Cell {
+func (l *list) lines(p *painter, row view.Row, width int) []view.Cell {
 	return p.wrap(row.Cells[0], width-l.left(p, row)-p.px(margin+barWidth))
 }
 
-func (l *list) height(p *painter, row browse.Row, width int) int {
+func (l *list) height(p *painter, row view.Row, width int) int {
 	if row.Wrap {
 		return l.lineHeight(p) + (len(l.lines(p, row, width))-1)*p.px(wrappedHeight)
 	}
@@ -89,16 +89,16 @@ func (l *list) settleTop(p *painter) {
 	m, room := l.model, p.canvas.Rect.Dy()-p.px(topMargin)
 	switch {
 	case m.Cursor < 0:
-	case m.Reveal == browse.Nearest:
+	case m.Reveal == view.Nearest:
 		above := m.Cursor
 		for above > 0 && m.Row(above-1).Inert {
 			above--
 		}
 		m.Top = max(min(m.Top, above), l.topFor(p, m.Cursor, room))
-	case m.Reveal == browse.Centred && (m.Top < l.topFor(p, m.Cursor, room*5/6) || m.Top > l.topFor(p, m.Cursor, room/6)):
+	case m.Reveal == view.Centred && (m.Top < l.topFor(p, m.Cursor, room*5/6) || m.Top > l.topFor(p, m.Cursor, room/6)):
 		m.Top = l.topFor(p, m.Cursor, room/2)
 	}
-	m.Top, m.Reveal = min(m.Top, l.topFor(p, m.Len()-1, room)), browse.Stay
+	m.Top, m.Reveal = min(m.Top, l.topFor(p, m.Len()-1, room)), view.Stay
 }
 
 func (l *list) paintRows(p *painter) {
@@ -109,11 +109,12 @@ func (l *list) paintRows(p *painter) {
 	p.fill(bounds, ground)
 	l.settleTop(p)
 	l.rows, l.cutOff = nil, false
-	var rows []browse.Row
+	var rows []view.Row
 	for i, y := l.model.Top, p.px(topMargin); i < l.model.Len() && y < bounds.Max.Y; i++ {
 		row := l.model.Row(i)
 		area := image.Rect(0, y, bounds.Max.X, y+l.height(p, row, bounds.Dx()))
-		rows, l.rows = append(rows, row), append(l.rows, paintedRow{index: i, area: area})
+		rows = append(rows, row)
+		l.rows = append(l.rows, paintedRow{index: i, area: area})
 		y = area.Max.Y
 	}
 	l.widen(p, rows)
@@ -126,7 +127,7 @@ func (l *list) paintRows(p *painter) {
 }
 
 // columnsOf gives a row's columns. One that has too few cells has only a first and a last.
-func (l *list) columnsOf(row browse.Row) []column {
+func (l *list) columnsOf(row view.Row) []column {
 	if len(row.Cells) == len(l.columns) {
 		return l.columns
 	}
@@ -138,7 +139,7 @@ func (l *list) columnsOf(row browse.Row) []column {
 }
 
 // widen makes the columns wide enough for some rows.
-func (l *list) widen(p *painter, rows []browse.Row) {
+func (l *list) widen(p *painter, rows []view.Row) {
 	if len(l.widths) != len(l.columns) {
 		l.widths = make([]int, len(l.columns))
 	}
@@ -153,7 +154,7 @@ func (l *list) widen(p *painter, rows []browse.Row) {
 	}
 }
 
-func (l *list) paintGround(p *painter, row browse.Row, painted paintedRow) {
+func (l *list) paintGround(p *painter, row view.Row, painted paintedRow) {
 	onCursor := painted.index == l.model.Cursor
 	switch {
 	case row.Current:
@@ -168,23 +169,23 @@ func (l *list) paintGround(p *painter, row browse.Row, painted paintedRow) {
 	if onCursor && (l.focused || l.quiet) {
 		edge := painted.area
 		edge.Max.X = edge.Min.X + p.px(2)
-		p.fill(edge, p.tones[browse.Link])
+		p.fill(edge, p.tones[view.Link])
 	}
 	if l.buttons {
 		l.hot = append(l.hot, painted.area)
 	}
 }
 
-func (l *list) paintRow(p *painter, row browse.Row, painted *paintedRow) {
+func (l *list) paintRow(p *painter, row view.Row, painted *paintedRow) {
 	line, x := painted.area, l.left(p, row)
 	line.Max = image.Pt(line.Max.X-p.px(margin+barWidth/2), line.Min.Y+l.lineHeight(p))
-	if row.Fold != browse.Leaf {
+	if row.Fold != view.Leaf {
 		painted.twisty = image.Rect(x-p.px(indent+margin), line.Min.Y, x, line.Max.Y)
 		mark := "▸"
-		if row.Fold == browse.Open {
+		if row.Fold == view.Open {
 			mark = "▾"
 		}
-		p.write(browse.Dim.Cell(mark), x-p.px(indent-1), line)
+		p.write(view.Dim.Cell(mark), x-p.px(indent-1), line)
 	}
 	if row.Wrap {
 		lines := l.lines(p, row, painted.area.Dx())

@@ -4,29 +4,29 @@ import (
 	"image"
 	"slices"
 
-	"fyne.io/fyne/v2"
+	"cairn/app/browse/view"
 
-	"cairn/app/browse"
+	"fyne.io/fyne/v2"
 )
 
 // chip is one item of a strip: a tab, a button or a label.
 type chip struct {
-	cell   browse.Cell
+	cell   view.Cell
 	tap    func()
 	active bool
 }
 
-func label(tone browse.Style, text string) chip { return chip{cell: (tone | browse.Prose).Cell(text)} }
+func label(tone view.Style, text string) chip { return chip{cell: tone.ProseCell(text)} }
 
 func button(text string, tap func()) chip {
-	return chip{cell: (browse.Link | browse.Prose).Cell(text), tap: tap}
+	return chip{cell: view.Link.ProseCell(text), tap: tap}
 }
 
 // tab is a choice among others, or a switch, underlined while it is on.
 func tab(text string, active bool, tap func()) chip {
-	c := label(browse.Dim, text)
+	c := label(view.Dim, text)
 	if active {
-		c = label(browse.Plain, text)
+		c = label(view.Plain, text)
 	}
 	c.tap, c.active = tap, active
 	return c
@@ -66,7 +66,7 @@ func (s *strip) paintChips(p *painter) {
 	p.fill(edge.Sub(edge.Min), p.border)
 	done := p.lowest(bounds, 3)
 	done.Max.X = int(float32(done.Dx()) * s.progress)
-	p.fill(done, p.tones[browse.Link])
+	p.fill(done, p.tones[view.Link])
 
 	chips, widths := slices.Concat(s.left, s.right), []int{}
 	for _, c := range chips {
@@ -109,7 +109,7 @@ func (s *strip) paintChip(p *painter, c chip, area image.Rectangle, pad int) {
 	if c.active {
 		line := p.thumb
 		if s.focused {
-			line = p.tones[browse.Link]
+			line = p.tones[view.Link]
 		}
 		p.fill(p.lowest(image.Rect(area.Min.X+pad/2, 0, area.Max.X-pad/2, area.Max.Y), 2), line)
 	}

@@ -3,10 +3,11 @@ package ui
 import (
 	"image/color"
 
+	"cairn/app/browse/settings"
+	"cairn/app/browse/view"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/theme"
-
-	"cairn/app/browse"
 )
 
 // palette is the colours of one variant of the theme.
@@ -14,7 +15,7 @@ type palette struct {
 	paper, panel, header, border   color.RGBA
 	selected, idle, hover, current color.RGBA // Rows: the cursor's with and without the focus, the mouse's, the frame's.
 	alarm, thumb                   color.RGBA
-	tones                          [browse.Tones]color.RGBA
+	tones                          [view.Tones]color.RGBA
 }
 
 func rgb(value uint32) color.RGBA {
@@ -27,9 +28,9 @@ func lightPalette() *palette {
 		selected: rgb(0xd2e1ff), idle: rgb(0xe3e6eb), hover: rgb(0xeef1f6), current: rgb(0xfff1c2),
 		alarm: rgb(0xfdefee), thumb: rgb(0xc0c4cc),
 		tones: [...]color.RGBA{
-			browse.Plain: rgb(0x16181d), browse.Dim: rgb(0x626977), browse.Keyword: rgb(0x8a2fb0), browse.Number: rgb(0x0a5bc4),
-			browse.Quoted: rgb(0x16722c), browse.TypeName: rgb(0x0b6e78), browse.Callee: rgb(0x734f12), browse.Warning: rgb(0x9a5700),
-			browse.Danger: rgb(0xc0262d), browse.Link: rgb(0x1f5fd6),
+			view.Plain: rgb(0x16181d), view.Dim: rgb(0x626977), view.Keyword: rgb(0x8a2fb0), view.Number: rgb(0x0a5bc4),
+			view.Quoted: rgb(0x16722c), view.TypeName: rgb(0x0b6e78), view.Callee: rgb(0x734f12), view.Warning: rgb(0x9a5700),
+			view.Danger: rgb(0xc0262d), view.Link: rgb(0x1f5fd6),
 		},
 	}
 }
@@ -40,9 +41,9 @@ func darkPalette() *palette {
 		selected: rgb(0x2b416b), idle: rgb(0x353941), hover: rgb(0x292d34), current: rgb(0x413a20),
 		alarm: rgb(0x35252a), thumb: rgb(0x50555f),
 		tones: [...]color.RGBA{
-			browse.Plain: rgb(0xe2e5ea), browse.Dim: rgb(0x969dab), browse.Keyword: rgb(0xcf9bf0), browse.Number: rgb(0x7dbcff),
-			browse.Quoted: rgb(0x8fce8b), browse.TypeName: rgb(0x62c8c8), browse.Callee: rgb(0xe3cf94), browse.Warning: rgb(0xefb45a),
-			browse.Danger: rgb(0xff8585), browse.Link: rgb(0x7fabff),
+			view.Plain: rgb(0xe2e5ea), view.Dim: rgb(0x969dab), view.Keyword: rgb(0xcf9bf0), view.Number: rgb(0x7dbcff),
+			view.Quoted: rgb(0x8fce8b), view.TypeName: rgb(0x62c8c8), view.Callee: rgb(0xe3cf94), view.Warning: rgb(0xefb45a),
+			view.Danger: rgb(0xff8585), view.Link: rgb(0x7fabff),
 		},
 	}
 }
@@ -50,13 +51,13 @@ func darkPalette() *palette {
 // look is the theme: Fyne's own widgets and the painted panes both take their colours and sizes from it.
 type look struct {
 	fyne.Theme
-	settings    *browse.Settings
+	settings    *settings.Settings
 	light, dark *palette
 	faces       map[faceKey]*typeface
 }
 
-func newLook(settings *browse.Settings) *look {
-	return &look{Theme: theme.DefaultTheme(), settings: settings, light: lightPalette(), dark: darkPalette(), faces: map[faceKey]*typeface{}}
+func newLook(chosen *settings.Settings) *look {
+	return &look{Theme: theme.DefaultTheme(), settings: chosen, light: lightPalette(), dark: darkPalette(), faces: map[faceKey]*typeface{}}
 }
 
 func (l *look) variant() fyne.ThemeVariant {
@@ -88,12 +89,12 @@ func (l *look) Color(name fyne.ThemeColorName, _ fyne.ThemeVariant) color.Color 
 		return p.paper
 	case theme.ColorNameForeground:
 		// Fyne's menus take the low byte of 95% of this alpha for their keys, which an opaque colour makes too faint to read.
-		r, g, b, _ := p.tones[browse.Plain].RGBA()
+		r, g, b, _ := p.tones[view.Plain].RGBA()
 		return color.RGBA64{R: uint16(r), G: uint16(g), B: uint16(b), A: 0xff80}
 	case theme.ColorNamePlaceHolder, theme.ColorNameDisabled:
-		return p.tones[browse.Dim]
+		return p.tones[view.Dim]
 	case theme.ColorNamePrimary:
-		return p.tones[browse.Link]
+		return p.tones[view.Link]
 	case theme.ColorNameSeparator, theme.ColorNameInputBorder:
 		return p.border
 	case theme.ColorNameFocus, theme.ColorNameSelection:

@@ -9,14 +9,14 @@ import (
 	"strings"
 	"sync"
 
+	"cairn/app/browse/view"
+
 	"fyne.io/fyne/v2/theme"
 	"github.com/go-text/render"
 	"github.com/go-text/typesetting/fontscan"
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
-
-	"cairn/app/browse"
 )
 
 // The sizes of text before zoom.
@@ -44,11 +44,11 @@ type glyph struct {
 }
 
 type faceKey struct {
-	flags browse.Style
+	flags view.Style
 	scale float32
 }
 
-func (l *look) typeface(style browse.Style, scale float32) *typeface {
+func (l *look) typeface(style view.Style, scale float32) *typeface {
 	key := faceKey{style - style.Tone(), scale}
 	if t := l.faces[key]; t != nil {
 		return t
@@ -56,8 +56,8 @@ func (l *look) typeface(style browse.Style, scale float32) *typeface {
 	t := &typeface{size: codeSize * scale, glyphs: map[rune]*glyph{}}
 	resource := theme.DefaultTextMonospaceFont()
 	if key.flags != 0 {
-		resource, t.size, t.code = theme.DefaultTextFont(), proseSize*scale, l.typeface(browse.Plain, scale)
-		if style&browse.Bold != 0 {
+		resource, t.size, t.code = theme.DefaultTextFont(), proseSize*scale, l.typeface(view.Plain, scale)
+		if style&view.Bold != 0 {
 			resource = theme.DefaultTextBoldFont()
 		}
 	}

@@ -7,6 +7,10 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"cairn/app/browse"
+	"cairn/app/browse/panes"
+	"cairn/app/browse/settings"
+	"cairn/app/browse/view"
+	"cairn/app/browse/work"
 )
 
 // window shows a workspace. Widgets keep no state of the model's: after every change, refresh binds them all again.
@@ -32,7 +36,7 @@ type frameLayout struct{ arrangement }
 // MinSize implements fyne.Layout.
 func (frameLayout) MinSize([]fyne.CanvasObject) fyne.Size { return smallest }
 
-func newWindow(application fyne.App, dispatch browse.Dispatcher, settings string) *window {
+func newWindow(application fyne.App, dispatch work.Dispatcher, settingsPath string) *window {
 	w := &window{Window: application.NewWindow("Cairn"), answers: make(chan func(), 1<<12)}
 	w.model = browse.New(browse.Host{
 		Dispatch: func(answer func()) {
@@ -44,8 +48,7 @@ func newWindow(application fyne.App, dispatch browse.Dispatcher, settings string
 			})
 		},
 		Clipboard:    application.Clipboard().SetContent,
-		SettingsPath: settings,
-		Version:      application.Metadata().Version,
+		SettingsPath: settingsPath,
 	})
 	w.look = newLook(&w.model.Settings)
 	application.Settings().SetTheme(w.look)
@@ -72,7 +75,7 @@ func (w *window) drop(dropped []fyne.URI) {
 
 func (w *window) quit() {
 	size, splits := w.Canvas().Size(), w.model.Settings.Splits
-	w.model.Remember(func(s *browse.Settings) { s.Width, s.Height, s.Splits = size.Width, size.Height, splits })
+	w.model.Remember(func(s *settings.Settings) { s.Width, s.Height, s.Splits = size.Width, size.Height, splits })
 	w.Close()
 }
 
@@ -168,18 +171,18 @@ func (w *window) focus(target fyne.Focusable) {
 }
 
 // focusMoved tells the model where Tab or a click has taken the keyboard.
-func (w *window) focusMoved(pane browse.Pane) {
+func (w *window) focusMoved(pane panes.ID) {
 	if s := w.model.Session(); s != nil && s.Focus != pane && s.Shows(pane) {
 		w.act(func() { s.Focus = pane })
 	}
 }
 
 // visit goes to a pane, and to its field if it asks for something first.
-func (w *window) visit(pane browse.Pane) {
+func (w *window) visit(pane panes.ID) {
 	w.withSession(func(s *browse.Session) {
 		s.Visit(pane)
 		w.desk.bind(s)
-		if d := w.desk.dockOf(pane); pane == browse.Search {
+		if d := w.desk.dockOf(pane); pane == panes.Search {
 			d.focusField()
 			d.field.TypedShortcut(&fyne.ShortcutSelectAll{})
 		} else if d != nil {
@@ -203,13 +206,13 @@ func (w *window) showTabs() {
 
 func (w *window) showStatus(s *browse.Session) {
 	status := w.model.Status()
-	left := []chip{label(browse.Dim, status.Text)}
+	left := []chip{label(view.Dim, status.Text)}
 	if status.Busy {
 		left = append(left, button("Cancel", w.model.Cancel))
 	}
 	var right []chip
-	if s != nil && s.Shortfall != "" {
-		right = append(right, chip{cell: (browse.Warning | browse.Prose).Cell(s.Shortfall), tap: func() { w.visit(browse.Modules) }})
+	if s != nil && s.Survey.Shortfall != "" {
+		right = append(right, chip{cell: view.Warning.ProseCell(s.Survey.Shortfall), tap: func() { w.visit(panes.Modules) }})
 	}
 	w.status.progress = status.Done
 	w.status.set(left, append(right, tab("Commands  F1", false, w.menus.pick)))

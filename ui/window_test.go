@@ -12,7 +12,7 @@ import (
 	"fyne.io/fyne/v2/storage"
 	"fyne.io/fyne/v2/test"
 
-	"cairn/app/browse"
+	"cairn/app/browse/panes"
 	"cairn/app/target"
 	"cairn/testdata/lab"
 )
@@ -26,97 +26,97 @@ func openSmall(t testing.TB) *user { return openCrash(t, "small.c", "gcc -g -O2"
 func TestACrashShowsWithoutAClick(t *testing.T) {
 	u := openSmall(t)
 	u.expect("the title", u.Title(), "small: SIGSEGV - Cairn")
-	u.see(browse.Banner, `SIGSEGV at 0x0 in thread*"small"*null pointer`)
-	u.see(browse.Threads, "●*small next_id")
-	u.see(browse.Frames, "0 next_id inlined small.c:12", "1 parse small.c:17", "2 dispatch tail call small.c:23", "3 serve small.c:29", "4 main")
-	u.seeCursor(browse.Source, "▶ 12 static inline int next_id")
-	u.see(browse.Variables, "Parameters", "request 0x")
+	u.see(panes.Banner, `SIGSEGV at 0x0 in thread*"small"*null pointer`)
+	u.see(panes.Threads, "●*small next_id")
+	u.see(panes.Frames, "0 next_id inlined small.c:12", "1 parse small.c:17", "2 dispatch tail call small.c:23", "3 serve small.c:29", "4 main")
+	u.seeCursor(panes.Source, "▶ 12 static inline int next_id")
+	u.see(panes.Variables, "Parameters", "request 0x")
 }
 
 func TestPanesFollowTheFrame(t *testing.T) {
 	u := openSmall(t)
-	u.click(browse.Frames, "parse")
-	u.see(browse.Variables, "retries 3 from caller int", "budget 4096", "Locals", "total optimised out")
-	u.see(browse.Source, "note(retries); retries = 3", "▶ 17")
-	u.see(browse.CallSites, "Called from", "← dispatch tail call small.c:23", "budget 4096", "Calls", "→ note*small.c:15")
-	u.click(browse.CallSites, "← dispatch")
-	u.seeCursor(browse.Source, "23 return parse(")
+	u.click(panes.Frames, "parse")
+	u.see(panes.Variables, "retries 3 from caller int", "budget 4096", "Locals", "total optimised out")
+	u.see(panes.Source, "note(retries); retries = 3", "▶ 17")
+	u.see(panes.CallSites, "Called from", "← dispatch tail call small.c:23", "budget 4096", "Calls", "→ note*small.c:15")
+	u.click(panes.CallSites, "← dispatch")
+	u.seeCursor(panes.Source, "23 return parse(")
 
 	u.press("Alt+R")
-	u.see(browse.Registers, "rsp 0x7f")
+	u.see(panes.Registers, "rsp 0x7f")
 	u.press("Alt+I")
-	u.see(browse.Frame, "CFA 0x7f")
+	u.see(panes.Frame, "CFA 0x7f")
 	u.press("Alt+D")
-	u.seeCursor(browse.Disassembly, "▶ 0x*mov")
-	u.see(browse.Disassembly, "small.c:15 note(retries);", "call*note")
+	u.seeCursor(panes.Disassembly, "▶ 0x*mov")
+	u.see(panes.Disassembly, "small.c:15 note(retries);", "call*note")
 
 	u.press("Ctrl+Down", "Ctrl+Down")
-	u.see(browse.Variables, "port 8080")
+	u.see(panes.Variables, "port 8080")
 	u.press("Ctrl+H")
-	u.see(browse.Variables, "port 0x1f90")
+	u.see(panes.Variables, "port 0x1f90")
 	u.press("Alt+Left", "Alt+Left")
-	u.seeCursor(browse.Frames, "1 parse")
+	u.seeCursor(panes.Frames, "1 parse")
 	u.press("Alt+Right")
-	u.seeCursor(browse.Frames, "2 dispatch")
+	u.seeCursor(panes.Frames, "2 dispatch")
 }
 
 func TestFromAThreadToAFrameToANestedVariable(t *testing.T) {
 	u := openCrash(t, "threads.cpp", "g++ -g -O2 -pthread", "30")
-	u.see(browse.Threads, "●*main", "10 ×", "10 ×", "10 ×")
-	u.seeCursor(browse.Frames, "main threads.cpp")
-	u.unfold(browse.Threads, "10 ×")
+	u.see(panes.Threads, "●*main", "10 ×", "10 ×", "10 ×")
+	u.seeCursor(panes.Frames, "main threads.cpp")
+	u.unfold(panes.Threads, "10 ×")
 	u.press("Down", "Down")
-	u.click(browse.Frames, "worker")
-	u.see(browse.Variables, "job {id = ")
+	u.click(panes.Frames, "worker")
+	u.see(panes.Variables, "job {id = ")
 	// Thread IDs do not tell which worker a thread is, so a search finds the third.
 	u.press("Ctrl+F")
 	u.write("id=3")
 	u.press("Return")
-	u.click(browse.Frames, "worker")
-	u.unfold(browse.Variables, "job")
-	u.see(browse.Variables, "id 3 int", `name "worker-3" std::string`)
-	u.unfold(browse.Variables, "shards*std::vector<int>")
-	u.see(browse.Variables, "[0] 3", "[1] 4", "[2] 5")
-	u.click(browse.Variables, "[2] 5")
+	u.click(panes.Frames, "worker")
+	u.unfold(panes.Variables, "job")
+	u.see(panes.Variables, "id 3 int", `name "worker-3" std::string`)
+	u.unfold(panes.Variables, "shards*std::vector<int>")
+	u.see(panes.Variables, "[0] 3", "[1] 4", "[2] 5")
+	u.click(panes.Variables, "[2] 5")
 	u.press("Left")
-	u.seeCursor(browse.Variables, "shards")
+	u.seeCursor(panes.Variables, "shards")
 
-	u.click(browse.Variables, "job")
+	u.click(panes.Variables, "job")
 	u.choose("copy with")
 	u.expect("the clipboard", u.clipboard(), "\n    [2] = 5\n")
 	u.press("Ctrl+R")
-	u.seeNo(browse.Variables, "[2] 5")
+	u.seeNo(panes.Variables, "[2] 5")
 	u.press("Ctrl+R", "Ctrl+Shift+C")
 	u.expect("the clipboard", u.clipboard(), "wait_for_work")
 
 	u.press("Alt+G")
-	u.see(browse.Graph, "● thread", "main", "30 threads", "worker", "wait_for_work ↻")
-	u.click(browse.Graph, "main")
-	u.seeCursor(browse.Threads, "●")
+	u.see(panes.Graph, "● thread", "main", "30 threads", "worker", "wait_for_work ↻")
+	u.click(panes.Graph, "main")
+	u.seeCursor(panes.Threads, "●")
 
 	u.press("Ctrl+F")
 	u.write("worker-17")
-	u.see(browse.Search, `job.name = "worker-17" wait_for_work`, `job.name = "worker-17" worker`, "2 results")
+	u.see(panes.Search, `job.name = "worker-17" wait_for_work`, `job.name = "worker-17" worker`, "2 results")
 	u.press("Return")
-	u.see(browse.Variables, "job*17")
+	u.see(panes.Variables, "job*17")
 
 	u.press("Alt+T")
 	u.write("abort")
-	u.seeNo(browse.Threads, "10 ×")
+	u.seeNo(panes.Threads, "10 ×")
 	u.press("Escape")
-	u.see(browse.Threads, "10 ×")
+	u.see(panes.Threads, "10 ×")
 }
 
 func TestRecursionFolds(t *testing.T) {
 	u := openCrash(t, "deep.c", "gcc -g -O2")
-	u.see(browse.Frames, "term", "Recursion", "main")
-	u.unfold(browse.Frames, "Recursion")
+	u.see(panes.Frames, "term", "Recursion", "main")
+	u.unfold(panes.Frames, "Recursion")
 	u.press("End")
-	u.see(browse.Frames, "term", "expression", "main")
-	u.click(browse.Frames, "term")
-	u.see(browse.Variables, "depth ")
+	u.see(panes.Frames, "term", "expression", "main")
+	u.click(panes.Frames, "term")
+	u.see(panes.Variables, "depth ")
 	u.press("Left")
-	u.seeCursor(browse.Frames, "Recursion")
+	u.seeCursor(panes.Frames, "Recursion")
 }
 
 func TestWatchesGlobalsAndLayouts(t *testing.T) {
@@ -128,15 +128,15 @@ func TestWatchesGlobalsAndLayouts(t *testing.T) {
 	u.write("id + 1")
 	u.seeIn(u.prompt.list, "43")
 	u.press("Return")
-	u.seeCursor(browse.Variables, "request->id + 1 43")
+	u.seeCursor(panes.Variables, "request->id + 1 43")
 	u.press("Ctrl+C")
 	u.expect("the clipboard", u.clipboard(), "request->id + 1  43")
 	u.press("Delete")
-	u.seeNo(browse.Variables, "Watch")
+	u.seeNo(panes.Variables, "Watch")
 
 	u.write("sink")
-	u.see(browse.Variables, "Globals", "sink 4096")
-	u.seeNo(browse.Variables, "request")
+	u.see(panes.Variables, "Globals", "sink 4096")
+	u.seeNo(panes.Variables, "request")
 
 	u.press("Escape", "Ctrl+L")
 	u.write("struct request")
@@ -155,9 +155,9 @@ func TestGlobalsAreThoseOfTheFileThatWasCompiled(t *testing.T) {
 	}
 	lab.Run(t, folder, "gcc", "-g", "-O2", "-o", "stock", "stock.c")
 	u := newUser(t, target.Target{Path: lab.Dump(t, filepath.Join(folder, "stock"))})
-	u.seeCursor(browse.Frames, "peek inlined peek.h")
-	u.unfold(browse.Variables, "Globals of stock.c")
-	u.see(browse.Variables, "stock 7")
+	u.seeCursor(panes.Frames, "peek inlined peek.h")
+	u.unfold(panes.Variables, "Globals of stock.c")
+	u.see(panes.Variables, "stock 7")
 }
 
 func TestMemoryFollowsPointers(t *testing.T) {
@@ -165,27 +165,27 @@ func TestMemoryFollowsPointers(t *testing.T) {
 	u.press("Alt+M")
 	u.write("request")
 	u.press("Return")
-	u.seeCursor(browse.Memory, "▶*2a 00 00 00")
+	u.seeCursor(panes.Memory, "▶*2a 00 00 00")
 	u.press("Down", "Return")
-	u.seeCursor(browse.Memory, "▶*/index.h")
+	u.seeCursor(panes.Memory, "▶*/index.h")
 	u.press("Alt+Left")
-	u.seeCursor(browse.Memory, "▶*2a 00 00 00")
+	u.seeCursor(panes.Memory, "▶*2a 00 00 00")
 
 	u.write(`"/index.html"`)
 	u.press("Return")
-	u.see(browse.Memory, "0x*small", "result")
+	u.see(panes.Memory, "0x*small", "result")
 	u.press("Ctrl+Shift+M")
-	u.see(browse.Memory, "r-x*small")
+	u.see(panes.Memory, "r-x*small")
 
 	u.press("Ctrl+H")
 	u.write("request->id")
 	u.press("Return")
-	u.seeCursor(browse.Memory, "▶*2a 00 00 00")
+	u.seeCursor(panes.Memory, "▶*2a 00 00 00")
 }
 
 func TestTabGoesRoundThePanes(t *testing.T) {
 	u := openSmall(t)
-	for _, want := range []browse.Pane{browse.Source, browse.Variables, browse.CallSites, browse.Banner, browse.Threads, browse.Frames} {
+	for _, want := range []panes.ID{panes.Source, panes.Variables, panes.CallSites, panes.Banner, panes.Threads, panes.Frames} {
 		if u.press("Tab"); u.model.Session().Focus != want {
 			t.Fatalf("Tab went to pane %d, want %d", u.model.Session().Focus, want)
 		}
@@ -196,9 +196,9 @@ func TestOpeningAndTabs(t *testing.T) {
 	small := lab.Crash(t, "small.c", "gcc -g -O2")
 	u := newUser(t, target.Target{})
 	u.press("Down", "Down", "Return")
-	u.see(browse.Frames, "inlined", "tail call")
+	u.see(panes.Frames, "inlined", "tail call")
 	u.press("F5")
-	u.see(browse.Source, "▶")
+	u.see(panes.Source, "▶")
 	demo := u.Title()
 
 	u.press("Ctrl+O")
@@ -231,15 +231,15 @@ func TestLocatingASourceIsRemembered(t *testing.T) {
 	exe := lab.Build(t, "small.c", "gcc -g -O2 -fdebug-prefix-map="+filepath.Dir(lab.Source("small.c"))+"=/nowhere/src")
 	core := lab.Dump(t, exe)
 	u := newUser(t, target.Target{Path: core})
-	u.see(browse.Source, "Locate…")
+	u.see(panes.Source, "Locate…")
 	u.press("Alt+S", "Down", "Return")
 	u.write(lab.Source("small.c"))
 	u.press("Return")
-	u.seeCursor(browse.Source, "▶ 12")
+	u.seeCursor(panes.Source, "▶ 12")
 
 	u.press("Ctrl+W")
 	u.open(core)
-	u.seeCursor(browse.Source, "▶ 12")
+	u.seeCursor(panes.Source, "▶ 12")
 	u.command("locate")
 	u.expect("the question", u.model.Prompt.Title, "Locate /nowhere/src/small.c")
 }
@@ -262,16 +262,16 @@ func TestAMovedProgramIsPickedWithoutReopening(t *testing.T) {
 	moved := filepath.Join(t.TempDir(), "renamed")
 	lab.Run(t, "/", "mv", crash.Exe, moved)
 	u := newUser(t, target.Target{Path: crash.Core})
-	u.see(browse.Frames, "small+0x")
-	u.see(browse.Banner, "⚠*small")
+	u.see(panes.Frames, "small+0x")
+	u.see(panes.Banner, "⚠*small")
 	u.press("Alt+O")
-	u.unfold(browse.Modules, "small missing")
-	u.see(browse.Modules, "Build ID", "Searched", crash.Exe)
+	u.unfold(panes.Modules, "small missing")
+	u.see(panes.Modules, "Build ID", "Searched", crash.Exe)
 	u.command("for symbols")
 	u.write(moved)
 	u.press("Return")
-	u.see(browse.Frames, "parse small.c:17")
-	u.seeNo(browse.Banner, "⚠")
+	u.see(panes.Frames, "parse small.c:17")
+	u.seeNo(panes.Banner, "⚠")
 }
 
 func TestTheBugReportKeepsValuesOutUnlessAsked(t *testing.T) {
@@ -287,23 +287,23 @@ func TestTheBugReportKeepsValuesOutUnlessAsked(t *testing.T) {
 func TestAWrongArgumentIsFoundByItsEvidence(t *testing.T) {
 	u := openCrash(t, "bugs/thumbnail.c", "gcc -g -O2")
 	u.press("Ctrl+Down", "Ctrl+Down", "Ctrl+Down", "Ctrl+Down")
-	u.see(browse.Variables, "columns 0", "margin 4")
+	u.see(panes.Variables, "columns 0", "margin 4")
 	u.press("F8")
-	u.seeCursor(browse.Frames, "0 cell_width")
+	u.seeCursor(panes.Frames, "0 cell_width")
 }
 
 func TestAUseAfterFreeIsFoundAsInTheGuide(t *testing.T) {
 	u := openCrash(t, "bugs/sessions.c", "gcc -g -O2")
 	u.press("Alt+V", "Down", "Down")
 	u.choose("points")
-	u.see(browse.Memory, "▶*session", "102 has", "timed o")
+	u.see(panes.Memory, "▶*session", "102 has", "timed o")
 	u.press("Alt+V")
 	u.choose("find this pointer")
-	u.see(browse.Memory, "cache+0x10")
-	u.see(browse.Memory, "last_log")
+	u.see(panes.Memory, "cache+0x10")
+	u.see(panes.Memory, "last_log")
 	u.press("Alt+V")
 	u.choose("in all threads")
-	u.see(browse.Search, "#0 session = 0x*charge")
+	u.see(panes.Search, "#0 session = 0x*charge")
 }
 
 func TestAPanicOpensOnItsGoroutine(t *testing.T) {
@@ -321,10 +321,10 @@ func main() {
 	lab.Run(t, folder, "go", "build", "-gcflags=-N -l", "shop.go")
 	t.Setenv("GOTRACEBACK", "crash")
 	u := newUser(t, target.Target{Path: lab.Dump(t, filepath.Join(folder, "shop"))})
-	u.seeCursor(browse.Threads, "● 1 main.main")
-	u.expect("the frames' caption", u.listOf(browse.Frames).model.Caption, "goroutine 1")
-	u.see(browse.Variables, "orders*tea*2")
-	u.seeNo(browse.Variables, "Globals")
+	u.seeCursor(panes.Threads, "● 1 main.main")
+	u.expect("the frames' caption", u.listOf(panes.Frames).model.Caption, "goroutine 1")
+	u.see(panes.Variables, "orders*tea*2")
+	u.seeNo(panes.Variables, "Globals")
 }
 
 func TestTheMouseWorksHeadersAndSplitsWhichAreRemembered(t *testing.T) {
@@ -332,7 +332,7 @@ func TestTheMouseWorksHeadersAndSplitsWhichAreRemembered(t *testing.T) {
 	header := u.desk.centre.header
 	disassembly := header.painter.links[1].area.Min
 	u.do(func() { test.TapAt(header, fyne.NewPos(float32(disassembly.X+5), 10)) })
-	u.see(browse.Disassembly, "▶ 0x")
+	u.see(panes.Disassembly, "▶ 0x")
 
 	width := u.desk.threads.Size().Width
 	u.do(func() { u.desk.dividers[2].Dragged(&fyne.DragEvent{Dragged: fyne.NewDelta(70, 0)}) })
@@ -354,12 +354,12 @@ func TestWithNoHomeSettingsAreNotKeptInTheWorkingFolder(t *testing.T) {
 
 func TestTheScrollBarAndWheel(t *testing.T) {
 	u := openCrash(t, "deep.c", "gcc -g -O2")
-	u.unfold(browse.Frames, "Recursion")
-	l := u.listOf(browse.Frames)
+	u.unfold(panes.Frames, "Recursion")
+	l := u.listOf(panes.Frames)
 	u.do(func() { l.Scrolled(&fyne.ScrollEvent{Scrolled: fyne.NewDelta(0, -2*wheelNotch)}) })
 	if l.model.Top != 2*wheelRows {
 		t.Errorf("two notches scrolled %d rows", l.model.Top)
 	}
 	u.clickAt(l, image.Pt(int(l.Size().Width)-4, int(l.Size().Height)-1), desktop.MouseButtonPrimary)
-	u.see(browse.Frames, "main")
+	u.see(panes.Frames, "main")
 }

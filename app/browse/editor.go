@@ -6,6 +6,11 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"cairn/app/browse/dialog"
+	"cairn/app/browse/settings"
+	"cairn/app/browse/view"
+	"cairn/app/browse/work"
 )
 
 // editors are the commands that take editors to a line.
@@ -27,46 +32,30 @@ func editors() []string {
 func (w *Workspace) ChooseEditor() { w.askEditor(nil) }
 
 func (w *Workspace) askEditor(then func()) {
-	p := &Prompt{Title: "Choose an editor", Hint: "A command, with {file} and {line}", Verb: "Use", Text: w.Settings.Editor}
+	p := &dialog.Prompt{Title: "Choose an editor", Hint: "A command, with {file} and {line}", Verb: "Use", Text: w.Settings.Editor}
 	use := func(command string) {
-		w.Remember(func(s *Settings) { s.Editor = strings.TrimSpace(command) })
+		w.Remember(func(s *settings.Settings) { s.Editor = strings.TrimSpace(command) })
 		if w.Settings.Editor != "" {
-			call(then)
+			work.Call(then)
 		}
 	}
-	p.submit = w.answer(func() { use(p.Text) })
-	p.edited = func() { p.Cursor = -1 }
-	rows := []Row{inert(note(Dim, "Type a command, or choose one of the editors found on this machine."))}
+	p.OnSubmit = w.Answer(func() { use(p.Text) })
+	p.OnEdit = func() { p.Cursor = -1 }
+	rows := []view.Row{view.Remark(view.Dim, "Type a command, or choose one of the editors found on this machine.")}
 	for _, command := range editors() {
 		if _, err := exec.LookPath(strings.Fields(command)[0]); err == nil {
-			rows = append(rows, w.choice(func() { use(command) }, Plain.Cell(command)))
+			rows = append(rows, w.Choice(func() { use(command) }, view.Plain.Cell(command)))
 		}
 	}
-	w.ask(p).showRows(rows...)
+	w.Ask(p, nil).Reset(rows...)
 }
 
-// OpenInEditor opens the source that is showing, at the cursor's line.
-func (s *Session) OpenInEditor() {
-	w, list := s.workspace, &s.Lists[Source]
-	s.reveal(Source)
-	if list.work.running() {
-		list.work.then = s.OpenInEditor
-		return
-	}
-	if s.sources.shown == nil {
-		w.Message = "There is no source file to open."
-		return
-	}
-	path, line := s.sources.shown.path, max(1, list.Cursor+1)
-	open := func() { w.startEditor(path, line) }
+// edit opens a file at a line, in the editor that the user has chosen or now chooses.
+func (w *Workspace) edit(path string, line int) {
 	if strings.TrimSpace(w.Settings.Editor) == "" {
-		w.askEditor(open)
-	} else {
-		open()
+		w.askEditor(func() { w.edit(path, line) })
+		return
 	}
-}
-
-func (w *Workspace) startEditor(path string, line int) {
 	// The path is absolute and stays one argument, so no name from a target can pass for an option or a command.
 	path, _ = filepath.Abs(path)
 	words := strings.Fields(w.Settings.Editor)
@@ -78,7 +67,7 @@ func (w *Workspace) startEditor(path string, line int) {
 	}
 	editor := exec.Command(words[0], words[1:]...)
 	if err := editor.Start(); err != nil {
-		w.confirm("The editor did not start", sentenceOf(err), Action{"Choose another editor…", w.ChooseEditor})
+		w.Confirm("The editor did not start", view.SentenceOf(err), view.Do("Choose another editor…", w.ChooseEditor))
 		return
 	}
 	go editor.Wait() //nolint:errcheck // How the editor ends is its own affair.

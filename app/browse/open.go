@@ -2,36 +2,41 @@ package browse
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"sync"
 
+	"cairn/app/browse/dialog"
+	"cairn/app/browse/settings"
+	"cairn/app/browse/view"
+	"cairn/app/browse/work"
 	"cairn/app/target"
 	"cairn/engine"
 )
 
 // Launch opens what the command line names, or else the start page.
-func (w *Workspace) Launch(launch target.Target) {
-	// The window downloads after the stacks show, where the engine would do it before.
-	w.mayDownload, launch.Options.Debuginfod = launch.Options.Debuginfod, false
-	w.options = launch.Options
+func (w *Workspace) Launch(named target.Target) {
+	w.mayDownload = named.Options.Debuginfod
+	named.Options.Debuginfod = false // The window downloads after the stacks show, where the engine would do it before.
+	w.options = named.Options
 	w.options.Executable, w.options.Full = "", false // These are for that target only.
-	options := w.withSettings(launch.Options)
 	w.Show(nil)
 	switch {
-	case launch.Demo:
+	case named.Demo:
 		w.OpenDemo()
-	case launch.PID != 0:
-		w.attach(launch.PID, options)
-	case launch.Path != "":
-		w.openPath(launch.Path, options)
+	case named.PID != 0:
+		w.attach(named.PID, named.Options)
+	case named.Path != "":
+		w.openPath(named.Path, named.Options)
 	}
 }
 
 func (w *Workspace) withSettings(options engine.Options) engine.Options {
 	options.SourceMap = slices.Concat(options.SourceMap, w.Settings.SourceMap)
-	options.Progress = w.report
+	options.Progress = w.progress.Report
 	return options
 }
 
@@ -41,15 +46,15 @@ func (w *Workspace) AskOpen() {
 	if len(w.Settings.Recent) > 0 {
 		folder, _ = filepath.Split(w.Settings.Recent[0])
 	}
-	kind := picking{verb: "Open", folder: "Group the cores in this folder by cause"}
-	w.askPath("Open a core or a folder", folder, kind, func(path string) { w.Open(path) })
+	kind := dialog.PathUse{Verb: "Open", Folder: "Group the cores in this folder by cause"}
+	w.AskPath("Open a core or a folder", folder, kind, func(path string) { w.Open(path) })
 }
 
 // Open opens cores and folders, each in a tab. A program is taken for a file of the core that comes with it, or is open.
 func (w *Workspace) Open(paths ...string) {
-	options := w.withSettings(w.options)
+	options := w.options
 	if s := w.Session(); s != nil && len(paths) == 1 && engine.IsExecutable(paths[0]) {
-		s.useFile(paths[0])
+		s.Files.use(paths[0])
 		return
 	}
 	if len(paths) == 2 {
@@ -66,47 +71,76 @@ func (w *Workspace) openPath(path string, options engine.Options) {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
-	remember := func() { w.Remember(func(s *Settings) { s.Recent = toFront(s.Recent, path) }) }
+	remember := func() { w.Remember(func(s *settings.Settings) { s.Recent = settings.ToFront(s.Recent, path) }) }
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		remember()
-		w.openFolder(path, options)
+		w.openFolder(path, w.withSettings(options))
 		return
 	}
-	open := func(ctx context.Context) (*engine.Snapshot, error) { return engine.Open(ctx, path, options) }
-	show := func(snapshot *engine.Snapshot) {
+	core := target.Target{Path: path, Options: w.withSettings(options)}
+	w.acquire(w.Jobs, nil, "Opening "+filepath.Base(path), core.Open, func(snapshot *engine.Snapshot) {
 		remember()
 		w.addSession(snapshot)
-	}
-	w.acquire(&w.crew, nil, "Opening "+filepath.Base(path), open, show, Action{"Open another file…", w.AskOpen})
+	}, view.Do("Open another file…", w.AskOpen))
 }
 
 // OpenDemo opens the built-in crash.
 func (w *Workspace) OpenDemo() {
-	w.acquire(&w.crew, nil, "Opening the demo", target.Target{Demo: true}.Open, w.addSession)
+	w.acquire(w.Jobs, nil, "Opening the demo", target.Target{Demo: true}.Open, w.addSession)
 }
 
-func (w *Workspace) addSession(snapshot *engine.Snapshot) {
-	w.addTab(&Tab{session: w.newSession(snapshot)})
+// AskAttach lists the processes, the highest ID first and those that cannot be attached last, each with the reason.
+func (w *Workspace) AskAttach() {
+	p := &dialog.Prompt{Title: "Attach to a process", Hint: "Filter by PID, name, user or command line", Verb: "Attach", Columns: 5}
+	processes := sync.OnceValue(engine.Processes)
+	p.Suggest("Listing processes", func(typed string) (string, []view.Row) {
+		var ranked [3][]view.Row
+		for _, process := range slices.Backward(processes()) {
+			if pid := strconv.Itoa(process.PID); view.ParseQuery(typed).Matches(pid, process.Name, process.User, process.CommandLine) {
+				rank := view.Rank(pid == typed, process.Obstacle == "")
+				ranked[rank] = append(ranked[rank], w.processRow(process))
+			}
+		}
+		rows := slices.Concat(ranked[:]...)
+		return fmt.Sprintf("%d of %d shown", len(rows), len(processes())), rows
+	})
+	w.Ask(p, w.Jobs)
 }
 
-type snapshotSource func(context.Context) (*engine.Snapshot, error)
+func (w *Workspace) processRow(process engine.Process) view.Row {
+	name, detail := view.Plain.Cell(process.Name), view.Dim.Cell(process.CommandLine)
+	if process.Obstacle != "" {
+		name, detail = view.Dim.Cell(process.Name), view.Warning.ProseCell("⚠ "+process.Obstacle)
+	}
+	pid, threads := view.Number.Cell(strconv.Itoa(process.PID)), view.Dim.ProseCell(view.Counted(process.Threads, "thread"))
+	return w.Choice(func() { w.attach(process.PID, w.options) }, pid, name, view.Dim.Cell(process.User), detail, threads)
+}
+
+func (w *Workspace) attach(pid int, options engine.Options) {
+	process, retry := target.Target{PID: pid, Options: w.withSettings(options)}, view.Do("Choose another process…", w.AskAttach)
+	w.acquire(w.Jobs, nil, fmt.Sprint("Attaching to process ", pid), process.Open, w.addSession, retry)
+}
 
 // acquire gets a snapshot in the background. If that fails it says why and offers the next steps, and what was open stays open.
-func (w *Workspace) acquire(c *crew, slot **task, label string, get snapshotSource, use func(*engine.Snapshot), next ...Action) {
+func (w *Workspace) acquire(jobs *work.Group, slot **work.Task, label string,
+	get func(context.Context) (*engine.Snapshot, error), use func(*engine.Snapshot), next ...view.Action) {
 	w.Message = ""
-	c.start(slot, label, func(t *task) func() {
+	jobs.Start(slot, label, func(t *work.Task) func() {
 		snapshot, err := get(t)
 		if err != nil {
-			return func() { w.fail(label, err, next...) }
+			return func() { w.Fail(label, err, next...) }
 		}
-		t.onDropped = func() { c.release(snapshot) }
+		t.OnDropped = func() { w.release(snapshot) }
 		return func() { use(snapshot) }
 	})
 }
 
-// fail says why something could not be done, and offers any next steps.
-func (w *Workspace) fail(doing string, err error, next ...Action) {
-	if !errors.Is(err, context.Canceled) {
-		w.confirm(doing+" failed", sentenceOf(err), next...)
+// release closes a snapshot, if there is one, in the background, as unmapping a large one takes a while.
+func (w *Workspace) release(snapshot *engine.Snapshot) {
+	if snapshot != nil {
+		w.Jobs.Start(nil, "", func(*work.Task) func() {
+			snapshot.Close()
+			return nil
+		})
 	}
 }

@@ -7,13 +7,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"cairn/app/browse/settings"
 )
 
 func TestTwoWindowsShareTheSettings(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "cairn", "settings.json")
 	one, other := newBench(path), newBench(path)
-	one.Remember(func(s *Settings) { s.Recent = toFront(s.Recent, "a") })
-	other.Remember(func(s *Settings) { s.Recent = toFront(s.Recent, "b") })
+	one.Remember(func(s *settings.Settings) { s.Recent = settings.ToFront(s.Recent, "a") })
+	other.Remember(func(s *settings.Settings) { s.Recent = settings.ToFront(s.Recent, "b") })
 	if got := newBench(path).Settings.Recent; !slices.Equal(got, []string{"b", "a"}) {
 		t.Errorf("the recent files are %q", got)
 	}
@@ -41,7 +43,7 @@ func TestSettingsWithATypoAreNotOverwritten(t *testing.T) {
 		t.Fatal(err)
 	}
 	b := newBench(path)
-	b.Remember(func(s *Settings) { s.Theme = "dark" })
+	b.Remember(func(s *settings.Settings) { s.Theme = "dark" })
 	if kept, _ := os.ReadFile(path); string(kept) != typed || !strings.Contains(b.Message, path) || b.Settings.Theme != "dark" {
 		t.Errorf("the file holds %s, and the message is %q", kept, b.Message)
 	}
@@ -52,7 +54,7 @@ func TestLinkedSettingsStayLinked(t *testing.T) {
 	if err := errors.Join(os.WriteFile(target, nil, 0o600), os.Symlink(target, link)); err != nil {
 		t.Fatal(err)
 	}
-	newBench(link).Remember(func(s *Settings) { s.Theme = "dark" })
+	newBench(link).Remember(func(s *settings.Settings) { s.Theme = "dark" })
 	if got := newBench(target).Settings.Theme; got != "dark" {
 		t.Errorf("the link's target has the theme %q", got)
 	}

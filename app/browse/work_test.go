@@ -5,6 +5,9 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"cairn/app/browse/view"
+	"cairn/app/browse/work"
 )
 
 // bench is a workspace whose answers wait until the test takes them.
@@ -28,14 +31,14 @@ func (b bench) settle() {
 func TestALateAnswerIsDropped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, release := newBench(""), make(chan bool)
-		var list List
+		list := view.List{Jobs: b.Jobs}
 		var events []string
-		b.crew.fill(&list, "Reading", func(t *task) func() {
+		list.Load("Reading", func(t *work.Task) func() {
 			<-release
-			t.onDropped = func() { events = append(events, "dropped") }
-			return func() { list.showRows(note(Plain, "old")) }
+			t.OnDropped = func() { events = append(events, "dropped") }
+			return func() { list.Reset(view.Note(view.Plain, "old")) }
 		})
-		b.crew.fill(&list, "Reading", func(*task) func() { return func() { list.showRows(note(Plain, "new")) } })
+		list.Load("Reading", func(*work.Task) func() { return func() { list.Reset(view.Note(view.Plain, "new")) } })
 		b.settle()
 		close(release)
 		if b.settle(); list.Row(0).String() != "new" || !slices.Equal(events, []string{"dropped"}) || !b.Idle() {
@@ -47,13 +50,13 @@ func TestALateAnswerIsDropped(t *testing.T) {
 func TestSlowWorkIsShownAndCanBeCancelledAndRetried(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, tries := newBench(""), 0
-		var list List
-		list.showRows(note(Plain, "old"))
-		b.crew.fill(&list, "Reading", func(t *task) func() {
+		list := view.List{Jobs: b.Jobs}
+		list.Reset(view.Note(view.Plain, "old"))
+		list.Load("Reading", func(t *work.Task) func() {
 			if tries++; tries == 1 {
 				<-t.Done()
 			}
-			return func() { list.showRows(note(Plain, "new")) }
+			return func() { list.Reset(view.Note(view.Plain, "new")) }
 		})
 		for _, step := range []struct {
 			do   func()

@@ -1,35 +1,35 @@
-// Package browse is the model behind the window: what is open, what is selected, and the rows of every pane.
-// It has no widgets. One goroutine uses it, and the answers of background work reach that through a Dispatcher.
+// Package browse is the model behind the window, with no widgets. A Workspace holds tabs, and a Session joins one snapshot
+// to its panes. One goroutine uses it all, and the answers of background work reach that through a dispatcher.
 package browse
 
 import (
+	"fmt"
 	"slices"
 
+	"cairn/app/browse/dialog"
+	"cairn/app/browse/settings"
+	"cairn/app/browse/view"
+	"cairn/app/browse/work"
 	"cairn/engine"
 )
 
 // Host is what the model needs from whatever shows it.
 type Host struct {
-	Dispatch     Dispatcher
+	Dispatch     work.Dispatcher
 	Clipboard    func(text string)
 	SettingsPath string // Without one, nothing is remembered.
-	Version      string
 }
 
 // Workspace is everything that one window has open.
 type Workspace struct {
-	Settings Settings
-	Tabs     []*Tab
-	Current  *Tab // Nil for the start page.
-	Prompt   *Prompt
-	Message  string // For the status bar, until the next thing is done.
+	*dialog.Manager
+	*settings.Store
+	Tabs    []*Tab
+	Current *Tab // Nil for the start page.
 
-	host        Host
 	options     engine.Options // From the command line.
 	mayDownload bool           // The command line says so.
-	crew        crew
-	pending     int
-	progress    progress
+	progress    work.Progress
 	start       Page
 }
 
@@ -41,7 +41,7 @@ type Tab struct {
 
 // Page is rows under a title, filling the window.
 type Page struct {
-	List
+	view.List
 	Title string
 	Tree  bool
 }
@@ -54,26 +54,16 @@ func (t *Tab) Title() string {
 	return t.folder.Title
 }
 
-func (t *Tab) close() {
-	if t.session != nil {
-		t.session.close()
-	} else {
-		t.folder.work.stop()
-	}
-}
-
 // New gives a workspace with nothing open.
 func New(host Host) *Workspace {
-	w := &Workspace{host: host}
-	w.Settings, _ = loadSettings(host.SettingsPath) // Saving them says what is wrong.
-	w.crew = w.newCrew()
+	w := &Workspace{Manager: &dialog.Manager{Jobs: work.NewGroup(host.Dispatch), Clipboard: host.Clipboard}}
+	w.Store = settings.Open(host.SettingsPath, func(warning string) { w.Message = warning })
+	w.progress.Dispatch = host.Dispatch
 	return w
 }
 
-func (w *Workspace) newCrew() crew { return crew{dispatch: w.host.Dispatch, pending: &w.pending} }
-
 // Idle reports whether all background work has ended.
-func (w *Workspace) Idle() bool { return w.pending == 0 }
+func (w *Workspace) Idle() bool { return w.Jobs.Idle() }
 
 // Session gives the snapshot being browsed, or nil.
 func (w *Workspace) Session() *Session {
@@ -93,7 +83,7 @@ func (w *Workspace) Page() *Page {
 
 // Title is the window's. It names the program once its stack is showing.
 func (w *Workspace) Title() string {
-	if s := w.Session(); w.Current == nil || s != nil && s.awaitsFirstStack() {
+	if s := w.Session(); w.Current == nil || s != nil && s.AwaitsFirstStack() {
 		return "Cairn"
 	}
 	return w.Current.Title() + " - Cairn"
@@ -106,6 +96,11 @@ func (w *Workspace) Show(tab *Tab) {
 	if tab == nil {
 		w.fillStart()
 	}
+}
+
+func (w *Workspace) addTab(tab *Tab) {
+	w.Tabs = append(w.Tabs, tab)
+	w.Current = tab
 }
 
 // StepTab turns to the next tab, for 1, or the one before, for -1. From the start page those are the first and the last.
@@ -123,8 +118,13 @@ func (w *Workspace) CloseTab(tab *Tab) {
 		w.StepTab(-1)
 		return
 	}
+	w.Dismiss()
 	w.Tabs = slices.Delete(w.Tabs, at, at+1)
-	tab.close()
+	if tab.session != nil {
+		tab.session.close()
+	} else {
+		tab.folder.Loading.Stop()
+	}
 	if len(w.Tabs) == 0 {
 		w.Show(nil)
 	} else if tab == w.Current {
@@ -134,21 +134,57 @@ func (w *Workspace) CloseTab(tab *Tab) {
 
 // Close releases what is open, before the program ends.
 func (w *Workspace) Close() {
-	w.crew.dismiss()
+	w.Jobs.Stop()
 	for _, tab := range w.Tabs {
 		if s := tab.session; s != nil {
-			s.crew.dismiss()
-			s.snapshot.Close()
+			s.jobs.Stop()
+			s.Snapshot.Close()
 		}
 	}
 }
 
-func (w *Workspace) addTab(tab *Tab) {
-	w.Tabs, w.Current = append(w.Tabs, tab), tab
+// Status is what the status bar says.
+type Status struct {
+	Text string
+	Busy bool    // There is slow work, which Cancel stops.
+	Done float32 // How much of it, from 0 to 1, where that is known.
 }
 
-// About says what Cairn is.
-func (w *Workspace) About() {
-	w.confirm("Cairn "+w.host.Version, "A stack browser for Linux cores and live processes. It only reads: "+
-		"it never writes to a target, and runs nothing found in one.")
+func (w *Workspace) awaited() []*work.Task {
+	if s := w.Session(); s != nil {
+		return append(w.Jobs.Awaited(), s.jobs.Awaited()...)
+	}
+	return w.Jobs.Awaited()
+}
+
+// Status tells of the engine's oldest work, or else of a slow task, of what was last done, or of what is selected.
+func (w *Workspace) Status() Status {
+	tasks, reports := slices.DeleteFunc(w.awaited(), func(t *work.Task) bool { return !t.Slow }), w.progress.Unfinished()
+	switch s := w.Session(); {
+	case len(tasks) == 0 && s != nil && w.Message == "":
+		return Status{Text: s.Detail()}
+	case len(tasks) == 0:
+		return Status{Text: w.Message}
+	case len(reports) == 0:
+		return Status{Text: tasks[0].Label + "…", Busy: true}
+	}
+	status := Status{Text: reports[0].Task + "…", Busy: true}
+	if reports[0].Total > 0 {
+		status.Done = float32(reports[0].Done) / float32(reports[0].Total)
+		status.Text += fmt.Sprintf(" %d%%", int(100*status.Done))
+	}
+	if len(reports) > 1 {
+		status.Text += "  and " + view.Grouped(len(reports)-1) + " more"
+	}
+	return status
+}
+
+// Cancel stops the work that the user is waiting for.
+func (w *Workspace) Cancel() {
+	w.Message = ""
+	for _, t := range w.awaited() {
+		t.Stop()
+		work.Call(t.OnCancel)
+		w.Message = "Cancelled: " + t.Label + "."
+	}
 }

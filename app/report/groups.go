@@ -1,6 +1,7 @@
 package report
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -17,24 +18,35 @@ const listedThreads = 20
 // group is threads that have the same state, and stand at the same places.
 type group []*engine.Thread
 
+// GroupThreads gathers the threads that are of one kind, have equal stacks, and agree in some further trait.
+// The groups are in the order of their first threads. There are none if the context ends first.
+func GroupThreads[T comparable](ctx context.Context, threads []*engine.Thread, trait func(*engine.Thread) T) (groups [][]*engine.Thread) {
+	type key struct {
+		noun  string
+		stack engine.StackKey
+		trait T
+	}
+	position := map[key]int{}
+	for t, k := range ordered.Map(threads, func(t *engine.Thread) key { return key{t.Noun(), t.Stack().Key(), trait(t)} }) {
+		if ctx.Err() != nil {
+			return nil
+		}
+		if _, seen := position[k]; !seen {
+			position[k] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[position[k]] = append(groups[position[k]], t)
+	}
+	return groups
+}
+
 // groups orders the threads: the one that leads the report, then each of the others with those like it.
-func (r *Report) groups() (groups []group) {
+func (r *Report) groups() [][]*engine.Thread {
 	all := slices.Concat(r.threads, r.goroutines)
 	if first := slices.Index(all, r.first()); first > 0 {
 		all = slices.Concat(all[first:first+1], all[:first], all[first+1:])
 	}
-	type likeness struct {
-		status string
-		stack  engine.StackKey
-	}
-	position := map[likeness]int{}
-	for t, like := range ordered.Map(all, func(t *engine.Thread) likeness { return likeness{t.Noun() + r.status(t), t.Stack().Key()} }) {
-		if _, seen := position[like]; !seen {
-			position[like], groups = len(groups), append(groups, nil)
-		}
-		groups[position[like]] = append(groups[position[like]], t)
-	}
-	return groups
+	return GroupThreads(context.Background(), all, r.status)
 }
 
 // writeStacks writes each stack as soon as the next is known to differ, so that it never holds more than a few.

@@ -1,0 +1,131 @@
+package browse
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"cairn/app/browse/dialog"
+	"cairn/app/browse/panes"
+	"cairn/app/browse/settings"
+	"cairn/app/browse/view"
+	"cairn/app/browse/work"
+	"cairn/engine"
+)
+
+// Files gets a session the files that its snapshot lacks: from the user, or from debuginfod.
+type Files struct {
+	session   *Session
+	workspace *Workspace
+	options   engine.Options // The snapshot's, and what the user has added while the next is on its way.
+
+	agreed, declined                          bool            // To download in this session, whatever the settings say.
+	asked                                     map[string]bool // The sources that the servers have been asked for.
+	reloading, downloading, downloadingSource *work.Task
+}
+
+// AskSymbols asks for a binary, a debug file or a folder of them, and uses it for whichever modules it fits.
+func (f *Files) AskSymbols() {
+	kind := dialog.PathUse{Verb: "Use", Folder: "Use the files in this folder"}
+	f.workspace.AskPath("Choose a binary, a debug file or a folder", "", kind, f.use)
+}
+
+func (f *Files) use(path string) {
+	f.options.Files = settings.ToFront(f.options.Files, path)
+	f.reload()
+	f.workspace.Message = "Using " + filepath.Base(path) + " where its build matches. Modules lists what was tried."
+}
+
+// AskSource asks where a source file is now, and remembers that for the files around it too.
+func (f *Files) AskSource(file string) {
+	f.workspace.AskPath("Locate "+file, "", dialog.PathUse{Verb: "Choose"}, func(path string) {
+		mapping := engine.MappingFor(file, path)
+		f.workspace.Remember(func(s *settings.Settings) { s.SourceMap = settings.ToFront(s.SourceMap, mapping) })
+		f.options.SourceMap = settings.ToFront(f.options.SourceMap, mapping)
+		f.reload()
+	})
+}
+
+// reload looks for the files again, and keeps the selection.
+func (f *Files) reload() {
+	old, options := f.session.Snapshot, f.options
+	get := func(context.Context) (*engine.Snapshot, error) { return old.Reload(options) }
+	f.workspace.acquire(f.session.jobs, &f.reloading, "Looking for the files", get, func(snapshot *engine.Snapshot) {
+		f.session.Adopt(snapshot)
+		f.workspace.release(old)
+	})
+}
+
+func servers() string { return strings.Join(engine.DebuginfodServers(), " ") }
+
+func (f *Files) mayDownload() bool {
+	return servers() != "" && !f.declined && (f.agreed || f.workspace.Settings.Debuginfod[servers()])
+}
+
+// OfferDownload gives a row that offers the servers' help, unless there are none or the user has answered.
+func (f *Files) OfferDownload(text string) []view.Row {
+	if _, answered := f.workspace.Settings.Debuginfod[servers()]; answered || servers() == "" || f.agreed || f.declined {
+		return nil
+	}
+	return []view.Row{view.Offer(view.Dim, text, view.Do("Download…", f.AskDownload))}
+}
+
+// AskDownload asks whether the debuginfod servers may be used.
+func (f *Files) AskDownload() {
+	w, named := f.workspace, servers()
+	if named == "" {
+		w.Confirm("No debuginfod server is named", "Set DEBUGINFOD_URLS to your distribution's server, and start Cairn again.")
+		return
+	}
+	answer := func(label string, agreed, always bool) view.Action {
+		return view.Do(label, func() {
+			f.agreed, f.declined = agreed, !agreed
+			if always {
+				w.Remember(func(s *settings.Settings) { s.Debuginfod[named] = agreed })
+			}
+			if !agreed {
+				f.downloading.Stop()
+			}
+			f.session.Refresh(panes.Banner, panes.Source)
+			f.Download()
+		})
+	}
+	w.Confirm("Download from debuginfod?", "Cairn would ask "+named+" for missing programs, debug files and sources. "+
+		"The servers learn the build IDs and the names of source files, and nothing from the program's memory.",
+		answer("Download this time", true, false), answer("Always download from these servers", true, true),
+		answer("Not this time", false, false), answer("Never", false, true))
+}
+
+// Download fetches what the stacks lack, if the user has agreed. Each arrival reloads the snapshot, which comes here again.
+func (f *Files) Download() {
+	if f.downloading.Running() {
+		f.downloading.Then(f.Download)
+	} else if snapshot := f.session.Snapshot; f.mayDownload() {
+		f.workspace.Jobs.Start(&f.downloading, "Downloading debug information", func(t *work.Task) func() {
+			err := snapshot.Download(t, func() { t.Post(f.reload) })
+			if err == nil || errors.Is(err, engine.ErrClosed) {
+				return nil
+			}
+			return func() { f.workspace.Message = view.SentenceOf(err) }
+		})
+		f.downloading.OnCancel = func() { f.declined = true }
+	}
+}
+
+// DownloadSource fetches a place's source, once, if the user has agreed.
+func (f *Files) DownloadSource(place *engine.Place) {
+	if snapshot := f.session.Snapshot; f.mayDownload() && !f.asked[place.File] {
+		f.session.jobs.Start(&f.downloadingSource, "Downloading "+filepath.Base(place.File), func(t *work.Task) func() {
+			err := snapshot.DownloadSource(t, place)
+			return func() {
+				f.asked[place.File] = true
+				if err != nil {
+					f.workspace.Message = view.SentenceOf(err)
+				} else {
+					f.session.Refresh(panes.Source)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,112 @@
+package browse
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/app/browse/settings"
+	"cairn/app/browse/view"
+	"cairn/app/browse/work"
+	"cairn/app/triage"
+	"cairn/engine"
+)
+
+const (
+	mostCrashesListed = 30 // It keeps the start page to one screen. The rest open by path.
+	mostCoresUnfolded = 3  // The largest group whose cores show at first.
+)
+
+func linkRow(name, detail, aside string, open func()) view.Row {
+	return view.Row{Cells: []view.Cell{view.Link.ProseCell(name), view.Dim.ProseCell(detail), view.Dim.ProseCell(aside)}, Open: open}
+}
+
+func (w *Workspace) coreRow(path, name, detail string, written time.Time) view.Row {
+	row := linkRow(name, detail, written.Format(view.TimeLayout), func() { w.Open(path) })
+	row.Whole = path
+	return row
+}
+
+// titled puts rows, if there are any, under a gap and a heading.
+func titled(title string, rows []view.Row) []view.Row {
+	if rows == nil {
+		return nil
+	}
+	return append([]view.Row{{Inert: true}, {Cells: []view.Cell{(view.Dim | view.Bold).Cell(title)}, Inert: true}}, rows...)
+}
+
+func (w *Workspace) fillStart() {
+	page, recent := &w.start, w.Settings.Recent
+	page.Title, page.Caption = "Cairn", "Threads, frames and variables of a core or a running process"
+	commands := []view.Row{
+		linkRow("Open a core…", "or a folder of them, or drop one anywhere", "Ctrl+O", w.AskOpen),
+		linkRow("Attach to a process…", "It is paused only while it is copied", "Ctrl+Shift+A", w.AskAttach),
+		linkRow("Open the demo", "A small crash in optimised code", "", w.OpenDemo),
+	}
+	if page.Len() == 0 {
+		page.Reset(commands...)
+		page.Cursor = 0
+	}
+	w.Jobs.Start(&page.Loading, "", func(*work.Task) func() {
+		rows := slices.Concat(commands, titled("Recent", w.recentRows(recent)), titled("Crashes on this machine", w.crashRows()))
+		return func() { page.Update(rows) }
+	})
+}
+
+func (w *Workspace) recentRows(paths []string) (rows []view.Row) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			row := w.coreRow(path, filepath.Base(path), filepath.Dir(path), info.ModTime())
+			row.Remove = func() {
+				w.Remember(func(s *settings.Settings) { s.Recent = settings.Without(s.Recent, path) })
+				w.fillStart()
+			}
+			row.Actions = view.Actions(view.Do("Forget this file", row.Remove))
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func (w *Workspace) crashRows() (rows []view.Row) {
+	crashes := engine.RecentCrashes()
+	if len(crashes) == 0 {
+		return []view.Row{view.Remark(view.Dim, engine.WhereCoresGo())}
+	}
+	for _, crash := range crashes[:min(len(crashes), mostCrashesListed)] {
+		rows = append(rows, w.coreRow(crash.Path, crash.Program, crash.Signal, crash.Time))
+	}
+	return rows
+}
+
+// openFolder shows the cores in a folder, grouped by cause.
+func (w *Workspace) openFolder(path string, options engine.Options) {
+	page := &Page{List: view.List{Caption: path, Jobs: w.Jobs}, Title: engine.Printable(filepath.Base(path)), Tree: true}
+	w.addTab(&Tab{folder: page})
+	tree := view.NewTree(&page.List)
+	tree.OnShown = func() {
+		if page.Cursor < 0 {
+			page.PointAtFirst()
+		}
+	}
+	tree.Load("Reading the cores in "+filepath.Base(path), func(ctx context.Context) (nodes []*view.Node) {
+		result := triage.Run(ctx, []string{path}, options)
+		for _, group := range result.Groups {
+			var cores []*view.Node
+			for _, core := range group.Cores {
+				if info, err := os.Stat(core); err == nil {
+					cores = append(cores, &view.Node{Row: w.coreRow(core, strings.TrimPrefix(core, path+"/"), "", info.ModTime())})
+				}
+			}
+			title := view.Sentence(view.Bold.Span(view.Counted(len(cores), "core")), view.Plain.Prose("   "+group.Summary))
+			nodes = append(nodes, view.Branch(group.Signature, title, len(cores) <= mostCoresUnfolded, cores))
+		}
+		if len(result.Problems) > 0 {
+			nodes = append(nodes, view.Section("Not read", view.Warnings(result.Problems)))
+		}
+		return view.OrRemark(nodes, "There are no cores in this folder.")
+	})
+}

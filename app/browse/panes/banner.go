@@ -1,0 +1,103 @@
+package panes
+
+import (
+	"slices"
+
+	"cairn/app/browse/view"
+	"cairn/app/report"
+	"cairn/engine"
+)
+
+// BannerPane gives the findings with their evidence, and what the snapshot lacks.
+type BannerPane struct {
+	*Pane
+	survey  *Survey
+	files   Files
+	askFull func()
+}
+
+// Alarming reports whether the snapshot is of a crash, or shows a fault such as a deadlock.
+func (p *BannerPane) Alarming() bool {
+	return p.selection.Snapshot.Crash != nil || len(p.survey.findings) > 0
+}
+
+func (p *BannerPane) load() {
+	tone := view.Plain
+	if p.selection.Snapshot.Crash != nil {
+		tone = view.Danger
+	}
+	var rows []view.Row
+	for _, finding := range p.survey.findings {
+		row, evidence := view.Note(view.Plain, finding.Summary), p.evidenceRows(finding)
+		if len(evidence) > 0 {
+			row.Open = evidence[0].Select
+		}
+		rows = append(append(rows, row), evidence...)
+	}
+	if rows == nil {
+		rows = append(rows, view.Sentence())
+	}
+	rows[0].Cells[0] = append((tone | view.Bold).Cell(report.Headline(p.selection.Snapshot)+"    "), rows[0].Cells[0]...)
+	p.Update(append(rows, p.offers()...))
+}
+
+// evidenceRows gives a row for each frame that a finding rests on, with all that the frame shows.
+func (p *BannerPane) evidenceRows(finding engine.Finding) (rows []view.Row) {
+	// These are proved by an instruction and its registers. The rest, by what the source was doing.
+	inMachine := slices.Contains([]string{"null-dereference", "bad-address", "bad-jump", "division-by-zero"}, finding.Kind)
+	for i, evidence := range finding.Evidence {
+		claim := view.Dim.Prose(evidence.Text)
+		if evidence.Thread != nil {
+			claim = view.Link.Prose(evidence.Text).Linked(func() {
+				p.selection.selectFrame(evidence.Thread, evidence.Frame)
+				if inMachine {
+					p.layout.reveal(Disassembly)
+					p.layout.reveal(Registers)
+				}
+			})
+		}
+		if i > 0 && evidence.Thread == finding.Evidence[i-1].Thread && evidence.Frame == finding.Evidence[i-1].Frame {
+			last := rows[len(rows)-1].Cells
+			last[0] = append(last[0], view.Dim.Prose("   ›  "), claim)
+			continue
+		}
+		row := view.Sentence(view.Dim.Prose("›  "), claim)
+		row.Depth, row.Up = 1, len(rows)+1
+		row.Select, row.Open = claim.Link, p.layout.link(Variables)
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// offers says what the snapshot lacks, and what can be done about it.
+func (p *BannerPane) offers() (rows []view.Row) {
+	otherShown := false
+	for _, problem := range p.survey.problems {
+		remedy := view.Do("All problems", p.layout.link(Modules))
+		switch {
+		case problem == p.survey.advice:
+			remedy = view.Do("Choose a file…", p.files.AskSymbols)
+		case problem == p.selection.Snapshot.Uncaptured():
+			remedy = view.Do("Full snapshot…", p.askFull)
+		case otherShown:
+			continue
+		default:
+			otherShown = true
+		}
+		rows = append(rows, view.Offer(view.Warning, "⚠ "+problem, remedy))
+	}
+	if p.survey.Shortfall != "" {
+		rows = append(rows, p.files.OfferDownload(p.survey.Shortfall+". A debuginfod server may help.")...)
+	}
+	return rows
+}
+
+// NextEvidence selects the frame behind the next claim, going round.
+func (p *BannerPane) NextEvidence() {
+	for step := 1; step <= p.Len(); step++ {
+		if at := (p.Cursor + step) % p.Len(); p.Row(at).Depth > 0 && p.Row(at).Select != nil {
+			p.Move(at)
+			return
+		}
+	}
+}

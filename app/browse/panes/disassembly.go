@@ -1,0 +1,75 @@
+package panes
+
+import (
+	"strings"
+
+	"cairn/app/browse/syntax"
+	"cairn/app/browse/view"
+	"cairn/engine"
+)
+
+// disassemblyPane gives the selected frame's instructions, under a heading for each source line.
+type disassemblyPane struct {
+	*Pane
+	memory *MemoryPane
+}
+
+func (p disassemblyPane) load(ref frameRef) {
+	snapshot := p.selection.Snapshot
+	p.LoadRows("Disassembling", func() (caption string, rows []view.Row) {
+		frame := ref.frame()
+		instructions, err := frame.Disassembly()
+		if err != nil {
+			rows, instructions = []view.Row{view.Note(view.Dim, view.SentenceOf(err))}, nil
+		}
+		files, rowAt := map[string]*syntax.File{}, map[engine.Addr]int{}
+		for i, instruction := range instructions {
+			file, line := instruction.File, instruction.Line
+			if file != "" && (i == 0 || file != instructions[i-1].File || line != instructions[i-1].Line) {
+				if files[file] == nil {
+					files[file] = compiledSource(snapshot, inFile(frame.Place, file))
+				}
+				rows = append(rows, lineHeading(files[file], file, line))
+			}
+			rowAt[instruction.Address] = len(rows)
+			rows = append(rows, p.row(instruction, rowAt))
+		}
+		return view.FoldTemplates(frame.Title()), rows
+	})
+}
+
+// compiledSource reads a place's file. It has no lines if it may not be the one that was compiled.
+func compiledSource(snapshot *engine.Snapshot, place *engine.Place) *syntax.File {
+	source, err := snapshot.Source(place)
+	if err != nil || source.Differs != "" {
+		return &syntax.File{}
+	}
+	return syntax.Read(source)
+}
+
+func lineHeading(source *syntax.File, file string, line int) view.Row {
+	text := view.Dim.ProseCell(lineName(file, line))
+	if line > 0 && line <= len(source.Lines) {
+		text = append(text, view.Dim.Span("  "+view.ExpandTabs(strings.TrimSpace(view.Clip(source.Lines[line-1], syntax.LongestLine)))))
+	}
+	return view.Row{Cells: []view.Cell{text}, Inert: true}
+}
+
+// row links an instruction to its target: among the rows if it is there, and otherwise in Memory.
+func (p disassemblyPane) row(instruction engine.Instruction, rowAt map[engine.Addr]int) view.Row {
+	operation, operands, _ := strings.Cut(instruction.Text, " ")
+	operands = strings.TrimSpace(operands)
+	text := view.Cell{view.Keyword.Spanf("%-7s ", operation), view.Plain.Span(operands), view.Callee.Span("  " + instruction.Names)}
+	row := codeRow(instruction.Address.String(), instruction.Current, text)
+	if target := instruction.Target; target != 0 {
+		row.Open = func() {
+			if at, inside := rowAt[target]; inside {
+				p.Point(at, view.Centred)
+			} else {
+				p.memory.show(target)
+			}
+		}
+		text[1].Style, text[1].Link = view.Link, row.Open
+	}
+	return row
+}

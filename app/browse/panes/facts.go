@@ -1,0 +1,53 @@
+package panes
+
+import (
+	"cairn/app/browse/view"
+	"cairn/app/browse/work"
+)
+
+// factsPane lists names and values of the selected frame: its registers, or how it was found.
+type factsPane struct {
+	*Pane
+	memory *MemoryPane
+	frames *FramesPane
+}
+
+func (p factsPane) loadRegisters(ref frameRef) {
+	p.Load("Reading registers", func(*work.Task) func() {
+		var rows []view.Row
+		for _, register := range ref.frame().Registers() {
+			row := p.row(register.Name, register.Text)
+			if register.Unavailable != "" {
+				row.Cells[1] = view.Dim.ProseCell(register.Unavailable)
+			}
+			row.Cells[1] = append(row.Cells[1], view.Callee.Span("  "+register.Points))
+			if register.Saved == "in "+register.Name {
+				register.Saved = ""
+			}
+			row.Cells = append(row.Cells, view.Dim.ProseCell(register.Saved))
+			rows = append(rows, row)
+		}
+		return func() { p.Update(rows) }
+	})
+}
+
+func (p factsPane) loadDetails(ref frameRef) {
+	p.Load("Reading the frame", func(*work.Task) func() {
+		var rows []view.Row
+		for _, detail := range ref.frame().Details() {
+			rows = append(rows, p.row(detail.Name, detail.Text))
+		}
+		return func() { p.Update(rows) }
+	})
+}
+
+// row gives a name and its value. A value that starts with an address leads to the memory there.
+func (p factsPane) row(name, text string) view.Row {
+	row, actions := view.Columns(view.Dim.Cell(name), view.Plain.Cell(text)), []view.Action{p.layout.dialogs.CopyAction("the value", text)}
+	if address, valid := parseAddress(firstWord(text)); valid {
+		row.Open = p.memory.link(address)
+		actions = append(actions, view.Do("Show in Memory", row.Open), p.frames.unwindAction())
+	}
+	row.Actions = view.Actions(actions...)
+	return row
+}

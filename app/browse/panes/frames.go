@@ -1,0 +1,191 @@
+package panes
+
+import (
+	"fmt"
+	"sort"
+	"strconv"
+	"strings"
+	"sync"
+
+	"cairn/app/browse/dialog"
+	"cairn/app/browse/view"
+	"cairn/app/browse/work"
+	"cairn/app/report"
+	"cairn/engine"
+)
+
+// FramesPane reads the selected thread's stack, and lists it with recursion and library frames folded.
+type FramesPane struct {
+	*Pane
+	source  *SourcePane
+	survey  *Survey
+	onShown func()
+	rows    frameRows
+}
+
+// show goes to a spot: at once in the stack that is showing, and otherwise when its stack has been read.
+func (p *FramesPane) show(to spot) {
+	s, snapshot := p.selection, p.selection.Snapshot
+	s.reading.Stop()
+	if s.stack != nil && keyOf(s.thread) == to.thread && p.rows.from == to.from {
+		p.showFrame(to.in(s.stack))
+		return
+	}
+	for _, id := range followers {
+		p.layout.Panes[id].Loading.Stop()
+	}
+	p.Jobs.Start(&s.reading, "Reading the stack", func(*work.Task) func() {
+		to, thread := to, to.thread.find(snapshot)
+		if thread == nil {
+			to, thread = spot{frame: ownFrame}, firstThread(snapshot)
+		}
+		stack := thread.Stack()
+		if to.from != (unwindStart{}) {
+			stack = thread.UnwindFrom(to.from.pc, to.from.sp)
+		}
+		rows, index := foldFrames(thread, stack, to.from), to.in(stack)
+		return func() {
+			s.thread, s.stack = thread, stack
+			p.rows, p.Top = rows, 0
+			if gone := s.here().thread; gone != keyOf(thread) && gone != (threadKey{}) {
+				s.dialogs.Message = "The selected thread is not in this snapshot."
+			}
+			p.showFrame(index)
+			p.survey.start()
+		}
+	})
+	s.reading.OnSlow = func() { p.blank(view.Note(view.Dim, "Reading the stack…")) }
+	s.reading.OnCancel = func() { p.blank(view.Cancelled(func() { p.show(to) })) }
+}
+
+func firstThread(snapshot *engine.Snapshot) *engine.Thread {
+	if snapshot.Crash != nil {
+		return snapshot.Crash.Thread
+	}
+	return snapshot.Threads()[0]
+}
+
+// blank shows one row. No pane may go on showing the thread that was selected before.
+func (p *FramesPane) blank(row view.Row) {
+	p.Reset(row)
+	p.selection.stack, p.Caption = nil, ""
+	p.layout.Refresh(followers...)
+	p.survey.showSoFar()
+}
+
+func (p *FramesPane) showFrame(index int) {
+	p.selection.settle(p.rows.from, index)
+	p.rows.unfoldAround(index)
+	p.showRows()
+	p.Point(p.rows.rowOf(index), view.Nearest)
+	p.onShown()
+}
+
+func (p *FramesPane) showRows() {
+	thread, stack := p.selection.thread, p.selection.stack
+	var before, after []view.Row
+	if from := p.rows.from; from != (unwindStart{}) {
+		back := view.Do("Back to the thread's own stack", p.selection.link(thread, ownFrame))
+		before = append(before, view.Offer(view.Warning, fmt.Sprintf("Unwound from your PC %v and SP %v.", from.pc, from.sp), back))
+	} else if p.rows.waiting != "" {
+		before = append(before, view.Remark(view.Dim, view.Capitalised(p.rows.waiting)))
+	}
+	if why := stack.StoppedEarly; why != "" {
+		after = append(after, view.Offer(view.Warning, "The stack ends early: "+strings.TrimSuffix(why, ".")+".", p.unwindAction()))
+	}
+	p.rows.number(len(before))
+	f := p.rows
+	p.Caption = thread.Title()
+	p.Show(f.count+len(after), func(i int) view.Row {
+		if i < len(before) {
+			return before[i]
+		} else if i >= f.count {
+			return after[i-f.count]
+		}
+		r := &f.runs[sort.Search(len(f.runs), func(at int) bool { return f.runs[at].row > i })-1]
+		if r.fold == view.Leaf {
+			return p.row(stack, r.start+i-r.row)
+		} else if i > r.row {
+			row := p.row(stack, r.start+i-r.row-1)
+			row.Depth, row.Up = 1, i-r.row
+			return row
+		}
+		return view.Row{Cells: []view.Cell{view.Dim.ProseCell(r.label)}, Fold: r.fold, Toggle: func() {
+			if p.selection.stack == stack {
+				r.fold = view.FoldOf(r.fold == view.Closed)
+				p.showRows()
+			}
+		}}
+	})
+}
+
+func (p *FramesPane) row(stack *engine.Stack, index int) view.Row {
+	frame := stack.Frame(index)
+	number, name := view.Dim.Cell(strconv.Itoa(index)), placeName(frame.Place)
+	if index == p.selection.index {
+		number[0].Style = view.Link
+	}
+	if frame.Kind == engine.JIT {
+		name = append(name, view.Dim.Prose("  JIT"))
+	} else if frame.Kind != engine.Normal {
+		name = append(name, view.Dim.Prose("  "+strings.ReplaceAll(string(frame.Kind), "-", " ")))
+	}
+	if frame.FoundBy.IsGuess() {
+		name = append(name, view.Warning.Prose("  guess"))
+	}
+	row := view.Columns(number, name, view.Dim.Cell(whereabouts(frame.Place)))
+	row.Whole = fmt.Sprintf("#%d %s", index, describePlace(frame.Place))
+	row.Select = func() { p.selection.StepFrame(index - p.selection.index) }
+	row.Open = p.layout.link(Variables)
+	row.Actions = view.Actions(view.Do("Copy the stack", p.CopyStack), view.Do("Open in editor", p.source.OpenInEditor), p.unwindAction())
+	return row
+}
+
+// CopyStack copies the selected thread's stack as text.
+func (p *FramesPane) CopyStack() {
+	if stack := p.selection.stack; stack != nil {
+		p.layout.dialogs.CopyLater(p.Jobs, "the stack of "+p.selection.thread.Title(), func() string { return report.StackText(stack) })
+	}
+}
+
+func (p *FramesPane) unwindAction() view.Action { return view.Do("Unwind from here…", p.AskUnwind) }
+
+// AskUnwind asks for a frame from which to walk the selected thread's stack: typed, or among those found on the stack.
+func (p *FramesPane) AskUnwind() {
+	thread := p.selection.thread
+	if thread == nil {
+		return
+	}
+	candidates := sync.OnceValue(thread.Candidates)
+	choice := func(from unwindStart, name view.Cell, where string) view.Row {
+		return p.layout.dialogs.Choice(func() {
+			p.selection.goTo(spot{thread: keyOf(thread), from: from})
+			p.layout.Visit(Frames)
+		}, view.Dim.Cell(fmt.Sprint("PC ", from.pc)), name, view.Dim.Cell(fmt.Sprint(where, "  SP ", from.sp)))
+	}
+	prompt := &dialog.Prompt{Title: "Unwind from here", Verb: "Unwind", Columns: 3}
+	prompt.Hint = "A PC and an SP, such as 0x401196 0x7ffc1230, or a function to look for"
+	prompt.Suggest("Scanning the stack", func(typed string) (_ string, rows []view.Row) {
+		if from, valid := parseStart(typed); valid {
+			rows = append(rows, choice(from, view.Plain.ProseCell("as typed"), ""))
+		}
+		for _, c := range candidates() {
+			row := choice(unwindStart{c.PC, c.SP}, placeName(c.Place), whereabouts(c.Place))
+			if view.ParseQuery(typed).Matches(row.String()) {
+				rows = append(rows, row)
+			}
+		}
+		if rows == nil {
+			rows = append(rows, view.Remark(view.Dim, "No return address on the stack matches. Type a PC and an SP."))
+		}
+		return "Many of these are left over from calls that have returned.", rows
+	})
+	p.layout.dialogs.Ask(prompt, p.Jobs)
+}
+
+func parseStart(text string) (unwindStart, bool) {
+	first, second, _ := strings.Cut(strings.ReplaceAll(text, ",", " "), " ")
+	pc, validPC := parseAddress(first)
+	sp, validSP := parseAddress(second)
+	return unwindStart{pc, sp}, validPC && validSP && sp != 0
+}

@@ -1,0 +1,238 @@
+package panes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cairn/app/browse/view"
+	"cairn/app/browse/work"
+	"cairn/engine"
+)
+
+// MemoryPane shows the words at the selection's address or on its stack, the map of memory, or the results of a search.
+type MemoryPane struct {
+	*Pane
+	mode memoryMode
+}
+
+// memoryMode is what the pane shows, when that is not words.
+type memoryMode struct {
+	regions bool
+	pattern string // The bytes being searched for,
+	sought  string // and how the user would write them.
+}
+
+// wordsAround is how many words show on each side of an address.
+const wordsAround = 256
+
+func (p *MemoryPane) setMode(mode memoryMode) {
+	p.mode = mode
+	p.reopen()
+}
+
+func (p *MemoryPane) show(address engine.Addr) {
+	if address == 0 {
+		p.layout.dialogs.Message = "That is a null pointer."
+		return
+	}
+	to := p.selection.here()
+	to.address = address
+	p.selection.record(to)
+	p.setMode(memoryMode{})
+}
+
+// link gives the action of showing an address.
+func (p *MemoryPane) link(address engine.Addr) func() { return func() { p.show(address) } }
+
+// ToggleRegions shows the map of memory, or goes back from it.
+func (p *MemoryPane) ToggleRegions() { p.setMode(memoryMode{regions: !p.mode.regions}) }
+
+// ShowsRegions reports whether the map is showing.
+func (p *MemoryPane) ShowsRegions() bool { return p.mode.regions }
+
+func (p *MemoryPane) findPointer(address engine.Addr) {
+	arch := p.selection.Snapshot.Arch
+	p.Input = address.String()
+	p.setMode(memoryMode{pattern: string(arch.Encode(uint64(address), arch.WordSize)), sought: p.Input})
+}
+
+// GoToTyped shows the memory at the address or expression in the pane's field. Text in quotes is searched for.
+func (p *MemoryPane) GoToTyped() { p.withTyped(p.show) }
+
+// FindTyped searches memory for the pointer, or the text in quotes, in the pane's field.
+func (p *MemoryPane) FindTyped() { p.withTyped(p.findPointer) }
+
+func (p *MemoryPane) withTyped(use func(engine.Addr)) {
+	typed := strings.TrimSpace(p.Input)
+	if text, quoted := strings.CutPrefix(typed, `"`); quoted {
+		text = strings.TrimSuffix(text, `"`)
+		unquoted, _ := strconv.Unquote(`"` + text + `"`)
+		p.setMode(memoryMode{pattern: cmp.Or(unquoted, text), sought: typed})
+		return
+	}
+	ref, _ := p.selection.selected()
+	p.Load("Evaluating", func(*work.Task) func() {
+		address, err := ref.address(typed)
+		if err != nil {
+			return func() { p.Reset(view.Note(view.Warning, view.SentenceOf(err))) }
+		}
+		return func() { use(address) }
+	})
+}
+
+// address reads a number, or evaluates an expression to the address that it holds or lies at.
+func (r frameRef) address(text string) (engine.Addr, error) {
+	if address, valid := parseAddress(text); valid {
+		return address, nil
+	}
+	if text == "" || r.stack == nil || r.stack.Len() == 0 {
+		return 0, errors.New("type an address such as 0x7ffc1000, or an expression")
+	}
+	v := r.stack.Frame(r.index).Evaluate(text) // In hexadecimal, every number would look like a pointer.
+	if target, points := pointee(v); points || v.Address == 0 && target != 0 {
+		return target, nil
+	}
+	if v.Address != 0 {
+		return v.Address, nil
+	}
+	return 0, errors.New(cmp.Or(v.Unavailable, text+" is not in memory, and holds no address"))
+}
+
+// showsStack reports whether the pane has been told to show nothing, and so follows the selected frame.
+func (p *MemoryPane) showsStack() bool {
+	return p.selection.here().address == 0 && !p.mode.regions && p.mode.pattern == ""
+}
+
+func (p *MemoryPane) load() {
+	address := p.selection.here().address
+	switch ref, selected := p.selection.selected(); {
+	case p.mode.regions:
+		p.showRegions(address)
+	case p.mode.pattern != "":
+		p.loadMatches()
+	case address != 0:
+		p.loadWords(address)
+	case selected:
+		for ref.frame().SP == 0 && ref.index > 0 { // A frame that left by a tail call gave its place to its callee.
+			ref.index--
+		}
+		p.loadWords(ref.frame().SP)
+	default:
+		p.stale = true
+	}
+}
+
+func (p *MemoryPane) loadWords(address engine.Addr) {
+	snapshot, size := p.selection.Snapshot, engine.Addr(p.selection.Snapshot.Arch.WordSize)
+	p.LoadRows("Reading memory", func() (string, []view.Row) {
+		before := min(address/size, wordsAround)
+		rows := make([]view.Row, before+min(^address/size, wordsAround-1)+1)
+		for i := range rows {
+			at := address + (engine.Addr(i)-before)*size
+			rows[i] = p.wordRow(snapshot, at, at == address)
+			if i == 0 || i == len(rows)-1 { // Coming to either end brings in more.
+				rows[i].Select = func() { p.loadWords(at) }
+			}
+		}
+		return address.String() + "  " + snapshot.Describe(address), rows
+	})
+}
+
+func (p *MemoryPane) wordRow(snapshot *engine.Snapshot, at engine.Addr, current bool) view.Row {
+	bytes := make([]byte, snapshot.Arch.WordSize)
+	if err := snapshot.ReadMemory(at, bytes); err != nil {
+		return codeRow(at.String(), current, view.Dim.ProseCell(strings.TrimPrefix(err.Error(), "memory at "+at.String()+" is ")))
+	}
+	word := engine.Addr(snapshot.Arch.Uint(bytes))
+	value, meaning := view.Plain.Spanf("%0*x", 2*len(bytes), uint64(word)), view.Dim.Spanf("% x", bytes)
+	target := snapshot.Describe(word)
+	if target == "" {
+		target = glimpse(snapshot, word)
+	}
+	if target != "" {
+		value.Style, value.Link, meaning = view.Link, p.link(word), view.Callee.Span(target)
+	} else if word == 0 {
+		value.Style = view.Dim
+	}
+	row := codeRow(at.String(), current, view.Cell{value, view.Quoted.Span("  " + asText(bytes) + "  "), meaning})
+	findHere := view.Do("Find pointers to here", func() { p.findPointer(at) })
+	row.Open, row.Actions = value.Link, view.Actions(p.layout.dialogs.CopyAction("the word", word.String()), findHere)
+	return row
+}
+
+// glimpse says what lies at an address that has no name: the start of a text, or just memory. It is "" where nothing does.
+func glimpse(snapshot *engine.Snapshot, address engine.Addr) string {
+	const shortestText, longestText = 4, 24
+	bytes := make([]byte, longestText+1)
+	if snapshot.ReadMemory(address, bytes) != nil && snapshot.ReadMemory(address, bytes[:1]) != nil {
+		return ""
+	}
+	if length := slices.IndexFunc(append(bytes, 0), isUnprintable); length >= shortestText {
+		return "→ " + view.Clip(string(bytes[:length]), longestText)
+	}
+	return "→ memory"
+}
+
+func isUnprintable(b byte) bool { return b < ' ' || b > '~' }
+
+func asText(bytes []byte) string {
+	text := slices.Clone(bytes)
+	for i, b := range text {
+		if isUnprintable(b) {
+			text[i] = '.'
+		}
+	}
+	return string(text)
+}
+
+func (p *MemoryPane) addressRow(address engine.Addr, about ...view.Span) view.Row {
+	open := p.link(address)
+	return view.Row{Cells: []view.Cell{{view.Link.Span(address.String()).Linked(open)}, about}, Open: open}
+}
+
+func (p *MemoryPane) showRegions(address engine.Addr) {
+	regions := p.selection.Snapshot.Regions()
+	p.Reset()
+	p.Caption = view.Counted(len(regions), "region")
+	p.Show(len(regions), func(i int) view.Row {
+		r := regions[i]
+		return p.addressRow(r.Start, view.Dim.Spanf("%s %9s  ", permissions(r), engine.Size(r.End-r.Start)), view.Plain.Span(r.Path))
+	})
+	p.Point(slices.IndexFunc(regions, func(r engine.Region) bool { return r.Start <= address && address < r.End }), view.Centred)
+}
+
+func permissions(r engine.Region) string {
+	if r.FlagsUnknown {
+		return "???"
+	}
+	letters := []byte("---")
+	for i, allowed := range []bool{r.Readable, r.Writable, r.Executable} {
+		if allowed {
+			letters[i] = "rwx"[i]
+		}
+	}
+	return string(letters)
+}
+
+func (p *MemoryPane) loadMatches() {
+	snapshot, pattern := p.selection.Snapshot, []byte(p.mode.pattern)
+	p.Stream("Searching memory for "+p.mode.sought, func(ctx context.Context, found func(view.Row) bool) {
+		for at := range snapshot.SearchMemory(ctx, pattern) {
+			if !found(p.addressRow(at, view.Plain.Span(snapshot.Describe(at)))) {
+				return
+			}
+		}
+	})
+	p.Loading.Then(p.PointAtFirst)
+}
+
+// parseAddress reads an address in hexadecimal, after "0x".
+func parseAddress(text string) (engine.Addr, bool) {
+	digits, found := strings.CutPrefix(strings.ToLower(strings.TrimSpace(text)), "0x")
+	address, err := strconv.ParseUint(digits, 16, 64)
+	return engine.Addr(address), found && err == nil
+}

@@ -1,0 +1,96 @@
+package panes
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"cairn/app/browse/view"
+	"cairn/engine"
+)
+
+// modulesPane lists the process, its problems, and its modules with the places searched for them.
+type modulesPane struct {
+	*Pane
+	tree   *view.Tree
+	files  Files
+	memory *MemoryPane
+}
+
+func (p *modulesPane) load() {
+	snapshot, filter := p.selection.Snapshot, view.ParseQuery(p.Input)
+	p.tree.Load("Listing modules", func(context.Context) []*view.Node {
+		var needed, unread []*view.Node
+		for _, module := range snapshot.Modules() {
+			switch status := module.Status(); {
+			case !filter.Matches(module.Path, module.BuildID, string(status)):
+			case status == engine.Unread:
+				unread = append(unread, p.node(module, status))
+			default:
+				needed = append(needed, p.node(module, status))
+			}
+		}
+		if len(filter) > 0 {
+			return slices.Concat(needed, unread)
+		}
+		nodes := []*view.Node{view.Section("Process", processNodes(snapshot))}
+		if problems := snapshot.Problems(); len(problems) > 0 {
+			nodes = append(nodes, view.Section("Problems", view.Warnings(problems)))
+		}
+		return append(nodes, view.Section("Modules", slices.Concat(needed, unread)))
+	})
+}
+
+// fact is a sentence that gives a name and its value, of which only the value is copied.
+func fact(name, text string) *view.Node {
+	row := view.Sentence(view.Dim.Prose(name+"  "), view.Plain.Span(view.Clip(text, view.LongestRow)))
+	row.Whole = engine.Printable(text)
+	return &view.Node{Name: name, Row: row}
+}
+
+func processNodes(snapshot *engine.Snapshot) []*view.Node {
+	nodes := []*view.Node{fact("Command line", snapshot.CommandLine), fact("Process", fmt.Sprint(snapshot.PID, ", on ", snapshot.Arch.Name))}
+	if snapshot.Path != "" {
+		nodes = append(nodes, fact("Core", snapshot.Path))
+	}
+	title := view.Columns(view.Dim.ProseCell("Environment, which may hold secrets"))
+	return append(nodes, &view.Node{Name: "Environment", Row: title, Read: func(context.Context) (variables []*view.Node) {
+		for _, variable := range snapshot.Environment() {
+			variables = append(variables, &view.Node{Row: view.Columns(view.Plain.Cell(variable))})
+		}
+		return view.OrRemark(variables, "The snapshot holds none.")
+	}})
+}
+
+var statusTones = map[engine.Status]view.Style{
+	engine.HasDebugInfo: view.Quoted, engine.Unread: view.Dim, engine.Missing: view.Danger, engine.Mismatch: view.Danger,
+}
+
+func (p *modulesPane) node(module *engine.Module, status engine.Status) *view.Node {
+	tone, choose := cmp.Or(statusTones[status], view.Warning), view.Do("Choose a file or folder for it…", p.files.AskSymbols)
+	row := view.Columns(view.Plain.Cell(module.Name), tone.ProseCell(string(status)), view.Dim.Cell(module.Path))
+	copyID := p.layout.dialogs.CopyAction("the build ID", module.BuildID)
+	row.Actions = view.Actions(choose, copyID, view.Do("Show in Memory", p.memory.link(module.Start)))
+	return &view.Node{Name: module.Path, Row: row, Read: func(context.Context) []*view.Node {
+		nodes := []*view.Node{fact("Build ID", cmp.Or(module.BuildID, "none")), fact("Mapped at", fmt.Sprint(module.Start, " to ", module.End))}
+		for _, attempt := range module.Searched() {
+			n := fact("Searched", attempt.Path)
+			n.Cells[0] = append(n.Cells[0], view.Dim.Prose("  "+attempt.Outcome))
+			nodes = append(nodes, n)
+		}
+		if module.Status() != engine.HasDebugInfo {
+			nodes = append(nodes, &view.Node{Row: view.Offer(view.Dim, "", choose)})
+		}
+		return nodes
+	}}
+}
+
+// show goes to the pane, and opens the row of a module, if there is one.
+func (p *modulesPane) show(module *engine.Module) {
+	if module != nil {
+		p.tree.Seek(true, "Modules", module.Path)
+		p.Input, p.stale = "", true
+	}
+	p.layout.Visit(Modules)
+}

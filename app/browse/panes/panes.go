@@ -1,0 +1,132 @@
+// Package panes turns a snapshot into rows, with a type for each pane. They share a Layout, which says what is in view,
+// and a Selection, which says what is looked at. Set joins them.
+package panes
+
+import (
+	"cairn/app/browse/dialog"
+	"cairn/app/browse/view"
+	"cairn/app/browse/work"
+	"cairn/engine"
+)
+
+// Files is what panes can do about a missing file.
+type Files interface {
+	AskSymbols()
+	AskSource(file string)
+	OfferDownload(text string) []view.Row
+	Download()
+	DownloadSource(*engine.Place)
+}
+
+// Services is what panes need from outside.
+type Services struct {
+	Jobs     *work.Group
+	Dialogs  *dialog.Manager
+	Files    Files
+	Progress func(engine.Progress)
+	Edit     func(path string, line int)
+	AskFull  func()
+}
+
+// Set is all the panes of one snapshot.
+type Set struct {
+	Layout
+	Selection
+	Survey    Survey
+	Banner    BannerPane
+	Frames    FramesPane
+	Source    SourcePane
+	Memory    MemoryPane
+	Graph     GraphPane
+	Variables VariablesPane
+	threads   threadsPane
+	jobs      *work.Group
+}
+
+// New gives the panes of a snapshot, and starts to fill them.
+func New(snapshot *engine.Snapshot, use Services) *Set {
+	s := &Set{jobs: use.Jobs, Layout: Layout{Focus: Frames, Centre: Source, Side: CallSites, dialogs: use.Dialogs}}
+	s.Selection = Selection{history: []spot{{frame: ownFrame}}, dialogs: use.Dialogs, show: s.Frames.show}
+	for id := range s.Panes {
+		s.Panes[id] = Pane{List: view.List{Jobs: use.Jobs, Cursor: -1}, id: ID(id), layout: &s.Layout, selection: &s.Selection}
+	}
+	p, tree := &s.Panes, func(id ID) *view.Tree { return view.NewTree(&s.Panes[id].List) }
+	search, modules := &searchPane{Pane: &p[Search], progress: use.Progress}, &modulesPane{&p[Modules], tree(Modules), use.Files, &s.Memory}
+	values := &valueRows{use.Jobs, use.Dialogs, &s.Variables, &s.Memory, search}
+	search.values = values
+	s.Survey = Survey{jobs: use.Jobs, layout: &s.Layout, selection: &s.Selection, onDone: func() {
+		if s.Snapshot.Crash == nil && s.untouched() { // A hang opens on what explains it.
+			s.Banner.NextEvidence()
+		}
+		use.Files.Download()
+	}}
+	s.Banner = BannerPane{&p[Banner], &s.Survey, use.Files, use.AskFull}
+	s.Frames = FramesPane{Pane: &p[Frames], source: &s.Source, survey: &s.Survey, onShown: s.follow}
+	s.Source = SourcePane{Pane: &p[Source], files: use.Files, edit: use.Edit, modules: modules}
+	s.Memory = MemoryPane{Pane: &p[Memory]}
+	s.Graph = GraphPane{Pane: &p[Graph]}
+	s.Variables = VariablesPane{Pane: &p[Variables], tree: tree(Variables), values: values}
+	s.threads = threadsPane{&p[Threads], tree(Threads), &s.Survey, &s.Frames}
+	s.threads.tree.OnShown = s.threads.pointAtSelection
+
+	p[Banner].fill, p[Threads].fill, p[Memory].fill = s.Banner.load, s.threads.load, s.Memory.load
+	p[Graph].fill, p[Search].fill, p[Modules].fill = s.Graph.load, search.load, modules.load
+	p[Source].follow(s.Source.load)
+	p[Variables].follow(s.Variables.load)
+	p[Disassembly].follow(disassemblyPane{&p[Disassembly], &s.Memory}.load)
+	p[CallSites].follow(callSitesPane{tree(CallSites), &s.Source, values}.load)
+	p[Registers].follow(factsPane{&p[Registers], &s.Memory, &s.Frames}.loadRegisters)
+	p[Frame].follow(factsPane{&p[Frame], &s.Memory, &s.Frames}.loadDetails)
+	s.Adopt(snapshot)
+	s.Survey.showSoFar()
+	return s
+}
+
+// Adopt makes a snapshot the one shown, and keeps what it can of the selection. The rows in view stay until new ones replace them.
+func (s *Set) Adopt(snapshot *engine.Snapshot) {
+	s.jobs.Stop()
+	s.Snapshot, s.thread, s.stack = snapshot, nil, nil
+	s.Survey.surveyed, s.Source.sourceState = surveyed{}, sourceState{}
+	for id := Source; id < count; id++ {
+		s.Panes[id].stale = true
+	}
+	s.Frames.show(s.here())
+}
+
+// follow has the other panes show a newly selected frame.
+func (s *Set) follow() {
+	s.Source.detour = nil
+	s.threads.pointAtSelection()
+	s.Graph.pointAtSelection()
+	s.Refresh(followers...)
+	s.Memory.stale = s.Memory.stale || s.Memory.showsStack()
+	s.Panes[Modules].stale = s.Panes[Modules].stale || !s.Shows(Modules) // Browsing reads more of them.
+	for _, id := range []ID{Memory, Graph, Search, Modules} {
+		if s.Panes[id].stale {
+			s.Refresh(id)
+		}
+	}
+}
+
+// ToggleHex switches whole numbers between decimal and hexadecimal.
+func (s *Set) ToggleHex() { s.toggle(&s.Style.Hex) }
+
+// ToggleRaw switches containers between their contents and their members.
+func (s *Set) ToggleRaw() { s.toggle(&s.Style.Raw) }
+
+func (s *Set) toggle(option *bool) {
+	*option = !*option
+	s.Refresh(Variables, CallSites, Source)
+}
+
+// Retrace goes back, for -1, or forward, for 1, among the selections made.
+func (s *Set) Retrace(by int) {
+	if step, address := s.step+by, s.here().address; step >= 0 && step < len(s.history) {
+		s.step = step
+		s.Frames.show(s.here())
+		if s.here().address != address {
+			s.Memory.mode = memoryMode{}
+			s.Refresh(Memory)
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package panes
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cairn/app/browse/view"
+	"cairn/engine"
+)
+
+func placeName(place *engine.Place) view.Cell {
+	if place.Library || place.Function == "" {
+		return view.Dim.Cell(view.FoldTemplates(place.Title()))
+	}
+	return view.Plain.Cell(view.FoldTemplates(place.Title()))
+}
+
+// whereabouts is a place's line, or failing that its module.
+func whereabouts(place *engine.Place) string {
+	switch {
+	case place.File != "":
+		return lineName(place.File, place.Line)
+	case place.Module != nil && place.Function != "":
+		return place.Module.Name
+	}
+	return ""
+}
+
+func lineName(file string, line int) string { return engine.Position(filepath.Base(file), line) }
+
+func describePlace(place *engine.Place) string {
+	parts := []string{place.Title()}
+	if place.File != "" {
+		parts = append(parts, "at "+engine.Position(place.File, place.Line))
+	}
+	if place.Module != nil && !slices.Contains([]string{"", place.Title()}, place.Module.Name) {
+		parts = append(parts, "in "+place.Module.Name)
+	}
+	return engine.Printable(strings.Join(parts, " "))
+}
+
+func whyNoLines(place *engine.Place) string {
+	if place.OneOf != nil {
+		return "Several functions share this code, and nothing shows which was called."
+	}
+	if place.Module == nil {
+		return "No debug information describes this code, which lies in no module."
+	}
+	return "No debug information describes this part of " + place.Module.Name + "."
+}
+
+// orWhyNone gives some nodes, or says why there are none: for a reason, or as the place has no debug information.
+func orWhyNone(nodes []*view.Node, place *engine.Place, reason string) []*view.Node {
+	if place.File == "" {
+		reason = whyNoLines(place)
+	}
+	return view.OrRemark(nodes, reason)
+}
+
+// inFile gives a place in a file of the same module. Where it can, that is the place itself, which knows the file's checksum.
+func inFile(near *engine.Place, file string) *engine.Place {
+	if near.File == file {
+		return near
+	}
+	return &engine.Place{Module: near.Module, File: file}
+}
+
+// codeRow is a line behind its number or address, and behind an arrow if the frame stands there.
+func codeRow(label string, current bool, text view.Cell) view.Row {
+	if current {
+		return view.Row{Cells: []view.Cell{view.Warning.Cell("▶ " + label), text}, Current: true}
+	}
+	return view.Columns(view.Dim.Cell("  "+label), text)
+}

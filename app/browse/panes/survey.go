@@ -1,0 +1,144 @@
+package panes
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"cairn/app/browse/view"
+	"cairn/app/browse/work"
+	"cairn/app/report"
+	"cairn/engine"
+)
+
+// Survey reads every stack and then the findings, for the banner and the list of threads.
+type Survey struct {
+	surveyed
+	jobs      *work.Group
+	layout    *Layout
+	selection *Selection
+	onDone    func()
+	Shortfall string // What is missing, in a few words.
+}
+
+// surveyed is what is known so far of one snapshot.
+type surveyed struct {
+	reading  *work.Task
+	done     bool
+	findings []engine.Finding
+	problems []string
+	advice   string
+	groups   []group
+	unmoved  map[threadKey]bool // Their stacks are as in the snapshot before.
+}
+
+// start begins, unless that is under way or done. It is called once a stack shows, which matters most.
+func (s *Survey) start() {
+	if s.done || s.reading.Running() {
+		return
+	}
+	snapshot, before := s.selection.Snapshot, s.selection.Baseline
+	s.jobs.Start(&s.reading, "Reading every stack", func(t *work.Task) func() {
+		if snapshot.Crash != nil {
+			s.diagnose(t, snapshot, nil)
+			if goroutines, _ := snapshot.Goroutines(); len(goroutines) > 0 && goroutines[0].Crashed {
+				t.Post(func() { s.selection.openOn(goroutines[0]) })
+			}
+		}
+		groups := groupThreads(t, snapshot.Threads())
+		s.publish(t, groups, before)
+		if goroutines, _ := snapshot.Goroutines(); len(goroutines) > 0 { // Problems says why there are none.
+			groups = slices.Concat(groups, groupThreads(t, goroutines))
+			s.publish(t, groups, before)
+		}
+		s.diagnose(t, snapshot, groups)
+		return func() {
+			s.done = true
+			s.layout.Refresh(Modules)
+			s.onDone()
+		}
+	}).OnSlow = s.showSoFar
+}
+
+// showSoFar shows as much as is known, in place of what an earlier snapshot left.
+func (s *Survey) showSoFar() { s.layout.Refresh(Banner, Threads) }
+
+// publish shows groups, and which of their threads stand where they stood in any snapshot before.
+func (s *Survey) publish(t *work.Task, groups []group, before *engine.Snapshot) {
+	earlier, unmoved := map[threadKey]*engine.Thread{}, map[threadKey]bool{}
+	if before != nil {
+		for _, thread := range allThreads(before) {
+			earlier[keyOf(thread)] = thread
+		}
+	}
+	for _, g := range groups {
+		for _, thread := range g.threads {
+			if old := earlier[keyOf(thread)]; old != nil && t.Running() {
+				unmoved[keyOf(thread)] = old.Stack().Key() == g.stack.Key()
+			}
+		}
+	}
+	t.Post(func() {
+		s.groups, s.unmoved = groups, unmoved
+		s.layout.Refresh(Threads)
+	})
+}
+
+// diagnose reads the findings, and shows them.
+func (s *Survey) diagnose(t *work.Task, snapshot *engine.Snapshot, groups []group) {
+	if !t.Running() {
+		return
+	}
+	findings, problems := snapshot.Findings(), snapshot.Problems()
+	advice, shortfall := snapshot.Advice(), shortfallOf(groups)
+	t.Post(func() {
+		s.findings, s.problems, s.advice, s.Shortfall = findings, problems, advice, shortfall
+		s.layout.Refresh(Banner)
+	})
+}
+
+// shortfallOf says in a few words how many modules leave frames without lines.
+func shortfallOf(groups []group) string {
+	count, seen := map[engine.Status]int{}, map[*engine.Module]bool{nil: true}
+	for _, g := range groups {
+		for _, place := range distinctFrames(g.stack) {
+			if place.File == "" && !seen[place.Module] {
+				seen[place.Module] = true
+				count[place.Module.Status()]++
+			}
+		}
+	}
+	if absent := count[engine.Missing] + count[engine.Mismatch]; absent > 0 {
+		return "No file for " + view.Counted(absent, "module")
+	}
+	if bare := count[engine.HasSymbols]; bare > 0 {
+		return "No debug information for " + view.Counted(bare, "module")
+	}
+	return ""
+}
+
+// group is threads, or goroutines, with equal stacks.
+type group struct {
+	threads []*engine.Thread
+	stack   *engine.Stack
+	rank    int // The lowest is listed first.
+}
+
+func allThreads(snapshot *engine.Snapshot) []*engine.Thread {
+	goroutines, _ := snapshot.Goroutines()
+	return slices.Concat(snapshot.Threads(), goroutines)
+}
+
+// groupThreads puts the crashed thread first and alone, then the rarest stacks, which say the most,
+// and last those with none of the program's own frames.
+func groupThreads(ctx context.Context, threads []*engine.Thread) (groups []group) {
+	for _, alike := range report.GroupThreads(ctx, threads, func(t *engine.Thread) bool { return t.Crashed }) {
+		slices.SortFunc(alike, func(a, b *engine.Thread) int { return a.ID - b.ID })
+		stack := alike[0].Stack()
+		groups = append(groups, group{alike, stack, view.Rank(alike[0].Crashed, stack.Len() == 0 || !stack.Place(stack.Focus()).Library)})
+	}
+	slices.SortFunc(groups, func(a, b group) int {
+		return cmp.Or(a.rank-b.rank, len(a.threads)-len(b.threads), a.threads[0].ID-b.threads[0].ID)
+	})
+	return groups
+}

@@ -1,0 +1,130 @@
+package panes
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	"cairn/app/browse/view"
+	"cairn/engine"
+)
+
+// threadsPane lists the threads and goroutines, with one row for those that have equal stacks.
+type threadsPane struct {
+	*Pane
+	tree   *view.Tree
+	survey *Survey
+	frames *FramesPane
+}
+
+func (p *threadsPane) load() {
+	groups, unmoved, filter, threads := p.survey.groups, p.survey.unmoved, view.ParseQuery(p.Input), p.selection.Snapshot.Threads()
+	goroutines := -len(threads)
+	for _, g := range groups {
+		goroutines += len(g.threads)
+	}
+	p.Caption = view.Grouped(len(threads))
+	if goroutines > 0 {
+		p.Caption += ", and " + view.Counted(goroutines, "goroutine")
+	}
+	p.tree.Load("Listing threads", func(context.Context) []*view.Node {
+		if groups == nil {
+			return p.nodes(group{threads: threads}, filter, nil)
+		}
+		var ofThreads, ofGoroutines []*view.Node
+		for _, g := range groups {
+			if g.threads[0].Goroutine {
+				ofGoroutines = append(ofGoroutines, p.nodes(g, filter, unmoved)...)
+			} else {
+				ofThreads = append(ofThreads, p.nodes(g, filter, unmoved)...)
+			}
+		}
+		if ofGoroutines != nil {
+			return []*view.Node{view.Section("Goroutines", ofGoroutines), view.Section("Threads", ofThreads)}
+		}
+		return ofThreads
+	})
+}
+
+// nodes gives a node for the threads of a group that match a filter, or one for each while no stack is known.
+func (p *threadsPane) nodes(g group, filter view.Query, unmoved map[threadKey]bool) []*view.Node {
+	threads := g.matching(filter)
+	members := func(context.Context) (nodes []*view.Node) {
+		for alone := range slices.Chunk(threads, 1) {
+			makeRow := func() view.Row { return p.row(alone, g.stack, unmoved) }
+			nodes = append(nodes, &view.Node{Name: strconv.Itoa(alone[0].ID), Item: alone, MakeRow: makeRow})
+		}
+		return nodes
+	}
+	if len(threads) < 2 || g.stack == nil {
+		return members(context.Background())
+	}
+	return []*view.Node{{Name: strconv.Itoa(threads[0].ID), Item: threads, Row: p.row(threads, g.stack, unmoved), Read: members}}
+}
+
+// matching gives the threads for which each word of a filter is in a function of the stack, or in what is said of the thread.
+func (g group) matching(filter view.Query) []*engine.Thread {
+	unmet := slices.Clone(filter)
+	if len(unmet) > 0 && g.stack != nil {
+		for _, place := range distinctFrames(g.stack) {
+			unmet = slices.DeleteFunc(unmet, func(word string) bool { return view.Query{word}.Matches(place.Title()) })
+		}
+	}
+	if len(unmet) == 0 {
+		return g.threads
+	}
+	return slices.DeleteFunc(slices.Clone(g.threads), func(t *engine.Thread) bool {
+		return !unmet.Matches(strconv.Itoa(t.ID), t.Name, t.State, t.Syscall)
+	})
+}
+
+// common gives what all of some threads have in a field, or nothing.
+func common(threads []*engine.Thread, field func(*engine.Thread) string) string {
+	text := field(threads[0])
+	if slices.ContainsFunc(threads, func(t *engine.Thread) bool { return field(t) != text }) {
+		return ""
+	}
+	return text
+}
+
+func (p *threadsPane) row(threads []*engine.Thread, stack *engine.Stack, unmoved map[threadKey]bool) view.Row {
+	head := threads[0]
+	id := view.Plain.Cell(strconv.Itoa(head.ID))
+	if len(threads) > 1 {
+		id = view.Number.Cell(view.Grouped(len(threads)) + " ×")
+	} else if head.Crashed {
+		id = view.Danger.Cell("● " + id.String())
+	}
+	var doing view.Cell
+	if stack != nil && stack.Len() > 0 {
+		doing = placeName(stack.Place(stack.Focus()))
+	}
+	state := view.Dim.ProseCell(common(threads, func(t *engine.Thread) string { return cmp.Or(t.Syscall, t.State) }))
+	if !slices.ContainsFunc(threads, func(t *engine.Thread) bool { return !unmoved[keyOf(t)] }) {
+		state = append(view.Warning.ProseCell("same stack  "), state...)
+	}
+	row := view.Columns(id, view.Dim.Cell(common(threads, func(t *engine.Thread) string { return t.Name })), doing, state)
+	row.Actions = view.Actions(view.Do("Copy the stack", p.frames.CopyStack))
+	row.Select = func() {
+		if p.selection.here().thread != keyOf(head) {
+			p.selection.selectFrame(head, ownFrame)
+		}
+	}
+	return row
+}
+
+// pointAtSelection puts the cursor on the selected thread, or on the closed group that holds it.
+func (p *threadsPane) pointAtSelection() {
+	selected := p.selection.thread
+	if selected == nil || p.selection.reading.Running() {
+		return
+	}
+	p.tree.PointAt(func(n *view.Node) bool {
+		threads, _ := n.Item.([]*engine.Thread)
+		return slices.Contains(threads, selected)
+	}, func(n *view.Node) bool { // The user may have put it on a heading, or on an open group.
+		threads, _ := n.Item.([]*engine.Thread)
+		return p.layout.Focus == Threads && (threads == nil || threads[0] == selected)
+	})
+}

@@ -1,0 +1,131 @@
+// Package work runs slow work in the background, and hands its answers to the one goroutine that uses the model.
+package work
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+// Dispatcher runs a function, later, on the one goroutine that uses the model.
+type Dispatcher func(func())
+
+// slowAfter is how long work may take before the user is told of it.
+const slowAfter = 120 * time.Millisecond
+
+// Func runs in the background, and gives what is then to be done to the model, or nil.
+type Func func(*Task) (apply func())
+
+// Task is one piece of background work.
+type Task struct {
+	context.Context
+	Label     string
+	Slow      bool
+	OnSlow    func()
+	OnCancel  func() // The user has cancelled it.
+	OnDropped func() // Its answer is not wanted, and holds something to release. The work sets it.
+
+	cancel   context.CancelFunc
+	dispatch Dispatcher
+	next     func()
+}
+
+// Post hands the model part of an answer, unless the task has been stopped by then.
+func (t *Task) Post(apply func()) {
+	t.dispatch(func() {
+		if t.Running() {
+			apply()
+		}
+	})
+}
+
+// Running is false for a nil task too.
+func (t *Task) Running() bool { return t != nil && t.Err() == nil }
+
+// Stop drops the answer of a task, which may be nil.
+func (t *Task) Stop() {
+	if t != nil {
+		t.cancel()
+	}
+}
+
+// Then sets the one thing that follows the task's answer.
+func (t *Task) Then(next func()) { t.next = next }
+
+// Group is the work that ends together, such as all on one snapshot.
+type Group struct {
+	dispatch Dispatcher
+	pending  *int // Tasks that have not reported back, here and in related groups.
+	tasks    []*Task
+	request  *Task
+}
+
+// NewGroup gives a group with no work.
+func NewGroup(dispatch Dispatcher) *Group { return &Group{dispatch: dispatch, pending: new(int)} }
+
+// Sibling gives a group that is stopped on its own, and counts with this one for Idle.
+func (g *Group) Sibling() *Group { return &Group{dispatch: g.dispatch, pending: g.pending} }
+
+// Idle reports whether all work has ended.
+func (g *Group) Idle() bool { return *g.pending == 0 }
+
+// Start stops the task in a slot, if any, and begins another, so that a late answer never lands on a newer question.
+func (g *Group) Start(slot **Task, label string, do Func) *Task {
+	t := &Task{dispatch: g.dispatch, Label: label}
+	t.Context, t.cancel = context.WithCancel(context.Background())
+	if slot != nil {
+		(*slot).Stop()
+		*slot = t
+	}
+	g.tasks = append(g.tasks, t)
+	*g.pending++
+	timer := time.AfterFunc(slowAfter, func() {
+		t.Post(func() {
+			t.Slow = true
+			Call(t.OnSlow)
+		})
+	})
+	go func() {
+		apply := do(t)
+		timer.Stop()
+		g.dispatch(func() { g.finish(t, apply) })
+	}()
+	return t
+}
+
+func (g *Group) finish(t *Task, apply func()) {
+	*g.pending--
+	g.tasks = slices.DeleteFunc(g.tasks, func(other *Task) bool { return other == t })
+	wanted := t.Running()
+	t.cancel()
+	if wanted {
+		Call(apply)
+		Call(t.next)
+	} else {
+		Call(t.OnDropped)
+	}
+	t.next, t.OnSlow, t.OnCancel, t.OnDropped = nil, nil, nil, nil
+}
+
+// Request starts work that fills no list, in place of the last such.
+func (g *Group) Request(label string, do Func) { g.Start(&g.request, label, do) }
+
+// Awaited gives the tasks that the user may be waiting for: those with a label.
+func (g *Group) Awaited() []*Task {
+	return slices.DeleteFunc(slices.Clone(g.tasks), func(t *Task) bool { return t.Label == "" || !t.Running() })
+}
+
+// Stop stops every task.
+func (g *Group) Stop() {
+	for _, t := range g.tasks {
+		t.cancel()
+	}
+}
+
+// Call calls a function if there is one, and reports whether there is.
+func Call(action func()) bool {
+	if action != nil {
+		action()
+	}
+	return action != nil
+}
