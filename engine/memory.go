@@ -31,6 +31,7 @@ func (s *Snapshot) Describe(addr Addr) string {
 }
 
 func (s *Snapshot) describe(addr Addr) string {
+	addr = s.Arch.Untagged(addr)
 	if symbol, offset, found := s.program.SymbolAt(addr); found && offset == 0 {
 		return Printable(names.Demangle(symbol))
 	} else if found {

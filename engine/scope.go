@@ -17,6 +17,7 @@ import (
 
 var (
 	errNotHere  = fmt.Errorf("%w at this address", expr.ErrOptimisedOut)
+	errAbsent   = errors.New("it is absent, or not allocated")
 	errReplaced = fmt.Errorf("%w: the tail call has replaced this frame", expr.ErrOptimisedOut)
 )
 
@@ -130,8 +131,18 @@ func (s *scope) ThreadLocal(offset uint64) (Addr, error) {
 
 // Procedure gives the expression that a DW_OP_call names.
 func (s *scope) Procedure(ref expr.Ref) (expr.Program, error) {
-	location := dwarf.Resolve(ref).Location()
-	if found, holds := location.LocationAt(s.fileAddr()); holds || !location.Present() {
+	if location := dwarf.Resolve(ref).Location(); location.Present() {
+		return s.Expression(location)
+	}
+	return expr.Program{}, nil
+}
+
+// Expression gives the expression that holds in the frame, of a list of them or a lone one.
+func (s *scope) Expression(attr dwarf.Attr) (expr.Program, error) {
+	if attr.IsBlock() {
+		return attr.Program(), nil
+	}
+	if found, holds := attr.LocationAt(s.fileAddr()); holds {
 		return found.Program, nil
 	}
 	return expr.Program{}, errNotHere
@@ -184,7 +195,11 @@ func (s *scope) locate(d *declaration) value.Value {
 		}
 		at = s.twin
 	}
-	return at.Located(d.t, expr.Locate(make([]expr.Piece, 0, 1), d.location, s.Memory.Arch, at))
+	v := at.Located(d.t, expr.Locate(make([]expr.Piece, 0, 1), d.location, s.Memory.Arch, at))
+	if addr, inMemory := v.Address(); inMemory && addr == 0 && d.Unit.IsFortran() {
+		v.Err = errAbsent
+	}
+	return v
 }
 
 // object locates a global. Where only its symbol is known, it takes the type given.

@@ -21,6 +21,10 @@ type Arch struct {
 	SelfPointer bool       // The word at the thread pointer holds its own address, by the ABI for thread-locals.
 	CFAOffset   int64      // How far the CFA lies above the caller's SP.
 	CodeMask    uint64     // The bits of a return address that are neither a signature nor a mode.
+	TagMask     Addr       // The bits of a data address that the processor ignores, where programs may keep a tag.
+
+	// VirtualInAdjustment marks a C++ pointer to a virtual method in its second word, as code may lie at odd addresses.
+	VirtualInAdjustment bool
 
 	SystemCalls []string // The instructions that make one.
 	Result      Reg      // Where one leaves its result.
@@ -42,6 +46,9 @@ func ForELF(machine elf.Machine, class elf.Class, data elf.Data) (*Arch, error) 
 	}
 	return nil, fmt.Errorf("its architecture (%v, %v, %v) is not one that Cairn reads", machine, class, data)
 }
+
+// Untagged gives the address that a pointer leads to.
+func (a *Arch) Untagged(pointer Addr) Addr { return pointer &^ a.TagMask }
 
 // Register describes the register with a DWARF number, or is nil.
 func (a *Arch) Register(number Reg) *Register {

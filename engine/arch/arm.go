@@ -13,8 +13,9 @@ var ARM = &Arch{
 	Name:    "arm",
 	Machine: elf.EM_ARM,
 	PC:      15, SP: 13, FP: 11, Return: 14,
-	Registers: armRegisters(),
-	CodeMask:  1<<32 - 2, // The lowest bit marks Thumb code.
+	Registers:           armRegisters(),
+	CodeMask:            1<<32 - 2, // The lowest bit marks Thumb code.
+	VirtualInAdjustment: true,
 	// Each sets r7 to sigreturn or rt_sigreturn, and makes the call.
 	Trampolines: []Trampoline{
 		{"\x77\x70\xa0\xe3\x00\x00\x00\xef", 0, 20}, {"\xad\x70\xa0\xe3\x00\x00\x00\xef", 0, 148}, // Arm

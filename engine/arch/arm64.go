@@ -13,8 +13,10 @@ var ARM64 = &Arch{
 	Name:    "arm64",
 	Machine: elf.EM_AARCH64,
 	PC:      32, SP: 31, FP: 29, Return: 30,
-	Registers: arm64Registers(),
-	CodeMask:  1<<48 - 1, // Where the core has no note to say more.
+	Registers:           arm64Registers(),
+	CodeMask:            1<<48 - 1, // Where the core has no note to say more.
+	TagMask:             0xff << 56,
+	VirtualInAdjustment: true,
 	Trampolines: []Trampoline{
 		{arm64Sigreturn, 0, 304},
 		{arm64Sigreturn, 4, 304},

@@ -26,7 +26,7 @@ var (
 // FloatOf gives the format of a floating-point type. DWARF tells formats of one size apart only by name.
 func FloatOf(size int, name string, x87 bool) (format Float, known bool) {
 	switch {
-	case size == 2 && strings.Contains(name, "bf16"):
+	case size == 2 && (strings.Contains(name, "bf") || strings.Contains(name, "kind=3")):
 		return Brain, true
 	case size == 2:
 		return Half, true
@@ -34,7 +34,9 @@ func FloatOf(size int, name string, x87 bool) (format Float, known bool) {
 		return Single, true
 	case size == 8:
 		return Double, true
-	case x87 && size >= 10 && size <= 16 && !strings.Contains(name, "128"):
+	case x87 && size == 16 && name == "__unknown__":
+		return Quad, false
+	case x87 && size >= 10 && size <= 16 && !strings.Contains(name, "128") && !strings.Contains(name, "16"):
 		return Extended, true
 	}
 	return Quad, size == 16

@@ -74,6 +74,7 @@ func NewSpace(a *arch.Arch, regions []Region, chunks []Chunk) *Space {
 
 // RegionAt finds the region that holds addr, or nil.
 func (s *Space) RegionAt(addr arch.Addr) *Region {
+	addr = s.Arch.Untagged(addr)
 	i := sort.Search(len(s.Regions), func(i int) bool { return s.Regions[i].Start > addr }) - 1
 	if i < 0 || addr >= s.Regions[i].End {
 		return nil
@@ -83,6 +84,7 @@ func (s *Space) RegionAt(addr arch.Addr) *Region {
 
 // Held gives the bytes that the snapshot itself holds from addr on, in place, or nil.
 func (s *Space) Held(addr arch.Addr) []byte {
+	addr = s.Arch.Untagged(addr)
 	i := sort.Search(len(s.Chunks), func(i int) bool { return s.Chunks[i].Start > addr }) - 1
 	if i < 0 || addr >= s.Chunks[i].End() {
 		return nil
@@ -96,9 +98,10 @@ func (s *Space) View(addr arch.Addr) ([]byte, error) {
 		return data, nil
 	}
 	region := s.RegionAt(addr)
-	switch {
-	case region == nil:
+	if region == nil {
 		return nil, &Error{addr, Unmapped}
+	}
+	switch addr = s.Arch.Untagged(addr); {
 	case uint64(addr-region.Start) < region.Dumped:
 		return nil, &Error{addr, Cut}
 	case region.Readable && !region.Writable && s.FromFile != nil:

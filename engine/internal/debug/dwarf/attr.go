@@ -4,6 +4,7 @@ import (
 	"debug/dwarf"
 
 	"cairn/engine/internal/base/binread"
+	"cairn/engine/internal/base/number"
 	"cairn/engine/internal/debug/expr"
 	"cairn/engine/internal/image/objfile"
 )
@@ -11,6 +12,8 @@ import (
 // Attributes and tags that debug/dwarf has no names for.
 const (
 	attrMIPSLinkageName      dwarf.Attr = 0x2007
+	attrGNUVector            dwarf.Attr = 0x2107
+	attrGNUTemplateName      dwarf.Attr = 0x2110
 	attrGNUCallSiteValue     dwarf.Attr = 0x2111
 	attrGNUCallSiteDataValue dwarf.Attr = 0x2112
 	attrGNUCallSiteTarget    dwarf.Attr = 0x2113
@@ -21,7 +24,9 @@ const (
 	attrGNUDwoID             dwarf.Attr = 0x2131
 	attrGNURangesBase        dwarf.Attr = 0x2132
 	attrGNUAddrBase          dwarf.Attr = 0x2133
+	attrGNUBias              dwarf.Attr = 0x2305
 
+	tagGNUTemplateTemplate  dwarf.Tag = 0x4106
 	tagGNUTemplatePack      dwarf.Tag = 0x4107
 	tagGNUParameterPack     dwarf.Tag = 0x4108
 	tagGNUCallSite          dwarf.Tag = 0x4109
@@ -44,6 +49,17 @@ func (a Attr) Flag() bool { return a.number != 0 }
 
 // Uint gives a constant or an offset. Compilers give a negative constant a signed form, or all 64 bits.
 func (a Attr) Uint() uint64 { return a.number }
+
+// Bits gives a constant of up to 128 bits.
+func (a Attr) Bits() number.Bits {
+	switch {
+	case a.IsBlock():
+		return number.Read(a.block, a.unit.data.file.Arch.Format)
+	case a.form == formSdata, a.form == formImplicitConst:
+		return number.Bits{Low: a.number, High: uint64(int64(a.number) >> 63)}
+	}
+	return number.Bits{Low: a.number}
+}
 
 // IsConstant reports whether the value is a number of up to 64 bits.
 func (a Attr) IsConstant() bool {

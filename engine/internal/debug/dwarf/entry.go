@@ -226,20 +226,35 @@ func (e Entry) descendants(visit func(entry Entry, depth int) (enter bool)) {
 }
 
 // QualifiedName is the entry's name within its namespaces, classes and function: store::Shard::flush.
-func (e Entry) QualifiedName() string {
-	parts := []string{e.ownName()}
+func (e Entry) QualifiedName() string { return e.qualifiedName(new(maxNameSteps)) }
+
+func (e Entry) qualifiedName(steps *int) string {
+	parts := []string{e.ownName(steps)}
 	for scope := e.Declaration().Parent(); scope.Valid() && len(parts) < MaxNesting; scope = scope.Declaration().Parent() {
 		if scope.Tag() != dwarf.TagLexDwarfBlock {
-			parts = append(parts, scope.ownName())
+			parts = append(parts, scope.ownName(steps))
 		}
 	}
 	slices.Reverse(parts)
 	return strings.Join(parts, "::")
 }
 
-func (e Entry) ownName() string {
+// IsClosure reports whether the entry is the class of a C++ lambda.
+func (e Entry) IsClosure() bool {
+	if !e.IsAggregate() || e.Name() != "" {
+		return false
+	}
+	for member := range e.Children() {
+		if member.Tag() == dwarf.TagSubprogram && strings.HasPrefix(member.Name(), "operator()") {
+			return true
+		}
+	}
+	return false
+}
+
+func (e Entry) ownName(steps *int) string {
 	if name := e.Name(); name != "" {
-		return name
+		return e.withArguments(name, steps)
 	}
 	switch e.Tag() {
 	case dwarf.TagNamespace:
@@ -249,10 +264,8 @@ func (e Entry) ownName() string {
 	case dwarf.TagEnumerationType:
 		return "{enum}"
 	case dwarf.TagStructType, dwarf.TagClassType:
-		for member := range e.Children() {
-			if member.Tag() == dwarf.TagSubprogram && strings.HasPrefix(member.Name(), "operator()") {
-				return "{lambda}"
-			}
+		if e.IsClosure() {
+			return "{lambda}"
 		}
 		return "{struct}"
 	}

@@ -71,6 +71,11 @@ func exerciseType(t *Type) {
 	t.Size()
 	t.Alignment()
 	t.Operand()
+	t.Sized()
+	t.Uninhabited()
+	if t.Unresolved() {
+		_, _ = t.Resolve(constants{})
+	}
 	t.Plain().Members()
 	t.Plain().Enumerators()
 	t.Plain().TemplateArguments()

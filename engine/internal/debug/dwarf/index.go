@@ -53,7 +53,7 @@ func (d *Data) unitIn(ref unitRef) *Unit {
 }
 
 func (d *Data) loadNames() nameIndex {
-	key := d.file.CacheKey(".names")
+	key := d.file.CacheKey(".names2")
 	if cached := cache.Load(key); cached != nil {
 		return cached
 	}
@@ -80,9 +80,10 @@ func (d *Data) loadNames() nameIndex {
 }
 
 type indexer struct {
-	unit    unitRef
-	records []indexRecord
-	seen    map[uint64]struct{} // Types, which most units repeat, are indexed once.
+	unit      unitRef
+	records   []indexRecord
+	seen      map[uint64]struct{} // Types, which most units repeat, are indexed once.
+	templates map[uint64]uint32   // The hash of each template's shortened key; zero where its name is whole.
 }
 
 type indexRecord struct {
@@ -95,15 +96,22 @@ func (x *indexer) addUnit(u *Unit, ref unitRef) {
 		return
 	}
 	if x.unit = ref; x.seen == nil {
-		x.seen = map[uint64]struct{}{}
+		x.seen, x.templates = map[uint64]struct{}{}, map[uint64]uint32{}
 	}
 	var scopes [MaxNesting + 1]uint64 // What identifies each enclosing namespace or class.
 	var inClass [MaxNesting + 1]bool
-	nests := !u.isC()
+	var classes [MaxNesting + 1]Attr // The name of each enclosing class, until it is known whether that is a template.
+	nests, shortens := !u.isC(), u.mayShortenNames()
 	u.root.descendants(func(e Entry, depth int) bool {
 		tag := e.abbrev.tag
 		container := e.IsAggregate() || tag == dwarf.TagEnumerationType
+		classes[depth] = Attr{}
 		switch {
+		case e.isTemplateArgument(), tag == tagGNUTemplatePack:
+			if class := classes[depth-1]; class.Present() && x.addShortened(class) {
+				scopes[depth-1] = mix(scopes[depth-1], uint64(ref)) // What is nested in it is this instance's own.
+			}
+			classes[depth-1] = Attr{}
 		case e.isNamespace():
 			scopes[depth], inClass[depth] = mix(scopes[depth-1], e.Attr(dwarf.AttrName).identity()), false
 			return true
@@ -112,6 +120,9 @@ func (x *indexer) addUnit(u *Unit, ref unitRef) {
 			scopes[depth], inClass[depth] = mix(scopes[depth-1], name.identity()), true
 			// Only C++ and Rust nest types, and each unit may have others of those. What else is in a type is the same everywhere.
 			fresh := name.Present() && e.defines() && x.addOnce(mix(mix(scopes[depth], uint64(tag)), e.Attr(dwarf.AttrByteSize).Uint()), name)
+			if shortens && e.defines() {
+				classes[depth] = name
+			}
 			if tag == dwarf.TagEnumerationType {
 				return fresh || !name.Present()
 			}
@@ -144,6 +155,25 @@ func (x *indexer) addOnce(identity uint64, name Attr) (fresh bool) {
 		}
 	}
 	return !seen
+}
+
+// shortened is the key of the units with instances of a template whose names lack their arguments.
+func shortened(stem []byte) []byte { return slices.Concat(stem, []byte("<>")) }
+
+// addShortened notes the unit if a template's name lacks its arguments, as nothing then tells one instance from another.
+func (x *indexer) addShortened(name Attr) bool {
+	identity := name.identity()
+	key, known := x.templates[identity]
+	if !known {
+		if text := name.Bytes(); len(names.Stem(text)) == len(text) {
+			key = hashName(shortened(text))
+		}
+		x.templates[identity] = key
+	}
+	if key != 0 {
+		x.records = append(x.records, indexRecord{key, x.unit})
+	}
+	return key != 0
 }
 
 func (x *indexer) add(name []byte) {

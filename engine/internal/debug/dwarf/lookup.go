@@ -105,7 +105,7 @@ func (e Entry) isCalled(name string) bool {
 func (d *Data) Lookup(name string, exact bool) iter.Seq[Entry] {
 	parts := names.Split(name)
 	last := []byte(parts[len(parts)-1])
-	keys := [][]byte{last}
+	keys := [][]byte{last, shortened(names.Stem(last))}
 	if !exact { // Typedefs within classes are not indexed, so their class is tried too.
 		keys = append(keys, names.Stem(last), []byte(parts[max(len(parts)-2, 0)]))
 	}
@@ -220,7 +220,7 @@ func (u *Unit) TypeOfGlobal(name string) *Type {
 // Globals lists the variables that a unit defines outside functions, by name.
 func (u *Unit) Globals() (globals []Entry) {
 	for e := range u.TopEntries() {
-		if e.Tag() == dwarf.TagVariable && e.Attr(dwarf.AttrLocation).Present() && e.Name() != "" {
+		if e.Tag() == dwarf.TagVariable && e.Attr(dwarf.AttrLocation).Present() && e.Name() != "" && !e.Artificial() {
 			globals = append(globals, e)
 		}
 	}

@@ -21,26 +21,16 @@ type Member struct {
 	Artificial bool
 }
 
-// Variant is one case of a Rust enum.
-type Variant struct {
-	Member
-	Discriminant Attr // Absent for the case that takes all other values.
-}
-
 type layout struct {
 	members      []Member
 	discriminant *Member
 	variants     []Variant
+	isEnum       bool
 	polymorphic  bool
 }
 
 // Members lists a struct's or union's bases and data members.
 func (t *Type) Members() []Member { return t.laidOut().members }
-
-// Variants lists the cases of a Rust enum, with the member that tells which is active. A lone case needs none.
-func (t *Type) Variants() (discriminant *Member, variants []Variant) {
-	return t.laidOut().discriminant, t.laidOut().variants
-}
 
 // Polymorphic reports whether a class has virtual functions or bases, so that its objects begin with a pointer to a virtual table.
 func (t *Type) Polymorphic() bool { return t.laidOut().polymorphic }
@@ -51,31 +41,21 @@ func (t *Type) laidOut() *layout {
 		for e := range t.Entry.Children() {
 			switch e.Tag() {
 			case dwarf.TagMember, dwarf.TagInheritance, dwarf.TagVariable:
-				member := readMember(e)
-				if member.Artificial && strings.HasPrefix(member.Name, "_vptr") {
+				switch member := readMember(e); {
+				case member.Artificial && strings.HasPrefix(member.Name, "_vptr") && !e.Unit.IsFortran():
 					l.polymorphic = true
-				} else {
+				case member.Artificial && member.Static: // clang's stand-in for the virtual table.
+				default:
 					l.members = append(l.members, member)
 				}
 			case dwarf.TagVariantPart:
-				l.readVariants(e)
+				if e.Unit.isAda() || len(l.members) > 0 || !l.readVariants(e) {
+					l.members = append(l.members, Member{Name: "(variant)", Type: Unreadable("?", unreadable("a variant part"))})
+				}
 			}
 		}
 		return l
 	})
-}
-
-func (l *layout) readVariants(part Entry) {
-	if e := part.Attr(dwarf.AttrDiscr).Entry(); e.Valid() {
-		l.discriminant = new(readMember(e))
-	}
-	for variant := range part.Children() {
-		for e := range variant.Children() {
-			if variant.Tag() == dwarf.TagVariant && e.Tag() == dwarf.TagMember {
-				l.variants = append(l.variants, Variant{readMember(e), variant.Attr(dwarf.AttrDiscrValue)})
-			}
-		}
-	}
 }
 
 func readMember(e Entry) Member {
@@ -105,20 +85,28 @@ func readMember(e Entry) Member {
 	}
 	bit += 8 * m.Offset
 	m.Offset, m.BitOffset = bit/8, bit%8
+	if err := m.check(); err != nil {
+		m.Type, m.Bits = Unreadable(m.Type.Entry.Name(), err), 0
+	}
 	return m
 }
 
-// TemplateArguments lists the entries of a template's arguments, with packs opened.
-func (t *Type) TemplateArguments() []Entry { return t.arguments.Get(t.readArguments) }
-
-func (t *Type) readArguments() (arguments []Entry) {
-	t.Entry.descendants(func(e Entry, _ int) bool {
-		if e.Tag() == dwarf.TagTemplateTypeParameter || e.Tag() == dwarf.TagTemplateValueParameter {
-			arguments = append(arguments, e)
-		}
-		return e.Tag() == tagGNUTemplatePack
-	})
-	return arguments
+// check tells why a member would be misread, or gives nil.
+func (m *Member) check() error {
+	varies := func(attr dwarf.Attr) bool { return m.Attr(attr).Present() && !m.Attr(attr).IsConstant() }
+	switch {
+	case varies(dwarf.AttrBitSize), varies(dwarf.AttrDataBitOffset), varies(dwarf.AttrDataMemberLoc) && !m.Attr(dwarf.AttrDataMemberLoc).IsBlock():
+		return unreadable("a place that varies")
+	case m.hasAny(dwarf.AttrEndianity):
+		return unreadable("a byte order of its own")
+	case m.Bits == 0 && m.BitOffset == 0:
+		return nil
+	case m.Type.Plain().Swapped:
+		return unreadable("bits in another order than the machine's")
+	case m.Bits == 0 || m.Bits > 128 || m.Type.Plain().Kind >= Array:
+		return unreadable("parts that do not lie in whole bytes")
+	}
+	return nil
 }
 
 // Nested finds a type that is declared within this one, such as a container's value_type, or nil.
@@ -134,7 +122,8 @@ func (t *Type) Nested(name string) *Type {
 // IsType reports whether the entry is a type that can have a name.
 func (e Entry) IsType() bool {
 	switch e.Tag() {
-	case dwarf.TagStructType, dwarf.TagClassType, dwarf.TagUnionType, dwarf.TagEnumerationType, dwarf.TagTypedef, dwarf.TagBaseType:
+	case dwarf.TagStructType, dwarf.TagClassType, dwarf.TagUnionType, dwarf.TagEnumerationType, dwarf.TagTypedef,
+		dwarf.TagTemplateAlias, dwarf.TagBaseType:
 		return true
 	}
 	return false
@@ -162,6 +151,9 @@ func (t *Type) findAlignment(budget *int, depth int) uint64 {
 		return 1
 	}
 	a, size := t.Entry.Unit.data.file.Arch, t.size
+	if t.IsVector() {
+		return min(max(t.Size()&-t.Size(), 1), mostVectorAlignment[a.Name])
+	}
 	switch t.Kind {
 	case Alias, Array:
 		return t.Elem().findAlignment(budget, depth-1)
@@ -190,3 +182,6 @@ func (t *Type) findAlignment(budget *int, depth int) uint64 {
 
 // mostAlignment is the strictest alignment that each ABI gives a scalar.
 var mostAlignment = map[string]uint64{"amd64": 16, "arm64": 16, "s390x": 8, "arm": 8, "386": 4}
+
+// mostVectorAlignment is the same for a vector.
+var mostVectorAlignment = map[string]uint64{"amd64": 64, "arm64": 16, "s390x": 8, "arm": 8, "386": 64}

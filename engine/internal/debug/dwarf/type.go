@@ -1,9 +1,11 @@
 package dwarf
 
 import (
+	"cmp"
 	"debug/dwarf"
+	"errors"
 	"math/bits"
-	"slices"
+	"strings"
 
 	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/base/number"
@@ -40,20 +42,24 @@ type Type struct {
 	Signed     bool
 	Format     number.Float // Of a Float, or of a Complex's halves.
 	Incomplete bool         // It is only declared here.
+	Swapped    bool         // Its bytes are in the other order than the machine's.
+	Bits       uint8        // Of a whole number that does not fill its bytes; otherwise zero.
+	Err        error        // Why the values of an Unknown type cannot be read.
 
-	size       uint64
-	dimensions []Entry // Of an array: its subranges from this one on.
-	count      uint64  // Of an array that Cairn made up.
+	size   uint64
+	array  *array
+	atomic bool // It is an alias for one of clang's _Atomic types. Plain sets it.
 
-	elem      lazy.Value[*Type]
-	plain     lazy.Value[*Type]
-	name      lazy.Value[string]
-	qualified lazy.Value[string]
-	layout    lazy.Value[*layout]
-	arguments lazy.Value[[]Entry]
-	opaque    lazy.Value[*Type]
-	alignment lazy.Value[uint64]
-	enums     lazy.Value[[]Enumerator]
+	elem        lazy.Value[*Type]
+	plain       lazy.Value[*Type]
+	name        lazy.Value[string]
+	qualified   lazy.Value[string]
+	layout      lazy.Value[*layout]
+	arguments   lazy.Value[[]Entry]
+	opaque      lazy.Value[*Type]
+	alignment   lazy.Value[uint64]
+	uninhabited lazy.Value[bool]
+	enums       lazy.Value[[]Enumerator]
 
 	// Shown is for whoever shows values to keep what it has worked out about the type.
 	Shown lazy.Value[any]
@@ -61,9 +67,6 @@ type Type struct {
 
 // VoidType is the type of nothing.
 var VoidType = Basic("void", Void, 0, false)
-
-// missingType stands for one whose entry cannot be read.
-var missingType = Basic("?", Unknown, 0, false)
 
 // Basic makes up a scalar type.
 func Basic(name string, kind Kind, size int, signed bool) *Type {
@@ -77,9 +80,6 @@ func Basic(name string, kind Kind, size int, signed bool) *Type {
 func PointerTo(elem *Type, wordSize int) *Type {
 	return derived(&Type{Kind: Pointer, size: uint64(wordSize)}, elem)
 }
-
-// ArrayOf makes up an array type.
-func ArrayOf(elem *Type, count uint64) *Type { return derived(&Type{Kind: Array, count: count}, elem) }
 
 func derived(t, elem *Type) *Type {
 	t.elem.Get(func() *Type { return elem })
@@ -112,32 +112,90 @@ var kindOfTag = map[dwarf.Tag]Kind{
 	dwarf.TagSubroutineType: Procedure, dwarf.TagSubprogram: Procedure,
 	dwarf.TagTypedef: Alias, dwarf.TagConstType: Alias, dwarf.TagVolatileType: Alias, dwarf.TagRestrictType: Alias,
 	dwarf.TagAtomicType: Alias, dwarf.TagSubrangeType: Alias, dwarf.TagImmutableType: Alias,
+	dwarf.TagTemplateAlias: Alias, dwarf.TagStringType: Array,
 }
 
 func (e Entry) readType() *Type {
-	t := &Type{Entry: e, Kind: kindOfTag[e.Tag()], size: e.Attr(dwarf.AttrByteSize).Uint()}
+	t := &Type{Entry: e, Kind: kindOfTag[e.Tag()], Err: e.check()}
+	if size := e.Attr(dwarf.AttrByteSize); size.IsConstant() && e.Tag() != dwarf.TagStringType {
+		t.size = size.Uint()
+	}
 	switch {
 	case e.Tag() == dwarf.TagBaseType:
-		t.readEncoding()
+		t.readEncoding(e)
+	case e.Tag() == dwarf.TagSubrangeType:
+		t.readSubrange()
 	case t.Kind == Struct || t.Kind == Union:
 		t.Incomplete = e.IsDeclaration()
-	case t.Kind == Array:
-		t.dimensions = slices.DeleteFunc(slices.Collect(e.Children()), func(d Entry) bool { return d.Tag() != dwarf.TagSubrangeType })
-	case t.Kind == Enum:
-		encoding := e.Attr(dwarf.AttrEncoding)
-		if !encoding.Present() {
-			encoding = e.Attr(dwarf.AttrType).Entry().underAliases().Attr(dwarf.AttrEncoding)
+		if e.Unit.Language == Rust && t.size == 0 && strings.HasPrefix(strings.TrimPrefix(e.Name(), "("), "dyn ") {
+			t.Err = ErrDyn
 		}
-		t.Signed = !encoding.Present() || encoding.Uint() == encodingSigned || encoding.Uint() == encodingSignedChar
+	case t.Kind == Array:
+		t.readArray()
+	case t.Kind == Enum:
+		t.readEnum()
 	case e.Tag() == dwarf.TagUnspecifiedType && e.Name() == "decltype(nullptr)":
 		t.Kind = Pointer
+	case t.Kind == Unknown:
+		t.Err = cmp.Or(t.Err, unreadable("the tag %#x", uint32(e.Tag())))
 	}
 	if t.size == 0 && (t.Kind == Pointer || t.Kind == Reference || t.Kind == MemberPointer) {
-		if t.size = uint64(e.Unit.addrSize); t.Kind == MemberPointer && e.Attr(dwarf.AttrType).Entry().Tag() == dwarf.TagSubroutineType {
+		t.size = uint64(e.Unit.addrSize)
+		if t.Kind == MemberPointer && e.Attr(dwarf.AttrType).Entry().underAliases().Tag() == dwarf.TagSubroutineType {
 			t.size *= 2
 		}
 	}
+	if t.Err != nil {
+		t.Kind = Unknown
+	}
 	return t
+}
+
+// ErrDyn marks the type of a Rust trait object, which says nothing of the object.
+var ErrDyn = errors.New("the type behind this dyn is not known")
+
+func (t *Type) readEnum() {
+	base := t.Entry.Attr(dwarf.AttrType).Entry().underAliases()
+	encoding := cmp.Or(t.Entry.Attr(dwarf.AttrEncoding).Uint(), base.Attr(dwarf.AttrEncoding).Uint(), encodingSigned)
+	t.Signed = encoding == encodingSigned || encoding == encodingSignedChar
+	t.readStorage(t.Entry)
+	if !t.Entry.hasAny(dwarf.AttrByteSize, dwarf.AttrBitSize) {
+		if t.size = base.Attr(dwarf.AttrByteSize).Uint(); t.size == 0 {
+			t.Err = errors.New("its enumeration is only declared here")
+		}
+	}
+}
+
+// readSubrange reads one of Ada's ranges of whole numbers, which can be narrower than its base, and lose its sign.
+func (t *Type) readSubrange() {
+	base, lower := t.Entry.Attr(dwarf.AttrType).Entry().underAliases(), t.Entry.Attr(dwarf.AttrLowerBound)
+	switch encoding, size := base.Attr(dwarf.AttrEncoding).Uint(), base.Attr(dwarf.AttrByteSize).Uint(); {
+	case base.Tag() == dwarf.TagBaseType && (encoding == encodingSigned || encoding == encodingUnsigned):
+		t.size, t.Err = cmp.Or(t.size, size), cmp.Or(t.Err, base.check())
+		t.readEncoding(base)
+		t.Signed = t.Signed && lower.Present() && (!lower.IsConstant() || int64(lower.Uint()) < 0)
+	case t.size != 0 && t.size != size:
+		t.Err = unreadable("another size than its base")
+	}
+}
+
+// readStorage reads how a scalar lies in its bytes.
+func (t *Type) readStorage(e Entry) {
+	const usual, big, little = 0, 1, 2
+	switch order := e.Attr(dwarf.AttrEndianity).Uint(); order {
+	case usual:
+	case big, little:
+		t.Swapped = (order == big) != e.Unit.data.file.Arch.BigEndian
+	default:
+		t.Err = unreadable("the byte order %#x", order)
+	}
+	width := e.Attr(dwarf.AttrBitSize).Uint()
+	if t.size = cmp.Or(t.size, (width+7)/8); width < 8*t.size {
+		t.Bits = uint8(width)
+	}
+	if t.size > 16 && t.Kind != Complex {
+		t.Err = unreadable("%d bytes", t.size)
+	}
 }
 
 func (e Entry) underAliases() Entry {
@@ -151,12 +209,13 @@ func (e Entry) underAliases() Entry {
 const (
 	encodingAddress, encodingBoolean, encodingComplex, encodingFloat, encodingSigned = 1, 2, 3, 4, 5
 	encodingSignedChar, encodingUnsigned, encodingUnsignedChar, encodingUTF          = 6, 7, 8, 0x10
+	encodingDecimalFloat                                                             = 0xf
 )
 
-func (t *Type) readEncoding() {
-	encoding, name, known := t.Entry.Attr(dwarf.AttrEncoding).Uint(), t.Entry.Name(), t.size <= 16
+func (t *Type) readEncoding(e Entry) {
+	encoding, name, known := e.Attr(dwarf.AttrEncoding).Uint(), e.Name(), true
 	t.Signed = encoding == encodingSigned || encoding == encodingSignedChar
-	switch x87 := t.Entry.Unit.data.file.Arch.X87; {
+	switch x87 := e.Unit.data.file.Arch.X87; {
 	case encoding == encodingBoolean:
 		t.Kind = Bool
 	case encoding == encodingSignedChar, encoding == encodingUnsignedChar, encoding == encodingUTF, name == "wchar_t":
@@ -169,10 +228,18 @@ func (t *Type) readEncoding() {
 	case encoding == encodingComplex:
 		t.Kind = Complex
 		t.Format, known = number.FloatOf(int(t.size/2), name, x87)
+	case encoding == encodingDecimalFloat:
+		t.Err = unreadable("a decimal encoding")
+	default:
+		t.Err = cmp.Or(t.Err, unreadable("the encoding %#x", encoding))
 	}
-	if !known {
-		t.Kind = Unknown
-	} else if t.size == 0 {
+	t.readStorage(e)
+	switch {
+	case !known:
+		t.Err = unreadable("a floating-point format of its own")
+	case (strings.HasSuffix(name, "_BitInt") || strings.HasSuffix(name, "_ExtInt")) && !e.hasAny(dwarf.AttrBitSize):
+		t.Err = errors.New("the debug information does not say how many of its bits count")
+	case t.size == 0:
 		t.Kind = Void // Rust's () and !.
 	}
 }
@@ -200,10 +267,10 @@ func (t *Type) Language() Language {
 // Elem is what a pointer points to, an array holds, an alias stands for, or a function returns.
 func (t *Type) Elem() *Type {
 	return t.elem.Get(func() *Type {
-		if len(t.dimensions) > 1 {
-			return &Type{Entry: t.Entry, Kind: Array, dimensions: t.dimensions[1:]}
+		if t.array != nil && len(t.array.subranges) > 1 {
+			return &Type{Entry: t.Entry, Kind: Array, array: t.Entry.readDimensions(t.array.subranges[1:])}
 		}
-		return t.Entry.Type()
+		return t.element()
 	})
 }
 
@@ -215,6 +282,7 @@ func (t *Type) Plain() *Type {
 	return t.plain.Get(func() *Type {
 		plain := t
 		for range MaxNesting {
+			t.atomic = t.atomic || (plain.Entry.Tag() == dwarf.TagAtomicType && !plain.Entry.Unit.ByGCC())
 			if plain = plain.Elem(); plain.Kind != Alias {
 				return plain
 			}
@@ -223,54 +291,47 @@ func (t *Type) Plain() *Type {
 	})
 }
 
-// Count gives an array's length. Where that is only known at run time, it is not fixed: see Bound.
-func (t *Type) Count() (count uint64, fixed bool) {
-	if len(t.dimensions) == 0 {
-		return t.count, true
-	}
-	bound, add := t.Bound()
-	if !bound.Present() {
-		return 0, true // A flexible array member.
-	}
-	if count = bound.Uint() + add; bound.form == formData4 && t.Entry.Unit.addrSize == 4 {
-		count = uint64(uint32(count)) // gcc gives an empty array the upper bound -1.
-	}
-	return count, bound.IsConstant()
-}
-
-// Bound gives the attribute to which add must be added to get an array's length.
-func (t *Type) Bound() (bound Attr, add uint64) {
-	if count := t.dimensions[0].Inherited(dwarf.AttrCount); count.Present() {
-		return count, 0
-	}
-	return t.dimensions[0].Inherited(dwarf.AttrUpperBound), 1 - t.dimensions[0].Attr(dwarf.AttrLowerBound).Uint()
-}
-
 // Size is the type's size in bytes: zero where it is incomplete, or only known at run time.
 func (t *Type) Size() uint64 {
 	count := uint64(1)
 	for range MaxNesting {
-		t = t.Plain()
-		factor, fixed := t.size, true
-		if t.Kind == Array {
-			factor, fixed = t.Count()
+		plain := t.Plain()
+		factor, last := plain.size, plain.Kind != Array || plain.size > 0 // A vector states its size where it is padded.
+		if !last {
+			factor = plain.array.Count
+		} else if t.atomic && factor > 0 && factor < 2*uint64(t.Entry.Unit.addrSize) {
+			factor = 1 << bits.Len64(factor-1) // clang pads it to what an instruction can exchange.
 		}
 		overflow, product := bits.Mul64(count, factor)
-		if overflow != 0 || product >= 1<<60 || !fixed {
+		if overflow != 0 || product >= 1<<60 {
 			break
 		}
-		if t.Kind != Array {
+		if last || product == 0 {
 			return product
 		}
-		t, count = t.Elem(), product
+		t, count = plain.Elem(), product
 	}
 	return 0
+}
+
+// Sized reports whether Size is the size of a whole type, and not zero for lack of it.
+func (t *Type) Sized() bool {
+	for hops := 0; t.Size() == 0 && hops < MaxNesting; hops++ {
+		if t = t.Plain(); t.Kind != Array {
+			return t.Entry.Attr(dwarf.AttrByteSize).IsConstant() && t.Kind != Unknown
+		}
+		if t.array.Unbounded || t.array.varies {
+			return false
+		}
+		t = t.Elem()
+	}
+	return true
 }
 
 // Enumerator is a named value of an enumeration.
 type Enumerator struct {
 	Name  string
-	Value uint64
+	Value number.Bits
 }
 
 // Enumerators lists an enumeration's values, cut to its size.
@@ -278,7 +339,7 @@ func (t *Type) Enumerators() []Enumerator {
 	return t.enums.Get(func() (all []Enumerator) {
 		for e := range t.Entry.Children() {
 			if e.Tag() == dwarf.TagEnumerator {
-				all = append(all, Enumerator{e.Name(), number.Bits{Low: e.Attr(dwarf.AttrConstValue).Uint()}.Keep(8 * int(min(t.size, 8))).Low})
+				all = append(all, Enumerator{e.Name(), e.Attr(dwarf.AttrConstValue).Bits().Keep(8 * int(min(t.size, 16)))})
 			}
 		}
 		return all

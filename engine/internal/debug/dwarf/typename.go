@@ -1,7 +1,9 @@
 package dwarf
 
 import (
+	"cmp"
 	"debug/dwarf"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -13,13 +15,16 @@ var qualifiers = map[dwarf.Tag]string{
 	dwarf.TagAtomicType: "_Atomic", dwarf.TagImmutableType: "immutable",
 }
 
+// maxNameSteps bounds the types that one name is made of.
+const maxNameSteps = 4 * MaxNesting
+
 // QualifiedName is the full name of a named type, as its compiler spells it.
 func (t *Type) QualifiedName() string { return t.qualified.Get(t.Entry.QualifiedName) }
 
 // Name is the type as people write it: const char *, int (*)[3], std::vector<std::string>.
 func (t *Type) Name() string {
 	return t.name.Get(func() string {
-		steps := 4 * MaxNesting
+		steps := maxNameSteps
 		if t.Language() == Rust {
 			return names.ShortRust(t.declareRust(&steps))
 		}
@@ -34,6 +39,8 @@ func (t *Type) declare(inner string, steps *int) string {
 	}
 	tag := t.Entry.Tag()
 	switch {
+	case t.Kind == Array && t.Entry.Unit.IsFortran():
+		return spaced(t.declareFortran(steps), inner)
 	case t.Kind == Array:
 		length := ""
 		if count, fixed := t.Count(); fixed && count > 0 {
@@ -47,7 +54,7 @@ func (t *Type) declare(inner string, steps *int) string {
 	case t.Kind == Reference:
 		return t.Elem().declare("&"+inner, steps)
 	case t.Kind == MemberPointer:
-		return t.Elem().declare(t.Entry.Attr(dwarf.AttrContainingType).Entry().QualifiedName()+"::*"+inner, steps)
+		return t.Elem().declare(t.Entry.Attr(dwarf.AttrContainingType).Entry().qualifiedName(steps)+"::*"+inner, steps)
 	case t.Kind == Pointer && tag != dwarf.TagUnspecifiedType && t.Language() == C:
 		return t.Elem().declare("*"+inner, steps)
 	case qualifiers[tag] != "" && t.Elem().Kind == Array: // gcc qualifies both the array and its elements.
@@ -57,9 +64,35 @@ func (t *Type) declare(inner string, steps *int) string {
 	case qualifiers[tag] != "":
 		return qualifiers[tag] + " " + t.Elem().declare(inner, steps)
 	case t.Entry.Valid() && t.Kind <= Complex:
-		return spaced(t.Entry.Name(), inner)
+		return spaced(cmp.Or(t.Entry.Name(), t.Entry.Attr(dwarf.AttrType).Entry().Name(), "?"), inner)
+	case t.Entry.Valid():
+		return spaced(t.Entry.qualifiedName(steps), inner)
 	}
 	return spaced(t.QualifiedName(), inner)
+}
+
+// declareFortran names an array or a string: integer(kind=4)(2,0:3), character(len=:).
+func (t *Type) declareFortran(steps *int) string {
+	var bounds []string
+	elem := t
+	for ; elem.Kind == Array && elem.Entry == t.Entry && len(bounds) < maxRank; elem = elem.Elem() {
+		switch d := elem.array; {
+		case d.varies && t.Entry.hasAny(dwarf.AttrRank):
+			bounds = append(bounds, "..")
+		case d.varies:
+			bounds = append(bounds, ":")
+		case d.Unbounded:
+			bounds = append(bounds, "*")
+		case d.First == 1:
+			bounds = append(bounds, strconv.FormatUint(d.Count, 10))
+		default:
+			bounds = append(bounds, fmt.Sprintf("%d:%d", d.First, d.First+int64(d.Count)-1))
+		}
+	}
+	if t.IsString() {
+		return "character(len=" + bounds[0] + ")"
+	}
+	return elem.declare("", steps) + "(" + strings.Join(bounds, ",") + ")"
 }
 
 func (t *Type) qualifiesPointer() bool {

@@ -39,6 +39,7 @@ type Unit struct {
 	strOffsetsBase, addrBase, rnglistsBase, loclistsBase uint64
 
 	full      lazy.Value[*Unit]
+	byGCC     lazy.Value[bool]
 	outline   lazy.Value[*outline]
 	nested    lazy.Value[addressIndex]
 	lines     lazy.Value[*lineTable]
@@ -104,7 +105,7 @@ func (u *Unit) Name() string {
 
 // ByGCC reports whether gcc compiled the unit.
 func (u *Unit) ByGCC() bool {
-	return strings.HasPrefix(u.root.Attr(dwarf.AttrProducer).String(), "GNU ")
+	return u.byGCC.Get(func() bool { return strings.HasPrefix(u.root.Attr(dwarf.AttrProducer).String(), "GNU ") })
 }
 
 // IndexedAddress reads an entry of .debug_addr.

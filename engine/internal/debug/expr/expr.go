@@ -118,8 +118,8 @@ func Evaluate(p Program, a *arch.Arch, scope Scope, object ...uint64) (Value, er
 }
 
 // Locate evaluates a location description, and appends its pieces. One that cannot be found spoils only itself.
-func Locate(pieces []Piece, p Program, a *arch.Arch, scope Scope) []Piece {
-	m := newMachine(a, scope, scope, nil)
+func Locate(pieces []Piece, p Program, a *arch.Arch, scope Scope, object ...uint64) []Piece {
+	m := newMachine(a, scope, scope, object)
 	defer m.release()
 	m.run(p)
 	if len(m.pieces) == 0 {
@@ -165,4 +165,11 @@ func StaticAddress(p Program, a *arch.Arch) (objfile.Addr, bool) {
 	d := newDecoder(p, a)
 	op := d.next()
 	return objfile.Addr(op.a), op.code == opAddr && !d.More() && d.Err() == nil
+}
+
+// Constant reports whether a program is just a number, and which.
+func Constant(p Program, a *arch.Arch) (uint64, bool) {
+	d := newDecoder(p, a)
+	op := d.next()
+	return op.a, op.code == opConstu && !d.More() && d.Err() == nil
 }

@@ -106,15 +106,29 @@ func Template(name string) string {
 	return rewrite(name, func(head string, _ []string) string { return head })
 }
 
+// Arguments lists the template arguments with which a name ends.
+func Arguments(name string) []string {
+	parts := Split(name)
+	_, rest, isTemplate := strings.Cut(parts[len(parts)-1], "<")
+	r := rewriter{rest, instance, true}
+	if arguments := r.arguments(0); isTemplate && r.sound {
+		return arguments
+	}
+	return nil
+}
+
 // Same reports whether two names are one, though gcc, clang and the demangler each spell template arguments their own way.
 func Same(a, b string) bool { return a == b || canonical(a) == canonical(b) }
 
 var literalDress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\([^()]*\))?(-?\d+)[uUlL]*$`) })
 
+// Numeral takes the cast and the suffix off a template argument that is a whole number, and leaves any other as it is.
+func Numeral(argument string) string { return literalDress().ReplaceAllString(argument, "$1") }
+
 func canonical(name string) string {
 	return strings.ReplaceAll(rewrite(Short(name), func(head string, arguments []string) string {
 		for i, argument := range arguments {
-			arguments[i] = literalDress().ReplaceAllString(argument, "$1")
+			arguments[i] = Numeral(argument)
 		}
 		return instance(head, arguments)
 	}), " ", "")

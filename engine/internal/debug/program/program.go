@@ -99,6 +99,7 @@ func (c *Code) Line() dwarf.Line {
 
 // SymbolAt gives the mangled name of the symbol around addr, and how far into it addr lies.
 func (p *Program) SymbolAt(addr arch.Addr) (name string, offset uint64, found bool) {
+	addr = p.Modules.Memory.Arch.Untagged(addr)
 	m := p.Modules.At(addr)
 	if m == nil {
 		return "", 0, false

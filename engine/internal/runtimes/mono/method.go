@@ -135,7 +135,7 @@ func (m *method) identify(handle record) string {
 func (r *reader) wrapperKind(kind uint64) string {
 	if t := r.layout("MonoWrapperType"); t != nil {
 		for _, e := range t.Enumerators() {
-			if e.Value == kind {
+			if e.Value.Low == kind {
 				return strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(e.Name, "MONO_WRAPPER_"), "_", "-"))
 			}
 		}

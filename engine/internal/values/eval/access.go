@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
@@ -62,7 +63,9 @@ func (p *parser) deref(v value.Value) value.Value {
 }
 
 func (p *parser) addressOf(v value.Value) value.Value {
-	v = v.Referent()
+	if v = v.Referent(); v.Type.Plain().DataLocation().Present() {
+		v = v.Complete()
+	}
 	addr, inMemory := v.Address()
 	if v.Err == nil && !inMemory {
 		v.Err = errors.New("it is not in memory, so it has no address")
@@ -78,11 +81,13 @@ func (p *parser) index(v, index value.Value) value.Value {
 		v, view = pretty.Unwrapped(v.Deref())
 	}
 	switch {
+	case v.Type.Plain().Kind == dwarf.Array:
+		return p.element(v.Complete(), index)
 	case view.Err != nil:
 		return p.Missing(v.Type.Plain().Elem(), view.Err)
 	case view.Shape == pretty.Map:
 		return p.lookup(view, index)
-	case view.Shape == pretty.Pointer, v.Type.Plain().Kind == dwarf.Array && view.Len == 0:
+	case view.Shape == pretty.Pointer:
 		return p.deref(p.operate("+", v, index))
 	}
 	n, err := p.whole(index)
@@ -98,6 +103,22 @@ func (p *parser) index(v, index value.Value) value.Value {
 		return item.Value
 	}
 	return p.Missing(dwarf.VoidType, errors.New("the element cannot be reached"))
+}
+
+// element takes a subscript as the array's language does, from its lower bound on.
+func (p *parser) element(array, index value.Value) value.Value {
+	n, err := p.whole(index)
+	if err = cmp.Or(array.Err, err); err != nil {
+		return p.Missing(array.Type.Plain().Elem(), err)
+	}
+	d := array.Type.Plain().Dimension()
+	switch i := new(big.Int).Sub(n, big.NewInt(d.First)); {
+	case i.IsInt64() && (array.IsOpenEnded() || (i.Sign() >= 0 && i.Uint64() < d.Count)):
+		return array.Index(uint64(i.Int64()))
+	case d.First != 0:
+		return p.Missing(dwarf.VoidType, fmt.Errorf("index %v is outside its bounds %d:%d", n, d.First, d.First+int64(d.Count)-1))
+	}
+	return p.Missing(dwarf.VoidType, fmt.Errorf("index %v is outside its %d elements", n, d.Count))
 }
 
 // lookup goes through a map in order, since its own hash and comparison cannot be run.

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
+	"slices"
 
 	"cairn/engine/internal/base/number"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/values/pretty"
 	"cairn/engine/internal/values/value"
+	"cairn/engine/internal/values/variable"
 )
 
 // maxCompared is the longest string that is compared.
@@ -20,6 +23,7 @@ type operand struct {
 	t     *dwarf.Type
 	whole *big.Int   // Nil unless it is a whole number or a pointer.
 	float *big.Float // Its exact value in any case; nil for a NaN.
+	asInt bool       // It computes as an int, whatever its type.
 }
 
 func (o operand) isPointer() bool { return o.t.Plain().Kind == dwarf.Pointer }
@@ -48,7 +52,11 @@ func (p *parser) read(v value.Value) (operand, error) {
 	}
 	switch v = v.Referent(); v.Type.Plain().Kind {
 	case dwarf.Array:
-		v = p.addressOf(v.Complete().Index(0))
+		v = v.Complete()
+		if t := v.Type.Plain(); v.Err == nil && t.Dimension().Stride != int64(t.Elem().Size()) {
+			return operand{}, errors.New("its elements do not lie side by side, so it is no pointer")
+		}
+		v = p.addressOf(v.Index(0))
 	case dwarf.Procedure:
 		v = p.addressOf(v)
 	}
@@ -60,7 +68,7 @@ func (p *parser) read(v value.Value) (operand, error) {
 		return operand{t: v.Type, float: t.Format.Decode(bits)}, nil
 	case t.Kind == dwarf.Bool, t.Kind == dwarf.Integer, t.Kind == dwarf.Character, t.Kind == dwarf.Enum, t.Kind == dwarf.Pointer:
 		whole := bits.Int(8*int(min(t.Size(), 16)), t.Signed)
-		return operand{v.Type, whole, new(big.Float).SetInt(whole)}, nil
+		return operand{v.Type, whole, new(big.Float).SetInt(whole), fitsInt(v)}, nil
 	}
 	return operand{}, fmt.Errorf("%s is not a number or a pointer", v.Type.Name())
 }
@@ -212,12 +220,14 @@ func (p *parser) pointerOperation(op string, x, y operand) value.Value {
 	if !x.isPointer() || (y.isPointer() && op == "+") {
 		return p.Missing(dwarf.VoidType, errors.New("a pointer cannot be added to a pointer, or taken from a number"))
 	}
-	elem, err := p.Whole(x.t.Plain().Elem())
+	size, err := p.size(x.t.Plain().Elem())
 	if err != nil {
 		return p.Missing(x.t, err)
 	}
-	size, result := new(big.Int).SetUint64(max(elem.Size(), 1)), new(big.Int)
+	result := new(big.Int)
 	switch {
+	case y.isPointer() && size.Sign() == 0:
+		return p.Missing(dwarf.VoidType, errors.New("its elements have no size"))
 	case y.isPointer():
 		return p.integer(result.Quo(result.Sub(x.whole, y.whole), size), p.sizedType("ptrdiff_t"))
 	case op == "-":
@@ -226,16 +236,59 @@ func (p *parser) pointerOperation(op string, x, y operand) value.Value {
 	return p.integer(result.Add(x.whole, result.Mul(y.whole, size)), x.t)
 }
 
+// fitsInt reports whether C promotes a value to int for what it can hold: a narrow bitfield, an enumerator, or a C++ enumeration.
+func fitsInt(v value.Value) bool {
+	t := v.Type.Plain()
+	if width := v.Width(); width > 0 {
+		return width < 32 || (width == 32 && t.Signed)
+	}
+	if t.Kind != dwarf.Enum || t.Size() != 4 || (v.Origin() != variable.Constant && !t.Entry.Unit.IsCPlusPlus()) {
+		return false
+	}
+	n, _ := v.Uint()
+	return n <= math.MaxInt32 && !slices.ContainsFunc(t.Enumerators(), func(e dwarf.Enumerator) bool { return e.Value.Low > math.MaxInt32 })
+}
+
 // promoted gives the size and sign that C computes with.
 func promoted(o operand) (size int, signed bool) {
-	size = int(min(o.t.Size(), 16))
-	return max(size, 4), size < 4 || o.t.Plain().Signed
+	if size = int(min(o.t.Size(), 16)); size < 4 || o.asInt {
+		return 4, true
+	}
+	return size, o.t.Plain().Signed
+}
+
+// common gives the size and sign that C brings two whole numbers to.
+func common(left, right operand) (size int, signed bool) {
+	size, signed = promoted(left)
+	if otherSize, otherSigned := promoted(right); otherSize > size || (otherSize == size && !otherSigned) {
+		return otherSize, otherSigned
+	}
+	return size, signed
+}
+
+// balanced converts the value that ?: has chosen to the type that it has in common with the other, where both are numbers.
+func (p *parser) balanced(chosen, other value.Value) value.Value {
+	isNumber := func(v value.Value) bool {
+		kind := v.Referent().Type.Plain().Kind
+		return kind >= dwarf.Bool && kind <= dwarf.Enum && kind != dwarf.Complex
+	}
+	if !isNumber(chosen) || !isNumber(other) || chosen.Type.Plain().Name() == other.Type.Plain().Name() {
+		return chosen
+	}
+	if _, err := p.read(other); err != nil {
+		other = p.integer(new(big.Int), other.Referent().Type)
+	}
+	sum := p.operate("+", chosen, other)
+	if sum.Err != nil {
+		return chosen
+	}
+	return p.cast(chosen, sum.Type)
 }
 
 func (p *parser) integerOperation(op string, left, right operand) value.Value {
-	size, signed := promoted(left)
-	if otherSize, otherSigned := promoted(right); op != "<<" && op != ">>" && (otherSize > size || (otherSize == size && !otherSigned)) {
-		size, signed = otherSize, otherSigned
+	size, signed := common(left, right)
+	if op == "<<" || op == ">>" {
+		size, signed = promoted(left)
 	}
 	x, y := number.FromInt(left.whole).Int(8*size, signed), number.FromInt(right.whole).Int(8*size, signed)
 	t := p.integerType(size, signed)

@@ -1,7 +1,9 @@
 package eval
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"math/big"
 	"slices"
 	"strings"
@@ -30,9 +32,9 @@ func (p *parser) expression() value.Value {
 	case err != nil:
 		return p.blame(start, p.Missing(yes.Type, err))
 	case holds:
-		return yes
+		return p.balanced(yes, no)
 	}
-	return no
+	return p.balanced(no, yes)
 }
 
 func (p *parser) nested(parse func() value.Value) value.Value {
@@ -104,15 +106,37 @@ func (p *parser) sizeOf() value.Value {
 	} else {
 		p.at, p.end = start, before
 		operand := p.nested(p.unary).Referent()
-		if t = operand.Type; t == dwarf.VoidType && operand.Err != nil {
-			return operand
+		if operand.Type.Plain().DataLocation().Present() {
+			if operand = operand.Complete(); operand.Err != nil {
+				return operand
+			}
+		}
+		if t = operand.Type; t == dwarf.VoidType { // It has an error, or is a symbol with no type.
+			return p.Missing(t, cmp.Or(operand.Err, errors.New("it has no type in the debug information")))
 		}
 	}
-	whole, err := p.Whole(t)
+	size, err := p.size(t)
 	if err != nil {
 		return p.Missing(p.sizedType("size_t"), err)
 	}
-	return p.integer(new(big.Int).SetUint64(whole.Size()), p.sizedType("size_t"))
+	return p.integer(size, p.sizedType("size_t"))
+}
+
+// size is a type's size. That of void and of a function is 1, as in GNU C.
+func (p *parser) size(t *dwarf.Type) (*big.Int, error) {
+	if t.Plain() == dwarf.VoidType || t.Plain().Kind == dwarf.Procedure {
+		return big.NewInt(1), nil
+	}
+	if t.Size() == 0 {
+		var err error
+		if t, err = p.Whole(t); err != nil {
+			return nil, err
+		}
+	}
+	if !t.Sized() {
+		return nil, fmt.Errorf("the debug information does not give the size of %s", t.Name())
+	}
+	return new(big.Int).SetUint64(t.Size()), nil
 }
 
 func (p *parser) postfix() value.Value {
@@ -120,7 +144,7 @@ func (p *parser) postfix() value.Value {
 	v := p.blame(start, p.primary())
 	for {
 		switch {
-		case p.take("."), p.take("->"):
+		case p.take("."), p.take("->"), v.Type.Plain().Kind == dwarf.Struct && v.Type.Plain().Entry.Unit.IsFortran() && p.take("%"):
 			nameAt := p.at
 			if !isName(p.peek()) && !isDigit(p.peek()) {
 				return p.fail(nameAt, "the name of a member is missing")
@@ -133,6 +157,11 @@ func (p *parser) postfix() value.Value {
 			index := p.nested(p.expression)
 			p.expect("]")
 			v = p.index(v, index)
+		case p.peek() == "(" && v.Type.Plain().Entry.Unit.IsFortran() && v.Type.Plain().Kind == dwarf.Array:
+			for more := p.take("("); more; more = p.take(",") {
+				v = p.index(v, p.nested(p.expression))
+			}
+			p.expect(")")
 		case p.peek() == "(":
 			return p.fail(p.at, "nothing is run in the target, so no function can be called")
 		default:

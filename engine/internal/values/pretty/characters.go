@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -18,6 +19,7 @@ type characters struct {
 	source       value.Value
 	count, width uint64
 	terminated   bool // It ends at the first NUL, if one comes within count.
+	padded       bool // It is an array, which may hold more after that NUL.
 }
 
 // read gives up to limit characters as UTF-8, and says whether those are all.
@@ -79,6 +81,9 @@ func (c characters) next(offset, most uint64) ([]byte, error) {
 
 // quoted gives the string for a line of text, with … where it goes on.
 func (c characters) quoted(limit uint64) (string, error) {
+	if c.goesOn() {
+		return c.quotedPastNUL(limit), nil
+	}
 	text, whole, err := c.read(limit)
 	if err != nil && len(text) == 0 {
 		return "", err
@@ -98,4 +103,84 @@ func (c characters) quoted(limit uint64) (string, error) {
 		quoted += "…"
 	}
 	return quoted, nil
+}
+
+// Limits on arrays of characters.
+const (
+	// maxScanned is how many bytes are searched for data after a NUL.
+	maxScanned = 1 << 20
+	// minCounted is the shortest run of NULs that is counted and not written out.
+	minCounted = 8
+)
+
+// scan gives the bytes of an array from its start, and says whether those are all.
+func (c characters) scan() (data []byte, whole bool) {
+	size := min(c.count*c.width, maxScanned)
+	if data, err := c.source.Bytes(size); err == nil {
+		return data, size == c.count*c.width
+	}
+	for uint64(len(data)) < size {
+		part, err := c.next(uint64(len(data)), size-uint64(len(data)))
+		if err != nil {
+			break
+		}
+		data = append(data, part...)
+	}
+	return data, false
+}
+
+// nextNULs finds the next run of at least n NUL characters, or gives the length of data.
+func (c characters) nextNULs(data []byte, n int) int {
+	var zeros [4 * minCounted]byte
+	for at := 0; ; at++ {
+		i := bytes.Index(data[at:], zeros[:n*int(c.width)])
+		if i < 0 {
+			return len(data)
+		}
+		if at += i; at%int(c.width) == 0 {
+			return at
+		}
+	}
+}
+
+// goesOn reports whether an array holds more than NULs after its first, or may do so where it was not read.
+func (c characters) goesOn() bool {
+	if !c.padded {
+		return false
+	}
+	data, whole := c.scan()
+	rest := data[c.nextNULs(data, 1):]
+	return len(rest) > 0 && (!whole || bytes.Count(rest, []byte{0}) < len(rest))
+}
+
+// unpadded is an array as a string that ends with its last character that is not NUL.
+func (c characters) unpadded() characters {
+	if data, whole := c.scan(); whole {
+		c.count = (uint64(len(bytes.TrimRight(data, "\x00"))) + c.width - 1) / c.width
+	}
+	c.terminated, c.padded = false, false
+	return c
+}
+
+// quotedPastNUL writes all that an array holds: "OK\x00XYZ", or "a", '\x00' × 98, "z".
+func (c characters) quotedPastNUL(limit uint64) string {
+	data, whole := c.scan()
+	data = data[:min(c.unpadded().count*c.width, uint64(len(data)))]
+	var parts []string
+	at := 0
+	for at < len(data) && limit > 0 {
+		if count := (len(data) - at - len(bytes.TrimLeft(data[at:], "\x00"))) / int(c.width); count >= minCounted {
+			parts = append(parts, `'\x00' × `+strconv.Itoa(count))
+			at, limit = at+count*int(c.width), limit-min(limit, minCounted)
+			continue
+		}
+		count := min(uint64(c.nextNULs(data[at:], minCounted))/c.width, limit)
+		text, _ := characters{source: c.source.Part(uint64(at), dwarf.VoidType), count: count, width: c.width}.quoted(count)
+		parts = append(parts, text)
+		at, limit = at+int(count*c.width), limit-count
+	}
+	if at < len(data) || !whole {
+		return strings.Join(parts, ", ") + "… (length " + strconv.FormatUint(c.count, 10) + ")"
+	}
+	return strings.Join(parts, ", ")
 }

@@ -59,22 +59,29 @@ func (r *reader) wordAt(v value.Value, index uint64) uint64 {
 	return r.Memory.Arch.Uint(data)
 }
 
+var characterWidths = map[string]uint64{"char": 1, "unsigned char": 1, "char8_t": 1, "char16_t": 2, "char32_t": 4, "wchar_t": 4}
+
 func (r *reader) characterWidth(v value.Value) uint64 {
-	_, arguments, _ := strings.Cut(v.Type.Plain().Entry.Name(), "<")
-	character, _, _ := strings.Cut(arguments, ",")
-	width, known := map[string]uint64{"char": 1, "unsigned char": 1, "char8_t": 1, "char16_t": 2, "char32_t": 4, "wchar_t": 4}[character]
+	width, known := characterWidths[speltArgument(v.Type, 0)]
 	if !known {
 		r.fail(value.ErrNoMember)
 	}
 	return max(width, 1)
 }
 
-// gnuString reads {pointer, length, buffer or capacity}, which is fixed by the library's ABI.
+// gnuString reads {allocator, pointer, length, buffer or capacity}, which is fixed by the library's ABI.
 func gnuString(r *reader, v value.Value) View {
-	data, length, width := arch.Addr(r.wordAt(v, 0)), r.wordAt(v, 1), r.characterWidth(v)
+	width, start := r.characterWidth(v), v.Type.Size()-2*r.word-16
+	if v.Has("_M_dataplus", "_M_p") {
+		pointer := v.Member("_M_dataplus", "_M_p")
+		r.pointee(pointer)
+		start = v.OffsetOf(pointer)
+	}
+	v = v.Part(start, dwarf.VoidType)
+	data, length := arch.Addr(r.wordAt(v, 0)), r.wordAt(v, 1)
 	if self, inMemory := v.Address(); inMemory {
 		capacity := 15 / width
-		if data != self+arch.Addr(2*r.word) {
+		if !r.same(data, self+arch.Addr(2*r.word)) {
 			capacity = r.wordAt(v, 2)
 		}
 		r.require(length <= capacity && data != 0, "it claims %d characters in room for %d at %#x", length, capacity, uint64(data))
@@ -85,6 +92,13 @@ func gnuString(r *reader, v value.Value) View {
 // llvmString reads {capacity, length, pointer}, or a length byte and the text, as one bit of the first byte says.
 func llvmString(r *reader, v value.Value) View {
 	width := r.characterWidth(v)
+	if v.Has("__r_|__rep_") && first(v.Member("__r_|__rep_")).Has("__l", "__data_") {
+		pointer := first(v.Member("__r_|__rep_")).Member("__l", "__data_")
+		r.pointee(pointer)
+		if v.OffsetOf(pointer) != 2*r.word { // The library was built with its other layout.
+			r.fail(value.ErrNoMember)
+		}
+	}
 	first, err := v.Bytes(1)
 	if r.fail(err); err != nil {
 		return View{}
@@ -112,12 +126,11 @@ func tupleElements(v value.Value) []value.Value {
 	leaves := map[int]value.Value{}
 	for queue, steps := []value.Value{v}, 0; len(queue) > 0 && steps < most; queue, steps = queue[1:], steps+1 {
 		node := queue[0].Complete()
-		template, arguments, _ := strings.Cut(node.Type.Plain().Entry.Name(), "<")
+		template, _, _ := strings.Cut(node.Type.Plain().Entry.Name(), "<")
 		members := node.Type.Plain().Members()
 		for i := range members {
 			if template == "_Head_base" || template == "__tuple_leaf" {
-				digits, _, _ := strings.Cut(arguments, ",")
-				position, _ := strconv.Atoi(strings.TrimRight(digits, "uUlL"))
+				position, _ := strconv.Atoi(speltArgument(node.Type, 0))
 				leaves[position] = node.Field(&members[i]) // An empty element is a base.
 			} else if !members[i].Static {
 				queue = append(queue, node.Field(&members[i]))
@@ -224,11 +237,12 @@ func atomicValue(r *reader, v value.Value) View {
 }
 
 func duration(r *reader, v value.Value) View {
-	_, ratio, _ := strings.Cut(v.Type.Plain().QualifiedName(), "ratio<")
-	ratio = strings.Trim(strings.ReplaceAll(ratio, "L", ""), " >")
-	if !strings.Contains(ratio, ",") { // Later releases of gcc leave out the default denominator.
-		ratio += ", 1"
+	parts := append(names.Arguments(speltArgument(v.Type, 1)), "1") // Later releases of gcc leave out the default denominator.
+	if len(parts) == 1 {
+		r.fail(value.ErrNoMember)
+		return View{}
 	}
+	ratio := names.Numeral(parts[0]) + ", " + names.Numeral(parts[1])
 	unit, known := map[string]string{
 		"1, 1000000000": "ns", "1, 1000000": "µs", "1, 1000": "ms", "1, 1": "s", "60, 1": "min", "3600, 1": "h", "86400, 1": "d",
 	}[ratio]

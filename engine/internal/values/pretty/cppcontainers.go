@@ -62,7 +62,7 @@ func vector(r *reader, v value.Value) View {
 	case gnu && begin.Has("_M_p"):
 		words := r.between(begin.Member("_M_p"), impl.Member("_M_finish", "_M_p"))
 		return r.bits(r.addr(begin.Member("_M_p")), 8*r.word*words+r.uint(impl.Member("_M_finish", "_M_offset")))
-	case strings.HasPrefix(v.Type.Plain().Entry.Name(), "vector<bool,"):
+	case speltArgument(v.Type, 0) == "bool":
 		return r.bits(r.addr(begin), r.uint(v.Member("__size_")))
 	}
 	end := impl.Member("_M_finish|__end_")
@@ -73,7 +73,7 @@ func vector(r *reader, v value.Value) View {
 }
 
 func array(r *reader, v value.Value) View {
-	if strings.HasSuffix(strings.TrimRight(v.Type.Plain().Entry.Name(), "UL>"), ", 0") { // Its member is only padding.
+	if speltArgument(v.Type, 1) == "0" { // Its member is only padding.
 		return indexed(0, nil)
 	}
 	return r.wrap(v.Member("_M_elems|__elems_"), "")

@@ -61,7 +61,7 @@ func unwrap(v value.Value, raw bool) (value.Value, View) {
 
 // value writes a part of the line, or briefly why it is missing.
 func (l *line) value(v value.Value, depth int) {
-	if t := v.Type.Plain(); t.Incomplete && !strings.HasPrefix(t.Entry.Name(), "basic_string<") {
+	if t := v.Type.Plain(); t.Incomplete && !strings.HasPrefix(t.Entry.Name(), "basic_string") {
 		l.WriteString("{…}") // Its definition is looked for when it is opened.
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cairn/engine/internal/base/number"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/values/value"
 )
@@ -19,8 +20,6 @@ const maxFields = 1 << 16
 func plainView(v value.Value, raw bool) View {
 	t := v.Type.Plain()
 	switch t.Kind {
-	case dwarf.Unknown:
-		return View{Err: errors.New("its type cannot be read")}
 	case dwarf.Procedure:
 		addr, _ := v.Address()
 		return phrase(addressText(v.Context, addr, t))
@@ -32,16 +31,12 @@ func plainView(v value.Value, raw bool) View {
 	case dwarf.Reference:
 		return View{Shape: Wrapper, Inner: v.Deref().Actual()}
 	case dwarf.Pointer:
+		if t.Elem().IsString() && !raw { // One of Fortran's strings, which is allocatable or a pointer.
+			return View{Shape: Wrapper, Inner: v.Deref()}
+		}
 		return View{Shape: Pointer, Inner: v}
 	case dwarf.Array:
-		count, _ := t.Count()
-		view := indexed(count, v.Index)
-		if addr, inMemory := v.Address(); isText(t.Elem()) && !raw {
-			view.Shape, view.text = String, characters{source: v, count: count, width: t.Elem().Size(), terminated: true}
-		} else if count == 0 && inMemory && t.Language() == dwarf.C {
-			return phrase(addr.String()) // A flexible array member, whose length only the program knows.
-		}
-		return view
+		return arrayView(v, raw)
 	case dwarf.Struct, dwarf.Union:
 		if _, variants := t.Variants(); len(variants) > 0 {
 			return View{Shape: Wrapper, Inner: v.Variant()}
@@ -51,11 +46,44 @@ func plainView(v value.Value, raw bool) View {
 	return View{Shape: Scalar, Inner: v}
 }
 
+func arrayView(v value.Value, raw bool) View {
+	t := v.Type.Plain()
+	d, elem := t.Dimension(), t.Elem()
+	addr, inMemory := v.Address()
+	text := isText(elem) && !raw && !t.IsVector() && d.Stride == int64(elem.Size())
+	switch {
+	case d.Count > MaxElements:
+		return View{Err: fmt.Errorf("%w: it claims %d elements", errCorrupt, d.Count)}
+	case !v.IsOpenEnded():
+	case t.Entry.Unit.IsFortran() || !inMemory:
+		return View{Err: errors.New("only the program knows its length: give a subscript")}
+	case text:
+		return View{Shape: Pointer, Inner: v.Computed(dwarf.PointerTo(elem, v.Memory.Arch.WordSize), number.Bits{Low: uint64(addr)})}
+	default:
+		return phrase(addr.String())
+	}
+	view := indexed(d.Count, v.Index)
+	if view.First = d.First; text {
+		view.Shape, view.text = String, characters{source: v, count: d.Count, width: elem.Size(), terminated: !t.IsString(), padded: !t.IsString()}
+	}
+	return view
+}
+
+// unconstrained reads one of Ada's arrays, which GNAT passes as the addresses of its elements and of its bounds.
+func unconstrained(r *reader, v value.Value) View {
+	return r.wrap(v.Member("P_ARRAY").Deref().DescribedBy(v), "")
+}
+
+func isUnconstrained(t *dwarf.Type) bool {
+	members := t.Members()
+	return len(members) == 2 && members[0].Name == "P_ARRAY" && members[0].Type.Elem().IsDetached()
+}
+
 // isText reports whether arrays of a type, and pointers to it, are strings.
 func isText(t *dwarf.Type) bool {
 	plain := t.Plain()
 	isCharacter := (plain.Kind == dwarf.Character && plain.Language() == dwarf.C && !isByte(t)) || isAliasOf(t, "wchar_t", "char16_t", "char32_t")
-	return isCharacter && slices.Contains([]uint64{1, 2, 4}, plain.Size())
+	return isCharacter && (!plain.Swapped || plain.Size() == 1) && slices.Contains([]uint64{1, 2, 4}, plain.Size())
 }
 
 func isByte(t *dwarf.Type) bool { return isAliasOf(t, "uint8_t", "int8_t") }
@@ -77,7 +105,7 @@ type field struct {
 
 func visibleFields(t *dwarf.Type) (fields []field) {
 	budget := maxFields
-	lambda := t.Kind == dwarf.Struct && strings.HasSuffix(t.QualifiedName(), "{lambda}")
+	lambda := t.Entry.IsClosure()
 	var collect func(t *dwarf.Type, path []*dwarf.Member)
 	collect = func(t *dwarf.Type, path []*dwarf.Member) {
 		for i := 0; i < len(t.Members()) && budget > 0 && len(path) < dwarf.MaxNesting; i++ {
@@ -143,4 +171,4 @@ func listed(shape Shape, label string, values ...value.Value) View {
 	return view
 }
 
-func elementName(i uint64) string { return "[" + strconv.FormatUint(i, 10) + "]" }
+func elementName(i int64) string { return "[" + strconv.FormatInt(i, 10) + "]" }

@@ -15,11 +15,8 @@ func rustFormatter(t *dwarf.Type) formatter {
 	if t.Kind != dwarf.Struct {
 		return nil
 	}
-	switch members := t.Members(); {
-	case len(members) == 2 && members[0].Name == "data_ptr" && members[1].Name == "length":
-		return slice
-	case len(members) == 2 && members[0].Name == "pointer" && members[1].Name == "vtable":
-		return traitObject
+	if _, isWide := widePointee(t); isWide {
+		return widePointer
 	}
 	path := names.Split(names.Template(t.QualifiedName()))
 	if path[0] != "core" && path[0] != "alloc" && path[0] != "std" {
@@ -28,6 +25,10 @@ func rustFormatter(t *dwarf.Type) formatter {
 	switch name := path[len(path)-1]; name {
 	case "String", "OsString", "PathBuf":
 		return ownedString
+	case "Path", "OsStr":
+		return unsizedText(0)
+	case "CStr":
+		return unsizedText(1)
 	case "Vec":
 		return vec
 	case "VecDeque":
@@ -68,36 +69,6 @@ func leaf(v value.Value, kind dwarf.Kind) value.Value {
 		}
 	}
 	return v.Missing(dwarf.VoidType, value.ErrNoMember)
-}
-
-// pointsToText reports whether a wide pointer's name, such as &str or Box<Path>, is that of a string.
-func pointsToText(t *dwarf.Type) bool {
-	name := strings.TrimRight(t.Name(), ">")
-	switch name[strings.LastIndexAny(name, "&< ")+1:] {
-	case "str", "Path", "OsStr", "CStr":
-		return true
-	}
-	return false
-}
-
-func slice(r *reader, v value.Value) View {
-	pointer, length := v.Member("data_ptr"), r.uint(v.Member("length"))
-	switch {
-	case pointsToText(v.Type):
-		return r.text(r.addr(pointer), length, 1)
-	case !strings.Contains(v.Type.Name(), "["): // A struct whose last field is unsized.
-		r.fail(value.ErrNoMember)
-	}
-	return r.behind(pointer, length)
-}
-
-func traitObject(r *reader, v value.Value) View {
-	concrete := r.Program.TypeWithTable(r.addr(v.Member("vtable")), v.Type)
-	if concrete == nil {
-		r.fail(value.ErrNoMember)
-		return View{}
-	}
-	return r.wrap(r.At(r.addr(v.Member("pointer")), concrete), concrete.Name())
 }
 
 // storage reads where a Vec or a VecDeque keeps its elements.
@@ -243,21 +214,12 @@ func counted(r *reader, v value.Value) View {
 	box := r.addr(leaf(pointer, dwarf.Pointer))
 	strong, err := r.Memory.Uint(box, int(r.word))
 	r.fail(err)
-	behindCounts := func(t *dwarf.Type) arch.Addr { return box + arch.Addr(alignUp(2*r.word, t.Alignment())) }
 	var view View
-	switch held := r.argument(v, 0); {
-	case pointer.Has("length") && pointsToText(v.Type):
-		view = r.text(box+arch.Addr(2*r.word), r.uint(pointer.Member("length")), 1)
-	case pointer.Has("length"):
-		view = r.contiguous(behindCounts(held), held, r.uint(pointer.Member("length")))
-	case pointer.Has("vtable"):
-		if held = r.Program.TypeWithTable(r.addr(pointer.Member("vtable")), v.Type); held == nil {
-			r.fail(value.ErrNoMember)
-			break
-		}
-		fallthrough
-	default:
-		view = r.wrap(r.At(behindCounts(held), held), "")
+	if _, isWide := widePointee(pointer.Type.Plain()); isWide {
+		view = r.wrap(r.unsized(pointer).Member("data|value"), "")
+	} else {
+		held := r.argument(v, 0)
+		view = r.wrap(r.At(box+arch.Addr(alignUp(2*r.word, held.Alignment())), held), "")
 	}
 	view.Note = fmt.Sprintf("strong count %d", strong)
 	return view

@@ -1,12 +1,13 @@
 package pretty
 
 import (
+	"math/big"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	"cairn/engine/arch"
 	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/base/number"
 	"cairn/engine/internal/debug/dwarf"
@@ -32,7 +33,7 @@ func scalarText(v value.Value, hex bool) (text, decimal string, err error) {
 	}
 	switch t.Kind {
 	case dwarf.Bool:
-		if n.Low <= 1 {
+		if n.Low <= 1 && n.High == 0 {
 			text = strconv.FormatBool(n.Low == 1)
 		}
 	case dwarf.Character:
@@ -40,9 +41,9 @@ func scalarText(v value.Value, hex bool) (text, decimal string, err error) {
 			text = characterText(text, n.Low, t)
 		}
 	case dwarf.Enum:
-		text = enumText(text, n.Low, t, hex)
+		text = enumText(text, n, t, hex)
 	case dwarf.MemberPointer:
-		return memberPointerText(v, n), "", nil
+		return memberPointerText(v), "", nil
 	}
 	return text, decimal, nil
 }
@@ -60,7 +61,7 @@ func decimalText(n number.Bits, t *dwarf.Type) string {
 func complexText(v value.Value) (text, decimal string, err error) {
 	t := v.Type.Plain()
 	data, err := v.Bytes(t.Size())
-	half := func(b []byte) string { return t.Format.Text(number.Read(b, v.Memory.Arch.Format)) }
+	half := func(b []byte) string { return t.Format.Text(number.Read(b, v.Format(t))) }
 	return strings.Replace(half(data[:len(data)/2])+" + "+half(data[len(data)/2:])+"i", "+ -", "- ", 1), "", err
 }
 
@@ -75,46 +76,36 @@ func characterText(numeral string, code uint64, t *dwarf.Type) string {
 }
 
 // enumText names a value, or the flags that make it up where the enumeration is one of flags.
-func enumText(numeral string, n uint64, t *dwarf.Type, hex bool) string {
+func enumText(numeral string, n number.Bits, t *dwarf.Type, hex bool) string {
+	enumerators := t.Enumerators()
+	switch i := slices.IndexFunc(enumerators, func(e dwarf.Enumerator) bool { return e.Value == n }); {
+	case i >= 0 && hex:
+		return enumerators[i].Name + " (" + numeral + ")"
+	case i >= 0:
+		return enumerators[i].Name
+	}
 	var set []string
-	var single, all, most uint64
-	left := n
-	for _, e := range t.Enumerators() {
-		if e.Value == n && hex {
-			return e.Name + " (" + numeral + ")"
-		} else if e.Value == n {
-			return e.Name
+	var single, all big.Int
+	left, counts := n.Int(128, false), len(enumerators) > 2
+	for _, e := range enumerators {
+		flag := e.Value.Int(128, false)
+		all.Or(&all, flag)
+		counts = counts && e.Value.High == 0 && e.Value.Low <= uint64(len(enumerators))
+		if bits.OnesCount64(e.Value.Low)+bits.OnesCount64(e.Value.High) != 1 {
+			continue
 		}
-		if all, most = all|e.Value, max(most, e.Value); bits.OnesCount64(e.Value) == 1 {
-			if single |= e.Value; left&e.Value != 0 {
-				set, left = append(set, e.Name), left&^e.Value
-			}
+		single.Or(&single, flag)
+		if left.Bit(flag.BitLen()-1) == 1 {
+			set = append(set, e.Name)
+			left.AndNot(left, flag)
 		}
 	}
 	// 0, 1, 2 and so on count; they are no flags, though their bits combine.
-	counts := all != single || (len(t.Enumerators()) > 2 && most <= uint64(len(t.Enumerators())))
-	if len(set) == 0 || counts {
+	if len(set) == 0 || counts || all.Cmp(&single) != 0 {
 		return numeral
 	}
-	if left != 0 {
-		set = append(set, "0x"+strconv.FormatUint(left, 16))
+	if left.Sign() != 0 {
+		set = append(set, "0x"+left.Text(16))
 	}
 	return strings.Join(set, " | ")
-}
-
-func memberPointerText(v value.Value, n number.Bits) string {
-	t, a := v.Type.Plain(), v.Memory.Arch
-	if t.Elem().Plain().Kind == dwarf.Procedure {
-		data, _ := v.Bytes(uint64(a.WordSize))
-		return addressText(v.Context, arch.Addr(a.Uint(data)), t.Elem())
-	}
-	if binread.SignExtend(n.Low, 8*a.WordSize) == -1 {
-		return "nullptr"
-	}
-	for _, m := range t.Owner().Members() {
-		if m.Offset == n.Low && !m.Static && !m.Base {
-			return "&" + t.Owner().Name() + "::" + m.Name
-		}
-	}
-	return strconv.FormatUint(n.Low, 10)
 }

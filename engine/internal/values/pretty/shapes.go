@@ -155,7 +155,7 @@ func (seen visited) visit(r *reader, node arch.Addr) error {
 func (r *reader) linked(first, end arch.Addr, next uint64) nodes {
 	return func(yield func(arch.Addr, error) bool) {
 		var err error
-		for node, seen := first, (visited{}); node != end || err != nil; node, err = r.Memory.Pointer(node + arch.Addr(next)) {
+		for node, seen := first, (visited{}); !r.same(node, end) || err != nil; node, err = r.Memory.Pointer(node + arch.Addr(next)) {
 			if err == nil {
 				err = seen.visit(r, node)
 			}

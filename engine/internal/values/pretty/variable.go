@@ -35,7 +35,7 @@ func (p Printer) Variable(name string, v value.Value) variable.Variable {
 	}
 	shown.Text, shown.Number, shown.Origin = s.text, s.number, v.Origin()
 	if addr, inMemory := object.Address(); inMemory {
-		shown.Address = addr
+		shown.Address = v.Memory.Arch.Untagged(addr)
 	}
 	if s.opens || s.isText {
 		inside := &contents{Printer: p, value: v, name: name}
@@ -66,7 +66,8 @@ func (s Style) summarise(v value.Value) summary {
 		return summary{unavailable: printable.String(err.Error())}
 	}
 	text, isString := view.characters()
-	shown := summary{text: printable.String(l.String()), number: l.number, opens: view.Len > 0 && !isString, isText: isString && text.source.Err == nil}
+	shown := summary{text: printable.String(l.String()), number: l.number, isText: isString && text.source.Err == nil}
+	shown.opens = view.Len > 0 && (!isString || text.goesOn())
 	if view.Shape == Pointer {
 		shown.opens = opens(inner.Deref()) && (!isString || s.Raw)
 	}
@@ -106,6 +107,9 @@ func (c *contents) view() *View {
 func (c *contents) wholeText(limit int) (string, error) {
 	_, view := unwrap(c.value, c.Raw)
 	source, _ := view.characters()
+	if source.goesOn() {
+		source = source.unpadded()
+	}
 	text, _, err := source.read(uint64(max(limit, 0)))
 	return string(text), err
 }
@@ -129,7 +133,7 @@ func (c *contents) Page(start, count int) (page []variable.Variable) {
 			name = "[" + l.String() + "]"
 			l.release()
 		case name == "" && view.Shape != Record:
-			name = elementName(uint64(start + len(page)))
+			name = elementName(view.First + int64(start+len(page)))
 		}
 		if page = append(page, c.Variable(name, item.Value)); len(page) == count {
 			break

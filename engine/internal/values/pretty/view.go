@@ -9,6 +9,7 @@ import (
 	"iter"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/values/value"
@@ -36,6 +37,7 @@ type View struct {
 	Label, Note string // Before and after the text.
 	Inner       value.Value
 	Len         uint64
+	First       int64                             // The subscript of the first element.
 	Items       func(start uint64) iter.Seq[Item] // An item with an error of damage is the last.
 	Err         error
 
@@ -74,8 +76,24 @@ func Of(v value.Value, raw bool) View {
 
 // typeFacts is what is worked out once about a type.
 type typeFacts struct {
-	format formatter
-	fields []field
+	format    formatter
+	fields    []field
+	arguments lazy.Value[[]string]
+}
+
+// speltArgument is one of a template's arguments as its name spells it, which even a declaration has, or "".
+func speltArgument(t *dwarf.Type, index int) string {
+	arguments := facts(t).arguments.Get(func() []string {
+		arguments := names.Arguments(t.Plain().QualifiedName())
+		for i, argument := range arguments {
+			arguments[i] = names.Numeral(argument)
+		}
+		return arguments
+	})
+	if index < len(arguments) {
+		return arguments[index]
+	}
+	return ""
 }
 
 func facts(t *dwarf.Type) *typeFacts {
@@ -86,6 +104,8 @@ func facts(t *dwarf.Type) *typeFacts {
 			f.format = rustFormatter(plain)
 		case plain.Kind == dwarf.Union && isPthreadMutex(plain):
 			f.format = pthreadMutex
+		case plain.Kind == dwarf.Struct && isUnconstrained(plain):
+			f.format = unconstrained
 		case plain.Kind == dwarf.Struct:
 			f.format = cppFormatter(names.Template(plain.QualifiedName()))
 		}
@@ -108,12 +128,20 @@ func (r *reader) fail(err error) {
 }
 
 func (r *reader) uint(v value.Value) uint64 {
+	if v.Type.Plain().Kind >= dwarf.Array {
+		r.fail(value.ErrNoMember) // An allocator's own kind of pointer, or a newer wrapper.
+	}
 	n, err := v.Uint()
 	r.fail(err)
 	return n
 }
 
 func (r *reader) addr(v value.Value) arch.Addr { return arch.Addr(r.uint(v)) }
+
+// same reports whether two pointers lead to one place, whatever their tags.
+func (r *reader) same(a, b arch.Addr) bool {
+	return r.Memory.Arch.Untagged(a) == r.Memory.Arch.Untagged(b)
+}
 
 // address gives where a part of the container itself lies.
 func (r *reader) address(v value.Value) arch.Addr {

@@ -28,7 +28,10 @@ func (v Value) Field(m *dwarf.Member) Value {
 		return Value{Context: v.Context, Type: m.Type, Err: err, addr: arch.Addr(base.Low)}
 	}
 	field := v.Part(m.Offset, m.Type)
-	field.bitOffset, field.bits = uint8(m.BitOffset), uint8(min(m.Bits, 128))
+	field.bitOffset, field.bits = uint8(m.BitOffset), uint8(m.Bits)
+	if m.Type.Unresolved() || (m.Type.Kind == dwarf.Pointer && m.Type.Elem().IsString()) {
+		return field.within(v, m)
+	}
 	return field
 }
 
@@ -84,13 +87,13 @@ func (v Value) Has(path ...string) bool {
 	return missing == ""
 }
 
-// Index is an element of an array whose type is whole.
+// Index is an element of an array whose type is whole, counted from 0.
 func (v Value) Index(i uint64) Value {
-	elem := v.Type.Plain().Elem()
-	return v.Part(i*elem.Size(), elem)
+	array := v.Type.Plain()
+	return v.Part(i*uint64(array.Dimension().Stride), array.Elem())
 }
 
-// Variant is the active case of a Rust enum.
+// Variant is the active case of a Rust enum. rustc describes the cases that cannot exist too, even with another's tag.
 func (v Value) Variant() Value {
 	tag, variants := v.Type.Plain().Variants()
 	var bits number.Bits
@@ -100,15 +103,24 @@ func (v Value) Variant() Value {
 			return v.Missing(v.Type, err)
 		}
 	}
-	active := v.Missing(v.Type, fmt.Errorf("it is uninitialised or corrupt: no variant has the tag %d", bits.Low))
-	for i, variant := range variants {
-		if tag == nil || !variant.Discriminant.Present() {
-			active = v.Field(&variants[i].Member)
-		} else if wanted, _ := v.Constant(tag.Type, variant.Discriminant).Bits(); wanted == bits {
-			return v.Field(&variants[i].Member)
+	for i := range variants {
+		if variant := &variants[i]; !variant.Default && variant.Discriminant == bits && !variant.Type.Uninhabited() {
+			return v.Field(&variant.Member)
 		}
 	}
-	return active
+	var active *dwarf.Member
+	for i := range variants {
+		if variant := &variants[i]; variant.Default && !variant.Type.Uninhabited() {
+			if active != nil {
+				return v.Missing(v.Type, errors.New("the debug information does not say which variant it holds"))
+			}
+			active = &variant.Member
+		}
+	}
+	if active == nil {
+		return v.Missing(v.Type, fmt.Errorf("it is uninitialised or corrupt: no variant has the tag %v", bits.Int(128, false)))
+	}
+	return v.Field(active)
 }
 
 // Table gives the address of a C++ object's virtual table, and the symbol of the table that it lies in.

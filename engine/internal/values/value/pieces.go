@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/base/number"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/expr"
 	"cairn/engine/internal/values/variable"
@@ -91,11 +90,7 @@ func (c *Context) Constant(t *dwarf.Type, constant dwarf.Attr) Value {
 	if !constant.IsConstant() {
 		return c.Held(t, append(append([]byte{}, constant.Bytes()...), 0), variable.Constant)
 	}
-	bits := number.Bits{Low: constant.Uint()}
-	if t.Plain().Signed && int64(bits.Low) < 0 {
-		bits.High--
-	}
-	return c.Held(t, bits.Bytes(int(min(t.Size(), 16)), c.Memory.Arch.Format), variable.Constant)
+	return c.Held(t, constant.Bits().Bytes(int(min(t.Size(), 16)), c.Format(t)), variable.Constant)
 }
 
 // pieceAt gives the piece in which the value begins.

@@ -5,9 +5,9 @@ package value
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/base/number"
 	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/debug/dwarf"
@@ -32,6 +32,8 @@ type Frame interface {
 	expr.Scope
 	// Variable locates a variable, a parameter or a static member.
 	Variable(dwarf.Entry) Value
+	// Expression gives the expression that holds in the frame, of a list of them or a lone one.
+	Expression(dwarf.Attr) (expr.Program, error)
 }
 
 // Context is where values live.
@@ -71,7 +73,14 @@ func (c *Context) Missing(t *dwarf.Type, err error) Value {
 
 // Computed is a scalar that lies nowhere.
 func (c *Context) Computed(t *dwarf.Type, bits number.Bits) Value {
-	return c.Held(t, bits.Bytes(int(min(t.Size(), 16)), c.Memory.Arch.Format), variable.Computed)
+	return c.Held(t, bits.Bytes(int(min(t.Size(), 16)), c.Format(t)), variable.Computed)
+}
+
+// Format is how the bytes of a type's numbers are ordered.
+func (c *Context) Format(t *dwarf.Type) binread.Format {
+	format := c.Memory.Arch.Format
+	format.BigEndian = format.BigEndian != t.Plain().Swapped
+	return format
 }
 
 // Held is an object whose bytes are at hand.
@@ -98,11 +107,20 @@ func (v Value) Part(offset uint64, t *dwarf.Type) Value {
 	return v
 }
 
+// OffsetOf tells how far into v one of its parts begins.
+func (v Value) OffsetOf(part Value) uint64 { return uint64(part.addr - v.addr) }
+
 // Bits reads a scalar. A signed one is not extended beyond its type's size.
 func (v Value) Bits() (number.Bits, error) {
-	format, size := v.Memory.Arch.Format, min(v.Type.Size(), 16)
+	t, format, size := v.Type.Plain(), v.Format(v.Type), min(v.Type.Size(), 16)
+	if t.Err != nil && v.Err == nil {
+		return number.Bits{}, t.Err
+	}
 	if v.bits == 0 {
 		data, err := v.Bytes(size)
+		if t.Bits > 0 {
+			return extend(number.Read(data, format), int(t.Bits), t), err
+		}
 		return number.Read(data, format), err
 	}
 	data, err := v.read(uint64(v.bitOffset), uint64(v.bits))
@@ -113,7 +131,24 @@ func (v Value) Bits() (number.Bits, error) {
 	if format.BigEndian {
 		field.Rsh(field, uint(8*len(data)-int(v.bits)))
 	}
-	return number.FromInt(number.FromInt(field).Int(int(v.bits), v.Type.Plain().Signed)).Keep(8 * int(size)), nil
+	return extend(number.FromInt(field), int(v.bits), t), nil
+}
+
+// extend fills a type's bytes with a number of fewer bits.
+func extend(n number.Bits, width int, t *dwarf.Type) number.Bits {
+	return number.FromInt(n.Int(width, t.Signed)).Keep(8 * int(min(t.Size(), 16)))
+}
+
+// Width is a bitfield's width, or zero.
+func (v Value) Width() int { return int(v.bits) }
+
+// Int reads a whole number, with its sign.
+func (v Value) Int() (int64, error) {
+	n, err := v.Uint()
+	if size := v.Type.Size(); v.Type.Plain().Signed && size > 0 && size < 8 {
+		return binread.SignExtend(n, 8*int(size)), err
+	}
+	return int64(n), err
 }
 
 // SameScalar reports whether two scalars can both be read, and are equal.
@@ -157,64 +192,4 @@ func (v Value) Referent() Value {
 		return v.Deref()
 	}
 	return v
-}
-
-// Complete gives the value with its type whole: defined where it was only declared, and with the lengths of variable arrays.
-func (v Value) Complete() Value {
-	t, err := v.Whole(v.Type)
-	if err == nil {
-		v.Type = t
-	} else if v.Err == nil {
-		v.Err = err
-	}
-	return v
-}
-
-// Whole gives a type as Complete does.
-func (c *Context) Whole(t *dwarf.Type) (*dwarf.Type, error) { return c.whole(t, dwarf.MaxNesting) }
-
-func (c *Context) whole(t *dwarf.Type, depth int) (*dwarf.Type, error) {
-	switch plain := t.Plain(); {
-	case plain.Incomplete && c.stringSize(plain) > 0:
-		return plain.Opaque(c.stringSize(plain)), nil
-	case plain.Incomplete:
-		return c.Program.Definition(plain)
-	case plain.Kind != dwarf.Array || plain.Size() > 0:
-		return t, nil
-	case depth == 0:
-		return nil, errors.New("its type contains itself")
-	default:
-		count, err := c.count(plain)
-		if err != nil {
-			return nil, fmt.Errorf("the length of the array is not known: %w", err)
-		}
-		elem, err := c.whole(plain.Elem(), depth-1)
-		return dwarf.ArrayOf(elem, count), err
-	}
-}
-
-// stringSize gives the size of a std::string, or 0 for another type. clang leaves its definition to the
-// library's own debug information, but its layout is part of the library's ABI.
-func (c *Context) stringSize(t *dwarf.Type) uint64 {
-	switch word := uint64(c.Memory.Arch.WordSize); {
-	case strings.HasPrefix(t.QualifiedName(), "std::__cxx11::basic_string<") && strings.HasPrefix(t.Entry.Name(), "basic_string<"):
-		return 2*word + 16
-	case strings.HasPrefix(t.QualifiedName(), "std::__1::basic_string<") && strings.HasPrefix(t.Entry.Name(), "basic_string<"):
-		return 3 * word
-	}
-	return 0
-}
-
-func (c *Context) count(array *dwarf.Type) (uint64, error) {
-	count, fixed := array.Count()
-	if fixed {
-		return count, nil
-	}
-	bound, add := array.Bound()
-	if bound.IsBlock() {
-		result, err := expr.Evaluate(bound.Program(), c.Memory.Arch, c.Frame)
-		return result.Low + add, err
-	}
-	count, err := c.Frame.Variable(bound.Entry()).Uint()
-	return count + add, err
 }
