@@ -2,14 +2,12 @@ package engine
 
 import (
 	"context"
-	"debug/elf"
 	"errors"
 	"slices"
 	"strings"
 
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
-	"cairn/engine/internal/debug/program"
 	"cairn/engine/internal/values/eval"
 	"cairn/engine/internal/values/value"
 	"cairn/engine/internal/values/variable"
@@ -115,95 +113,6 @@ func (f *Frame) FindGlobals(ctx context.Context, text string) []*Variable {
 		}
 		return shown
 	})
-}
-
-// Resolve looks a name up as the compiler would: in the frame, in the object of a method, in the enclosing namespaces, then anywhere.
-func (s *scope) Resolve(name string, onlyType bool) (v value.Value, t *dwarf.Type, found bool) {
-	name, global := strings.CutPrefix(name, "::")
-	if s.place.foreign != nil && !onlyType {
-		if _, exists := s.stack.Frame(s.index).foreignPath(name); exists {
-			return s.Missing(dwarf.VoidType, errOnlyPaths), nil, true
-		}
-	}
-	if !onlyType && !global {
-		if v, found = s.local(name); found {
-			return v, nil, true
-		}
-	}
-	candidates, unit := []string{name}, s.place.scope.Declaration().Unit
-	if s.place.scope.Valid() && !global {
-		outer := names.Split(s.place.scope.QualifiedName())
-		for i := range outer {
-			candidates = append(candidates, names.Join(append(outer[:i+1:i+1], name)))
-		}
-		slices.Reverse(candidates)
-	}
-	candidates = append(candidates, "(anonymous namespace)::"+name)
-	var hidden *dwarf.Type // In C, a struct gives way to a variable or function of its name.
-	for object := range s.program().Find(candidates, unit, s.module) {
-		switch e := object.Entry; {
-		case e.IsType() && (onlyType || e.AsType().Kind == dwarf.Alias):
-			return v, e.AsType(), true
-		case e.IsType():
-			hidden = e.AsType()
-		case !onlyType:
-			return s.named(object), nil, true
-		}
-		if hidden != nil {
-			break
-		}
-	}
-	if object := s.program().Symbol(name, s.module); object.Module != nil && !onlyType {
-		return s.named(s.program().Described(object)), nil, true
-	}
-	if hidden == nil && !onlyType {
-		v, found = s.staticMember(name)
-	}
-	return v, hidden, found || hidden != nil
-}
-
-// staticMember finds a constant of a class that has no storage, and so no entry but its declaration.
-func (s *scope) staticMember(name string) (value.Value, bool) {
-	parts := names.Split(name)
-	if len(parts) == 1 {
-		return value.Value{}, false
-	}
-	if _, class, found := s.Resolve(names.Join(parts[:len(parts)-1]), true); found {
-		for _, m := range class.Plain().Members() {
-			if m.Static && m.Name == parts[len(parts)-1] {
-				return s.Variable(m.Entry), true
-			}
-		}
-	}
-	return value.Value{}, false
-}
-
-// local finds a variable of the frame, or a member of its object or closure.
-func (s *scope) local(name string) (value.Value, bool) {
-	all := s.place.declarations()
-	for _, list := range [][]declaration{all.locals, all.parameters} {
-		if i := slices.IndexFunc(list, func(d declaration) bool { return d.name == name }); i >= 0 {
-			return s.locate(&list[i]), true
-		}
-	}
-	if len(all.parameters) > 0 && (all.parameters[0].name == "this" || all.parameters[0].name == "__closure") {
-		object := s.locate(&all.parameters[0]).Deref()
-		return object.Member(name), object.Has(name)
-	}
-	return value.Value{}, false
-}
-
-// named gives the value of a global, a function or an enumerator.
-func (s *scope) named(o program.Object) value.Value {
-	switch e := o.Entry; {
-	case e.AsFunction() != nil:
-		return s.At(o.Module.Bias.ToProcess(e.AsFunction().Start), e.AsType())
-	case !e.Valid() && o.Symbol.Type == elf.STT_FUNC:
-		return s.object(o, dwarf.Basic("function", dwarf.Procedure, 0, false))
-	case e.IsEnumerator():
-		return s.Constant(e.Parent().AsType(), e.Constant())
-	}
-	return s.object(o, dwarf.VoidType)
 }
 
 // RegisterNamed reads a register for an expression. pc, sp and fp serve on every architecture.

@@ -76,3 +76,30 @@ func layoutText(layout engine.Layout, err error) string {
 	}
 	return fmt.Sprintf("%s %d: %s", layout.Name, layout.Size, strings.Join(fields, ", "))
 }
+
+func TestNamesMeanWhatTheProgramMeant(t *testing.T) {
+	for _, compiler := range []string{"gcc -g -O1", "gcc -g -O1 -flto", "clang -g"} {
+		t.Run(compiler, func(t *testing.T) {
+			t.Parallel()
+			part := func(flags string) string { return lab.Build(t, "values/lookup.c", compiler+" "+flags) }
+			parts := []string{part("-c -DOTHER"), part("-c -DTHIRD"), "-Wl,--no-as-needed", part("-shared -fPIC -DLIBRARY=1")}
+			exe := lab.Build(t, "values/lookup.c", compiler, append(parts, part("-shared -fPIC -DLIBRARY=2 -Dvisit=second"))...)
+			threads := inspect.Open(t, lab.Dump(t, exe), engine.Options{}).Threads()
+			inspect.Evaluates(t, threads[0].Stack().Frame(0), map[string]string{"requests": "42", "pool": "7"})
+			if !strings.HasSuffix(compiler, "-flto") { // That drops the unused globals.
+				inspect.Evaluates(t, threads[0].Stack().Frame(0), map[string]string{
+					"cache": "42", "::cache": "42", "state": "42", "lock": "42", "step": "42", "total": "42", "sizeof(struct timeout)": "4",
+				})
+			}
+			inspect.Evaluates(t, inspect.Frame(t, threads, "second"), map[string]string{"exported": "11"})
+			main := inspect.Frame(t, threads, "main")
+			inspect.Evaluates(t, main, map[string]string{"shadowed": "5", "stdout->_fileno": "1"})
+			if !strings.HasSuffix(compiler, "-flto") {
+				inspect.Evaluates(t, main, map[string]string{"twice": "<...each have a static of this name...>"})
+			}
+			if strings.HasPrefix(compiler, "gcc") {
+				inspect.Evaluates(t, main, map[string]string{"lost": "<...optimised out>"})
+			}
+		})
+	}
+}

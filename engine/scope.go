@@ -177,7 +177,7 @@ func (s *scope) Variable(e dwarf.Entry) value.Value {
 // locate finds a variable. Only the goroutine that made the scope may call it.
 func (s *scope) locate(d *declaration) value.Value {
 	if d.shared {
-		if storage := s.program().Storage(d.Entry); storage.Module != nil {
+		if storage := s.program().Storage(d.Entry, s.module); storage.Module != nil {
 			return s.object(storage, d.t)
 		}
 	}
@@ -205,7 +205,9 @@ func (s *scope) locate(d *declaration) value.Value {
 // object locates a global. Where only its symbol is known, it takes the type given.
 func (s *scope) object(o program.Object, t *dwarf.Type) value.Value {
 	if o.Entry.Valid() {
-		return s.Variable(o.Entry)
+		inner := s.nested()
+		inner.module = o.Module // A file that is loaded twice has one set of entries.
+		return inner.Variable(o.Entry)
 	}
 	if o.Symbol.Name == "errno" && o.Symbol.Type == elf.STT_TLS && t == dwarf.VoidType {
 		t = dwarf.Basic("int", dwarf.Integer, 4, true)

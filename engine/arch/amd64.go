@@ -17,6 +17,7 @@ var AMD64 = &Arch{
 	SelfPointer: true,
 	X87:         true,
 	CodeMask:    1<<64 - 1,
+	GlobalData:  uint64(elf.R_X86_64_GLOB_DAT),
 	Trampolines: []Trampoline{
 		{amd64Sigreturn, 0, 40},
 		{amd64Sigreturn, 7, 40},

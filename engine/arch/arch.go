@@ -22,6 +22,7 @@ type Arch struct {
 	CFAOffset   int64      // How far the CFA lies above the caller's SP.
 	CodeMask    uint64     // The bits of a return address that are neither a signature nor a mode.
 	TagMask     Addr       // The bits of a data address that the processor ignores, where programs may keep a tag.
+	GlobalData  uint64     // The type of relocation that puts a symbol's address into the global offset table.
 
 	// VirtualInAdjustment marks a C++ pointer to a virtual method in its second word, as code may lie at odd addresses.
 	VirtualInAdjustment bool

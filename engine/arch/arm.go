@@ -14,6 +14,7 @@ var ARM = &Arch{
 	Machine: elf.EM_ARM,
 	PC:      15, SP: 13, FP: 11, Return: 14,
 	Registers:           armRegisters(),
+	GlobalData:          uint64(elf.R_ARM_GLOB_DAT),
 	CodeMask:            1<<32 - 2, // The lowest bit marks Thumb code.
 	VirtualInAdjustment: true,
 	// Each sets r7 to sigreturn or rt_sigreturn, and makes the call.

@@ -14,6 +14,7 @@ var ARM64 = &Arch{
 	Machine: elf.EM_AARCH64,
 	PC:      32, SP: 31, FP: 29, Return: 30,
 	Registers:           arm64Registers(),
+	GlobalData:          uint64(elf.R_AARCH64_GLOB_DAT),
 	CodeMask:            1<<48 - 1, // Where the core has no note to say more.
 	TagMask:             0xff << 56,
 	VirtualInAdjustment: true,

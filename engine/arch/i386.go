@@ -17,6 +17,7 @@ var I386 = &Arch{
 	SelfPointer: true,
 	X87:         true,
 	CodeMask:    1<<32 - 1,
+	GlobalData:  uint64(elf.R_386_GLOB_DAT),
 	Trampolines: []Trampoline{
 		{i386Sigreturn, 0, 4}, {i386Sigreturn, 1, 0}, {i386Sigreturn, 6, 0},
 		{i386RTSigreturn, 0, 160}, {i386RTSigreturn, 5, 160},

@@ -13,9 +13,10 @@ var S390X = &Arch{
 	Name:    "s390x",
 	Machine: elf.EM_S390,
 	PC:      65, SP: 15, FP: 11, Return: 14,
-	Registers: s390xRegisters(),
-	CFAOffset: 160,
-	CodeMask:  1<<64 - 1,
+	Registers:  s390xRegisters(),
+	CFAOffset:  160,
+	GlobalData: uint64(elf.R_390_GLOB_DAT),
+	CodeMask:   1<<64 - 1,
 	Trampolines: []Trampoline{
 		{"\x0a\x77", 0, 176}, // svc sigreturn
 		{"\x0a\xad", 0, 336}, // svc rt_sigreturn

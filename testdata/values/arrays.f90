@@ -27,16 +27,17 @@ program main
   use shapes
   implicit none
   integer, target :: fixed(3), grid(2, 3), shifted(-2:0)
-  integer, allocatable :: heap(:), never(:), freed(:), plane(:, :), empty(:), single
+  integer, allocatable :: heap(:), freed(:), plane(:, :), empty(:), single
   integer, pointer :: row(:), loose(:), xs(:)
   character(len=11) :: greeting
-  character(len=:), allocatable :: grown, unset
+  character(len=:), allocatable :: grown
   character(len=3) :: names(2)
   character(kind=4, len=2) :: wide
   type(point), target :: points(3)
   type(bag) :: full, bare
   logical :: yes
   complex :: wave
+  real(16) :: quad
   integer(1) :: tiny(2)
   fixed = [101, 102, 103]
   shifted = [7, 8, 9]
@@ -59,6 +60,7 @@ program main
   bare%id = 2
   yes = .true.
   wave = (1.5, -2)
+  quad = 0.1_16
   tiny = [65_1, 0_1]
   call show(grid(2, :), greeting(1:5), grid, 3, fixed, grid, xs, names=names, backwards=fixed(3:1:-1))
 end program

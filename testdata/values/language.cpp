@@ -1,6 +1,5 @@
 // What C++ and its libraries lay out in ways of their own, in scope at a crash.
 #include <array>
-#include <bitset>
 #include <chrono>
 #include <cstdint>
 #include <deque>
@@ -39,6 +38,9 @@ template <class T> struct Holder : Shape { T held{}; };
 enum class Wide : __int128 { Low = 1, High = (__int128)1 << 64 | 1, Below = -1 };
 enum class Small : signed char { Minus = -2, Plus = 2 };
 
+typedef int Lanes __attribute__((vector_size(16)));
+struct Packet { Lanes lanes; };
+
 struct All {
     using Text = std::basic_string<char, std::char_traits<char>, Arena<char>>;
     Text word{"short"}, sentence{"too long for the string's own buffer"};
@@ -68,6 +70,7 @@ struct All {
     std::optional<int> some = 4;
     std::variant<int, std::string> either = "second";
     std::map<std::string, std::vector<int>> nested{{"k", {1}}};
+    std::map<char, Packet> aligned{{'a', Packet{Lanes{1, 2, 3, 4}}}};
     Pointer<int> alias = owner.get();
     Box<int, 1> one{1};
     Box<char, -2> other{'o'};

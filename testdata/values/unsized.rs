@@ -1,7 +1,7 @@
-// Values whose layout the debug information does not spell out.
+// Values whose layout the debug information does not spell out. --cfg recent adds those that need Rust 1.89.
 #![allow(dead_code)]
 use std::sync::{Arc, Mutex, RwLock};
-use std::{cell::RefCell, convert::Infallible, ffi::CStr, fmt::Debug, hint::black_box, path::Path, rc::Rc};
+use std::{cell::RefCell, convert::Infallible, ffi::CStr, fmt::Debug, path::Path, rc::Rc};
 
 #[derive(Debug)]
 struct Job { id: u64, tries: u64 }
@@ -14,16 +14,25 @@ enum Middle { Before(Never), Only(u32), After(Infallible, u8) }
 enum Sparse { Gone(Never), First(u8), Second(u8) }
 enum Nested { Lost((u8, Never)), Kept(u16) }
 enum Unit { Lost([Never; 1]), Kept }
+#[cfg(recent)]
 #[repr(u128)]
 enum Wide { Low = 1, High = 1 << 64 | 1, Top = u128::MAX }
+#[cfg(recent)]
 #[repr(i128)]
 enum Signed { Below = -1, Far = -(1 << 100), Half = u64::MAX as i128 }
+#[cfg(recent)]
 #[repr(u128)]
 enum Tagged { Low(u8) = 1, High(u8) = 1 << 64 | 1 }
-#[repr(i8)]
-enum Negative { Minus(u8) = -1, Plus(u8) = 1 }
+#[cfg(recent)]
+#[repr(i32)]
+enum Negative { Minus(u8) = -1, Plus(u8) = 255 }
+enum Niche { Gone(Never), Flag(bool), Empty }
 #[repr(transparent)]
 struct Name(str);
+
+fn black_box<T>(value: T) {
+    std::mem::forget(unsafe { std::ptr::read_volatile(&value) });
+}
 
 fn main() {
     let parsed = "abc".parse::<String>();
@@ -32,12 +41,20 @@ fn main() {
     let nothing: Option<Infallible> = None;
     let unit: Result<(), Never> = Ok(());
     let (middle, sparse, nested, lone) = (Middle::Only(5), Sparse::Second(6), Nested::Kept(7), Unit::Kept);
+    #[cfg(recent)]
     let wide = [Wide::Low, Wide::High, Wide::Top];
+    #[cfg(recent)]
     let signed = [Signed::Below, Signed::Far, Signed::Half];
+    #[cfg(recent)]
     let tagged = [Tagged::Low(1), Tagged::High(2)];
+    #[cfg(recent)]
     let negative = [Negative::Minus(1), Negative::Plus(2)];
+    let niche = [Niche::Flag(false), Niche::Flag(true), Niche::Empty];
     let huge = [Some(1u128 << 64), None];
-    black_box((&parsed, &widened, &failed, &nothing, &unit, &middle, &sparse, &nested, &lone, &wide, &signed, &tagged, &negative, &huge));
+    black_box((&parsed, &widened, &failed, &nothing, &unit, &middle, &sparse, &nested, &lone));
+    #[cfg(recent)]
+    black_box((&wide, &signed, &tagged, &negative));
+    black_box((&niche, &huge));
 
     let in_mutex: Arc<Mutex<dyn Debug>> = Arc::new(Mutex::new(Job { id: 12, tries: 3 }));
     let in_rwlock: Arc<RwLock<dyn Debug>> = Arc::new(RwLock::new(Aligned(13)));

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"cairn/engine/internal/base/binread"
 )
 
 // maxRank is the most dimensions that Fortran allows.
@@ -38,28 +40,6 @@ func (e Entry) arrayOf(elem *Type, d Dimension) *Type {
 	return derived(&Type{Entry: e, Kind: Array, array: &array{Dimension: d}}, elem)
 }
 
-func (u *Unit) languageIn(codes ...uint64) bool {
-	return slices.Contains(codes, u.root.Attr(dwarf.AttrLanguage).Uint())
-}
-
-func (u *Unit) isAda() bool { return u.languageIn(0x03, 0x0d, 0x2e, 0x2f) }
-
-// IsFortran reports whether the unit is in that language.
-func (u *Unit) IsFortran() bool {
-	return u != nil && u.languageIn(0x07, 0x08, 0x0e, 0x22, 0x23, 0x2d, 0x3f)
-}
-
-// IsOfCFamily reports whether the unit is in C or C++.
-func (u *Unit) IsOfCFamily() bool { return u.Language == C && u.firstSubscript() == 0 }
-
-// firstSubscript is the lower bound where none is stated (DWARF 5, table 7.17).
-func (u *Unit) firstSubscript() int64 {
-	if u.IsFortran() || u.isAda() || u.languageIn(0x05, 0x06, 0x09, 0x0a, 0x0f, 0x17, 0x1f) { // Cobol, Pascal, Modula, PL/I, Julia.
-		return 1
-	}
-	return 0
-}
-
 func (e Entry) hasAny(attrs ...dwarf.Attr) bool {
 	return slices.ContainsFunc(attrs, func(attr dwarf.Attr) bool { return e.Attr(attr).Present() })
 }
@@ -79,6 +59,9 @@ func (t *Type) readArray() {
 			t.Err = unreadable("wide characters")
 		}
 		subranges = []Entry{t.Entry}
+	}
+	if len(subranges) == maxRank && t.Entry.Unit.version < 5 && t.Entry.hasAny(dwarf.AttrDataLocation) {
+		t.Err = errors.New("its rank is only recorded from DWARF 5 on") // gfortran describes all the dimensions that there could be.
 	}
 	if len(subranges) == 0 {
 		t.array = &array{Dimension: Dimension{Unbounded: true}, subranges: []Entry{t.Entry}}
@@ -145,7 +128,15 @@ func (e Entry) dimension(o Object, operands ...uint64) (Dimension, error) {
 		return Dimension{First: 1, Count: uint64(max(length, 0))}, err
 	}
 	count, upper := e.Inherited(dwarf.AttrCount), e.Inherited(dwarf.AttrUpperBound)
-	first, err := property(o, e.Inherited(dwarf.AttrLowerBound), e.Unit.firstSubscript(), operands...)
+	bound := func(a Attr, absent int64) (int64, error) {
+		n, err := property(o, a, absent, operands...)
+		// GNAT's expressions read a bound without its sign.
+		if index := e.Attr(dwarf.AttrType).Entry().underAliases(); a.IsBlock() && index.Attr(dwarf.AttrEncoding).Uint() == encodingSigned {
+			n = binread.SignExtend(uint64(n), 8*int(min(max(index.Attr(dwarf.AttrByteSize).Uint(), 1), 8)))
+		}
+		return n, err
+	}
+	first, err := bound(e.Inherited(dwarf.AttrLowerBound), e.Unit.firstSubscript())
 	d := Dimension{First: first, Unbounded: !count.Present() && !upper.Present()}
 	if err != nil || d.Unbounded {
 		return d, err
@@ -155,7 +146,7 @@ func (e Entry) dimension(o Object, operands ...uint64) (Dimension, error) {
 		d.Count, d.Unbounded = uint64(max(n, 0)), n < 0 && count.IsConstant()
 		return d, err
 	}
-	last, err := property(o, upper, 0, operands...)
+	last, err := bound(upper, 0)
 	if last >= first {
 		d.Count = uint64(last-first) + 1
 	}

@@ -141,12 +141,12 @@ func (a Attr) Entry() Entry {
 	case formRef1, formRef2, formRef4, formRef8, formRefUdata:
 		return a.unit.entryAt(a.number)
 	case formRefAddr:
-		return a.unit.entryInFile(a.number)
+		return a.unit.entryInFile(a.number).referredTo(a.unit)
 	case formRefSig8:
 		return a.unit.typeWithSignature(a.number)
 	case formRefSup4, formRefSup8, formGNURefAlt:
 		if supplement := a.unit.data.supplement(); supplement != nil && len(supplement.info) > 0 {
-			return supplement.info[0].entryAt(a.number, nil)
+			return supplement.info[0].entryAt(a.number, nil).referredTo(a.unit)
 		}
 	}
 	return Entry{}

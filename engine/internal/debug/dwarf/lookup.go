@@ -26,7 +26,12 @@ func (e Entry) declaresVariable() bool {
 	return (e.Tag() == dwarf.TagVariable || e.Tag() == dwarf.TagMember) && e.IsDeclaration()
 }
 
-func (e Entry) isNamed() bool { return e.IsType() || e.defines() || e.declaresVariable() }
+// IsVariable reports whether the entry is a variable.
+func (e Entry) IsVariable() bool { return e.Tag() == dwarf.TagVariable }
+
+func (e Entry) isNamed() bool {
+	return e.IsType() || e.IsVariable() || e.defines() || e.declaresVariable()
+}
 
 // named lists the unit's types, other definitions and declared variables under a name that has no scope and no template arguments.
 // What stands within a class is found through that class.
@@ -56,6 +61,45 @@ func (u *Unit) Lookup(name string) iter.Seq[Entry] { return u.called(name, Entry
 // Declarations yields the variables with a qualified name that the unit declares.
 func (u *Unit) Declarations(name string) iter.Seq[Entry] {
 	return u.called(name, Entry.declaresVariable)
+}
+
+// Unplaced yields the unit's statics with a qualified name for which it gives neither a location nor a value.
+func (u *Unit) Unplaced(name string) iter.Seq[Entry] {
+	return u.called(name, func(e Entry) bool { return e.IsVariable() && !e.IsExternal() && !e.IsDeclaration() && !e.defines() })
+}
+
+// HoldsLocals reports whether the entry is a function or a block.
+func (e Entry) HoldsLocals() bool { return e.Tag() == dwarf.TagSubprogram || e.isBlock() }
+
+// Local finds a type or an enumerator that a function or a block declares.
+func (e Entry) Local(name string) (found Entry) {
+	for scope := range e.lineage {
+		scope.descendants(func(child Entry, _ int) bool {
+			if !found.Valid() && (child.IsType() || child.IsEnumerator()) && child.defines() && child.Name() == name {
+				found = child
+			}
+			return child.Tag() == dwarf.TagEnumerationType && !child.Attr(dwarf.AttrEnumClass).Flag()
+		})
+	}
+	return found
+}
+
+// Imports lists the namespaces and modules that a scope, or its unit, uses as a whole.
+func (s Scope) Imports() (used []Entry) {
+	declared := s.Declaration()
+	for _, scope := range slices.Concat(s.Blocks, []Entry{s.Entry, s.Attr(dwarf.AttrAbstractOrigin).Entry()}) {
+		for e := range scope.Children() {
+			if e.Tag() == dwarf.TagImportedModule {
+				used = append(used, e.Attr(dwarf.AttrImport).Entry())
+			}
+		}
+	}
+	for e := range declared.Unit.TopEntries() {
+		if e.Tag() == dwarf.TagImportedModule && !e.Parent().Valid() {
+			used = append(used, e.Attr(dwarf.AttrImport).Entry())
+		}
+	}
+	return slices.DeleteFunc(used, func(e Entry) bool { return !e.Valid() })
 }
 
 func (u *Unit) called(name string, wanted func(Entry) bool) iter.Seq[Entry] {

@@ -50,7 +50,10 @@ func (e Entry) withArguments(name string, steps *int) string {
 	return name
 }
 
-func (u *Unit) mayShortenNames() bool { return u.Language == C && !u.isC() && !u.ByGCC() }
+func (u *Unit) mayShortenNames() bool {
+	u = u.withLanguage()
+	return u.Language == C && !u.isC() && !u.ByGCC()
+}
 
 // spell writes a template's argument as clang does.
 func (e Entry) spell(steps *int) string {

@@ -127,7 +127,7 @@ func (e Entry) readType() *Type {
 		t.readSubrange()
 	case t.Kind == Struct || t.Kind == Union:
 		t.Incomplete = e.IsDeclaration()
-		if e.Unit.Language == Rust && t.size == 0 && strings.HasPrefix(strings.TrimPrefix(e.Name(), "("), "dyn ") {
+		if t.Language() == Rust && t.size == 0 && strings.HasPrefix(strings.TrimPrefix(e.Name(), "("), "dyn ") {
 			t.Err = ErrDyn
 		}
 	case t.Kind == Array:
@@ -261,7 +261,7 @@ func (t *Type) Language() Language {
 	if !t.Entry.Valid() {
 		return C
 	}
-	return t.Entry.Unit.Language
+	return t.Entry.Unit.withLanguage().Language
 }
 
 // Elem is what a pointer points to, an array holds, an alias stands for, or a function returns.
@@ -282,13 +282,23 @@ func (t *Type) Plain() *Type {
 	return t.plain.Get(func() *Type {
 		plain := t
 		for range MaxNesting {
-			t.atomic = t.atomic || (plain.Entry.Tag() == dwarf.TagAtomicType && !plain.Entry.Unit.ByGCC())
+			t.atomic = t.atomic || (plain.Entry.Tag() == dwarf.TagAtomicType && !plain.Entry.Unit.withLanguage().ByGCC())
 			if plain = plain.Elem(); plain.Kind != Alias {
 				return plain
 			}
 		}
 		return missingType
 	})
+}
+
+// IsConst reports whether a type, or the element of an array, is qualified as constant.
+func (t *Type) IsConst() bool {
+	for hops := 0; (t.Kind == Alias || t.Kind == Array) && hops < MaxNesting; t, hops = t.Elem(), hops+1 {
+		if t.Entry.Tag() == dwarf.TagConstType {
+			return true
+		}
+	}
+	return false
 }
 
 // Size is the type's size in bytes: zero where it is incomplete, or only known at run time.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/base/lazy"
@@ -34,6 +35,7 @@ type Unit struct {
 	share    contribution // Of a unit in a .dwp file: where its parts of the other sections begin.
 
 	Language Language
+	user     atomic.Pointer[Unit] // Of a partial unit with no language: one with a language that refers to it.
 	lowPC    objfile.Addr
 
 	strOffsetsBase, addrBase, rnglistsBase, loclistsBase uint64

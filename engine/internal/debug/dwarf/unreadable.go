@@ -22,7 +22,7 @@ var meaningful = map[dwarf.Attr][]dwarf.Tag{
 
 	dwarf.AttrStrideSize: nil, dwarf.AttrBitOffset: nil, dwarf.AttrDataBitOffset: nil, dwarf.AttrStringLengthBitSize: nil,
 	dwarf.AttrBinaryScale: nil, dwarf.AttrDecimalScale: nil, dwarf.AttrSmall: nil, dwarf.AttrPictureString: nil,
-	dwarf.AttrUseLocation: nil, dwarf.AttrSegment: nil, dwarf.AttrThreadsScaled: nil, attrGNUBias: nil,
+	dwarf.AttrSegment: nil, dwarf.AttrThreadsScaled: nil, attrGNUBias: nil,
 }
 
 var attrNames = map[dwarf.Attr]string{

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"debug/elf"
 	"iter"
+	"slices"
 	"strings"
 
 	"cairn/engine/arch"
@@ -19,6 +20,7 @@ type Object struct {
 	Module *module.Module // Nil where there is no such object.
 	Entry  dwarf.Entry
 	Symbol objfile.Symbol
+	Near   bool // It was found in the unit that asked.
 }
 
 // Lookup yields the definitions of a qualified name in one module.
@@ -40,50 +42,11 @@ func (p *Program) withIndex(m *module.Module) *dwarf.Data {
 	return data
 }
 
-// Find yields the definitions of any of some qualified names: in a unit, which may be nil, then in its module, then in the others.
-func (p *Program) Find(candidates []string, near *dwarf.Unit, home *module.Module) iter.Seq[Object] {
-	return func(yield func(Object) bool) {
-		search := func(m *module.Module, lookup func(name string) iter.Seq[dwarf.Entry]) bool {
-			for _, name := range candidates {
-				for e := range lookup(name) {
-					if !yield(Object{Module: m, Entry: e}) {
-						return false
-					}
-				}
-			}
-			return true
-		}
-		if near != nil && !search(home, func(name string) iter.Seq[dwarf.Entry] { return p.inUnit(near, name) }) {
-			return
-		}
-		for _, m := range p.searchOrder(home) {
-			if !search(m, func(name string) iter.Seq[dwarf.Entry] { return p.Lookup(m, name, false) }) {
-				return
-			}
-		}
-	}
-}
-
-// inUnit yields what a unit has under a name. A variable that it only declares needs no search of other
-// units, where the declaration says all about its type and an exported symbol leads to it.
-func (p *Program) inUnit(unit *dwarf.Unit, name string) iter.Seq[dwarf.Entry] {
-	return func(yield func(dwarf.Entry) bool) {
-		for e := range unit.Declarations(name) {
-			if e.Type().Size() == 0 {
-				continue
-			}
-			if storage := p.Storage(e); storage.Symbol.Name != "" && !storage.Symbol.Local && !yield(e) {
-				return
-			}
-		}
-		unit.Lookup(name)(yield)
-	}
-}
-
 // Symbol finds the symbol with a mangled name, an exported one before a local one.
 func (p *Program) Symbol(name string, home *module.Module) (found Object) {
-	for _, m := range p.searchOrder(home) {
-		if m != home && m != p.Modules.Main() && (m.Binary() == nil || !m.Binary().Mentions(name+"\x00")) {
+	groups := p.groups(Query{Home: home, OnlyType: true})
+	for _, m := range slices.Concat(groups[:]...) {
+		if !p.mayDefine(m, home, name+"\x00") {
 			continue
 		}
 		for _, table := range m.SymbolTables() {
@@ -99,11 +62,16 @@ func (p *Program) Symbol(name string, home *module.Module) (found Object) {
 	return found
 }
 
-// Storage finds where a variable with static storage really is, when that is not where its own entry says: a static member is
-// defined apart from its class, and an executable takes over the libraries' variables that it refers to. Otherwise it is the zero Object.
-func (p *Program) Storage(e dwarf.Entry) Object {
-	return p.statics.Get(e, func() Object {
-		home := p.ModuleOf(e)
+// entryIn is an entry in one of the modules that have loaded its file.
+type entryIn struct {
+	entry dwarf.Entry
+	home  *module.Module
+}
+
+// Storage finds where a module's variable with static storage really is, when that is not where its own entry says: a static
+// member is defined apart from its class, and the loader binds all who export a name to one of them. Otherwise it is the zero Object.
+func (p *Program) Storage(e dwarf.Entry, home *module.Module) Object {
+	return p.statics.Get(entryIn{e, home}, func() Object {
 		if e.IsDeclaration() {
 			if definition := e.DefinitionInUnit(); definition.Valid() {
 				return Object{Module: home, Entry: definition}
@@ -122,15 +90,26 @@ func (p *Program) Storage(e dwarf.Entry) Object {
 			return Object{}
 		}
 		if own, found := home.SymbolAt(home.Bias.ToProcess(addr)); found && !own.Local && own.Addr == addr {
-			return cmp.Or(p.takenOver(cmp.Or(e.LinkageName(), e.Name()), home), p.takenOver(own.Name, home))
+			copied := cmp.Or(p.takenOver(cmp.Or(e.LinkageName(), e.Name()), home), p.takenOver(own.Name, home))
+			if copied.Module != home {
+				return copied
+			}
 		}
 		return Object{}
 	})
 }
 
-// takenOver finds the executable's own copy of a library's variable, or gives the zero Object. The loader binds only to one that it exports.
+// takenOver finds the variable that the loader has bound a module to, or gives the zero Object. Where the module's
+// own table does not say, that is the executable's copy, if it exports one.
 func (p *Program) takenOver(name string, home *module.Module) Object {
-	if main := p.Modules.Main(); main != nil && main != home && main.Binary() != nil && main.Binary().Mentions(name+"\x00") {
+	main := p.Modules.Main()
+	if home == nil || home == main {
+		return Object{}
+	}
+	if o := p.bound(name, home); o.Module != nil {
+		return o
+	}
+	if main != nil && home.Namespace() == 0 && main.Binary() != nil && main.Binary().Mentions(name+"\x00") {
 		for symbol := range main.Binary().Symbols().Named(name) {
 			if !symbol.Local && symbol.Type == elf.STT_OBJECT {
 				return Object{Module: main, Symbol: symbol}
@@ -169,7 +148,7 @@ func (p *Program) Described(o Object) Object {
 			for e := range p.Lookup(o.Module, name, false) {
 				addr, static := expr.StaticAddress(e.Location().Program(), p.Modules.Memory.Arch)
 				if e.Location().Present() && (addr == o.Symbol.Addr || (!static && o.Symbol.Type == elf.STT_TLS)) {
-					return Object{o.Module, e, o.Symbol}
+					return Object{Module: o.Module, Entry: e, Symbol: o.Symbol}
 				}
 			}
 		}

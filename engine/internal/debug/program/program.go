@@ -27,10 +27,11 @@ type Program struct {
 	reentrant   lazy.Map[Function, bool]
 	definitions lazy.Map[*dwarf.Type, definition]
 	tables      lazy.Map[arch.Addr, *dwarf.Type]
-	statics     lazy.Map[dwarf.Entry, Object]
+	statics     lazy.Map[entryIn, Object]
+	slots       lazy.Map[*module.Module, map[string]objfile.Addr]
 	indexed     lazy.Map[*module.Module, bool]
 	demangled   lazy.Map[string, string]
-	threadDB    lazy.Value[loaderLayout]
+	threadDB    lazy.Value[loaderState]
 }
 
 // Function is a function in a module. Its zero is none.

@@ -143,7 +143,7 @@ func (p *Program) TypeWithTable(addr arch.Addr, near *dwarf.Type) *dwarf.Type {
 	}
 	unit := near.Plain().Entry.Unit
 	return p.tables.Get(addr, func() *dwarf.Type {
-		if unit.Language == dwarf.Rust {
+		if near.Plain().Language() == dwarf.Rust {
 			return p.rustTypeWithTable(m, addr, unit)
 		}
 		symbol, _, _ := p.SymbolAt(addr - 1)
@@ -178,11 +178,20 @@ func (p *Program) classWithTable(m *module.Module, table arch.Addr, class string
 // rustTypeWithTable relies on rustc describing each table as a variable, whose type names the concrete one.
 func (p *Program) rustTypeWithTable(m *module.Module, addr arch.Addr, near *dwarf.Unit) *dwarf.Type {
 	for _, tables := range []iter.Seq[dwarf.Entry]{near.WithStem(names.RustTable), p.DWARF(m).WithStem(names.RustTable)} {
+		var found *dwarf.Type
 		for table := range tables {
 			at, static := expr.StaticAddress(table.Location().Program(), p.Modules.Memory.Arch)
-			if static && at == m.Bias.ToFile(addr) && p.ModuleOf(table) == m {
-				return table.Type().Owner()
+			if !static || at != m.Bias.ToFile(addr) || table.Unit.Data() != p.DWARF(m) {
+				continue
 			}
+			if found == nil {
+				found = table.Type().Owner()
+			} else if found.QualifiedName() != table.Type().Owner().QualifiedName() {
+				return nil // The optimiser has merged two tables that were alike.
+			}
+		}
+		if found != nil {
+			return found
 		}
 	}
 	return nil

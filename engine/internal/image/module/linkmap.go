@@ -13,10 +13,14 @@ import (
 // maxLinked bounds the loader's list.
 const maxLinked = 1 << 16
 
+// maxNamespaces is glibc's own limit.
+const maxNamespaces = 16
+
 // linkEntry is a struct link_map.
 type linkEntry struct {
 	at, name, dynamic arch.Addr
 	bias              objfile.Bias
+	namespace         int
 }
 
 // debugEntry gives the module's DT_DEBUG, or 0. The loader puts the address of its struct r_debug there, in the program alone.
@@ -56,22 +60,37 @@ func (s *Set) readLinkMap() (entries []linkEntry) {
 		value, _ := s.Memory.Pointer(record.Add(int64(index * s.Memory.Arch.WordSize)))
 		return value
 	}
-	var previous arch.Addr
-	// Each entry points back at the one before it, which ends a list that is damaged or loops.
-	for at := field(s.loaderState(), 1); at != 0 && field(at, 4) == previous && len(entries) < maxLinked; previous, at = at, field(at, 3) {
-		entries = append(entries, linkEntry{at: at, bias: objfile.Bias(field(at, 0)), name: field(at, 1), dynamic: field(at, 2)})
+	for state, namespace := s.loaderState(), 0; state != 0 && namespace < maxNamespaces; state, namespace = field(state, 5), namespace+1 {
+		var previous arch.Addr
+		// Each entry points back at the one before it, which ends a list that is damaged or loops.
+		for at := field(state, 1); at != 0 && field(at, 4) == previous && len(entries) < maxLinked; previous, at = at, field(at, 3) {
+			entries = append(entries, linkEntry{at, field(at, 1), field(at, 2), objfile.Bias(field(at, 0)), namespace})
+		}
+		if version, _ := s.Memory.Uint(state, 4); version < 2 { // Since glibc 2.35, each list of dlmopen's follows.
+			break
+		}
 	}
 	return entries
 }
 
 // LinkMap gives the address of the module's struct link_map in the loader's list, or 0.
-func (m *Module) LinkMap() arch.Addr {
+func (m *Module) LinkMap() arch.Addr { return m.link().at }
+
+// Namespace numbers the loader's list that the module is in. The program's is 0, and dlmopen makes others.
+func (m *Module) Namespace() int {
+	if links := m.set.links(); len(links) == 0 || links[len(links)-1].namespace == 0 {
+		return 0
+	}
+	return m.link().namespace
+}
+
+func (m *Module) link() linkEntry {
 	for i, entry := range m.set.links() {
 		if m.set.extents.moduleAt(entry.dynamic) == m || i == 0 && entry.dynamic == 0 && m.main {
-			return entry.at
+			return entry
 		}
 	}
-	return 0
+	return linkEntry{}
 }
 
 // addLinked names the modules of a core that has no list of files, and adds those whose headers it lacks.

@@ -66,13 +66,7 @@ func (p *parser) addressOf(v value.Value) value.Value {
 	if v = v.Referent(); v.Type.Plain().DataLocation().Present() {
 		v = v.Complete()
 	}
-	addr, inMemory := v.Address()
-	if v.Err == nil && !inMemory {
-		v.Err = errors.New("it is not in memory, so it has no address")
-	}
-	pointer := p.integer(new(big.Int).SetUint64(uint64(addr)), p.pointerTo(v.Type))
-	pointer.Err = v.Err
-	return pointer
+	return v.AddressOf()
 }
 
 func (p *parser) index(v, index value.Value) value.Value {

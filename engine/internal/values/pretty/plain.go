@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"cairn/engine/internal/base/number"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/values/value"
 )
@@ -58,7 +57,7 @@ func arrayView(v value.Value, raw bool) View {
 	case t.Entry.Unit.IsFortran() || !inMemory:
 		return View{Err: errors.New("only the program knows its length: give a subscript")}
 	case text:
-		return View{Shape: Pointer, Inner: v.Computed(dwarf.PointerTo(elem, v.Memory.Arch.WordSize), number.Bits{Low: uint64(addr)})}
+		return View{Shape: Pointer, Inner: v.Index(0).AddressOf()}
 	default:
 		return phrase(addr.String())
 	}

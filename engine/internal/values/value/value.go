@@ -93,6 +93,16 @@ func (v Value) Address() (arch.Addr, bool) {
 	return v.addr, v.Err == nil && v.pieces == nil && v.bits == 0
 }
 
+// AddressOf is a pointer to the value.
+func (v Value) AddressOf() Value {
+	addr, inMemory := v.Address()
+	pointer := v.Computed(dwarf.PointerTo(v.Type, v.Memory.Arch.WordSize), number.Bits{Low: uint64(addr)})
+	if pointer.Err = v.Err; v.Err == nil && !inMemory {
+		pointer.Err = errors.New("it is not in memory, so it has no address")
+	}
+	return pointer
+}
+
 // Register tells which register holds the value, if one holds all of it.
 func (v Value) Register() (arch.Reg, bool) {
 	if len(v.pieces) != 1 || v.Err != nil {
