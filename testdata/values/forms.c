@@ -24,7 +24,7 @@ void inspect(int rows, int columns) {
     struct message { int size; char text[]; } *message = calloc(1, 16);
     message->text[0] = 'h', message->text[1] = 'i';
     enum { NONE, SOME } amount = NONE;
-    four lanes[2] = {{1, 2, 3, 4}, {5, 6, 7, 8}};
+    static four lanes[2] = {{1, 2, 3, 4}, {5, 6, 7, 8}};
     typedef int line[columns];
     line table[rows], *second = &table[1];
     int (*all)[rows][columns] = &table;
