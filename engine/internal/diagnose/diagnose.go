@@ -97,8 +97,8 @@ func (c *Case) Crash() []Finding {
 	}
 	if found {
 		findings = append(findings, own)
-	} else if len(findings) == 0 || c.sentByAnother() {
-		findings = append(findings, c.signal(t))
+	} else if len(findings) == 0 || c.sentByAnother(c.Process.Signal) {
+		findings = append(findings, c.signal(t, c.Process.Signal, t.Focus()))
 	}
 	return findings
 }

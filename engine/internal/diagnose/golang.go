@@ -4,9 +4,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 
+	"golang.org/x/sys/unix"
+
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/binread"
+	"cairn/engine/internal/capture/target"
 )
 
 // Go is a Go runtime in a snapshot.
@@ -21,7 +26,7 @@ type Go interface {
 	FunctionAt(arch.Addr) string
 }
 
-// GoFailure explains the panic or the fatal error by which Go's runtime is ending the program.
+// GoFailure explains the panic, the fatal error or the signal for which Go's runtime is ending the program.
 // The runtime passes a signal from thread to thread to have each print its stack, so the last to get it need not be the one that failed.
 func (c *Case) GoFailure(runtime Go) (Finding, bool) {
 	for _, t := range c.Threads {
@@ -40,7 +45,39 @@ func (c *Case) GoFailure(runtime Go) (Finding, bool) {
 			return c.goFatal(runtime, t, closure), true
 		}
 	}
+	return c.goSignal()
+}
+
+// goSignal finds a signal that was sent to the program, and that the runtime's handler answered with a SIGABRT of its own.
+func (c *Case) goSignal() (Finding, bool) {
+	if c.sentByAnother(c.Process.Signal) {
+		return Finding{}, false
+	}
+	for _, t := range c.Threads {
+		for i := 1; i < min(t.Len(), maxPlumbing); i++ {
+			if !t.IsSignal(i) || !strings.HasPrefix(t.Frame(i-1).Function, "runtime.sigtramp") {
+				continue
+			}
+			// The runtime and abort signal single threads, and others the whole process.
+			if signal := c.handledSignal(t.Frame(i)); signal.HasSender() && (c.sentByAnother(signal) || signal.Code != target.SentToThread) {
+				return c.signal(t, signal, ownFrame(t, min(i+1, t.Len()-1))), true
+			}
+		}
+	}
 	return Finding{}, false
+}
+
+// handledSignal reads the siginfo_t in a trampoline's frame. It is there only if the handler asked for it, as Go's does.
+func (c *Case) handledSignal(trampoline Frame) *target.Signal {
+	offset, known := map[*arch.Arch]arch.Addr{arch.AMD64: 304, arch.I386: 12, arch.ARM64: 0}[c.Memory.Arch]
+	data, err := c.Memory.Bytes(trampoline.SP+offset, 24)
+	if !known || err != nil {
+		return &target.Signal{}
+	}
+	r := binread.New(data, c.Memory.Arch.Format)
+	number, _, code := syscall.Signal(r.U32()), r.U32(), int32(r.U32())
+	r.Align(r.WordSize)
+	return &target.Signal{Number: number, HasInfo: unix.SignalName(number) != "", Code: code, Sender: int(r.U32()), User: int(r.U32())}
 }
 
 // failing gives what to blame for a failure in a thread: its goroutine, whose frames are the same, or else itself.

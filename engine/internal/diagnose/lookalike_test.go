@@ -118,15 +118,15 @@ func TestSanitizers(t *testing.T) {
 		t.Setenv(tool+"_OPTIONS", options)
 	}
 	address := map[string]string{
-		"freed":    `sanitizer: AddressSanitizer reported heap-use-after-free in peek (sanitized.c:9): "READ of size 4 at ...".`,
-		"overflow": `sanitizer: AddressSanitizer reported heap-buffer-overflow in main (sanitized.c:16): "WRITE of size 8 at ...".`,
-		"twice":    "sanitizer: AddressSanitizer reported double-free in main (sanitized.c:19).",
-		"null":     "null-dereference: Read through a null pointer in peek ...\nsanitizer: AddressSanitizer reported SEGV in peek (sanitized.c:9).",
-		"abort":    "abort: main (sanitized.c:29) called abort.",
+		"freed":    `sanitizer: AddressSanitizer reported heap-use-after-free in peek (sanitized.c:6): "READ of size 4 at ...".`,
+		"overflow": `sanitizer: AddressSanitizer reported heap-buffer-overflow in main (sanitized.c:12): "WRITE of size 8 at ...".`,
+		"twice":    "sanitizer: AddressSanitizer reported double-free in main (sanitized.c:15).",
+		"null":     "null-dereference: Read through a null pointer in peek ...\nsanitizer: AddressSanitizer reported SEGV in peek (sanitized.c:6).",
+		"abort":    "abort: main (sanitized.c:18) called abort.",
 	}
 	for flags, cases := range map[string]map[string]string{
 		"address": address, "address -static-libasan": address,
-		"undefined -fno-sanitize-recover": {"sum": "sanitizer: UndefinedBehaviorSanitizer reported add-overflow in add (sanitized.c:10)."},
+		"undefined -fno-sanitize-recover": {"sum": "sanitizer: UndefinedBehaviorSanitizer reported add-overflow in add (sanitized.c:7)."},
 	} {
 		expect(t, host, lab.Build(t, "findings/sanitized.c", "gcc -g -w -fsanitize="+flags), cases)
 	}
@@ -168,4 +168,9 @@ func TestALibraryNamedLikeTheSystems(t *testing.T) {
 		lab.Run(t, "", "gcc", "-o", exe, library)
 		expect(t, host, exe, map[string]string{"null-member": faults["null-member"]})
 	}
+}
+
+func TestGoAnswersASignalWithAnother(t *testing.T) {
+	t.Setenv("GOTRACEBACK", "crash")
+	expect(t, host, lab.Build(t, "golang/signalled.go", "go build"), map[string]string{"": "signal: SIGQUIT was sent by process ..."})
 }

@@ -43,13 +43,10 @@ func (c *Case) sanitizer(a aborting) (Finding, bool) {
 			tool, fault, detail = parseReport(report)
 		}
 	}
-	own, where := a.Focus(), a.caller // A fault that it caught is beyond its signal handler.
-	if !a.Frame(own).Library {
-		where = a.Frame(own).where()
-	}
-	finding := newFinding(Sanitizer, a.Thread, "%s reported %s in %s", tool, cmp.Or(fault, "an error"), where)
+	own := a.Focus() // A fault that it caught is beyond its signal handler.
+	finding := newFinding(Sanitizer, a.Thread, "%s reported %s%s", tool, cmp.Or(fault, "an error"), inOwnFrame(a, own))
 	finding.Message, finding.Cause = detail, strings.TrimSpace(tool+" "+fault)
-	finding.add(a.Thread, own, "%s led to it", where)
+	finding.add(a.Thread, own, "%s led to it", a.Frame(own).where())
 	return finding, true
 }
 

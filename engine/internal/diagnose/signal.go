@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -48,15 +49,13 @@ var meanings = map[signalCode]string{
 	{syscall.SIGXCPU, target.SentByKernel}: "The program reached its limit of processor time, in %s",
 }
 
-func (c *Case) sentByAnother() bool {
-	signal := c.Process.Signal
+func (c *Case) sentByAnother(signal *target.Signal) bool {
 	return signal.HasSender() && !c.isSelf(signal.Sender)
 }
 
-// signal says where a signal came from, when it is all there is to say.
-func (c *Case) signal(t Thread) Finding {
+// signal says where a signal came from, when it is all there is to say. own is the frame in which it arrived.
+func (c *Case) signal(t Thread, signal *target.Signal, own int) Finding {
 	const bySeccomp, byDispatch = 1, 2
-	signal, own := c.Process.Signal, t.Focus()
 	name, where := cmp.Or(unix.SignalName(signal.Number), fmt.Sprintf("Signal %d", signal.Number)), t.Frame(own).where()
 	if signal.HasInfo && signal.Code > 0 && own == ownFrame(t, 0) {
 		where = place(t, 0)
@@ -64,10 +63,10 @@ func (c *Case) signal(t Thread) Finding {
 	finding, call := newFinding(Signal, t, "%s arrived in %s", name, where), c.callOf(t).Name
 	switch meaning := meanings[signalCode{signal.Number, signal.Code}]; {
 	case !signal.HasInfo:
-	case c.sentByAnother() && signal.Sender == 0:
+	case c.sentByAnother(signal) && signal.Sender == 0:
 		finding.Claim = fmt.Sprintf("%s was sent by user %d from outside the program's PID namespace, and arrived in %s", name, signal.User, where)
 		finding.Cause = "sent"
-	case c.sentByAnother():
+	case c.sentByAnother(signal):
 		finding.Claim = fmt.Sprintf("%s was sent by process %d, of user %d, and arrived in %s", name, signal.Sender, signal.User, where)
 		finding.Cause = "sent"
 	case signal.Number == syscall.SIGXFSZ && signal.Code == target.SentByKill: // The kernel sends it in the program's own name.
@@ -84,6 +83,9 @@ func (c *Case) signal(t Thread) Finding {
 		finding.Claim, finding.Cause = fmt.Sprintf(meaning, where), fmt.Sprint("code ", signal.Code)
 	default:
 		finding.Claim, finding.Cause = fmt.Sprintf("The kernel sent %s, which arrived in %s", name, where), fmt.Sprint("code ", signal.Code)
+	}
+	if signal.Number != c.Process.Signal.Number {
+		finding.Cause = strings.TrimSpace(finding.Cause + " " + name)
 	}
 	finding.add(t, own, "The thread was in %s", t.Frame(own).Title)
 	return finding

@@ -3,6 +3,7 @@ package diagnose_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -71,6 +72,9 @@ func TestEveryWayToSleep(t *testing.T) {
 // Locks hold the IDs of the program's own namespace. A live snapshot and a saved core record those, and gcore does not.
 func TestDeadlockInAPIDNamespace(t *testing.T) {
 	t.Parallel()
+	if output, err := exec.CommandContext(t.Context(), "unshare", "-rpf", "--mount-proc", "true").CombinedOutput(); err != nil {
+		t.Skipf("this machine lets no user make a PID namespace: %v: %s", err, output)
+	}
 	exe := lab.Build(t, "failures.c", "gcc -g -O2")
 	outer := lab.Start(t, "env", "STAY=1", "unshare", "-rpf", "--kill-child", "--mount-proc", exe, "join-holding").PID
 	children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", outer))

@@ -77,11 +77,12 @@ func (p *Module) HasLinked(m *module.Module, addr arch.Addr) bool {
 		return false
 	}
 	at := m.Bias.ToFile(addr)
-	if symbol, found := m.SymbolAt(addr); found && at < start { // Cold code lies apart, ahead of all the rest.
-		hot, isCold := strings.CutSuffix(symbol.Name, ".cold")
-		return symbol.Name == "abort" || isCold && addressOf(m, hot) >= start
+	if at >= m.Binary().Entry {
+		return at >= start
 	}
-	return at >= start
+	symbol, _ := m.SymbolAt(addr) // Cold code lies apart, ahead of all the rest.
+	hot, isCold := strings.CutSuffix(symbol.Name, ".cold")
+	return symbol.Name == "abort" || isCold && addressOf(m, hot) >= start
 }
 
 // libcStart finds where the C library begins in a static program, or gives 0. It is linked last, and its start-up code first.
@@ -91,7 +92,7 @@ func libcStart(m *module.Module) objfile.Addr {
 		return 0
 	}
 	start := addressOf(m, "__libc_start_main")
-	if start == 0 || addressOf(m, "main") > start { // lld puts the result of link-time optimisation behind the libraries.
+	if start < binary.Entry || addressOf(m, "main") > start { // lld puts the result of link-time optimisation behind the libraries.
 		return 0
 	}
 	for _, helper := range []string{"__libc_start_call_main", "libc_start_main_stage2"} {

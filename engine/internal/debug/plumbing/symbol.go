@@ -16,7 +16,10 @@ var (
 		"__asan_", "__hwasan_", "__lsan_", "__msan_", "__tsan_", "__ubsan_", "__sanitizer_", "__interceptor_", "___interceptor_",
 		"__rust_", "__rdl_", "__rg_",
 	}
-	reservedNames = []string{"_start", "_start_c", "abort", "abort_message", "raise", "rust_panic", "rust_begin_unwind"}
+	reservedNames = []string{
+		"_start", "_start_c", "abort", "raise", "malloc_printerr", "_int_free", "_int_malloc", "rust_panic", "rust_begin_unwind",
+		"abort_message", "__abort_message", "_ZL28demangling_terminate_handlerv", // libc++abi's.
+	}
 
 	namespaces = []string{
 		"std", "__gnu_cxx", "__cxxabiv1", "__pstl", "__sanitizer", "__asan", "__hwasan", "__lsan", "__msan", "__tsan", "__ubsan",
@@ -30,9 +33,9 @@ func HasSymbol(m *module.Module, addr arch.Addr) bool {
 	if !found || IsSymbol(symbol.Name) {
 		return found
 	}
-	for _, table := range m.SymbolTables() { // A sanitizer's free is also __interceptor_free.
+	for _, table := range m.SymbolTables() { // free is also __libc_free, or a sanitizer's __interceptor_free.
 		for alias := range table.Aliases(symbol) {
-			if symbol.Size > 0 && strings.Contains(alias.Name, "__interceptor_") {
+			if symbol.Size > 0 && begins(alias.Name, reservedPrefixes) {
 				return true
 			}
 		}
@@ -42,15 +45,19 @@ func HasSymbol(m *module.Module, addr arch.Addr) bool {
 
 // IsSymbol reports whether a mangled name is one that only a runtime defines.
 func IsSymbol(symbol string) bool {
-	if !strings.HasPrefix(symbol, "_Z") && !strings.HasPrefix(symbol, "_R") {
-		return begins(symbol, reservedPrefixes) || slices.Contains(reservedNames, strings.TrimSuffix(symbol, ".cold"))
+	if begins(symbol, reservedPrefixes) || slices.Contains(reservedNames, strings.TrimSuffix(symbol, ".cold")) {
+		return true
+	} else if !strings.HasPrefix(symbol, "_Z") && !strings.HasPrefix(symbol, "_R") {
+		return false
 	}
 	name := names.Demangle(symbol)
 	outermost, _, _ := strings.Cut(strings.TrimLeft(name, "<&"), "::")
 	if isRust(symbol) {
 		return slices.Contains(crates, outermost)
 	}
-	return slices.Contains(namespaces, outermost) || strings.HasPrefix(name, "operator new") || strings.HasPrefix(name, "operator delete")
+	// A sanitizer's private functions stand in no namespace, but take its types.
+	private := strings.HasPrefix(symbol, "_ZL") && (strings.Contains(symbol, "7__ubsan") || strings.Contains(symbol, "11__sanitizer"))
+	return private || slices.Contains(namespaces, outermost) || strings.HasPrefix(name, "operator new") || strings.HasPrefix(name, "operator delete")
 }
 
 // isRust tells Rust's symbols from C++'s. Its older scheme differs only by a hash at the end: 17h, sixteen digits and E.
