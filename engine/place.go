@@ -151,6 +151,8 @@ func functionName(e dwarf.Entry) string {
 	switch {
 	case e.Name() == "":
 		return names.Demangle(e.LinkageName())
+	case e.Unit.Language == dwarf.Go: // Its names are whole, so only damage could give one a scope.
+		return names.Short(e.Name())
 	case lacksScope(e) && strings.HasPrefix(e.LinkageName(), "_ZN"):
 		return names.Demangle(e.LinkageName())
 	case e.Unit.Language == dwarf.Rust:

@@ -157,7 +157,8 @@ func (c *Case) goFatalMessage(runtime Go, f Frame) string {
 		}
 		for _, text := range []arch.Addr{at + word, at + 2*word} {
 			length := field(text + word)
-			if data, err := c.Memory.Bytes(field(text), uint64(min(length, maxMessage))); err == nil && length > 0 && length <= maxMessage && utf8.Valid(data) {
+			data, err := c.Memory.Bytes(field(text), uint64(min(length, maxMessage)))
+			if err == nil && length > 0 && length <= maxMessage && utf8.Valid(data) {
 				return string(data)
 			}
 		}

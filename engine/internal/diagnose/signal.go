@@ -64,8 +64,8 @@ func (c *Case) signal(t Thread, signal *target.Signal, own int) Finding {
 	switch meaning := meanings[signalCode{signal.Number, signal.Code}]; {
 	case !signal.HasInfo:
 	case c.sentByAnother(signal) && signal.Sender == 0:
-		finding.Claim = fmt.Sprintf("%s was sent by user %d from outside the program's PID namespace, and arrived in %s", name, signal.User, where)
-		finding.Cause = "sent"
+		const claim = "%s was sent by user %d from outside the program's PID namespace, and arrived in %s"
+		finding.Claim, finding.Cause = fmt.Sprintf(claim, name, signal.User, where), "sent"
 	case c.sentByAnother(signal):
 		finding.Claim = fmt.Sprintf("%s was sent by process %d, of user %d, and arrived in %s", name, signal.Sender, signal.User, where)
 		finding.Cause = "sent"

@@ -12,7 +12,8 @@ import (
 // What the languages and their ABIs keep for their runtimes, which a linker may copy into any module.
 var (
 	reservedPrefixes = []string{
-		"__cxa_", "__gxx_personality", "_Unwind_", "__clang_call_terminate", "__libc_", "__GI_", "__pthread_", "__assert_fail", "__stack_chk_fail",
+		"__cxa_", "__gxx_personality", "_Unwind_", "__clang_call_terminate",
+		"__libc_", "__GI_", "__pthread_", "__assert_fail", "__stack_chk_fail",
 		"__asan_", "__hwasan_", "__lsan_", "__msan_", "__tsan_", "__ubsan_", "__sanitizer_", "__interceptor_", "___interceptor_",
 		"__rust_", "__rdl_", "__rg_",
 	}
@@ -57,7 +58,7 @@ func IsSymbol(symbol string) bool {
 	}
 	// A sanitizer's private functions stand in no namespace, but take its types.
 	private := strings.HasPrefix(symbol, "_ZL") && (strings.Contains(symbol, "7__ubsan") || strings.Contains(symbol, "11__sanitizer"))
-	return private || slices.Contains(namespaces, outermost) || strings.HasPrefix(name, "operator new") || strings.HasPrefix(name, "operator delete")
+	return private || slices.Contains(namespaces, outermost) || begins(name, []string{"operator new", "operator delete"})
 }
 
 // isRust tells Rust's symbols from C++'s. Its older scheme differs only by a hash at the end: 17h, sixteen digits and E.

@@ -226,12 +226,11 @@ func TestStrippedProgramHasThreads(t *testing.T) {
 	inspect.Contains(t, inspect.Functions(s.Threads()[0]), "runtime.gopanic", "main.total main.main runtime.main runtime.goexit")
 }
 
-func TestTooManyStacksForTheBudget(t *testing.T) {
+func TestStacksBeyondTheBudgetAreWhole(t *testing.T) {
 	s := inspect.Attach(t, lab.Start(t, lab.Build(t, "golang/crowd.go", "go build"), "140000", "wait").PID, engine.Options{})
-	inspect.Contains(t, s.Problems(), s.Uncaptured(), "too little even for its stacks", "--full")
 	list, err := s.Goroutines()
 	cut := slices.IndexFunc(list, func(g *engine.Thread) bool { return strings.Contains(g.Stack().StoppedEarly, "not captured") })
-	if len(list) < 140_000 || err != nil || cut < 0 {
+	if len(list) < 140_000 || err != nil || cut >= 0 {
 		t.Errorf("%d goroutines, of which the first to be cut is number %d: %v", len(list), cut, err)
 	}
 }
