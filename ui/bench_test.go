@@ -62,7 +62,7 @@ func BenchmarkOpen(b *testing.B) {
 			u.timed(func() { u.act(func() { u.model.Open(core) }) })
 			u.until(func() bool { return u.Title() != "Cairn" })
 			toStack += time.Since(began)
-			u.until(u.model.Idle)
+			u.until(u.model.Jobs.Idle)
 			toWhole += time.Since(began)
 			u.closeAll()
 		}
@@ -92,7 +92,7 @@ func BenchmarkSearch(b *testing.B) {
 		for b.Loop() {
 			began := time.Now()
 			u.timed(func() { field.SetText("main") })
-			u.until(func() bool { return !results.Row(0).Inert || u.model.Idle() })
+			u.until(func() bool { return !results.Row(0).Inert || u.model.Jobs.Idle() })
 			toFirst += time.Since(began)
 			u.do(func() { field.SetText("") })
 
@@ -146,7 +146,8 @@ func BenchmarkClick(b *testing.B) {
 			at := image.Pt(100, 5)
 			if len(l.rows) > 0 {
 				row := l.rows[random.IntN(len(l.rows))]
-				if at = at.Add(row.area.Min); l.model.Row(row.index).Fold == view.Closed {
+				at = at.Add(row.area.Min)
+				if l.model.Row(row.index).Fold == view.Closed {
 					at = row.twisty.Min
 				}
 			}

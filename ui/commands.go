@@ -43,9 +43,6 @@ func (w *window) commands() []menu {
 	bare, alt := keyWith(0), keyWith(fyne.KeyModifierAlt)
 	ctrl, ctrlShift := keyWith(fyne.KeyModifierControl), keyWith(fyne.KeyModifierControl|fyne.KeyModifierShift)
 	in := func(do func(*session)) func() { return func() { w.withSession(do) } }
-	by := func(step func(*session, int), amount int) func() {
-		return in(func(s *session) { step(s, amount) })
-	}
 	onRow := func(do func(*list)) func() { return func() { do(w.focusedList()) } }
 	visit := func(pane panes.ID, key fyne.KeyName) command {
 		return command{describe(pane).title, alt(key), snapshot, func() { w.visit(pane) }}
@@ -87,12 +84,13 @@ func (w *window) commands() []menu {
 		}},
 		{"View", []command{
 			visit(panes.Threads, "T"), visit(panes.Frames, "F"), visit(panes.Variables, "V"),
-			visit(panes.Source, "S"), visit(panes.Disassembly, "D"), visit(panes.Memory, "M"), visit(panes.Graph, "G"), visit(panes.Modules, "O"),
+			visit(panes.Source, "S"), visit(panes.Disassembly, "D"), visit(panes.Memory, "M"),
+			visit(panes.Graph, "G"), visit(panes.Modules, "O"),
 			visit(panes.CallSites, "C"), visit(panes.Registers, "R"), visit(panes.Frame, "I"),
 			{"Only this pane, or all", ctrl("M"), snapshot, func() { w.desk.alone = !w.desk.alone }},
 			{},
-			{"Hexadecimal values", ctrl("H"), snapshot, in((*session).ToggleHex)},
-			{"Raw values", ctrl("R"), snapshot, in((*session).ToggleRaw)},
+			{"Hexadecimal values", ctrl("H"), snapshot, in(func(s *session) { s.Toggle(&s.Style.Hex) })},
+			{"Raw values", ctrl("R"), snapshot, in(func(s *session) { s.Toggle(&s.Style.Raw) })},
 			{},
 			{"Larger text", ctrl(fyne.KeyEqual), nothing, zoom(0.1)},
 			{"Smaller text", ctrl(fyne.KeyMinus), nothing, zoom(-0.1)},
@@ -101,11 +99,11 @@ func (w *window) commands() []menu {
 			{"The desktop's theme", none, nothing, theme("")},
 		}},
 		{"Go", []command{
-			{"Back", alt(fyne.KeyLeft), snapshot, by((*session).Retrace, -1)},
-			{"Forward", alt(fyne.KeyRight), snapshot, by((*session).Retrace, 1)},
+			{"Back", alt(fyne.KeyLeft), snapshot, in(func(s *session) { s.Retrace(-1) })},
+			{"Forward", alt(fyne.KeyRight), snapshot, in(func(s *session) { s.Retrace(1) })},
 			{},
-			{"To the callee", ctrl(fyne.KeyUp), snapshot, by((*session).StepFrame, -1)},
-			{"To the caller", ctrl(fyne.KeyDown), snapshot, by((*session).StepFrame, 1)},
+			{"To the callee", ctrl(fyne.KeyUp), snapshot, in(func(s *session) { s.StepFrame(-1) })},
+			{"To the caller", ctrl(fyne.KeyDown), snapshot, in(func(s *session) { s.StepFrame(1) })},
 			{"To the next evidence", bare(fyne.KeyF8), snapshot, in(func(s *session) { s.Banner.NextEvidence() })},
 			{"To the banner", alt("B"), snapshot, func() { w.visit(panes.Banner) }},
 			{"Map of memory", ctrlShift("M"), snapshot, in(func(s *session) { s.Memory.ToggleRegions() })},

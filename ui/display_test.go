@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"cairn/app/browse/settings"
 	"cairn/testdata/lab"
 )
 
@@ -45,15 +46,16 @@ func newScreen(t *testing.T) screen {
 		t.Fatalf("Xvfb did not start: %v", err)
 	}
 	t.Setenv("DISPLAY", ":"+strings.TrimSpace(number))
-
-	settings := os.WriteFile(filepath.Join(s.folder, "settings.json"), []byte(`{"Width": 800, "Height": 600, "Theme": "light"}`), 0o600)
+	t.Setenv("XDG_CONFIG_HOME", s.folder)
+	store := settings.Open(settingsPath(), func(warning string) { t.Fatal(warning) })
+	store.Remember(func(s *settings.Settings) { s.Width, s.Height, s.Theme = 800, 600, "light" })
 	log, err := os.Create(filepath.Join(s.folder, "log"))
-	if err != nil || settings != nil || os.Symlink(".", filepath.Join(s.folder, "cairn")) != nil {
-		t.Fatal("the window's folder cannot be made: ", err, settings)
+	if err != nil {
+		t.Fatal(err)
 	}
 	defer log.Close()
 	window := exec.Command(os.Args[0])
-	window.Env = append(os.Environ(), asWindow+"=1", "XDG_CONFIG_HOME="+s.folder, "FYNE_CACHE=1s", "FYNE_SCALE=1", "WAYLAND_DISPLAY=")
+	window.Env = append(os.Environ(), asWindow+"=1", "FYNE_CACHE=1s", "FYNE_SCALE=1", "WAYLAND_DISPLAY=")
 	window.Stderr = log
 	s.start(window)
 	s.await("the demo", s.titled("shop: SIGSEGV - Cairn"))

@@ -51,7 +51,7 @@ func newUser(t testing.TB, launch target.Target) *user {
 }
 
 func (u *user) closeAll() {
-	for u.hasty = false; len(u.model.Tabs) > 0 || !u.model.Idle(); {
+	for u.hasty = false; len(u.model.Tabs) > 0 || !u.model.Jobs.Idle(); {
 		u.do(func() {
 			u.act(func() {
 				if len(u.model.Tabs) > 0 {
@@ -74,7 +74,7 @@ func (u *user) open(path string) { u.do(func() { u.act(func() { u.model.Open(pat
 // do makes an input, and runs the loop until the window has answered it.
 func (u *user) do(input func()) {
 	u.timed(input)
-	u.until(func() bool { return len(u.calls) == 0 && (u.hasty || u.model.Idle()) })
+	u.until(func() bool { return len(u.calls) == 0 && (u.hasty || u.model.Jobs.Idle()) })
 }
 
 func (u *user) until(done func() bool) {
@@ -188,7 +188,8 @@ func (u *user) seeIn(l *list, patterns ...string) (at int) {
 	u.Helper()
 	at = -1
 	for _, pattern := range patterns {
-		if at = find(l, pattern, at+1); at < 0 {
+		at = find(l, pattern, at+1)
+		if at < 0 {
 			u.Fatalf("no row %q among:\n%s", pattern, strings.Join(visible(l), "\n"))
 		}
 	}

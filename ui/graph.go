@@ -89,11 +89,15 @@ func (g *graph) paintBoxes(p *painter) {
 	}
 	// Bars along the edges say how much of the picture is in view.
 	extent, bar := most.Add(bounds.Max), p.px(barWidth/2)
+	inBar := func(at image.Point) image.Point {
+		return image.Pt(at.X*bounds.Dx()/extent.X, at.Y*bounds.Dy()/extent.Y)
+	}
+	from, to := inBar(g.origin), inBar(g.origin.Add(bounds.Max))
 	if most.X > 0 {
-		p.fill(image.Rect(g.origin.X*bounds.Dx()/extent.X, bounds.Dy()-bar, (g.origin.X+bounds.Dx())*bounds.Dx()/extent.X, bounds.Dy()), p.thumb)
+		p.fill(image.Rect(from.X, bounds.Dy()-bar, to.X, bounds.Dy()), p.thumb)
 	}
 	if most.Y > 0 {
-		p.fill(image.Rect(bounds.Dx()-bar, g.origin.Y*bounds.Dy()/extent.Y, bounds.Dx(), (g.origin.Y+bounds.Dy())*bounds.Dy()/extent.Y), p.thumb)
+		p.fill(image.Rect(bounds.Dx()-bar, from.Y, bounds.Dx(), to.Y), p.thumb)
 	}
 }
 

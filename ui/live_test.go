@@ -97,7 +97,8 @@ func TestNothingIsDownloadedUnasked(t *testing.T) {
 	_, id, _ := strings.Cut(lab.Run(t, "/", "readelf", "-n", exe), "Build ID: ")
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if requests.Add(1); r.URL.Path == "/buildid/"+strings.Fields(id)[0]+"/debuginfo" {
+		requests.Add(1)
+		if r.URL.Path == "/buildid/"+strings.Fields(id)[0]+"/debuginfo" {
 			http.ServeFile(w, r, debug)
 		} else if strings.HasSuffix(r.URL.Path, "/source/nowhere/small.c") {
 			http.ServeFile(w, r, lab.Source("small.c"))

@@ -22,7 +22,7 @@ type painter struct {
 	links  []link
 }
 
-// link is a painted area that answers a click.
+// link is a painted area that lights up under the mouse, and may answer a click.
 type link struct {
 	area   image.Rectangle
 	follow func()
@@ -179,6 +179,7 @@ func (p *painter) wrap(cell view.Cell, width int) (lines []view.Cell) {
 			}
 			break
 		}
-		lines, cell = append(lines, head), tail
+		lines = append(lines, head)
+		cell = tail
 	}
 }

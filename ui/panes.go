@@ -57,7 +57,8 @@ func describe(which panes.ID) pane {
 			buttons: func(s *browse.Session) []chip {
 				return []chip{
 					button("Watch", func() { s.Variables.AskWatch("") }),
-					tab("Hex", s.Style.Hex, s.ToggleHex), tab("Raw", s.Style.Raw, s.ToggleRaw),
+					tab("Hex", s.Style.Hex, func() { s.Toggle(&s.Style.Hex) }),
+					tab("Raw", s.Style.Raw, func() { s.Toggle(&s.Style.Raw) }),
 				}
 			},
 		},

@@ -63,7 +63,8 @@ func newPrompt(w *window) *prompt {
 	accept := with((*dialog.Prompt).Accept)
 	p.field = newField(w, p.list, func(text string) { with(func(m *dialog.Prompt) { m.Type(text) })() })
 	p.field.keys = map[fyne.KeyName]func(){
-		fyne.KeyEscape: w.model.Dismiss, fyne.KeyReturn: accept, fyne.KeyEnter: accept, fyne.KeyTab: with(func(m *dialog.Prompt) { work.Call(m.OnTab) }),
+		fyne.KeyEscape: w.model.Dismiss, fyne.KeyReturn: accept, fyne.KeyEnter: accept,
+		fyne.KeyTab: with(func(m *dialog.Prompt) { work.Call(m.OnTab) }),
 	}
 	p.list.onEscape, p.list.onEnter = w.model.Dismiss, accept
 	p.Container = container.New(arrangement(p.arrange), p.shade, p.edge, p.header, p.field, p.list, p.footer)

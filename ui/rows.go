@@ -172,7 +172,7 @@ func (l *list) paintGround(p *painter, row view.Row, painted paintedRow) {
 		p.fill(edge, p.tones[view.Link])
 	}
 	if l.buttons {
-		l.hot = append(l.hot, painted.area)
+		p.links = append(p.links, link{area: painted.area})
 	}
 }
 

@@ -38,7 +38,7 @@ func TestRandomInput(t *testing.T) {
 			l = u.desk.docks()[random.IntN(len(u.desk.docks()))].body()
 		} else {
 			u.open(pick(paths...))
-			u.until(func() bool { return u.model.Idle() || u.model.Session() != nil })
+			u.until(func() bool { return u.model.Jobs.Idle() || u.model.Session() != nil })
 			continue
 		}
 		at := image.Pt(random.IntN(int(l.Size().Width)+1), random.IntN(min(int(l.Size().Height), 300)+1))

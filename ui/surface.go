@@ -3,6 +3,7 @@ package ui
 import (
 	"image"
 	"math"
+	"slices"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
@@ -18,8 +19,7 @@ type surface struct {
 	paint   func(*painter)
 	raster  *canvas.Raster
 	painter painter
-	density float32           // Pixels in one of Fyne's units.
-	hot     []image.Rectangle // Areas besides links that look different under the mouse.
+	density float32 // Pixels in one of Fyne's units.
 }
 
 var nowhere = image.Point{X: -1, Y: -1}
@@ -52,7 +52,7 @@ func (s *surface) render(width, height int) image.Image {
 	if bounds := image.Rect(0, 0, max(width, 1), max(height, 1)); bounds != p.canvas.Rect {
 		p.canvas = image.NewRGBA(bounds)
 	}
-	p.links, s.hot = nil, nil
+	p.links = nil
 	s.paint(p)
 	return p.canvas
 }
@@ -65,8 +65,9 @@ func (s *surface) units(pixels int) float32 {
 	return float32(math.Ceil(float64(float32(pixels) / s.density)))
 }
 
+// linkAt gives the link that was painted last at a point.
 func (s *surface) linkAt(at image.Point) link {
-	for _, l := range s.painter.links {
+	for _, l := range slices.Backward(s.painter.links) {
 		if at.In(l.area) {
 			return l
 		}
@@ -74,23 +75,10 @@ func (s *surface) linkAt(at image.Point) link {
 	return link{}
 }
 
-// hotAt gives the area that is lit when the mouse is at a point.
-func (s *surface) hotAt(at image.Point) image.Rectangle {
-	if l := s.linkAt(at); l.follow != nil {
-		return l.area
-	}
-	for _, area := range s.hot {
-		if at.In(area) {
-			return area
-		}
-	}
-	return image.Rectangle{}
-}
-
 func (s *surface) hover(at image.Point) {
-	before := s.hotAt(s.painter.mouse)
+	before := s.linkAt(s.painter.mouse).area
 	s.painter.mouse = at
-	if s.hotAt(at) != before {
+	if s.linkAt(at).area != before {
 		s.Refresh()
 	}
 }

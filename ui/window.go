@@ -27,29 +27,22 @@ type window struct {
 	busy         bool        // An action or a refresh is under way.
 }
 
-// smallest is the size below which the panes are of no use.
-var smallest = fyne.Size{Width: 640, Height: 400}
-
-// frameLayout keeps the window from becoming too small.
+// frameLayout keeps the window from becoming so small that the panes are of no use.
 type frameLayout struct{ arrangement }
 
 // MinSize implements fyne.Layout.
-func (frameLayout) MinSize([]fyne.CanvasObject) fyne.Size { return smallest }
+func (frameLayout) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.NewSize(640, 400) }
 
 func newWindow(application fyne.App, dispatch work.Dispatcher, settingsPath string) *window {
 	w := &window{Window: application.NewWindow("Cairn"), answers: make(chan func(), 1<<12)}
-	w.model = browse.New(browse.Host{
-		Dispatch: func(answer func()) {
-			w.answers <- answer
-			dispatch(func() {
-				if len(w.answers) > 0 {
-					w.refresh()
-				}
-			})
-		},
-		Clipboard:    application.Clipboard().SetContent,
-		SettingsPath: settingsPath,
-	})
+	w.model = browse.New(func(answer func()) {
+		w.answers <- answer
+		dispatch(func() {
+			if len(w.answers) > 0 {
+				w.refresh()
+			}
+		})
+	}, application.Clipboard().SetContent, settingsPath)
 	w.look = newLook(&w.model.Settings)
 	application.Settings().SetTheme(w.look)
 	w.tabs, w.status, w.page, w.desk, w.prompt = newStrip(w), newStrip(w), newPage(w), newDesk(w), newPrompt(w)
@@ -96,7 +89,7 @@ func (w *window) act(change func()) {
 
 func (w *window) awaitAnswers() {
 	expired := time.After(linger)
-	for !w.model.Idle() {
+	for !w.model.Jobs.Idle() {
 		select {
 		case answer := <-w.answers:
 			answer()

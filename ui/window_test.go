@@ -186,7 +186,8 @@ func TestMemoryFollowsPointers(t *testing.T) {
 func TestTabGoesRoundThePanes(t *testing.T) {
 	u := openSmall(t)
 	for _, want := range []panes.ID{panes.Source, panes.Variables, panes.CallSites, panes.Banner, panes.Threads, panes.Frames} {
-		if u.press("Tab"); u.model.Session().Focus != want {
+		u.press("Tab")
+		if u.model.Session().Focus != want {
 			t.Fatalf("Tab went to pane %d, want %d", u.model.Session().Focus, want)
 		}
 	}
@@ -277,7 +278,8 @@ func TestAMovedProgramIsPickedWithoutReopening(t *testing.T) {
 func TestTheBugReportKeepsValuesOutUnlessAsked(t *testing.T) {
 	u := openSmall(t)
 	u.press("Ctrl+Shift+B")
-	if u.expect("the report", u.clipboard(), "parse"); strings.Contains(u.clipboard(), "4096") {
+	u.expect("the report", u.clipboard(), "parse")
+	if strings.Contains(u.clipboard(), "4096") {
 		t.Errorf("a value is in:\n%s", u.clipboard())
 	}
 	u.command("with values")

@@ -100,7 +100,7 @@ func (f *Files) AskDownload() {
 // Download fetches what the stacks lack, if the user has agreed. Each arrival reloads the snapshot, which comes here again.
 func (f *Files) Download() {
 	if f.downloading.Running() {
-		f.downloading.Then(f.Download)
+		f.downloading.Then = f.Download
 	} else if snapshot := f.session.Snapshot; f.mayDownload() {
 		f.workspace.Jobs.Start(&f.downloading, "Downloading debug information", func(t *work.Task) func() {
 			err := snapshot.Download(t, func() { t.Post(f.reload) })

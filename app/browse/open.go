@@ -96,7 +96,8 @@ func (w *Workspace) AskAttach() {
 	p.Suggest("Listing processes", func(typed string) (string, []view.Row) {
 		var ranked [3][]view.Row
 		for _, process := range slices.Backward(processes()) {
-			if pid := strconv.Itoa(process.PID); view.ParseQuery(typed).Matches(pid, process.Name, process.User, process.CommandLine) {
+			pid := strconv.Itoa(process.PID)
+			if view.ParseQuery(typed).Matches(pid, process.Name, process.User, process.CommandLine) {
 				rank := view.Rank(pid == typed, process.Obstacle == "")
 				ranked[rank] = append(ranked[rank], w.processRow(process))
 			}

@@ -15,11 +15,6 @@ import (
 	"cairn/engine"
 )
 
-const (
-	mostCrashesListed = 30 // It keeps the start page to one screen. The rest open by path.
-	mostCoresUnfolded = 3  // The largest group whose cores show at first.
-)
-
 func linkRow(name, detail, aside string, open func()) view.Row {
 	return view.Row{Cells: []view.Cell{view.Link.ProseCell(name), view.Dim.ProseCell(detail), view.Dim.ProseCell(aside)}, Open: open}
 }
@@ -72,6 +67,7 @@ func (w *Workspace) recentRows(paths []string) (rows []view.Row) {
 }
 
 func (w *Workspace) crashRows() (rows []view.Row) {
+	const mostCrashesListed = 30 // It keeps the start page to one screen. The rest open by path.
 	crashes := engine.RecentCrashes()
 	if len(crashes) == 0 {
 		return []view.Row{view.Remark(view.Dim, engine.WhereCoresGo())}
@@ -84,6 +80,7 @@ func (w *Workspace) crashRows() (rows []view.Row) {
 
 // openFolder shows the cores in a folder, grouped by cause.
 func (w *Workspace) openFolder(path string, options engine.Options) {
+	const mostCoresUnfolded = 3 // The largest group whose cores show at first.
 	page := &Page{List: view.List{Caption: path, Jobs: w.Jobs}, Title: engine.Printable(filepath.Base(path)), Tree: true}
 	w.addTab(&Tab{folder: page})
 	tree := view.NewTree(&page.List)

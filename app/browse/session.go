@@ -1,10 +1,6 @@
 package browse
 
 import (
-	"cmp"
-	"fmt"
-	"path/filepath"
-
 	"cairn/app/browse/panes"
 	"cairn/app/browse/work"
 	"cairn/app/report"
@@ -34,15 +30,6 @@ func (s *Session) close() {
 	s.jobs.Stop()
 	s.workspace.release(s.Snapshot)
 	s.workspace.release(s.Baseline)
-}
-
-// title names the program and what became of it.
-func (s *Session) title() string {
-	program := filepath.Base(cmp.Or(s.Snapshot.Executable, s.Snapshot.Path, "unknown"))
-	if crash := s.Snapshot.Crash; crash != nil && !s.Snapshot.Live {
-		return engine.Printable(program + ": " + crash.Signal)
-	}
-	return engine.Printable(fmt.Sprintf("%s: process %d", program, s.Snapshot.PID))
 }
 
 // CopyReport copies the findings, the stacks and the build IDs as Markdown. Values, which may be secret, go in only if asked for.

@@ -18,7 +18,7 @@ type bench struct {
 
 func newBench(settings string) bench {
 	answers := make(chan func(), 100)
-	return bench{New(Host{Dispatch: func(answer func()) { answers <- answer }, SettingsPath: settings}), answers}
+	return bench{New(func(answer func()) { answers <- answer }, nil, settings), answers}
 }
 
 // settle takes answers until all work has ended or is blocked.
@@ -41,7 +41,8 @@ func TestALateAnswerIsDropped(t *testing.T) {
 		list.Load("Reading", func(*work.Task) func() { return func() { list.Reset(view.Note(view.Plain, "new")) } })
 		b.settle()
 		close(release)
-		if b.settle(); list.Row(0).String() != "new" || !slices.Equal(events, []string{"dropped"}) || !b.Idle() {
+		b.settle()
+		if list.Row(0).String() != "new" || !slices.Equal(events, []string{"dropped"}) || !b.Jobs.Idle() {
 			t.Errorf("the list shows %q, after %v", list.Row(0), events)
 		}
 	})
@@ -53,7 +54,8 @@ func TestSlowWorkIsShownAndCanBeCancelledAndRetried(t *testing.T) {
 		list := view.List{Jobs: b.Jobs}
 		list.Reset(view.Note(view.Plain, "old"))
 		list.Load("Reading", func(t *work.Task) func() {
-			if tries++; tries == 1 {
+			tries++
+			if tries == 1 {
 				<-t.Done()
 			}
 			return func() { list.Reset(view.Note(view.Plain, "new")) }
@@ -69,7 +71,8 @@ func TestSlowWorkIsShownAndCanBeCancelledAndRetried(t *testing.T) {
 			{func() { list.Row(0).Open() }, "new", false},
 		} {
 			step.do()
-			if b.settle(); list.Row(0).String() != step.row || b.Status().Busy != step.busy {
+			b.settle()
+			if list.Row(0).String() != step.row || b.Status().Busy != step.busy {
 				t.Fatalf("the list shows %q with %+v, want %q", list.Row(0), b.Status(), step.row)
 			}
 		}

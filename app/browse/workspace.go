@@ -3,7 +3,9 @@
 package browse
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"cairn/app/browse/dialog"
@@ -12,13 +14,6 @@ import (
 	"cairn/app/browse/work"
 	"cairn/engine"
 )
-
-// Host is what the model needs from whatever shows it.
-type Host struct {
-	Dispatch     work.Dispatcher
-	Clipboard    func(text string)
-	SettingsPath string // Without one, nothing is remembered.
-}
 
 // Workspace is everything that one window has open.
 type Workspace struct {
@@ -46,24 +41,26 @@ type Page struct {
 	Tree  bool
 }
 
-// Title names what the tab holds.
+// Title names what the tab holds: a folder, or the program and what became of it.
 func (t *Tab) Title() string {
-	if t.session != nil {
-		return t.session.title()
+	if t.session == nil {
+		return t.folder.Title
 	}
-	return t.folder.Title
+	s := t.session.Snapshot
+	fate := fmt.Sprint("process ", s.PID)
+	if s.Crash != nil && !s.Live {
+		fate = s.Crash.Signal
+	}
+	return engine.Printable(filepath.Base(cmp.Or(s.Executable, s.Path, "unknown")) + ": " + fate)
 }
 
-// New gives a workspace with nothing open.
-func New(host Host) *Workspace {
-	w := &Workspace{Manager: &dialog.Manager{Jobs: work.NewGroup(host.Dispatch), Clipboard: host.Clipboard}}
-	w.Store = settings.Open(host.SettingsPath, func(warning string) { w.Message = warning })
-	w.progress.Dispatch = host.Dispatch
+// New gives a workspace with nothing open. Without a path for its settings, nothing is remembered.
+func New(dispatch work.Dispatcher, clipboard func(text string), settingsPath string) *Workspace {
+	w := &Workspace{Manager: &dialog.Manager{Jobs: work.NewGroup(dispatch), Clipboard: clipboard}}
+	w.Store = settings.Open(settingsPath, func(warning string) { w.Message = warning })
+	w.progress.Dispatch = dispatch
 	return w
 }
-
-// Idle reports whether all background work has ended.
-func (w *Workspace) Idle() bool { return w.Jobs.Idle() }
 
 // Session gives the snapshot being browsed, or nil.
 func (w *Workspace) Session() *Session {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -19,8 +18,8 @@ const listedThreads = 20
 type group []*engine.Thread
 
 // GroupThreads gathers the threads that are of one kind, have equal stacks, and agree in some further trait.
-// The groups are in the order of their first threads. There are none if the context ends first.
-func GroupThreads[T comparable](ctx context.Context, threads []*engine.Thread, trait func(*engine.Thread) T) (groups [][]*engine.Thread) {
+// The groups are in the order of their first threads.
+func GroupThreads[T comparable](threads []*engine.Thread, trait func(*engine.Thread) T) (groups [][]*engine.Thread) {
 	type key struct {
 		noun  string
 		stack engine.StackKey
@@ -28,9 +27,6 @@ func GroupThreads[T comparable](ctx context.Context, threads []*engine.Thread, t
 	}
 	position := map[key]int{}
 	for t, k := range ordered.Map(threads, func(t *engine.Thread) key { return key{t.Noun(), t.Stack().Key(), trait(t)} }) {
-		if ctx.Err() != nil {
-			return nil
-		}
 		if _, seen := position[k]; !seen {
 			position[k] = len(groups)
 			groups = append(groups, nil)
@@ -46,7 +42,7 @@ func (r *Report) groups() [][]*engine.Thread {
 	if first := slices.Index(all, r.first()); first > 0 {
 		all = slices.Concat(all[first:first+1], all[:first], all[first+1:])
 	}
-	return GroupThreads(context.Background(), all, r.status)
+	return GroupThreads(all, r.status)
 }
 
 // writeStacks writes each stack as soon as the next is known to differ, so that it never holds more than a few.

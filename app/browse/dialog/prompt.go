@@ -35,7 +35,7 @@ func (p *Prompt) Type(text string) {
 // Accept does what Enter does.
 func (p *Prompt) Accept() {
 	if p.Loading.Running() && p.Hint != "" { // The rows are still those of earlier text.
-		p.Loading.Then(p.Accept)
+		p.Loading.Then = p.Accept
 	} else if p.Tree || !p.Activate() {
 		work.Call(p.OnSubmit)
 	}

@@ -1,7 +1,9 @@
 package panes
 
 import (
+	"cmp"
 	"fmt"
+	"iter"
 	"sort"
 	"strconv"
 	"strings"
@@ -37,7 +39,7 @@ func (p *FramesPane) show(to spot) {
 	p.Jobs.Start(&s.reading, "Reading the stack", func(*work.Task) func() {
 		to, thread := to, to.thread.find(snapshot)
 		if thread == nil {
-			to, thread = spot{frame: ownFrame}, firstThread(snapshot)
+			to, thread = spot{frame: ownFrame}, snapshot.Threads()[0] // The crashed one, if any.
 		}
 		stack := thread.Stack()
 		if to.from != (unwindStart{}) {
@@ -58,13 +60,6 @@ func (p *FramesPane) show(to spot) {
 	s.reading.OnCancel = func() { p.blank(view.Cancelled(func() { p.show(to) })) }
 }
 
-func firstThread(snapshot *engine.Snapshot) *engine.Thread {
-	if snapshot.Crash != nil {
-		return snapshot.Crash.Thread
-	}
-	return snapshot.Threads()[0]
-}
-
 // blank shows one row. No pane may go on showing the thread that was selected before.
 func (p *FramesPane) blank(row view.Row) {
 	p.Reset(row)
@@ -75,9 +70,12 @@ func (p *FramesPane) blank(row view.Row) {
 
 func (p *FramesPane) showFrame(index int) {
 	p.selection.settle(p.rows.from, index)
-	p.rows.unfoldAround(index)
+	r, offset := p.rows.runOf(index), 0
+	if r.fold != view.Leaf {
+		r.fold, offset = view.Open, 1
+	}
 	p.showRows()
-	p.Point(p.rows.rowOf(index), view.Nearest)
+	p.Point(r.row+offset+index-r.start, view.Nearest)
 	p.onShown()
 }
 
@@ -137,17 +135,18 @@ func (p *FramesPane) row(stack *engine.Stack, index int) view.Row {
 	row.Whole = fmt.Sprintf("#%d %s", index, describePlace(frame.Place))
 	row.Select = func() { p.selection.StepFrame(index - p.selection.index) }
 	row.Open = p.layout.link(Variables)
-	row.Actions = view.Actions(view.Do("Copy the stack", p.CopyStack), view.Do("Open in editor", p.source.OpenInEditor), p.unwindAction())
+	row.Actions = view.Actions(p.copyAction(), view.Do("Open in editor", p.source.OpenInEditor), p.unwindAction())
 	return row
 }
 
 // CopyStack copies the selected thread's stack as text.
 func (p *FramesPane) CopyStack() {
 	if stack := p.selection.stack; stack != nil {
-		p.layout.dialogs.CopyLater(p.Jobs, "the stack of "+p.selection.thread.Title(), func() string { return report.StackText(stack) })
+		p.dialogs.CopyLater(p.Jobs, "the stack of "+p.selection.thread.Title(), func() string { return report.StackText(stack) })
 	}
 }
 
+func (p *FramesPane) copyAction() view.Action   { return view.Do("Copy the stack", p.CopyStack) }
 func (p *FramesPane) unwindAction() view.Action { return view.Do("Unwind from here…", p.AskUnwind) }
 
 // AskUnwind asks for a frame from which to walk the selected thread's stack: typed, or among those found on the stack.
@@ -158,7 +157,7 @@ func (p *FramesPane) AskUnwind() {
 	}
 	candidates := sync.OnceValue(thread.Candidates)
 	choice := func(from unwindStart, name view.Cell, where string) view.Row {
-		return p.layout.dialogs.Choice(func() {
+		return p.dialogs.Choice(func() {
 			p.selection.goTo(spot{thread: keyOf(thread), from: from})
 			p.layout.Visit(Frames)
 		}, view.Dim.Cell(fmt.Sprint("PC ", from.pc)), name, view.Dim.Cell(fmt.Sprint(where, "  SP ", from.sp)))
@@ -180,7 +179,7 @@ func (p *FramesPane) AskUnwind() {
 		}
 		return "Many of these are left over from calls that have returned.", rows
 	})
-	p.layout.dialogs.Ask(prompt, p.Jobs)
+	p.dialogs.Ask(prompt, p.Jobs)
 }
 
 func parseStart(text string) (unwindStart, bool) {
@@ -188,4 +187,96 @@ func parseStart(text string) (unwindStart, bool) {
 	pc, validPC := parseAddress(first)
 	sp, validSP := parseAddress(second)
 	return unwindStart{pc, sp}, validPC && validSP && sp != 0
+}
+
+// run is consecutive frames that show one by one, or under one row that folds them.
+type run struct {
+	start, count int
+	label        string // Of its folding row.
+	fold         view.Fold
+	row          int // Its first.
+}
+
+// frameRows lays a stack out as rows, without making any.
+type frameRows struct {
+	from    unwindStart
+	waiting string // What the thread waits for, or what else is to be said of it.
+	runs    []run
+	count   int
+}
+
+// distinctFrames yields the frames of a stack with each recursion's first turn only.
+func distinctFrames(stack *engine.Stack) iter.Seq2[int, *engine.Place] {
+	return func(yield func(int, *engine.Place) bool) {
+		cycles := stack.Cycles()
+		for i := 0; i < stack.Len(); i++ {
+			if len(cycles) > 0 && i == cycles[0].Start+cycles[0].Period {
+				i, cycles = cycles[0].End()-1, cycles[1:]
+			} else if !yield(i, stack.Place(i)) {
+				return
+			}
+		}
+	}
+}
+
+func foldFrames(thread *engine.Thread, stack *engine.Stack, from unwindStart) frameRows {
+	const shortestFold = 3 // The fewest frames worth a row that hides them.
+	f := frameRows{from: from, waiting: thread.Note}
+	if !thread.Crashed {
+		f.waiting = cmp.Or(thread.Waiting(), thread.Note)
+	}
+	focus, next := stack.Focus(), 0
+	inLibrary := func(i int) bool { return stack.Place(i).Library && stack.Place(i).Kind != engine.Signal && i != focus }
+	addUpTo := func(end int) {
+		for next < end {
+			r := run{start: next}
+			for next < end && inLibrary(next) == inLibrary(r.start) {
+				next++
+			}
+			r.count = next - r.start
+			if inLibrary(r.start) && r.count >= shortestFold {
+				r.fold, r.label = view.Closed, libraryLabel(stack, r)
+			}
+			f.runs = append(f.runs, r)
+		}
+	}
+	for _, cycle := range stack.Cycles() {
+		if start, end := cycle.Start+cycle.Period, cycle.End(); end-start >= shortestFold {
+			addUpTo(start)
+			label := fmt.Sprintf("Recursion: %s, %s", view.Counted(end-start, "more frame"), view.Counted(cycle.Repeats-1, "turn"))
+			f.runs = append(f.runs, run{start: start, count: end - start, fold: view.Closed, label: label})
+			next = end
+		}
+	}
+	addUpTo(stack.Len())
+	return f
+}
+
+// libraryLabel names a run of library frames by its modules, and by the function through which it was entered.
+func libraryLabel(stack *engine.Stack, r run) string {
+	entry := stack.Place(r.start + r.count - 1)
+	label := view.Counted(r.count, "library frame")
+	if module := stack.Place(r.start).Module; module != nil && module == entry.Module && strings.Contains(module.Name, ".so") {
+		label = view.Counted(r.count, "frame") + " in " + module.Name
+	}
+	if entry.Function != "" && r.start+r.count < stack.Len() {
+		label += ": " + view.FoldTemplates(entry.Function)
+	}
+	return label
+}
+
+// number gives each run its row, after the first row's note.
+func (f *frameRows) number(first int) {
+	f.count = first
+	for i, r := range f.runs {
+		f.runs[i].row = f.count
+		f.count += [...]int{view.Leaf: r.count, view.Closed: 1, view.Open: r.count + 1}[r.fold]
+	}
+}
+
+func (f *frameRows) runOf(frame int) *run {
+	if at := sort.Search(len(f.runs), func(i int) bool { return f.runs[i].start > frame }); at > 0 {
+		return &f.runs[at-1]
+	}
+	return &run{row: -1}
 }

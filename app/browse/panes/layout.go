@@ -29,7 +29,7 @@ const (
 // followers are the panes that show something of the selected frame.
 var followers = []ID{Source, Disassembly, Variables, CallSites, Registers, Frame}
 
-// Pane is what every pane has: rows, a field, a place in the layout, and the selection.
+// Pane is what every pane has: rows, a field, a place in the layout, the selection, and a way to ask the user.
 type Pane struct {
 	view.List
 	Input string // What has been typed in its field.
@@ -37,6 +37,7 @@ type Pane struct {
 	id        ID
 	layout    *Layout
 	selection *Selection
+	dialogs   *dialog.Manager
 	fill      func()
 	stale     bool // It is to be filled when next in view.
 }

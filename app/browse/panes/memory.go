@@ -26,9 +26,6 @@ type memoryMode struct {
 	sought  string // and how the user would write them.
 }
 
-// wordsAround is how many words show on each side of an address.
-const wordsAround = 256
-
 func (p *MemoryPane) setMode(mode memoryMode) {
 	p.mode = mode
 	p.reopen()
@@ -36,7 +33,7 @@ func (p *MemoryPane) setMode(mode memoryMode) {
 
 func (p *MemoryPane) show(address engine.Addr) {
 	if address == 0 {
-		p.layout.dialogs.Message = "That is a null pointer."
+		p.dialogs.Message = "That is a null pointer."
 		return
 	}
 	to := p.selection.here()
@@ -127,6 +124,7 @@ func (p *MemoryPane) load() {
 }
 
 func (p *MemoryPane) loadWords(address engine.Addr) {
+	const wordsAround = 256 // On each side.
 	snapshot, size := p.selection.Snapshot, engine.Addr(p.selection.Snapshot.Arch.WordSize)
 	p.LoadRows("Reading memory", func() (string, []view.Row) {
 		before := min(address/size, wordsAround)
@@ -160,7 +158,7 @@ func (p *MemoryPane) wordRow(snapshot *engine.Snapshot, at engine.Addr, current 
 	}
 	row := codeRow(at.String(), current, view.Cell{value, view.Quoted.Span("  " + asText(bytes) + "  "), meaning})
 	findHere := view.Do("Find pointers to here", func() { p.findPointer(at) })
-	row.Open, row.Actions = value.Link, view.Actions(p.layout.dialogs.CopyAction("the word", word.String()), findHere)
+	row.Open, row.Actions = value.Link, view.Actions(p.dialogs.CopyAction("the word", word.String()), findHere)
 	return row
 }
 
@@ -209,13 +207,7 @@ func permissions(r engine.Region) string {
 	if r.FlagsUnknown {
 		return "???"
 	}
-	letters := []byte("---")
-	for i, allowed := range []bool{r.Readable, r.Writable, r.Executable} {
-		if allowed {
-			letters[i] = "rwx"[i]
-		}
-	}
-	return string(letters)
+	return string([]byte{"r-"[view.Rank(r.Readable)], "w-"[view.Rank(r.Writable)], "x-"[view.Rank(r.Executable)]})
 }
 
 func (p *MemoryPane) loadMatches() {
@@ -227,7 +219,7 @@ func (p *MemoryPane) loadMatches() {
 			}
 		}
 	})
-	p.Loading.Then(p.PointAtFirst)
+	p.Loading.Then = p.PointAtFirst
 }
 
 // parseAddress reads an address in hexadecimal, after "0x".

@@ -21,24 +21,21 @@ type modulesPane struct {
 func (p *modulesPane) load() {
 	snapshot, filter := p.selection.Snapshot, view.ParseQuery(p.Input)
 	p.tree.Load("Listing modules", func(context.Context) []*view.Node {
-		var needed, unread []*view.Node
+		var ranked [2][]*view.Node
 		for _, module := range snapshot.Modules() {
-			switch status := module.Status(); {
-			case !filter.Matches(module.Path, module.BuildID, string(status)):
-			case status == engine.Unread:
-				unread = append(unread, p.node(module, status))
-			default:
-				needed = append(needed, p.node(module, status))
+			if status := module.Status(); filter.Matches(module.Path, module.BuildID, string(status)) {
+				rank := view.Rank(status != engine.Unread)
+				ranked[rank] = append(ranked[rank], p.node(module, status))
 			}
 		}
 		if len(filter) > 0 {
-			return slices.Concat(needed, unread)
+			return slices.Concat(ranked[:]...)
 		}
 		nodes := []*view.Node{view.Section("Process", processNodes(snapshot))}
 		if problems := snapshot.Problems(); len(problems) > 0 {
 			nodes = append(nodes, view.Section("Problems", view.Warnings(problems)))
 		}
-		return append(nodes, view.Section("Modules", slices.Concat(needed, unread)))
+		return append(nodes, view.Section("Modules", slices.Concat(ranked[:]...)))
 	})
 }
 
@@ -50,7 +47,8 @@ func fact(name, text string) *view.Node {
 }
 
 func processNodes(snapshot *engine.Snapshot) []*view.Node {
-	nodes := []*view.Node{fact("Command line", snapshot.CommandLine), fact("Process", fmt.Sprint(snapshot.PID, ", on ", snapshot.Arch.Name))}
+	process := fmt.Sprint(snapshot.PID, ", on ", snapshot.Arch.Name)
+	nodes := []*view.Node{fact("Command line", snapshot.CommandLine), fact("Process", process)}
 	if snapshot.Path != "" {
 		nodes = append(nodes, fact("Core", snapshot.Path))
 	}
@@ -70,10 +68,11 @@ var statusTones = map[engine.Status]view.Style{
 func (p *modulesPane) node(module *engine.Module, status engine.Status) *view.Node {
 	tone, choose := cmp.Or(statusTones[status], view.Warning), view.Do("Choose a file or folder for it…", p.files.AskSymbols)
 	row := view.Columns(view.Plain.Cell(module.Name), tone.ProseCell(string(status)), view.Dim.Cell(module.Path))
-	copyID := p.layout.dialogs.CopyAction("the build ID", module.BuildID)
+	copyID := p.dialogs.CopyAction("the build ID", module.BuildID)
 	row.Actions = view.Actions(choose, copyID, view.Do("Show in Memory", p.memory.link(module.Start)))
 	return &view.Node{Name: module.Path, Row: row, Read: func(context.Context) []*view.Node {
-		nodes := []*view.Node{fact("Build ID", cmp.Or(module.BuildID, "none")), fact("Mapped at", fmt.Sprint(module.Start, " to ", module.End))}
+		extent := fmt.Sprint(module.Start, " to ", module.End)
+		nodes := []*view.Node{fact("Build ID", cmp.Or(module.BuildID, "none")), fact("Mapped at", extent)}
 		for _, attempt := range module.Searched() {
 			n := fact("Searched", attempt.Path)
 			n.Cells[0] = append(n.Cells[0], view.Dim.Prose("  "+attempt.Outcome))

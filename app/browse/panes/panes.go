@@ -40,6 +40,7 @@ type Set struct {
 	Graph     GraphPane
 	Variables VariablesPane
 	threads   threadsPane
+	search    searchPane
 	jobs      *work.Group
 }
 
@@ -48,12 +49,12 @@ func New(snapshot *engine.Snapshot, use Services) *Set {
 	s := &Set{jobs: use.Jobs, Layout: Layout{Focus: Frames, Centre: Source, Side: CallSites, dialogs: use.Dialogs}}
 	s.Selection = Selection{history: []spot{{frame: ownFrame}}, dialogs: use.Dialogs, show: s.Frames.show}
 	for id := range s.Panes {
-		s.Panes[id] = Pane{List: view.List{Jobs: use.Jobs, Cursor: -1}, id: ID(id), layout: &s.Layout, selection: &s.Selection}
+		list := view.List{Jobs: use.Jobs, Cursor: -1}
+		s.Panes[id] = Pane{List: list, id: ID(id), layout: &s.Layout, selection: &s.Selection, dialogs: use.Dialogs}
 	}
 	p, tree := &s.Panes, func(id ID) *view.Tree { return view.NewTree(&s.Panes[id].List) }
-	search, modules := &searchPane{Pane: &p[Search], progress: use.Progress}, &modulesPane{&p[Modules], tree(Modules), use.Files, &s.Memory}
-	values := &valueRows{use.Jobs, use.Dialogs, &s.Variables, &s.Memory, search}
-	search.values = values
+	values := &valueRows{use.Jobs, use.Dialogs, &s.Variables, &s.Memory, &s.search}
+	modules := &modulesPane{&p[Modules], tree(Modules), use.Files, &s.Memory}
 	s.Survey = Survey{jobs: use.Jobs, layout: &s.Layout, selection: &s.Selection, onDone: func() {
 		if s.Snapshot.Crash == nil && s.untouched() { // A hang opens on what explains it.
 			s.Banner.NextEvidence()
@@ -66,11 +67,12 @@ func New(snapshot *engine.Snapshot, use Services) *Set {
 	s.Memory = MemoryPane{Pane: &p[Memory]}
 	s.Graph = GraphPane{Pane: &p[Graph]}
 	s.Variables = VariablesPane{Pane: &p[Variables], tree: tree(Variables), values: values}
+	s.search = searchPane{&p[Search], values, use.Progress}
 	s.threads = threadsPane{&p[Threads], tree(Threads), &s.Survey, &s.Frames}
 	s.threads.tree.OnShown = s.threads.pointAtSelection
 
 	p[Banner].fill, p[Threads].fill, p[Memory].fill = s.Banner.load, s.threads.load, s.Memory.load
-	p[Graph].fill, p[Search].fill, p[Modules].fill = s.Graph.load, search.load, modules.load
+	p[Graph].fill, p[Search].fill, p[Modules].fill = s.Graph.load, s.search.load, modules.load
 	p[Source].follow(s.Source.load)
 	p[Variables].follow(s.Variables.load)
 	p[Disassembly].follow(disassemblyPane{&p[Disassembly], &s.Memory}.load)
@@ -108,13 +110,8 @@ func (s *Set) follow() {
 	}
 }
 
-// ToggleHex switches whole numbers between decimal and hexadecimal.
-func (s *Set) ToggleHex() { s.toggle(&s.Style.Hex) }
-
-// ToggleRaw switches containers between their contents and their members.
-func (s *Set) ToggleRaw() { s.toggle(&s.Style.Raw) }
-
-func (s *Set) toggle(option *bool) {
+// Toggle switches one of the fields of Style, and shows the values anew.
+func (s *Set) Toggle(option *bool) {
 	*option = !*option
 	s.Refresh(Variables, CallSites, Source)
 }

@@ -43,8 +43,6 @@ type sourceLine struct {
 	line  int
 }
 
-const mostFilesKept = 64
-
 // showLine shows a line of the selected frame's function, or of its caller, and leaves the selection alone.
 func (p *SourcePane) showLine(place *engine.Place, line int) {
 	p.detour, p.stale = &sourceLine{place, line}, true
@@ -68,6 +66,7 @@ func (p *SourcePane) load(ref frameRef) {
 			view.Offer(view.Dim, "Its instructions need none.", view.Do("Disassembly", p.layout.link(Disassembly))))
 		return
 	}
+	const mostFilesKept = 64
 	key := sourceKey{place.File, place.Module}
 	kept := p.kept[key]
 	p.Load("Reading "+filepath.Base(place.File), func(*work.Task) func() {
@@ -110,7 +109,7 @@ func (p *SourcePane) showFile(file *syntax.File, line, current int, values map[i
 	}
 	p.Caption, p.shown = engine.Position(file.Path, line), file
 	digits, locate := len(strconv.Itoa(len(file.Lines))), view.Do("Locate…", p.AskLocate)
-	actions := view.Actions(view.Do("Open in editor", p.OpenInEditor), locate, p.layout.dialogs.CopyAction("the path", file.Path))
+	actions := view.Actions(view.Do("Open in editor", p.OpenInEditor), locate, p.dialogs.CopyAction("the path", file.Path))
 	p.Show(len(file.Lines), func(i int) view.Row {
 		code := file.Colour(i)
 		row := codeRow(fmt.Sprintf("%*d", digits, i+1), i+1 == current, code)
@@ -134,7 +133,7 @@ func (p *SourcePane) AskLocate() {
 	if ref, selected := p.selection.selected(); selected && p.wantedLine(ref).place.File != "" {
 		p.files.AskSource(p.wantedLine(ref).place.File)
 	} else {
-		p.layout.dialogs.Message = "This frame names no source file."
+		p.dialogs.Message = "This frame names no source file."
 	}
 }
 
@@ -143,9 +142,9 @@ func (p *SourcePane) OpenInEditor() {
 	p.layout.reveal(Source)
 	switch {
 	case p.Loading.Running():
-		p.Loading.Then(p.OpenInEditor)
+		p.Loading.Then = p.OpenInEditor
 	case p.shown == nil:
-		p.layout.dialogs.Message = "There is no source file to open."
+		p.dialogs.Message = "There is no source file to open."
 	default:
 		p.edit(p.shown.Path, max(1, p.Cursor+1))
 	}

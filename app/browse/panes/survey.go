@@ -3,7 +3,10 @@ package panes
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
@@ -132,10 +135,24 @@ func allThreads(snapshot *engine.Snapshot) []*engine.Thread {
 // groupThreads puts the crashed thread first and alone, then the rarest stacks, which say the most,
 // and last those with none of the program's own frames.
 func groupThreads(ctx context.Context, threads []*engine.Thread) (groups []group) {
-	for _, alike := range report.GroupThreads(ctx, threads, func(t *engine.Thread) bool { return t.Crashed }) {
+	var readers errgroup.Group
+	readers.SetLimit(max(1, runtime.GOMAXPROCS(0)-1)) // One processor is left for the window.
+	for batch := range slices.Chunk(threads, 16) {
+		readers.Go(func() error {
+			for i := 0; i < len(batch) && ctx.Err() == nil; i++ {
+				batch[i].Stack()
+			}
+			return ctx.Err()
+		})
+	}
+	if readers.Wait() != nil {
+		return nil
+	}
+	for _, alike := range report.GroupThreads(threads, func(t *engine.Thread) bool { return t.Crashed }) {
 		slices.SortFunc(alike, func(a, b *engine.Thread) int { return a.ID - b.ID })
 		stack := alike[0].Stack()
-		groups = append(groups, group{alike, stack, view.Rank(alike[0].Crashed, stack.Len() == 0 || !stack.Place(stack.Focus()).Library)})
+		own := stack.Len() == 0 || !stack.Place(stack.Focus()).Library
+		groups = append(groups, group{alike, stack, view.Rank(alike[0].Crashed, own)})
 	}
 	slices.SortFunc(groups, func(a, b group) int {
 		return cmp.Or(a.rank-b.rank, len(a.threads)-len(b.threads), a.threads[0].ID-b.threads[0].ID)

@@ -105,7 +105,7 @@ func (p *threadsPane) row(threads []*engine.Thread, stack *engine.Stack, unmoved
 		state = append(view.Warning.ProseCell("same stack  "), state...)
 	}
 	row := view.Columns(id, view.Dim.Cell(common(threads, func(t *engine.Thread) string { return t.Name })), doing, state)
-	row.Actions = view.Actions(view.Do("Copy the stack", p.frames.CopyStack))
+	row.Actions = view.Actions(p.frames.copyAction())
 	row.Select = func() {
 		if p.selection.here().thread != keyOf(head) {
 			p.selection.selectFrame(head, ownFrame)

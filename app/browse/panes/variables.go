@@ -101,7 +101,7 @@ func (p *VariablesPane) ask(prompt *dialog.Prompt, caption string, look func(fra
 			prompt.Reset(idle...)
 		}
 	}
-	p.layout.dialogs.Ask(prompt, p.Jobs)
+	p.dialogs.Ask(prompt, p.Jobs)
 }
 
 // AskWatch asks for an expression, shows its value as it is typed, and adds it to the watches.
@@ -109,7 +109,7 @@ func (p *VariablesPane) AskWatch(expression string) {
 	prompt := &dialog.Prompt{Title: "Evaluate", Hint: "An expression, such as request->next or *items@10", Verb: "Watch"}
 	prompt.Text, prompt.Tree, prompt.Columns = expression, true, 3
 	prompt.OnTab = func() { work.Call(prompt.Current().Toggle) }
-	prompt.OnSubmit = p.layout.dialogs.Answer(func() { p.watch(strings.TrimSpace(prompt.Text)) })
+	prompt.OnSubmit = p.dialogs.Answer(func() { p.watch(strings.TrimSpace(prompt.Text)) })
 	preview := view.NewTree(&prompt.List)
 	p.ask(prompt, "Tab opens or closes the row under the cursor.", func(ref frameRef, text string) {
 		preview.Load("Evaluating", func(context.Context) []*view.Node {
@@ -139,12 +139,12 @@ func (p *VariablesPane) watch(expression string) {
 // AskLayout asks for a type or an expression, and shows where its members lie.
 func (p *VariablesPane) AskLayout(text string) {
 	prompt := &dialog.Prompt{Title: "Layout of a type", Hint: "A type or an expression", Verb: "Copy", Text: text, Columns: 4}
-	prompt.OnSubmit = p.layout.dialogs.Answer(func() {
+	prompt.OnSubmit = p.dialogs.Answer(func() {
 		lines := []string{prompt.Caption}
 		for i := range prompt.Len() {
 			lines = append(lines, prompt.Row(i).String())
 		}
-		p.layout.dialogs.Copy("the layout", strings.Join(lines, "\n"))
+		p.dialogs.Copy("the layout", strings.Join(lines, "\n"))
 	})
 	p.ask(prompt, "", func(ref frameRef, text string) {
 		prompt.LoadRows("Looking for "+text, func() (string, []view.Row) {

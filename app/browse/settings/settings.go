@@ -27,12 +27,6 @@ type Settings struct {
 // Splits are the shares of the window that the side columns take, and of a column that its upper pane takes.
 type Splits struct{ Left, Right, Threads, Variables float32 }
 
-// How many files the start page remembers, and how many source mappings are kept.
-const (
-	mostRecent   = 10
-	mostMappings = 100
-)
-
 // load gives the defaults for whatever the file lacks or has wrong. The error is that of a file that is not JSON.
 func load(path string) (Settings, error) {
 	s := Settings{Width: 1400, Height: 860, Zoom: 1, Splits: Splits{Left: 0.27, Right: 0.3, Threads: 0.32, Variables: 0.6}}
@@ -46,6 +40,7 @@ func load(path string) (Settings, error) {
 }
 
 func (s *Settings) bound() {
+	const mostRecent, mostMappings = 10, 100
 	within := func(value *float32, least, most float32) { *value = max(least, min(*value, most)) }
 	within(&s.Width, 640, 8192)
 	within(&s.Height, 400, 8192)

@@ -61,13 +61,13 @@ func (f *File) Names(index int) (names []string) {
 var reservedWords = sync.OnceValue(func() map[string]view.Style {
 	tones := map[string]view.Style{}
 	for tone, list := range map[view.Style]string{
-		view.Keyword: `alignas as async await break case catch chan class co_await co_return const const_cast constexpr continue decltype default
-			defer delete do dyn dynamic_cast else enum explicit extern finally fn for foreach friend func go goto if impl import inline
-			interface let loop match mod mut mutable namespace new noexcept operator override package private protected pub public
-			range register reinterpret_cast return select sizeof static static_cast struct switch template this throw trait try typedef
-			typename union unsafe use using var virtual volatile while`,
-		view.TypeName: `auto bool byte char double f32 f64 float float32 float64 i8 i16 i32 i64 int int32 int64 isize long short signed
-			u8 u16 u32 u64 uint uint32 uint64 unsigned usize void`,
+		view.Keyword: `alignas as async await break case catch chan class co_await co_return const const_cast constexpr
+			continue decltype default defer delete do dyn dynamic_cast else enum explicit extern finally fn for foreach friend
+			func go goto if impl import inline interface let loop match mod mut mutable namespace new noexcept operator override
+			package private protected pub public range register reinterpret_cast return select sizeof static static_cast struct
+			switch template this throw trait try typedef typename union unsafe use using var virtual volatile while`,
+		view.TypeName: `auto bool byte char double f32 f64 float float32 float64 i8 i16 i32 i64 int int32 int64 isize long short
+			signed u8 u16 u32 u64 uint uint32 uint64 unsigned usize void`,
 		view.Number: `NULL false nil null nullptr true`,
 	} {
 		for word := range strings.FieldsSeq(list) {
@@ -78,6 +78,8 @@ var reservedWords = sync.OnceValue(func() map[string]view.Style {
 })
 
 func inWord(char rune) bool { return char == '_' || unicode.IsLetter(char) || unicode.IsDigit(char) }
+
+func opensNothing(char rune) bool { return !inWord(char) && !strings.ContainsRune("/\"'`#@", char) }
 
 // lengthWhile gives the length of a text's first characters that pass a test.
 func lengthWhile(text string, test func(rune) bool) int {
@@ -151,8 +153,10 @@ func tokens(line, extension string, open literal, emit func(text string, tone vi
 		case strings.HasPrefix(rest, "//"):
 			length, tone = len(rest), view.Dim
 		case first == '\'':
-			if quoted := characterLength(rest); quoted > 0 {
-				length, tone = quoted, view.Quoted
+			// A lone quote is a Rust lifetime's.
+			inner, unclosed := literal{"'", true}.scan(rest[1:], "")
+			if unclosed.end == "" && (rest[1] == '\\' || utf8.RuneCountInString(rest[1:inner]) == 1) {
+				length, tone = 1+inner, view.Quoted
 			}
 		case first == '#' && strings.TrimSpace(line[:len(line)-len(rest)]) == "":
 			length, tone = 1+lengthWhile(rest[1:], inWord), view.Keyword
@@ -162,7 +166,7 @@ func tokens(line, extension string, open literal, emit func(text string, tone vi
 			length = lengthWhile(rest, inWord)
 			tone = wordTone(rest[:length], rest[length:])
 		default:
-			length = max(length, lengthWhile(rest, func(char rune) bool { return !inWord(char) && !strings.ContainsRune("/\"'`#@", char) }))
+			length = max(length, lengthWhile(rest, opensNothing))
 		}
 		emit(rest[:length], tone)
 		rest = rest[length:]
@@ -171,8 +175,7 @@ func tokens(line, extension string, open literal, emit func(text string, tone vi
 }
 
 func wordTone(word, after string) view.Style {
-	tone, reserved := reservedWords()[word]
-	switch {
+	switch tone, reserved := reservedWords()[word]; {
 	case reserved:
 		return tone
 	case strings.HasPrefix(after, "(") || strings.HasPrefix(after, "!("):
@@ -181,13 +184,4 @@ func wordTone(word, after string) view.Style {
 		return view.TypeName
 	}
 	return view.Plain
-}
-
-// characterLength gives the length of the character that a text starts with, or 0 for a lone quote, as in a Rust lifetime.
-func characterLength(text string) int {
-	length, open := literal{"'", true}.scan(text[1:], "")
-	if open.end != "" || text[1] != '\\' && utf8.RuneCountInString(text[1:length]) != 1 {
-		return 0
-	}
-	return 1 + length
 }

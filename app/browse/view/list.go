@@ -68,7 +68,7 @@ func (l *List) Move(to int) {
 // Enter selects the row under the cursor, or else the first, once the rows that are on their way have come.
 func (l *List) Enter() {
 	if l.Loading.Running() && l.Current().Inert && l.Row(0).Inert {
-		l.Loading.Then(l.Enter)
+		l.Loading.Then = l.Enter
 		return
 	}
 	l.Move(l.Cursor)
@@ -150,21 +150,11 @@ func (l *List) LoadRows(label string, read func() (caption string, rows []Row)) 
 // Cancelled is the row that stands for work that the user stopped.
 func Cancelled(retry func()) Row { return Offer(Dim, "Cancelled.", Do("Try again", retry)) }
 
-// mostResults is how many results a search gives.
-const mostResults = 1000
-
 // Stream fills the list with results as a search finds them, until found says that there are enough.
 func (l *List) Stream(label string, search func(ctx context.Context, found func(Row) bool)) {
+	const mostResults = 1000
 	var shown []Row
-	show := func(ending string) {
-		rows := shown
-		l.Show(len(rows)+1, func(i int) Row {
-			if i < len(rows) {
-				return rows[i]
-			}
-			return Remark(Dim, ending)
-		})
-	}
+	show := func(ending string) { l.Update(append(shown, Remark(Dim, ending))) }
 	l.Reset()
 	l.Caption = ""
 	t := l.Jobs.Start(&l.Loading, label, func(t *work.Task) func() {

@@ -143,7 +143,7 @@ type outline struct {
 	rows   []placed
 }
 
-// addChildren adds what is beneath the last row. Below the top level, a node stays if it, or one above or beneath it, matches the filter.
+// addChildren adds what is beneath the last row. A nested node stays if it, or one above or beneath it, matches the filter.
 func (o *outline) addChildren(ctx context.Context, parent placed, filter Query) {
 	parentAt, children := len(o.rows)-1, parent.load(ctx)
 	o.rows = slices.Grow(o.rows, len(children))

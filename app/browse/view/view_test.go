@@ -38,8 +38,10 @@ func TestPagesReachEveryElementOnce(t *testing.T) {
 			for _, n := range nodes {
 				if n.Read != nil {
 					walk(n.load(context.Background()))
-				} else if next++; n.Name != strconv.Itoa(next-1) {
-					t.Fatalf("element %s where %d belongs", n.Name, next-1)
+				} else if n.Name == strconv.Itoa(next) {
+					next++
+				} else {
+					t.Fatalf("element %s where %d belongs", n.Name, next)
 				}
 			}
 		}

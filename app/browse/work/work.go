@@ -4,7 +4,11 @@ package work
 import (
 	"context"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
+
+	"cairn/engine"
 )
 
 // Dispatcher runs a function, later, on the one goroutine that uses the model.
@@ -21,13 +25,13 @@ type Task struct {
 	context.Context
 	Label     string
 	Slow      bool
+	Then      func() // Follows its answer.
 	OnSlow    func()
 	OnCancel  func() // The user has cancelled it.
 	OnDropped func() // Its answer is not wanted, and holds something to release. The work sets it.
 
 	cancel   context.CancelFunc
 	dispatch Dispatcher
-	next     func()
 }
 
 // Post hands the model part of an answer, unless the task has been stopped by then.
@@ -48,9 +52,6 @@ func (t *Task) Stop() {
 		t.cancel()
 	}
 }
-
-// Then sets the one thing that follows the task's answer.
-func (t *Task) Then(next func()) { t.next = next }
 
 // Group is the work that ends together, such as all on one snapshot.
 type Group struct {
@@ -100,11 +101,11 @@ func (g *Group) finish(t *Task, apply func()) {
 	t.cancel()
 	if wanted {
 		Call(apply)
-		Call(t.next)
+		Call(t.Then)
 	} else {
 		Call(t.OnDropped)
 	}
-	t.next, t.OnSlow, t.OnCancel, t.OnDropped = nil, nil, nil, nil
+	t.Then, t.OnSlow, t.OnCancel, t.OnDropped = nil, nil, nil, nil
 }
 
 // Request starts work that fills no list, in place of the last such.
@@ -128,4 +129,37 @@ func Call(action func()) bool {
 		action()
 	}
 	return action != nil
+}
+
+// Progress is what the engine has reported of its unfinished work, from any goroutine.
+type Progress struct {
+	Dispatch Dispatcher
+	lock     sync.Mutex
+	reports  []engine.Progress
+	posted   atomic.Bool // The model has been told, and has not looked yet.
+}
+
+// Report notes the engine's progress, and has the model shown again soon.
+func (p *Progress) Report(report engine.Progress) {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	at := slices.IndexFunc(p.reports, func(other engine.Progress) bool { return other.Task == report.Task })
+	switch {
+	case at >= 0 && report.Finished:
+		p.reports = slices.Delete(p.reports, at, at+1)
+	case at >= 0:
+		p.reports[at] = report
+	case !report.Finished:
+		p.reports = append(p.reports, report)
+	}
+	if !p.posted.Swap(true) {
+		time.AfterFunc(slowAfter, func() { p.Dispatch(func() { p.posted.Store(false) }) })
+	}
+}
+
+// Unfinished gives the last report of each piece of work, the oldest first.
+func (p *Progress) Unfinished() []engine.Progress {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	return slices.Clone(p.reports)
 }
