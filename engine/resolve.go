@@ -98,34 +98,46 @@ func (s *scope) staticMember(name string) (value.Value, bool) {
 
 // ofClass finds a member of a class or its bases. Only a static one has a value.
 func (s *scope) ofClass(class *dwarf.Type, name string) (value.Value, bool) {
-	object := s.Missing(class, errNoObject)
-	return object.Member(name), object.Has(name)
+	return s.Missing(class, errNoObject).Lookup(name)
 }
 
 // local finds a variable of the frame, or what its lambda has captured.
 func (s *scope) local(name string) (value.Value, bool) {
 	all := s.place.declarations()
 	named := func(d declaration) bool { return d.name == name }
-	// gcc's stand-ins for the captures are artificial, and some have no location.
-	if i := slices.IndexFunc(all.locals, named); i >= 0 && !all.locals[i].Artificial() {
-		return s.locate(&all.locals[i]), true
-	}
-	closure, inLambda := s.closure()
-	if i := slices.IndexFunc(all.parameters, named); i > 0 || (i == 0 && (!inLambda || name != "this")) {
-		return s.locate(&all.parameters[i]), true
-	}
-	var standIn value.Value
-	i := slices.IndexFunc(all.locals, named)
-	if i >= 0 {
-		standIn = s.locate(&all.locals[i])
-	}
-	if captured := name + "|__" + name; inLambda && (i < 0 || standIn.Err != nil) && closure.Has(captured) {
-		if v := closure.Member(captured); name != "this" || v.Type.Plain().Kind == dwarf.Pointer {
+	local, parameter := slices.IndexFunc(all.locals, named), slices.IndexFunc(all.parameters, named)
+	captured, isCaptured := s.captured(name)
+	switch {
+	case local >= 0: // gcc has artificial stand-ins for the captures, some with no location.
+		if v := s.locate(&all.locals[local]); v.Err == nil || !isCaptured || !all.locals[local].Artificial() {
 			return v, true
 		}
-		return closure.Member(captured).AddressOf(), true // The lambda has a copy of the object.
+	case parameter > 0 || (parameter == 0 && (name != "this" || !s.inLambda())):
+		return s.locate(&all.parameters[parameter]), true
 	}
-	return standIn, i >= 0
+	return captured, isCaptured
+}
+
+// inLambda reports whether the frame's first parameter is a closure, which gcc calls __closure and clang calls this.
+func (s *scope) inLambda() bool {
+	parameters := s.place.declarations().parameters
+	if len(parameters) == 0 || !parameters[0].Artificial() {
+		return false
+	}
+	return parameters[0].name == "__closure" || parameters[0].t.Plain().Elem().Plain().Entry.IsClosure()
+}
+
+// captured finds a member of a lambda's closure.
+func (s *scope) captured(name string) (value.Value, bool) {
+	if !s.inLambda() {
+		return value.Value{}, false
+	}
+	closure, either := s.locate(&s.place.declarations().parameters[0]).Deref(), name+"|__"+name
+	v := closure.Member(either)
+	if name == "this" && v.Type.Plain().Kind != dwarf.Pointer { // The lambda has a copy of the object.
+		v = v.AddressOf()
+	}
+	return v, closure.Has(either)
 }
 
 // declaredHere finds a type or an enumerator of the frame's function, from the innermost block out.
@@ -145,30 +157,12 @@ func (s *scope) localEnumerator(name string) (value.Value, bool) {
 	return value.Value{}, false
 }
 
-// closure gives the object of a lambda's frame, which gcc calls __closure and clang calls this.
-func (s *scope) closure() (object value.Value, inLambda bool) {
-	parameters := s.place.declarations().parameters
-	if len(parameters) == 0 || !parameters[0].Artificial() {
-		return object, false
-	}
-	if first := &parameters[0]; first.name == "__closure" || first.t.Plain().Elem().Plain().Entry.IsClosure() {
-		return s.locate(first).Deref(), true
-	}
-	return object, false
-}
-
 // ofObject finds a member of this.
 func (s *scope) ofObject(name string) (value.Value, bool) {
-	this, exists := s.local("this")
-	if !exists || !s.place.scope.Unit.IsOfCFamily() || this.Type.Plain().Kind != dwarf.Pointer || !s.inMethod() {
-		return this, false
+	if this, exists := s.local("this"); exists && s.place.scope.Declaration().Unit.IsCPlusPlus() {
+		return this.Deref().Lookup(name)
 	}
-	return this.Deref().Member(name), this.Deref().Has(name)
-}
-
-func (s *scope) inMethod() bool {
-	parameters := s.place.declarations().parameters
-	return len(parameters) > 0 && parameters[0].Artificial()
+	return value.Value{}, false
 }
 
 // enclosing finds a name in the functions and classes around the frame's, which hides a global even where it has no value here.

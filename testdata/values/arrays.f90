@@ -16,7 +16,7 @@ contains
     integer, intent(in) :: section(:), n, sized(n, 2), unsized(*), ranked(..), column(:), backwards(0:)
     integer, intent(in), optional :: absent(:)
     character(len=*), intent(in) :: word, names(:)
-    integer, pointer :: nowhere
+    integer, pointer, volatile :: nowhere
     nowhere => null()
     nowhere = section(1) + len(word) + sized(1, 1) + unsized(1) + rank(ranked) + column(1) + len(names) + backwards(0)
     if (present(absent)) nowhere = 1
@@ -63,4 +63,5 @@ program main
   quad = 0.1_16
   tiny = [65_1, 0_1]
   call show(grid(2, :), greeting(1:5), grid, 3, fixed, grid, xs, names=names, backwards=fixed(3:1:-1))
+  if (sum(heap) == tally) stop
 end program

@@ -41,6 +41,10 @@ enum class Small : signed char { Minus = -2, Plus = 2 };
 typedef int Lanes __attribute__((vector_size(16)));
 struct Packet { Lanes lanes; };
 
+#pragma pack(push, 2)
+struct Packed { double ratio; };
+#pragma pack(pop)
+
 struct All {
     using Text = std::basic_string<char, std::char_traits<char>, Arena<char>>;
     Text word{"short"}, sentence{"too long for the string's own buffer"};
@@ -71,6 +75,9 @@ struct All {
     std::variant<int, std::string> either = "second";
     std::map<std::string, std::vector<int>> nested{{"k", {1}}};
     std::map<char, Packet> aligned{{'a', Packet{Lanes{1, 2, 3, 4}}}};
+    std::map<char, Packed> packed{{'a', {1.5}}};
+    std::unordered_map<char, Packed> packed_hashed{{'b', {2.5}}};
+    std::chrono::duration<signed char> brief{65};
     Pointer<int> alias = owner.get();
     Box<int, 1> one{1};
     Box<char, -2> other{'o'};

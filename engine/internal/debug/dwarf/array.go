@@ -204,8 +204,11 @@ func (t *Type) IsDetached() bool {
 
 // Unresolved reports whether a type is an array that must be resolved before its elements can be found.
 func (t *Type) Unresolved() bool {
-	return t.Kind == Array && t.array.subranges != nil && (t.array.unlikeC || t.Size() == 0)
+	return t.Kind == Array && t.array.subranges != nil && (t.array.unlikeC || t.array.varies || t.Size() == 0 || t.isPacked())
 }
+
+// isPacked reports whether an array states a size that has no room for its elements.
+func (t *Type) isPacked() bool { return t.size > 0 && t.size < t.array.Count*t.Elem().Size() }
 
 // DataLocation is the expression that gives the address of an array's elements, where that is not the array's own.
 func (t *Type) DataLocation() Attr { return t.Entry.Attr(dwarf.AttrDataLocation) }
@@ -214,6 +217,9 @@ func (t *Type) DataLocation() Attr { return t.Entry.Attr(dwarf.AttrDataLocation)
 func (t *Type) Resolve(o Object) (*Type, error) {
 	if err := t.Entry.checkExists(o); err != nil {
 		return nil, err
+	}
+	if t.isPacked() {
+		return nil, unreadable("packed elements")
 	}
 	dimensions, strides, err := t.dimensionsOf(o)
 	if err != nil {

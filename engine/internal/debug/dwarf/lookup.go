@@ -6,6 +6,7 @@ import (
 	"debug/dwarf"
 	"iter"
 	"slices"
+	"strings"
 
 	"cairn/engine/internal/debug/names"
 )
@@ -141,7 +142,21 @@ func (e Entry) isCalled(name string) bool {
 		parts := names.Split(own)
 		own = names.Join(slices.Delete(parts, max(len(parts)-2, 0), len(parts)-1))
 	}
-	return names.Same(own, name)
+	return names.Same(own, name) || (!e.IsType() && names.Same(e.seenFromOutside(own), name))
+}
+
+// seenFromOutside takes the anonymous and inline namespaces out of the entry's qualified name, as their members need no qualifier.
+func (e Entry) seenFromOutside(name string) string {
+	for outer, hops := e.Declaration().Parent(), 0; outer.Valid() && hops < MaxNesting; outer, hops = outer.Parent(), hops+1 {
+		if outer.Tag() == dwarf.TagNamespace && (outer.Name() == "" || outer.Attr(dwarf.AttrExportSymbols).Flag()) {
+			qualifier := outer.QualifiedName()
+			parts := names.Split(qualifier)
+			if rest, within := strings.CutPrefix(name, qualifier+"::"); within {
+				name = names.Join(append(parts[:len(parts)-1], rest))
+			}
+		}
+	}
+	return name
 }
 
 // Lookup yields the definitions with a qualified name in any unit. The first call reads all units, or the cache.

@@ -3,7 +3,6 @@ package dwarf
 import (
 	"debug/dwarf"
 	"errors"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -139,9 +138,9 @@ func (u *Unit) cursorAt(offset uint32) binread.Cursor {
 
 // IsCPlusPlus reports whether the unit is of any version of C++.
 func (u *Unit) IsCPlusPlus() bool {
-	return slices.Contains([]uint64{0x04, 0x19, 0x1a, 0x21, 0x2a, 0x2b, 0x3a}, u.root.Attr(dwarf.AttrLanguage).Uint())
+	return u.languageIn(0x04, 0x19, 0x1a, 0x21, 0x2a, 0x2b, 0x3a)
 }
 
 func (u *Unit) isC() bool {
-	return slices.Contains([]uint64{0x01, 0x02, 0x0c, 0x1d, 0x2c, 0x3e}, u.root.Attr(dwarf.AttrLanguage).Uint())
+	return u.languageIn(0x01, 0x02, 0x0c, 0x1d, 0x2c, 0x3e)
 }

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"debug/elf"
 	"iter"
 	"slices"
 
@@ -113,7 +114,8 @@ func (p *Program) inModule(q Query, m *module.Module, global bool, yield func(Ob
 	}
 	for _, table := range m.SymbolTables() {
 		for symbol := range table.Named(q.Name) {
-			if symbol.Local != global && !yield(p.typed(Object{Module: m, Symbol: symbol})) {
+			// A function with no entry is likely the C library's, in a static program.
+			if isGlobal := !symbol.Local && symbol.Type != elf.STT_FUNC; isGlobal == global && !yield(p.typed(Object{Module: m, Symbol: symbol})) {
 				return false
 			}
 		}

@@ -137,6 +137,7 @@ func (p *Program) definedBeside(m *module.Module, methods []objfile.Symbol, decl
 
 // TypeWithTable finds the C++ class or Rust type whose virtual table is at addr, or nil.
 func (p *Program) TypeWithTable(addr arch.Addr, near *dwarf.Type) *dwarf.Type {
+	addr = p.Modules.Memory.Arch.Untagged(addr)
 	m := p.Modules.At(addr)
 	if m == nil || p.DWARF(m) == nil || !near.Plain().Entry.Valid() {
 		return nil

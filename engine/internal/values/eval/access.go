@@ -27,10 +27,14 @@ func (p *parser) member(v value.Value, name string) value.Value {
 			v = v.Deref()
 			continue
 		}
-		if either := name + "|__" + name; v.Has(either) { // gcc's name for a capture.
-			return v.Member(either)
-		} else if actual := v.Actual(); actual.Has(name) {
-			return actual.Member(name)
+		if member, found := v.Lookup(name); found {
+			return member
+		}
+		if member, found := v.Actual().Lookup(name); found {
+			return member
+		}
+		if v.Has("__" + name) { // gcc's name for a capture.
+			return v.Member("__" + name)
 		}
 		view := pretty.Of(v, false)
 		if view.Shape != pretty.Wrapper || view.Err != nil {

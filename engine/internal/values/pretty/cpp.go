@@ -1,6 +1,7 @@
 package pretty
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -249,9 +250,13 @@ func duration(r *reader, v value.Value) View {
 	if !known {
 		unit = "[" + strings.ReplaceAll(ratio, ", ", "/") + "]s"
 	}
-	count, _, err := scalarText(v.Member("__r|__rep_"), false)
+	count := v.Member("__r|__rep_")
+	if count.Type.Plain().Kind > dwarf.Float {
+		r.fail(value.ErrNoMember)
+	}
+	text, decimal, err := scalarText(count, false)
 	r.fail(err)
-	return phrase(count + unit)
+	return phrase(cmp.Or(decimal, text) + unit)
 }
 
 func isPthreadMutex(t *dwarf.Type) bool {

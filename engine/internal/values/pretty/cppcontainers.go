@@ -1,6 +1,7 @@
 package pretty
 
 import (
+	"cmp"
 	"strings"
 
 	"cairn/engine/arch"
@@ -35,9 +36,23 @@ func cppContainer(name string) formatter {
 
 func (r *reader) payload(v value.Value, name string) payload {
 	if strings.HasSuffix(name, "map") {
-		return payload{key: r.argument(v, 0), value: r.argument(v, 1)}
+		return payload{key: r.argument(v, 0), value: r.argument(v, 1), pair: pairOf(v)}
 	}
 	return payload{value: r.argument(v, 0)}
+}
+
+// pairOf finds the type of a map's entries, or nil where it is not defined here.
+func pairOf(v value.Value) *dwarf.Type {
+	return facts(v.Type).related.Get(func() *dwarf.Type {
+		t := v.Type.Plain().Nested("value_type")
+		if arguments := v.Member("_M_t|_M_h").Type.Plain().TemplateArguments(); len(arguments) > 1 {
+			t = arguments[1].Type()
+		}
+		if t == nil || t.Size() == 0 || !v.At(0, t).Has("second") {
+			return nil
+		}
+		return t
+	})
 }
 
 // implementation is where libstdc++ keeps a container's members. libc++ keeps them in the container.
@@ -153,6 +168,10 @@ func ordered(r *reader, v value.Value, p payload) View {
 		return r.nodal(r.uint(tree.Member("_M_node_count")), r.tree(r.addr(tree.Member("_M_header", "_M_parent")), 2*r.word, 3*r.word), p)
 	}
 	p.header = 3*r.word + 1 // A node is {left, right, parent, colour}, and its value may use their padding.
+	pointer := facts(tree.Type).related.Get(func() *dwarf.Type { return cmp.Or(tree.Type.Plain().Nested("__node_pointer"), dwarf.VoidType) })
+	if node := r.At(0, pointer.Plain().Elem()); node.Type.Size() > 0 && node.Has("__value_") {
+		p.start = node.OffsetOf(node.Member("__value_"))
+	}
 	root := arch.Addr(r.wordAt(tree.Member("__pair1_|__end_node_"), 0))
 	return r.nodal(r.uint(first(tree.Member("__pair3_|__size_"))), r.tree(root, 0, r.word), p)
 }

@@ -19,6 +19,7 @@ var cppForms = map[string]string{
 	"shape": "0x... (Button)", "shape->x": "3", "holds_int->held": "0", "holds_double": "0x... (Holder<double>)",
 	"plain": "0x... <Shape::describe>", "overridden": "&Button::draw (virtual)", "inherited": "&Sound::mute (virtual)", "no_method": "nullptr",
 	"from_base": "&Sound::volume", "in_union": "&Button::ratio", "no_field": "nullptr",
+	"packed": "{[97 'a'] = {ratio = 1.5}}", "packed_hashed": "{[98 'b'] = {ratio = 2.5}}", "brief": "65s",
 	"wide": "{Low, High, Below}", "small": "Minus", "null": "0x0",
 }
 

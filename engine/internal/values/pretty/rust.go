@@ -2,6 +2,7 @@ package pretty
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"cairn/engine/arch"
@@ -50,6 +51,9 @@ func rustFormatter(t *dwarf.Type) formatter {
 	default:
 		if strings.HasPrefix(name, "Atomic") {
 			return member("v|p")
+		}
+		if strings.HasPrefix(name, "Align") && slices.Contains(path, "atomic") {
+			return member("__0")
 		}
 	}
 	return nil

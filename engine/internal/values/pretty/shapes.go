@@ -1,6 +1,7 @@
 package pretty
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 
@@ -82,21 +83,33 @@ type nodes iter.Seq2[arch.Addr, error]
 // payload is what each node holds: an element, or a key and what it maps to.
 type payload struct {
 	key, value *dwarf.Type
-	header     uint64 // The size of the links that come first.
+	pair       *dwarf.Type // Of both, or nil.
+	header     uint64      // The size of the links that come first.
+	start      uint64      // Where it lies in its node, or zero where that must be worked out.
 }
 
 func alignUp(offset, alignment uint64) uint64 {
 	return (offset + alignment - 1) / alignment * alignment
 }
 
+// offsets places a payload in its node. Alignments serve only where no type says, as #pragma pack may leave no trace.
+func (r *reader) offsets(p payload) (key, mapped uint64) {
+	start := cmp.Or(p.start, alignUp(p.header, p.value.Alignment()))
+	if p.key == nil {
+		return 0, start
+	}
+	key = cmp.Or(p.start, alignUp(start, p.key.Alignment()))
+	if p.pair == nil {
+		return key, alignUp(key+p.key.Size(), p.value.Alignment())
+	}
+	pair := r.At(0, p.pair)
+	return key, key + pair.OffsetOf(pair.Member("second"))
+}
+
 // nodal is a container of count nodes.
 func (r *reader) nodal(count uint64, all nodes, p payload) View {
 	r.require(count <= MaxElements, "it claims %d elements", count)
-	keyAt, valueAt := uint64(0), alignUp(p.header, p.value.Alignment())
-	if p.key != nil {
-		keyAt = alignUp(valueAt, p.key.Alignment())
-		valueAt = alignUp(keyAt+p.key.Size(), p.value.Alignment())
-	}
+	keyAt, valueAt := r.offsets(p)
 	return r.walked(count, p.key != nil, func(yield func(Item) bool) {
 		for node, err := range all {
 			item := Item{Value: r.At(node+arch.Addr(valueAt), p.value)}

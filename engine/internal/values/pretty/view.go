@@ -79,6 +79,7 @@ type typeFacts struct {
 	format    formatter
 	fields    []field
 	arguments lazy.Value[[]string]
+	related   lazy.Value[*dwarf.Type] // One that its formatter needs, and that takes a search to find.
 }
 
 // speltArgument is one of a template's arguments as its name spells it, which even a declaration has, or "".

@@ -14,8 +14,8 @@ import (
 )
 
 var (
-	errNoAddress = errors.New("its descriptor is not in memory")
-	errDetached  = errors.New("its bounds are kept with the pointer to it")
+	errNoObject = errors.New("only an object of this type has bounds")
+	errDetached = errors.New("its bounds are kept with the pointer to it")
 )
 
 // Complete gives the value with its type whole: defined where it was only declared, and with the bounds that an array has now.
@@ -24,20 +24,15 @@ func (v Value) Complete() Value {
 	if t := v.Type.Plain(); t.Err == nil && !t.Incomplete && !t.Unresolved() {
 		return v
 	}
-	o := arrayObject{Context: v.Context}
-	if !v.Type.Plain().IsDetached() {
-		o.addr, o.inMemory = v.Address()
-	} else if v.Err == nil {
-		v.Err = errDetached
+	if v.Type.Plain().IsDetached() {
+		return v.Missing(v.Type, cmp.Or(v.Err, errDetached))
 	}
-	return o.complete(v)
+	return v.DescribedBy(v)
 }
 
 // DescribedBy completes an array whose bounds are found from another object.
 func (v Value) DescribedBy(descriptor Value) Value {
-	o := arrayObject{Context: v.Context}
-	o.addr, o.inMemory = descriptor.Address()
-	return o.complete(v)
+	return arrayObject{Context: v.Context, descriptor: new(descriptor)}.complete(v)
 }
 
 // within completes a member whose length is another member of its record.
@@ -70,10 +65,9 @@ func (c *Context) Whole(t *dwarf.Type) (*dwarf.Type, error) { return arrayObject
 // arrayObject is what the expressions in an array's type are worked out for.
 type arrayObject struct {
 	*Context
-	addr     arch.Addr
-	inMemory bool
-	record   *Value // That it is a member of, or nil.
-	depth    int
+	descriptor *Value // Nil where there is only a type.
+	record     *Value // That it is a member of, or nil.
+	depth      int
 }
 
 func (o arrayObject) complete(v Value) Value {
@@ -103,8 +97,8 @@ func (o arrayObject) whole(t *dwarf.Type) (*dwarf.Type, error) {
 		return t, nil
 	case o.depth == dwarf.MaxNesting:
 		return nil, errors.New("its type contains itself")
-	case plain.DataLocation().Present() && !o.inMemory:
-		return nil, errNoAddress
+	case plain.DataLocation().Present() && o.descriptor == nil:
+		return nil, errNoObject
 	default:
 		return plain.Resolve(o)
 	}
@@ -135,15 +129,11 @@ func (o arrayObject) Number(a dwarf.Attr, operands ...uint64) (int64, error) {
 
 func (o arrayObject) evaluate(a dwarf.Attr, operands ...uint64) (expr.Value, error) {
 	program, err := o.Frame.Expression(a)
-	switch {
-	case err != nil:
+	if err != nil {
 		return expr.Value{}, err
-	case o.inMemory:
-		operands = append([]uint64{uint64(o.addr)}, operands...)
-	case len(operands) > 0:
-		return expr.Value{}, errNoAddress
 	}
-	return expr.Evaluate(program, o.Memory.Arch, o.Frame, operands...)
+	scope, object := o.scope()
+	return expr.Evaluate(program, o.Memory.Arch, scope, append(object, operands...)...)
 }
 
 // NumberAt reads the number that a location description describes.
@@ -152,11 +142,37 @@ func (o arrayObject) NumberAt(location dwarf.Attr, size int) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	var object []uint64
-	if o.inMemory {
-		object = []uint64{uint64(o.addr)}
+	scope, object := o.scope()
+	return o.Located(dwarf.Basic("", dwarf.Integer, size, true), expr.Locate(nil, program, o.Memory.Arch, scope, object...)).Int()
+}
+
+// scope gives what the expressions run in, and the address of their object if they have one.
+func (o arrayObject) scope() (scope expr.Scope, object []uint64) {
+	if o.descriptor == nil {
+		return o.Frame, nil
 	}
-	return o.Located(dwarf.Basic("", dwarf.Integer, size, true), expr.Locate(nil, program, o.Memory.Arch, o.Frame, object...)).Int()
+	if addr, inMemory := o.descriptor.Address(); inMemory {
+		return o.Frame, []uint64{uint64(addr)}
+	}
+	return scattered{o.Frame, o.descriptor}, []uint64{uint64(scatteredAt)}
+}
+
+// scattered lends an address to a descriptor that the optimiser has taken apart, as expressions can only read it through one.
+type scattered struct {
+	expr.Scope
+	descriptor *Value
+}
+
+// The kernel maps nothing in the first page, and no descriptor is half as long.
+const scatteredAt, scatteredEnd arch.Addr = 0x800, 0x1000
+
+func (s scattered) ReadMemory(addr arch.Addr, into []byte) error {
+	if addr < scatteredAt || addr >= scatteredEnd {
+		return s.Scope.ReadMemory(addr, into)
+	}
+	data, err := s.descriptor.Part(uint64(addr-scatteredAt), dwarf.VoidType).Bytes(uint64(len(into)))
+	copy(into, data)
+	return err
 }
 
 // stringSize gives the size of a std::string, or 0 for another type. clang leaves its definition to the library's own

@@ -1,6 +1,7 @@
 package value_test
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -91,6 +92,12 @@ func TestFortran(t *testing.T) {
 	}
 }
 
+func TestFortranDescriptorsInPieces(t *testing.T) {
+	t.Parallel()
+	frame := inspect.Crashed(t, lab.Crash(t, "values/arrays.f90", "gfortran -g -fno-backtrace -O1 -fno-inline").Core, "MAIN__")
+	inspect.Evaluates(t, frame, map[string]string{"freed": "<it is not allocated>", "loose": "<it is not associated>"})
+}
+
 func TestAda(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
@@ -116,4 +123,22 @@ func TestReloadedLibraries(t *testing.T) {
 	inspect.Evaluates(t, inspect.Crashed(t, lab.Dump(t, append(command, "apart")...), "set"), map[string]string{
 		"twice": "20", "plain": "20", "errno": "20",
 	})
+}
+
+func TestMembers(t *testing.T) {
+	for _, machine := range lab.Machines {
+		t.Run(machine.Name, func(t *testing.T) {
+			t.Parallel()
+			target, _, _ := strings.Cut(strings.TrimSuffix(machine.Compiler, "gcc"), "-gcc")
+			object := lab.Build(t, "values/members.cpp", "clang++ -g -c -fno-rtti -fno-exceptions --target="+cmp.Or(target, "x86_64-linux-gnu"))
+			exe := object + "-linked"
+			lab.Run(t, "", append(strings.Fields(machine.Compiler), "-o", exe, object)...)
+			frame := inspect.Frame(t, inspect.Open(t, machine.Dump(t, exe), engine.Options{Executable: exe}).Threads(), "main")
+			inspect.Evaluates(t, frame, map[string]string{
+				"plain": "0x... <Shape::describe>", "first": "&Button::draw (virtual)", "inherited": "&Sound::mute (virtual)", "none": "nullptr",
+				"field": "&Sound::id", "diamond.level": "9", "button.id": "<...Shape and Sound each have...>", "((Sound)button).id": "2",
+				"hidden": "3", "app::hidden": "3", "version": "4", "app::version": "4",
+			})
+		})
+	}
 }

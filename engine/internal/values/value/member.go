@@ -3,6 +3,7 @@ package value
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"cairn/engine/arch"
@@ -79,6 +80,48 @@ func (v Value) find(name string, budget *int) (Value, bool) {
 		}
 	}
 	return v, false
+}
+
+// Lookup finds a member as C++ does: one in a derived class hides one in its virtual base, and two in unrelated bases are an error.
+func (v Value) Lookup(name string) (member Value, found bool) {
+	holders := v.holders(name, new(maxBases))
+	for i := len(holders) - 1; i >= 0; i-- {
+		hides := func(other Value) bool {
+			base, isBase := other.Base(holders[i].Type)
+			return isBase && base.addr == holders[i].addr
+		}
+		if slices.ContainsFunc(holders[:i], hides) || slices.ContainsFunc(holders[i+1:], hides) {
+			holders = slices.Delete(holders, i, i+1)
+		}
+	}
+	if len(holders) == 0 {
+		return v, false
+	}
+	member = holders[0].Member(name)
+	for _, other := range holders[1:] {
+		if member.Err == nil && other.Member(name).addr != member.addr { // A static member is the same by every path.
+			a, b := holders[0].Type.Name(), other.Type.Name()
+			return v.Missing(dwarf.VoidType, fmt.Errorf("the bases %s and %s each have a member %s: cast to one", a, b, name)), true
+		}
+	}
+	return member, true
+}
+
+// holders lists the parts of an object that themselves declare a member.
+func (v Value) holders(name string, budget *int) (all []Value) {
+	if *budget--; *budget < 0 {
+		return nil
+	}
+	members := v.Complete().Type.Plain().Members()
+	if slices.ContainsFunc(members, func(m dwarf.Member) bool { return m.Name == name }) {
+		return []Value{v}
+	}
+	for i := range members {
+		if members[i].Name == "" && !members[i].Static {
+			all = append(all, v.Field(&members[i]).holders(name, budget)...)
+		}
+	}
+	return all
 }
 
 // Has reports whether Member would find a path.
