@@ -16,7 +16,7 @@ contains
     integer, intent(in) :: section(:), n, sized(n, 2), unsized(*), ranked(..), column(:), backwards(0:)
     integer, intent(in), optional :: absent(:)
     character(len=*), intent(in) :: word, names(:)
-    integer, pointer, volatile :: nowhere
+    integer, pointer :: nowhere
     nowhere => null()
     nowhere = section(1) + len(word) + sized(1, 1) + unsized(1) + rank(ranked) + column(1) + len(names) + backwards(0)
     if (present(absent)) nowhere = 1

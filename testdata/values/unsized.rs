@@ -9,6 +9,9 @@ struct Job { id: u64, tries: u64 }
 #[repr(align(64))]
 struct Aligned(u8);
 struct Packet<T: ?Sized> { kind: u8, body: T }
+#[repr(C, packed)]
+struct Tight<T: ?Sized> { kind: u8, body: std::mem::ManuallyDrop<T> }
+struct Items { count: u64, items: [Job] }
 enum Never {}
 enum Middle { Before(Never), Only(u32), After(Infallible, u8) }
 enum Sparse { Gone(Never), First(u8), Second(u8) }
@@ -67,6 +70,9 @@ fn main() {
     let deep: Rc<Packet<Packet<dyn Debug>>> = Rc::new(Packet { kind: 3, body: Packet { kind: 4, body: 17u64 } });
     let packets: &[Packet<u8>] = &[Packet { kind: 5, body: 6 }];
     let shared_packets: Rc<[Packet<u8>]> = Rc::new([Packet { kind: 7, body: 8 }]);
+    let tight: &Tight<dyn Debug> = &Tight { kind: 1, body: std::mem::ManuallyDrop::new(2u64) };
+    let words = [1u64, 2, 3];
+    let items = unsafe { &*(std::ptr::slice_from_raw_parts(words.as_ptr(), 1) as *const Items) };
     let raw: *const Packet<[u16]> = packet;
     let name: &Name = unsafe { &*("abc" as *const str as *const Name) };
     let weak = Arc::downgrade(&in_mutex);
@@ -78,5 +84,6 @@ fn main() {
     let cell_of_texts: &RefCell<[&str]> = &RefCell::new(["d"]);
     black_box((&in_mutex, &in_rwlock, &in_cell, &boxed, &slice_in_mutex, &slice_in_cell, &packet, &any_packet, &deep, &packets));
     black_box((&shared_packets, &raw, &name, &weak, &guard, &c_text, &path, &texts, &boxed_texts, &cell_of_texts));
+    black_box((&tight, &items));
     std::process::abort();
 }

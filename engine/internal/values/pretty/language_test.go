@@ -55,6 +55,7 @@ var rustForms = map[string]string{
 	"packet": "Packet { kind: 1, body: [6, 7] }", "any_packet": "Packet { kind: 2, body: Aligned(16) }", "raw.body[1]": "7",
 	"deep": "Packet { kind: 3, body: Packet { kind: 4, body: 17 } } (strong count 1)", "packets": "[Packet { kind: 5, body: 6 }]",
 	"shared_packets": "[Packet { kind: 7, body: 8 }] (strong count 1)", "name": "Name([97, 98, 99])", "c_text": `"sea"`,
+	"tight": "<...whether it is packed>", "items": "Items { count: 1, items: [Job { id: 2, tries: 3 }] }",
 	"path": `"/etc" (strong count 1)`, "texts": `["a", "b"]`, "boxed_texts": `["c"]`, "cell_of_texts": `["d"]`,
 }
 

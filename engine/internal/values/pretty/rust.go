@@ -19,10 +19,10 @@ func rustFormatter(t *dwarf.Type) formatter {
 	if _, isWide := widePointee(t); isWide {
 		return widePointer
 	}
-	path := names.Split(names.Template(t.QualifiedName()))
-	if path[0] != "core" && path[0] != "alloc" && path[0] != "std" {
+	if !isStandard(t) {
 		return nil
 	}
+	path := names.Split(names.Template(t.QualifiedName()))
 	switch name := path[len(path)-1]; name {
 	case "String", "OsString", "PathBuf":
 		return ownedString
@@ -42,6 +42,8 @@ func rustFormatter(t *dwarf.Type) formatter {
 		return counted
 	case "Cell", "UnsafeCell", "ManuallyDrop":
 		return member("value")
+	case "MaybeDangling":
+		return member("__0")
 	case "RefCell":
 		return refCell
 	case "Mutex", "RwLock":
@@ -57,6 +59,11 @@ func rustFormatter(t *dwarf.Type) formatter {
 		}
 	}
 	return nil
+}
+
+func isStandard(t *dwarf.Type) bool {
+	crate, _, _ := strings.Cut(t.QualifiedName(), "::")
+	return crate == "core" || crate == "alloc" || crate == "std"
 }
 
 // leaf finds the first scalar of a kind in a nest of wrappers, which each release of Rust nests anew.

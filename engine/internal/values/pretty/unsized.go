@@ -13,7 +13,10 @@ import (
 // rustc describes an unsized type as if it had a size: a slice as one element, and a dyn as an empty struct.
 // Only a wide pointer to it has the rest, as a length or a virtual table.
 
-var errTail = errors.New("the debug information does not say which of its parts is the slice")
+var (
+	errTail   = errors.New("the debug information does not say which of its parts is the slice")
+	errPacked = errors.New("the debug information does not say whether it is packed")
+)
 
 // widePointee reports whether a type is a wide pointer, and names what it points to.
 func widePointee(t *dwarf.Type) (pointee string, isWide bool) {
@@ -99,8 +102,9 @@ func (r *reader) endingInDyn(t, concrete *dwarf.Type, alignment uint64, depth in
 		return t
 	}
 	inner, needed := r.endingInDyn(last.Type, concrete, alignment, depth-1), max(alignment, last.Type.Alignment())
-	if slices.ContainsFunc(t.Members(), func(m dwarf.Member) bool { return m.Type.Alignment() > t.Alignment() }) {
-		needed = min(needed, t.Alignment()) // It is packed.
+	// Nothing marks a packed struct, but only one that ends in a ManuallyDrop can be both packed and unsized.
+	if needed > t.Alignment() && !isStandard(t) && strings.Contains(last.Type.QualifiedName(), "::ManuallyDrop<") {
+		r.fail(errPacked)
 	}
 	return t.WithTail(inner, alignUp(last.Offset, needed), max(needed, t.Alignment()))
 }

@@ -94,7 +94,8 @@ func TestFortran(t *testing.T) {
 
 func TestFortranDescriptorsInPieces(t *testing.T) {
 	t.Parallel()
-	frame := inspect.Crashed(t, lab.Crash(t, "values/arrays.f90", "gfortran -g -fno-backtrace -O1 -fno-inline").Core, "MAIN__")
+	const compiler = "gfortran -g -fno-backtrace -O1 -fno-inline -fno-delete-null-pointer-checks -fno-isolate-erroneous-paths-dereference"
+	frame := inspect.Crashed(t, lab.Crash(t, "values/arrays.f90", compiler).Core, "MAIN__")
 	inspect.Evaluates(t, frame, map[string]string{"freed": "<it is not allocated>", "loose": "<it is not associated>"})
 }
 
