@@ -14,7 +14,7 @@ static void *from_memory(const char *path) {
     char buffer[4096];
     int file = open(path, O_RDONLY), copy = memfd_create("plugin", 0);
     for (ssize_t size; (size = read(file, buffer, sizeof buffer)) > 0 && write(copy, buffer, size) == size;) {}
-    snprintf(buffer, sizeof buffer, "/proc/self/fd/%d", copy);
+    snprintf(buffer, sizeof buffer, "/proc/%d/fd/%d", getpid(), copy); /* gdb would take "self" for itself. */
     return dlopen(buffer, RTLD_NOW);
 }
 
