@@ -58,7 +58,7 @@ func (s *Snapshot) leadThroughGo() {
 			if s.goModule() == nil || s.process.Threads[i].Missing != "" {
 				return plain()
 			}
-			return t.stackFrom(s.space.Start(t.registers), s.goStep(func() (*golang.Goroutine, error) { return s.goroutineOn(t) }))
+			return t.stackFrom(s.space.Start(t.registers), t.goStep(func() (*golang.Goroutine, error) { return s.goroutineOn(t) }))
 		}
 	}
 }
@@ -71,13 +71,14 @@ func (s *Snapshot) goroutineOn(t *Thread) (*golang.Goroutine, error) {
 	return program.On(t.ID), nil
 }
 
-func (s *Snapshot) goStep(goroutine func() (*golang.Goroutine, error)) func(*unwind.Cursor) error {
+func (t *Thread) goStep(goroutine func() (*golang.Goroutine, error)) func(*unwind.Cursor) error {
+	s := t.snapshot
 	nameAt := func(pc arch.PC) (string, bool) {
 		places := s.placesAt(pc, Normal)
 		host := places[len(places)-1]
 		return strings.TrimSuffix(host.Function, ".abi0"), host.isGo()
 	}
-	return (&golang.Walker{Memory: s.memory, NameAt: nameAt, Goroutine: goroutine}).Step
+	return (&golang.Walker{Memory: s.memory, NameAt: nameAt, Goroutine: goroutine, Registers: t.registers}).Step
 }
 
 func (p *Place) isGo() bool {
@@ -177,7 +178,7 @@ func (s *Snapshot) newGoroutine(g *golang.Goroutine, host *Thread, note string) 
 				return &Stack{Thread: t, StoppedEarly: err.Error()}
 			}
 		}
-		return t.stackFrom(cursor, s.goStep(func() (*golang.Goroutine, error) { return g, nil }))
+		return t.stackFrom(cursor, t.goStep(func() (*golang.Goroutine, error) { return g, nil }))
 	}
 	return t
 }

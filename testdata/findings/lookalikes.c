@@ -14,11 +14,11 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define KEPT __attribute__((noinline, used))
 struct header { long magic, size; char name[64]; };
-
 volatile long sink;
 volatile double no_weight;
 void *volatile nothing, *volatile failed = MAP_FAILED;
@@ -65,6 +65,18 @@ KEPT void forbid(int call) {
     prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps});
 }
 
+/* A guard lies within its stack's mapping, as the newest glibc has it, where the kernel can do that (6.13). */
+static void in_fiber(void) {
+    enum { GUARD_INSTALL = 102, SIZE = 1 << 17 };
+    static ucontext_t fiber;
+    char *stack = mmap(0, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (madvise(stack, 4096, GUARD_INSTALL)) mprotect(stack, 4096, PROT_NONE);
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = SIZE};
+    makecontext(&fiber, (void (*)(void))overflow, 0);
+    setcontext(&fiber);
+}
+
 static void in_small_thread(void *(*run)(void *)) {
     pthread_attr_t attributes;
     pthread_t thread;
@@ -98,6 +110,7 @@ int main(int count, char **arguments) {
     WHEN("free-local") free_local();
     WHEN("deep-then-huge") note(descend(sink + 50));
     WHEN("thread-overflow") in_small_thread(overflow);
+    WHEN("fiber-overflow") in_fiber();
     WHEN("thread-underrun") in_small_thread(underrun);
     WHEN("underscores") __own_helper(nothing);
     WHEN("rust") rust_own_helper(nothing);

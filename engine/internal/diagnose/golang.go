@@ -41,7 +41,7 @@ func (c *Case) GoFailure(runtime Go) (Finding, bool) {
 				closure = i
 			}
 		}
-		if closure >= 0 { // The stack of a stripped program ends where it left the goroutine's.
+		if closure >= 0 { // The stack of a stripped program may end where it left the goroutine's.
 			return c.goFatal(runtime, t, closure), true
 		}
 	}

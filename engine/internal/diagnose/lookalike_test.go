@@ -30,6 +30,7 @@ var (
 		"free-local":      `heap-corruption: The allocator found a bad pointer or a corrupt heap when free_local (lookalikes.c:43) called it: ...`,
 		"deep-then-huge":  "stack-overflow: The stack overflowed in fill (lookalikes.c:44), whose frame alone takes ...",
 		"thread-overflow": "stack-overflow: The stack overflowed in the recursion endless → endless, ...",
+		"fiber-overflow":  "stack-overflow: The stack overflowed in the recursion endless → endless, ...",
 		"thread-underrun": "bad-address: Read at 0x..., in underrun (lookalikes.c:48)...",
 		"seccomp":         "signal: A seccomp filter refused getppid in ...getppid, called by main (lookalikes.c:...).",
 		"float":           "division-by-zero: Divided a floating-point number by zero in main (lookalikes.c:...), and the program traps that.",
@@ -135,20 +136,18 @@ func TestSanitizers(t *testing.T) {
 func TestGosFatalErrors(t *testing.T) {
 	t.Setenv("GOTRACEBACK", "crash")
 	shared := map[string]string{
-		"inlined": "panic: ... panicked in main.pick (fatal.go:17)...",
-		"library": "panic: ... panicked in main.main (fatal.go:37)...",
+		"unlock":   `panic: Go's runtime met a fatal error in main.main (fatal.go:31): "sync: unlock of unlocked mutex".`,
+		"overflow": "stack-overflow: The stack overflowed in the recursion main.descend → main.descend, ...",
+		"inlined":  "panic: ... panicked in main.pick (fatal.go:17)...",
+		"library":  "panic: ... panicked in main.main (fatal.go:37)...",
 	}
 	expect(t, host, lab.Build(t, "golang/fatal.go", "go build"), shared, map[string]string{
 		"deadlock": `deadlock: Deadlock: Go's runtime found no goroutine that can run, and goroutine 1 waits in main.main (fatal.go:26): "all goroutines are asleep - deadlock!".`,
-		"overflow": "stack-overflow: The stack overflowed in the recursion main.descend → main.descend, ...",
-		"unlock":   `panic: Go's runtime met a fatal error in main.main (fatal.go:31): "sync: unlock of unlocked mutex".`,
 		"memory":   "out-of-memory: Go's runtime ran out of memory in main.main (fatal.go:33): ...",
 	})
 	stripped := lab.Build(t, "golang/fatal.go", "go build -ldflags=-s")
 	expect(t, host, stripped, shared, map[string]string{
 		"deadlock": `deadlock: Deadlock: Go's runtime found no goroutine that can run: "all goroutines are asleep - deadlock!".`,
-		"overflow": "stack-overflow: The stack overflowed...",
-		"unlock":   "panic: Go's runtime met a fatal error...",
 	})
 	pick := inspect.Crashed(t, lab.Dump(t, stripped, "inlined"), "main.pick")
 	for i, want := range []string{"main.second:19 inlined", "main.main:35 normal"} {

@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/diagnose/glibc"
 )
 
@@ -56,6 +57,9 @@ func (c *Case) stackAbove(f fault) (size uint64, below bool) {
 				}
 				start, end = region.Start, region.End
 			}
+			if f.record != nil && f.record.Code == target.NotMapped && start <= f.addr && f.addr < min(end, max(f.frame.CFA, f.frame.SP)) {
+				return 0, true // A guard within the mapping, which the map does not show. Where the stack ends is not known.
+			}
 			return uint64(end - start), f.addr < start && f.frame.SP < start+stackReach
 		}
 	}
@@ -69,8 +73,12 @@ func (c *Case) isProbe(f fault) bool {
 
 func (c *Case) stackOverflow(f fault, size uint64) Finding {
 	finding := overflowed(f.Thread, f.index)
-	finding.add(f.Thread, f.index, "The fault at %v is below the end of the stack, which has %d KiB", f.addr, size>>10)
-	if used := f.frame.CFA - f.frame.SP; !finding.nameRecursion(f.Thread, f.index) && f.frame.CFA > f.frame.SP && uint64(used) > size/2 {
+	if size == 0 {
+		finding.add(f.Thread, f.index, "The fault at %v is in a guard page at the tip of the stack", f.addr)
+	} else {
+		finding.add(f.Thread, f.index, "The fault at %v is below the end of the stack, which has %d KiB", f.addr, size>>10)
+	}
+	if used := f.frame.CFA - f.frame.SP; !finding.nameRecursion(f.Thread, f.index) && size > 0 && f.frame.CFA > f.frame.SP && uint64(used) > size/2 {
 		finding.Claim = fmt.Sprintf("The stack overflowed in %s, whose frame alone takes %d KiB", f.frame.where(), used>>10)
 	}
 	return finding

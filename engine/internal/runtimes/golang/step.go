@@ -17,6 +17,8 @@ type Walker struct {
 	NameAt func(arch.PC) (name string, isGo bool)
 	// Goroutine gives the one that the stack belongs to, which is nil for an idle thread.
 	Goroutine func() (*Goroutine, error)
+	// Registers are those of the thread that the stack is on, if any.
+	Registers arch.Registers
 
 	// callbacks holds the SP on the thread's stack for each call back from C met so far, innermost first.
 	// Only the first walk adds to it.
@@ -116,12 +118,41 @@ func (w *Walker) stackOf(record arch.Addr) (low, high arch.Addr) {
 func (w *Walker) leaveThreadStack(c *unwind.Cursor) error {
 	g, err := w.Goroutine()
 	if err != nil {
+		if sp, pc, known := w.savedByLayout(); known && sp == 0 {
+			return unwind.ErrOutermost
+		} else if known {
+			return c.SwitchTo(arch.PC{Addr: pc, Return: true}, sp, nil)
+		}
 		return fmt.Errorf("the stack may go on in a goroutine, but %w", err)
 	}
 	if g == nil || g.sp == 0 {
 		return unwind.ErrOutermost
 	}
 	return g.Resume(c)
+}
+
+// savedByLayout finds where a thread's goroutine left its stack, without debug information. sp is 0 if the thread has none.
+// The first fields of a g have not moved since Go 1.18, but its place in the m has. Besides the thread's own
+// two records, only that goroutine's points back to the m. On amd64, Go code keeps one of the three in r14.
+func (w *Walker) savedByLayout() (sp, pc arch.Addr, known bool) {
+	const r14, mField, spField, pcField, selfField, fieldsOfM = 14, 6, 7, 8, 9, 64
+	if w.Memory.Arch != arch.AMD64 {
+		return 0, 0, false
+	}
+	current, _ := w.Registers.Word(r14)
+	m := w.word(arch.Addr(current), mField)
+	g0 := w.word(m, 0)
+	if m == 0 || w.word(g0, mField) != m {
+		return 0, 0, false
+	}
+	for i := range fieldsOfM {
+		if g := w.word(m, i); g != g0 && w.word(g, mField) == m && w.word(g, selfField) == g {
+			low, high := w.stackOf(g)
+			sp = w.word(g, spField)
+			return sp, w.word(g, pcField), low <= sp && sp < high
+		}
+	}
+	return 0, 0, true
 }
 
 // leaveC puts asmcgocall's frame back on the goroutine's stack. It has saved the g, and the depth in that stack, which may have moved since.
