@@ -31,8 +31,8 @@ func (s *scope) Resolve(name string, onlyType bool) (v value.Value, t *dwarf.Typ
 		}
 	}
 	if !onlyType && !global {
-		for _, find := range []func(string) (value.Value, bool){s.local, s.localEnumerator, s.ofObject, s.enclosing} {
-			if v, found = find(name); found {
+		for _, find := range []func(string) (value.Value, bool){s.local, s.localEnumerator, s.enclosing, s.ofObject} {
+			if v, found := find(name); found {
 				return v, nil, true
 			}
 		}
@@ -41,30 +41,33 @@ func (s *scope) Resolve(name string, onlyType bool) (v value.Value, t *dwarf.Typ
 		return v, e.AsType(), true
 	}
 	unit := s.place.scope.Declaration().Unit
-	query := program.Query{Name: name, Candidates: s.candidates(name, global), Unit: unit, Home: s.module, OnlyType: onlyType}
-	var hidden *dwarf.Type // In C, a struct gives way to a variable or function of its name.
-	for object := range s.program().Find(query) {
-		switch e := object.Entry; {
-		case e.IsType() && (onlyType || (hidden == nil && e.AsType().Kind == dwarf.Alias)):
+	return s.global(program.Query{Name: name, Candidates: s.candidates(name, global), Unit: unit, Home: s.module, OnlyType: onlyType})
+}
+
+// global looks a name up outside the frame. A struct gives way to a variable or function of its name, unless that is only a system library's.
+func (s *scope) global(q program.Query) (v value.Value, t *dwarf.Type, found bool) {
+	ownType := false
+	for o := range s.program().Find(q) {
+		switch e := o.Entry; {
+		case e.IsType() && (q.OnlyType || (t == nil && e.AsType().Kind == dwarf.Alias)):
 			return v, e.AsType(), true
-		case e.IsType():
-			hidden = cmp.Or(hidden, e.AsType())
-		case hidden != nil && plumbing.IsLibrary(object.Module) && !plumbing.IsLibrary(s.program().ModuleOf(hidden.Entry)):
-			return v, hidden, true
-		case !onlyType:
-			return s.named(object), nil, true
-		}
-		if hidden != nil && object.Entry.Unit.IsCPlusPlus() { // In C++ that is too rare to be worth a search of more than symbols.
-			if symbol := s.program().Symbol(name, s.module); symbol.Module != nil && !plumbing.IsLibrary(symbol.Module) {
+		case e.IsType() && e.Unit.IsCPlusPlus(): // There a namesake is too rare to be worth a search of more than symbols.
+			if symbol := s.program().Symbol(q.Name, q.Home); symbol.Module != nil && !plumbing.IsLibrary(symbol.Module) {
 				return s.named(s.program().Described(symbol)), nil, true
 			}
-			break
+			return v, cmp.Or(t, e.AsType()), true
+		case ownType && plumbing.IsLibrary(o.Module):
+			return v, t, true
+		case e.IsType() && t == nil:
+			t, ownType = e.AsType(), !plumbing.IsLibrary(o.Module)
+		case !e.IsType() && !q.OnlyType:
+			return s.named(o), nil, true
 		}
 	}
-	if hidden == nil && !onlyType {
-		v, found = s.staticMember(name)
+	if t == nil && !q.OnlyType {
+		v, found = s.staticMember(q.Name)
 	}
-	return v, hidden, found || hidden != nil
+	return v, t, found || t != nil
 }
 
 // candidates lists the qualified names that a name may stand for in the frame, the nearest first.
@@ -167,9 +170,12 @@ func (s *scope) ofObject(name string) (value.Value, bool) {
 
 // enclosing finds a name in the functions and classes around the frame's, which hides a global even where it has no value here.
 func (s *scope) enclosing(name string) (value.Value, bool) {
-	outer := s.place.scope.Declaration().Parent()
+	outer, line := s.place.scope.Declaration().Parent(), s.place.scope.Declared().Number
 	for hops := 0; outer.Valid() && hops < dwarf.MaxNesting; outer, hops = outer.Declaration().Parent(), hops+1 {
 		if outer.IsAggregate() && !outer.IsClosure() && outer.Unit.Language == dwarf.C {
+			if v, found := s.ofObject(name); found {
+				return v, true
+			}
 			if v, found := s.ofClass(outer.AsType(), name); found {
 				return v, true
 			}
@@ -180,6 +186,7 @@ func (s *scope) enclosing(name string) (value.Value, bool) {
 		for _, e := range slices.Concat(outer.Variables(), outer.Parameters()) {
 			switch location := e.Location(); {
 			case e.Name() != name || e.Artificial():
+			case line > 0 && e.Declared().Number > line: // It is declared after the lambda.
 			case e.Constant().Present(), location.IsBlock() && expr.IsStatic(location.Program(), s.Memory.Arch):
 				return s.Variable(e), true
 			default:

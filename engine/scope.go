@@ -121,6 +121,16 @@ func (s *scope) nested() *scope {
 	return &inner
 }
 
+// in gives the scope for another module's variables. A file that is loaded twice has one set of entries, so those cannot tell.
+func (s *scope) in(m *module.Module) *scope {
+	if m == s.module {
+		return s
+	}
+	inner := s.nested()
+	inner.module, inner.depth = m, s.depth
+	return inner
+}
+
 // Bias is how far the loader moved the expression's module.
 func (s *scope) Bias() objfile.Bias { return s.module.Bias }
 
@@ -205,9 +215,7 @@ func (s *scope) locate(d *declaration) value.Value {
 // object locates a global. Where only its symbol is known, it takes the type given.
 func (s *scope) object(o program.Object, t *dwarf.Type) value.Value {
 	if o.Entry.Valid() {
-		inner := s.nested()
-		inner.module = o.Module // A file that is loaded twice has one set of entries.
-		return inner.Variable(o.Entry)
+		return s.in(o.Module).Variable(o.Entry)
 	}
 	if o.Symbol.Name == "errno" && o.Symbol.Type == elf.STT_TLS && t == dwarf.VoidType {
 		t = dwarf.Basic("int", dwarf.Integer, 4, true)

@@ -95,15 +95,16 @@ struct All {
 int count = -1, extra = -1, limit = -1;
 
 struct Widget {
-    int count = 41;
+    int count = 41, calls = -1;
     static inline int limit = 12;
     enum { Sides = 4 };
 
     void run(All &all) {
+        static int calls = 2;
         int extra = 7, shared = 8;
         auto outer = [this, extra, &shared, &all](int amount) {
             auto copied = [*this, amount] {
-                auto generic = [=, this](auto divisor) { *(volatile int *)0 = count + amount + divisor + limit + Sides; };
+                auto generic = [=, this](auto divisor) { *(volatile int *)0 = count + amount + divisor + limit + calls + Sides; };
                 generic(2);
             };
             shared += extra + all.one.item;

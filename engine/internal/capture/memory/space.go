@@ -101,7 +101,8 @@ func (s *Space) View(addr arch.Addr) ([]byte, error) {
 	if region == nil {
 		return nil, &Error{addr, Unmapped}
 	}
-	switch addr = s.Arch.Untagged(addr); {
+	addr = s.Arch.Untagged(addr)
+	switch {
 	case uint64(addr-region.Start) < region.Dumped:
 		return nil, &Error{addr, Cut}
 	case region.Readable && !region.Writable && s.FromFile != nil:

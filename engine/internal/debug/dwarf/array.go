@@ -74,7 +74,8 @@ func (t *Type) readArray() {
 func (e Entry) readDimensions(subranges []Entry) *array {
 	a := &array{subranges: subranges}
 	d, err := subranges[0].dimension(constants{})
-	if a.varies = err != nil || e.hasAny(dwarf.AttrDataLocation, dwarf.AttrAllocated, dwarf.AttrAssociated, dwarf.AttrRank); !a.varies {
+	a.varies = err != nil || e.hasAny(dwarf.AttrDataLocation, dwarf.AttrAllocated, dwarf.AttrAssociated, dwarf.AttrRank)
+	if !a.varies {
 		a.Dimension = d
 	}
 	strided := func(e Entry) bool { return e.hasAny(dwarf.AttrStride) }
@@ -131,7 +132,8 @@ func (e Entry) dimension(o Object, operands ...uint64) (Dimension, error) {
 	bound := func(a Attr, absent int64) (int64, error) {
 		n, err := property(o, a, absent, operands...)
 		// GNAT's expressions read a bound without its sign.
-		if index := e.Attr(dwarf.AttrType).Entry().underAliases(); a.IsBlock() && index.Attr(dwarf.AttrEncoding).Uint() == encodingSigned {
+		index := e.Attr(dwarf.AttrType).Entry().underAliases()
+		if a.IsBlock() && index.Attr(dwarf.AttrEncoding).Uint() == encodingSigned {
 			n = binread.SignExtend(uint64(n), 8*int(min(max(index.Attr(dwarf.AttrByteSize).Uint(), 1), 8)))
 		}
 		return n, err

@@ -95,7 +95,8 @@ func readMember(e Entry) Member {
 func (m *Member) check() error {
 	varies := func(attr dwarf.Attr) bool { return m.Attr(attr).Present() && !m.Attr(attr).IsConstant() }
 	switch {
-	case varies(dwarf.AttrBitSize), varies(dwarf.AttrDataBitOffset), varies(dwarf.AttrDataMemberLoc) && !m.Attr(dwarf.AttrDataMemberLoc).IsBlock():
+	case varies(dwarf.AttrBitSize), varies(dwarf.AttrDataBitOffset),
+		varies(dwarf.AttrDataMemberLoc) && !m.Attr(dwarf.AttrDataMemberLoc).IsBlock():
 		return unreadable("a place that varies")
 	case m.hasAny(dwarf.AttrEndianity):
 		return unreadable("a byte order of its own")

@@ -160,7 +160,8 @@ func (t *Type) readEnum() {
 	t.Signed = encoding == encodingSigned || encoding == encodingSignedChar
 	t.readStorage(t.Entry)
 	if !t.Entry.hasAny(dwarf.AttrByteSize, dwarf.AttrBitSize) {
-		if t.size = base.Attr(dwarf.AttrByteSize).Uint(); t.size == 0 {
+		t.size = base.Attr(dwarf.AttrByteSize).Uint()
+		if t.size == 0 {
 			t.Err = errors.New("its enumeration is only declared here")
 		}
 	}
@@ -190,7 +191,8 @@ func (t *Type) readStorage(e Entry) {
 		t.Err = unreadable("the byte order %#x", order)
 	}
 	width := e.Attr(dwarf.AttrBitSize).Uint()
-	if t.size = cmp.Or(t.size, (width+7)/8); width < 8*t.size {
+	t.size = cmp.Or(t.size, (width+7)/8)
+	if width < 8*t.size {
 		t.Bits = uint8(width)
 	}
 	if t.size > 16 && t.Kind != Complex {
@@ -327,7 +329,8 @@ func (t *Type) Size() uint64 {
 // Sized reports whether Size is the size of a whole type, and not zero for lack of it.
 func (t *Type) Sized() bool {
 	for hops := 0; t.Size() == 0 && hops < MaxNesting; hops++ {
-		if t = t.Plain(); t.Kind != Array {
+		t = t.Plain()
+		if t.Kind != Array {
 			return t.Entry.Attr(dwarf.AttrByteSize).IsConstant() && t.Kind != Unknown
 		}
 		if t.array.Unbounded || t.array.varies {

@@ -55,10 +55,12 @@ func (t *Type) Uninhabited() bool {
 }
 
 func (t *Type) isUninhabited(budget *int) bool {
-	if *budget--; *budget < 0 {
+	*budget--
+	if *budget < 0 {
 		return false
 	}
-	switch t = t.Plain(); t.Kind {
+	t = t.Plain()
+	switch t.Kind {
 	case Void:
 		return t.Entry.Name() == "!"
 	case Enum:

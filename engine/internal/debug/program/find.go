@@ -115,7 +115,8 @@ func (p *Program) inModule(q Query, m *module.Module, global bool, yield func(Ob
 	for _, table := range m.SymbolTables() {
 		for symbol := range table.Named(q.Name) {
 			// A function with no entry is likely the C library's, in a static program.
-			if isGlobal := !symbol.Local && symbol.Type != elf.STT_FUNC; isGlobal == global && !yield(p.typed(Object{Module: m, Symbol: symbol})) {
+			isGlobal := !symbol.Local && symbol.Type != elf.STT_FUNC
+			if isGlobal == global && !yield(p.typed(Object{Module: m, Symbol: symbol})) {
 				return false
 			}
 		}
@@ -142,7 +143,8 @@ func (p *Program) typed(o Object) Object {
 				if symbol.Local || symbol.Type != o.Symbol.Type || symbol.Size != o.Symbol.Size {
 					continue
 				}
-				if theirs := p.Described(Object{Module: m, Symbol: symbol}); theirs.Entry.Valid() && p.Storage(theirs.Entry, m).Module == o.Module {
+				theirs := p.Described(Object{Module: m, Symbol: symbol})
+				if theirs.Entry.Valid() && p.Storage(theirs.Entry, m).Module == o.Module {
 					return theirs
 				}
 			}
@@ -159,11 +161,12 @@ func (p *Program) Namesake(o Object) (other dwarf.Entry, exists bool) {
 	seen := 0
 	for other = range p.Lookup(o.Module, o.Entry.QualifiedName(), true) {
 		// A constant from a header is the same in every unit.
-		same := other.Declaration() == o.Entry.Declaration() || (other.Type().IsConst() && other.Declared().Path == o.Entry.Declared().Path)
-		if other.IsVariable() && !same {
+		shared := other.Type().IsConst() && other.Declared().Path == o.Entry.Declared().Path
+		if other.IsVariable() && !shared && other.Declaration() != o.Entry.Declaration() {
 			return other, true
 		}
-		if seen++; seen == maxNamesakes {
+		seen++
+		if seen == maxNamesakes {
 			break
 		}
 	}

@@ -67,7 +67,8 @@ func (p *parser) deref(v value.Value) value.Value {
 }
 
 func (p *parser) addressOf(v value.Value) value.Value {
-	if v = v.Referent(); v.Type.Plain().DataLocation().Present() {
+	v = v.Referent()
+	if v.Type.Plain().DataLocation().Present() {
 		v = v.Complete()
 	}
 	return v.AddressOf()
@@ -106,7 +107,7 @@ func (p *parser) index(v, index value.Value) value.Value {
 // element takes a subscript as the array's language does, from its lower bound on.
 func (p *parser) element(array, index value.Value) value.Value {
 	n, err := p.whole(index)
-	if err = cmp.Or(array.Err, err); err != nil {
+	if err := cmp.Or(array.Err, err); err != nil {
 		return p.Missing(array.Type.Plain().Elem(), err)
 	}
 	d := array.Type.Plain().Dimension()

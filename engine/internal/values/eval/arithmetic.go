@@ -246,12 +246,14 @@ func fitsInt(v value.Value) bool {
 		return false
 	}
 	n, _ := v.Uint()
-	return n <= math.MaxInt32 && !slices.ContainsFunc(t.Enumerators(), func(e dwarf.Enumerator) bool { return e.Value.Low > math.MaxInt32 })
+	tooLarge := func(e dwarf.Enumerator) bool { return e.Value.Low > math.MaxInt32 }
+	return n <= math.MaxInt32 && !slices.ContainsFunc(t.Enumerators(), tooLarge)
 }
 
 // promoted gives the size and sign that C computes with.
 func promoted(o operand) (size int, signed bool) {
-	if size = int(min(o.t.Size(), 16)); size < 4 || o.asInt {
+	size = int(min(o.t.Size(), 16))
+	if size < 4 || o.asInt {
 		return 4, true
 	}
 	return size, o.t.Plain().Signed

@@ -107,11 +107,13 @@ func (p *parser) sizeOf() value.Value {
 		p.at, p.end = start, before
 		operand := p.nested(p.unary).Referent()
 		if operand.Type.Plain().DataLocation().Present() {
-			if operand = operand.Complete(); operand.Err != nil {
+			operand = operand.Complete()
+			if operand.Err != nil {
 				return operand
 			}
 		}
-		if t = operand.Type; t == dwarf.VoidType { // It has an error, or is a symbol with no type.
+		t = operand.Type
+		if t == dwarf.VoidType { // It has an error, or is a symbol with no type.
 			return p.Missing(t, cmp.Or(operand.Err, errors.New("it has no type in the debug information")))
 		}
 	}
@@ -129,7 +131,8 @@ func (p *parser) size(t *dwarf.Type) (*big.Int, error) {
 	}
 	if t.Size() == 0 {
 		var err error
-		if t, err = p.Whole(t); err != nil {
+		t, err = p.Whole(t)
+		if err != nil {
 			return nil, err
 		}
 	}

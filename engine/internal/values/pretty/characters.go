@@ -137,7 +137,8 @@ func (c characters) nextNULs(data []byte, n int) int {
 		if i < 0 {
 			return len(data)
 		}
-		if at += i; at%int(c.width) == 0 {
+		at += i
+		if at%int(c.width) == 0 {
 			return at
 		}
 	}

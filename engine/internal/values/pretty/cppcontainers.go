@@ -168,7 +168,9 @@ func ordered(r *reader, v value.Value, p payload) View {
 		return r.nodal(r.uint(tree.Member("_M_node_count")), r.tree(r.addr(tree.Member("_M_header", "_M_parent")), 2*r.word, 3*r.word), p)
 	}
 	p.header = 3*r.word + 1 // A node is {left, right, parent, colour}, and its value may use their padding.
-	pointer := facts(tree.Type).related.Get(func() *dwarf.Type { return cmp.Or(tree.Type.Plain().Nested("__node_pointer"), dwarf.VoidType) })
+	pointer := facts(tree.Type).related.Get(func() *dwarf.Type {
+		return cmp.Or(tree.Type.Plain().Nested("__node_pointer"), dwarf.VoidType)
+	})
 	if node := r.At(0, pointer.Plain().Elem()); node.Type.Size() > 0 && node.Has("__value_") {
 		p.start = node.OffsetOf(node.Member("__value_"))
 	}

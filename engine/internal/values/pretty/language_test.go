@@ -17,7 +17,8 @@ var cppForms = map[string]string{
 	"owner[0]": "5", "delay": "250ms", "none": "{}", "letters": `"a\x00bc"`, "some": "4", "either": `"second" (index 1)`,
 	"nested": `{["k"] = {1}}`, "aligned": "{[97 'a'] = {lanes = {1, 2, 3, 4}}}", "alias[0]": "5", "one.made": "1", "other.made": "-2",
 	"shape": "0x... (Button)", "shape->x": "3", "holds_int->held": "0", "holds_double": "0x... (Holder<double>)",
-	"plain": "0x... <Shape::describe>", "overridden": "&Button::draw (virtual)", "inherited": "&Sound::mute (virtual)", "no_method": "nullptr",
+	"plain": "0x... <Shape::describe>", "overridden": "&Button::draw (virtual)",
+	"inherited": "&Sound::mute (virtual)", "no_method": "nullptr",
 	"from_base": "&Sound::volume", "in_union": "&Button::ratio", "no_field": "nullptr",
 	"packed": "{[97 'a'] = {ratio = 1.5}}", "packed_hashed": "{[98 'b'] = {ratio = 2.5}}", "brief": "65s",
 	"wide": "{Low, High, Below}", "small": "Minus", "null": "0x0",
@@ -37,7 +38,8 @@ func TestFormsOfCPlusPlus(t *testing.T) {
 			inspect.Match(t, "a type's name", main.Evaluate("all.nested").Type, "std::map<std::string, std::vector<int>>")
 			for i := range 3 {
 				inspect.Evaluates(t, main.Stack.Frame(i), map[string]string{
-					"count": "41", "this->count": "41", "(*this).count": "41", "::count": "-1", "amount": "3", "limit": "12", "Sides": "Sides",
+					"count": "41", "this->count": "41", "(*this).count": "41",
+					"::count": "-1", "amount": "3", "limit": "12", "Sides": "Sides", "calls": "2",
 				})
 			}
 			inspect.Evaluates(t, main.Stack.Frame(2), map[string]string{"extra": "7", "shared": "16"})
@@ -49,8 +51,9 @@ func TestFormsOfCPlusPlus(t *testing.T) {
 var rustForms = map[string]string{
 	"parsed": `Ok("abc")`, "widened": "Ok(7)", "failed": "Err(3)", "nothing": "None", "unit": "Ok(())", "middle": "Only(5)",
 	"sparse": "Second(6)", "nested": "Kept(7)", "lone": "Kept", "niche": "[Flag(false), Flag(true), Empty]",
-	"huge":     "[Some(18446744073709551616), None]",
-	"in_mutex": "Job { id: 12, tries: 3 } (strong count 1)", "in_rwlock": "Aligned(13) (strong count 1)", "in_cell": "14 (strong count 1)",
+	"huge":      "[Some(18446744073709551616), None]",
+	"in_mutex":  "Job { id: 12, tries: 3 } (strong count 1)",
+	"in_rwlock": "Aligned(13) (strong count 1)", "in_cell": "14 (strong count 1)",
 	"boxed": "Aligned(15)", "slice_in_mutex": "[1, 2, 3] (strong count 1, locked)", "slice_in_cell": "[4, 5]", "in_mutex.tries": "3",
 	"packet": "Packet { kind: 1, body: [6, 7] }", "any_packet": "Packet { kind: 2, body: Aligned(16) }", "raw.body[1]": "7",
 	"deep": "Packet { kind: 3, body: Packet { kind: 4, body: 17 } } (strong count 1)", "packets": "[Packet { kind: 5, body: 6 }]",

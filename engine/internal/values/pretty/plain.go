@@ -62,8 +62,10 @@ func arrayView(v value.Value, raw bool) View {
 		return phrase(addr.String())
 	}
 	view := indexed(d.Count, v.Index)
-	if view.First = d.First; text {
-		view.Shape, view.text = String, characters{source: v, count: d.Count, width: elem.Size(), terminated: !t.IsString(), padded: !t.IsString()}
+	view.First = d.First
+	if text {
+		view.Shape = String
+		view.text = characters{source: v, count: d.Count, width: elem.Size(), terminated: !t.IsString(), padded: !t.IsString()}
 	}
 	return view
 }

@@ -29,7 +29,8 @@ func widePointee(t *dwarf.Type) (pointee string, isWide bool) {
 	}
 	name := t.QualifiedName()
 	for _, prefix := range []string{"&mut ", "&", "*const ", "*mut ", "alloc::boxed::Box<"} {
-		if pointee, isWide = strings.CutPrefix(name, prefix); isWide {
+		pointee, isWide = strings.CutPrefix(name, prefix)
+		if isWide {
 			break
 		}
 	}

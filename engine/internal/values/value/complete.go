@@ -77,7 +77,8 @@ func (o arrayObject) complete(v Value) Value {
 		data, err = o.evaluate(location)
 		v.pieces, v.addr = nil, arch.Addr(data.Low)
 	}
-	if v.Err = cmp.Or(v.Err, err); err == nil {
+	v.Err = cmp.Or(v.Err, err)
+	if err == nil {
 		v.Type = t
 	}
 	return v

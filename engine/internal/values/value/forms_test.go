@@ -2,7 +2,6 @@ package value_test
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -12,7 +11,8 @@ import (
 )
 
 func TestRarerTypesOfC(t *testing.T) {
-	for _, machine := range append([]lab.Machine{{Name: "clang", Compiler: "clang"}, {Name: "clang-22", Compiler: "clang-22"}}, lab.Machines...) {
+	clangs := []lab.Machine{{Name: "clang", Compiler: "clang"}, {Name: "clang-22", Compiler: "clang-22"}}
+	for _, machine := range append(clangs, lab.Machines...) {
 		t.Run(machine.Name, func(t *testing.T) {
 			t.Parallel()
 			exe := lab.Build(t, "values/forms.c", machine.Compiler+" -g")
@@ -20,16 +20,20 @@ func TestRarerTypesOfC(t *testing.T) {
 			frame := inspect.Frame(t, s.Threads(), "inspect")
 			inspect.Evaluates(t, frame, map[string]string{
 				"header": `"OK\x00XYZ"`, "padded": `"tea"`, "sparse": `"a", '\x00' × 598, "z"`, "body": `"\x01\x00\x02\x03\x04\xc7"`,
-				`header == "OK"`: "true", "message->text": `"hi"`, "message->text[1]": "105 'i'", "sizeof message->text": "<...does not give the size...>",
-				"bits.small - 2": "-1", "bits.whole - 2": "4294967295", "bits.longer - 2": "-1", "NONE - 1": "-1", "amount - 1": "4294967295",
-				"1 ? -1 : 0u": "4294967295", "(1 ? 1 : 2.0) / 2": "0.5", "lanes[1]": "{5, 6, 7, 8}", "whole": "<...the encoding 0x80...>",
+				`header == "OK"`: "true", "message->text": `"hi"`, "message->text[1]": "105 'i'",
+				"sizeof message->text": "<...does not give the size...>",
+				"bits.small - 2":       "-1", "bits.whole - 2": "4294967295",
+				"bits.longer - 2": "-1", "NONE - 1": "-1", "amount - 1": "4294967295",
+				"1 ? -1 : 0u": "4294967295", "(1 ? 1 : 2.0) / 2": "0.5",
+				"lanes[1]": "{5, 6, 7, 8}", "whole": "<...the encoding 0x80...>",
 			})
 			text, _ := frame.Evaluate("header").WholeText()
 			inspect.Match(t, "all of an array", text+" "+inspect.Listed(frame.Evaluate("header").Children(5, 1)), "OK\x00XYZ [5]=90 'Z'")
 			if strings.HasPrefix(machine.Name, "clang") {
 				inspect.Evaluates(t, frame, map[string]string{
 					"points": "{{1, 2, 3}, {4, 5, 6}}", "*(first + 1)": "{4, 5, 6}", "atomics[1].c": "6 ...",
-					"table[1][2]": "<...does not give the size...>", "second + 1": "<...does not give the size...>", "(*second)[2]": "15",
+					"table[1][2]": "<...does not give the size...>",
+					"second + 1":  "<...does not give the size...>", "(*second)[2]": "15",
 				})
 			} else {
 				inspect.Evaluates(t, frame, map[string]string{
@@ -42,7 +46,8 @@ func TestRarerTypesOfC(t *testing.T) {
 				"clang":    {"narrow": "<...how many of its bits count>"},
 				"clang-22": {"narrow": "-3", "broad": "590295810358705651712"},
 				"amd64":    {"price": "<...decimal encoding...>", "(long)price": "<...decimal encoding...>"},
-				"arm64":    {"tagged": "0x2a... <global...>", "tagged->id": "8", "tagged_text": `"abc"`, "&*tagged == tagged": "true"},
+				"arm64": {"tagged": "0x2a... <global...>", "tagged->id": "8",
+					"tagged_text": `"abc"`, "&*tagged == tagged": "true"},
 			}[machine.Name])
 			if machine.Name == "arm64" {
 				inspect.Match(t, "a tagged address", s.Describe(frame.Evaluate("*tagged").Address|0x2a<<56), "global...")
@@ -64,9 +69,12 @@ func TestFortran(t *testing.T) {
 			inspect.Evaluates(t, frame, map[string]string{
 				"section": "{21, 22, 23}", "column": "{2, 4, 6}",
 				"unsized": "<only the program knows its length...>", "unsized(3)": "103",
-				"backwards": "{103, 102, 101}", "backwards(0)": "103", "absent": "<...it is absent...>", "tally": "42", "levels": "{0.5, 1.5}",
+				"backwards": "{103, 102, 101}", "backwards(0)": "103",
+				"absent": "<...it is absent...>", "tally": "42", "levels": "{0.5, 1.5}",
 			})
-			described := map[string]string{"word": `"hello"`, "sized": "{{11, 22}, {21, 13}, {12, 23}}", "ranked": "{{11, 12, 13}, {21, 22, 23}}"}
+			described := map[string]string{
+				"word": `"hello"`, "sized": "{{11, 22}, {21, 13}, {12, 23}}", "ranked": "{{11, 12, 13}, {21, 22, 23}}",
+			}
 			switch flags {
 			case "-flto":
 				described["word"], described["sized"] = "<its length is not known...>", "<its length is not known...>"
@@ -77,16 +85,19 @@ func TestFortran(t *testing.T) {
 			main := frame.Stack.Frame(1)
 			inspect.Evaluates(t, main, map[string]string{
 				"fixed": "{101, 102, 103}", "fixed[1]": "101", "fixed(0)": "<...outside its bounds 1:3>", "shifted(-2)": "7",
-				"grid": "{{11, 12, 13}, {21, 22, 23}}", "grid(2, 3)": "23", "grid[1][2]": "12", "plane(1, 1)": "2", "sizeof plane": "16",
-				"heap(-1)": "307", "freed": "<it is not allocated>", "empty": "{}", "loose": "<it is not associated>", "row": "{21, 22, 23}",
+				"grid": "{{11, 12, 13}, {21, 22, 23}}", "grid(2, 3)": "23",
+				"grid[1][2]": "12", "plane(1, 1)": "2", "sizeof plane": "16",
+				"heap(-1)": "307", "freed": "<it is not allocated>",
+				"empty": "{}", "loose": "<it is not associated>", "row": "{21, 22, 23}",
 				"greeting": `"hello world"`, "grown": `"longer"`, "names": `{"abc", "def"}`, "xs": "{2, 4, 6}", "points(2)%y": "4",
 				"full": `{id = 1, items = {4, 5}, label = "tag", ...}`, "bare%items": "<it is not allocated>", "*single": "5",
 				"yes": "true", "wave": "1.5 - 2i", "quad": "0.1", "tiny": "{65, 0}", "tally": "42",
 			})
 			inspect.Match(t, "subscripts", inspect.Listed(main.Evaluate("heap").Children(0, 9)), "[-1]=307 [0]=308 [1]=309")
-			types := []string{main.Evaluate("grid").Type, main.Evaluate("shifted").Type, main.Evaluate("plane").Type, main.Evaluate("greeting").Type}
-			if want := []string{"integer(kind=4)(2,3)", "integer(kind=4)(-2:0)", "integer(kind=4)(:,:)", "character(len=11)"}; !slices.Equal(types, want) {
-				t.Errorf("the types are %q", types)
+			for name, want := range map[string]string{
+				"grid": "integer(kind=4)(2,3)", "shifted": "integer(kind=4)(-2:0)", "plane": "integer(kind=4)(:,:)", "greeting": "character(len=11)",
+			} {
+				inspect.Match(t, "the type of "+name, main.Evaluate(name).Type, want)
 			}
 		})
 	}
@@ -131,13 +142,16 @@ func TestMembers(t *testing.T) {
 		t.Run(machine.Name, func(t *testing.T) {
 			t.Parallel()
 			target, _, _ := strings.Cut(strings.TrimSuffix(machine.Compiler, "gcc"), "-gcc")
-			object := lab.Build(t, "values/members.cpp", "clang++ -g -c -fno-rtti -fno-exceptions --target="+cmp.Or(target, "x86_64-linux-gnu"))
+			target = cmp.Or(target, "x86_64-linux-gnu")
+			object := lab.Build(t, "values/members.cpp", "clang++ -g -c -fno-rtti -fno-exceptions --target="+target)
 			exe := object + "-linked"
 			lab.Run(t, "", append(strings.Fields(machine.Compiler), "-o", exe, object)...)
 			frame := inspect.Frame(t, inspect.Open(t, machine.Dump(t, exe), engine.Options{Executable: exe}).Threads(), "main")
 			inspect.Evaluates(t, frame, map[string]string{
-				"plain": "0x... <Shape::describe>", "first": "&Button::draw (virtual)", "inherited": "&Sound::mute (virtual)", "none": "nullptr",
-				"field": "&Sound::id", "diamond.level": "9", "button.id": "<...Shape and Sound each have...>", "((Sound)button).id": "2",
+				"plain": "0x... <Shape::describe>", "first": "&Button::draw (virtual)",
+				"inherited": "&Sound::mute (virtual)", "none": "nullptr",
+				"field": "&Sound::id", "diamond.level": "9",
+				"button.id": "<...Shape and Sound each have...>", "((Sound)button).id": "2",
 				"hidden": "3", "app::hidden": "3", "version": "4", "app::version": "4",
 			})
 		})

@@ -109,7 +109,8 @@ func (v Value) Lookup(name string) (member Value, found bool) {
 
 // holders lists the parts of an object that themselves declare a member.
 func (v Value) holders(name string, budget *int) (all []Value) {
-	if *budget--; *budget < 0 {
+	*budget--
+	if *budget < 0 {
 		return nil
 	}
 	members := v.Complete().Type.Plain().Members()

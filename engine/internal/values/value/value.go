@@ -97,7 +97,8 @@ func (v Value) Address() (arch.Addr, bool) {
 func (v Value) AddressOf() Value {
 	addr, inMemory := v.Address()
 	pointer := v.Computed(dwarf.PointerTo(v.Type, v.Memory.Arch.WordSize), number.Bits{Low: uint64(addr)})
-	if pointer.Err = v.Err; v.Err == nil && !inMemory {
+	pointer.Err = v.Err
+	if v.Err == nil && !inMemory {
 		pointer.Err = errors.New("it is not in memory, so it has no address")
 	}
 	return pointer
