@@ -48,6 +48,14 @@ func TestFormsOfCPlusPlus(t *testing.T) {
 	}
 }
 
+func TestInstancesWithOneNameAreToldApart(t *testing.T) {
+	t.Parallel()
+	const compiler = "clang++-22 -g -gsimple-template-names"
+	unit := func(held string) string { return lab.Build(t, "values/instances.cpp", compiler+" -c -DHELD="+held) }
+	frame := inspect.Crashed(t, lab.Dump(t, lab.Build(t, "values/instances.cpp", compiler, unit("int"), unit("float"))), "main")
+	inspect.Evaluates(t, frame, map[string]string{"*whole": "{held = 1}", "*real": "{held = 1.5}", "sizeof(Cell<float>)": "4"})
+}
+
 var rustForms = map[string]string{
 	"parsed": `Ok("abc")`, "widened": "Ok(7)", "failed": "Err(3)", "nothing": "None", "unit": "Ok(())", "middle": "Only(5)",
 	"sparse": "Second(6)", "nested": "Kept(7)", "lone": "Kept", "niche": "[Flag(false), Flag(true), Empty]",
