@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"cairn/app"
+	"cairn/app/cli"
 )
 
-func main() { os.Exit(app.Main(window)) }
+func main() { os.Exit(cli.Main(window)) }

@@ -2,6 +2,6 @@
 
 package main
 
-import "cairn/app"
+import "cairn/app/cli"
 
-var window app.Window
+var window cli.Window

@@ -3,9 +3,9 @@
 package main
 
 import (
-	"cairn/app"
+	"cairn/app/cli"
 	"cairn/app/target"
 	"cairn/ui"
 )
 
-func window(launch target.Target) error { return ui.Run(launch, app.Version()) }
+func window(launch target.Target) error { return ui.Run(launch, cli.Version()) }

@@ -139,3 +139,18 @@ func TestATargetsTextShowsAsEscapes(t *testing.T) {
 	u.press("Alt+I", "Down", "Down", "Down", "Down", "Down", "Ctrl+C")
 	u.expect("the clipboard", u.clipboard(), escaped)
 }
+
+func TestSaveALargeProcess(t *testing.T) {
+	u := newUser(t, target.Target{PID: lab.Start(t, lab.Build(t, "live/service.c", "gcc -g -pthread -w"), "large").PID})
+	u.see(panes.Banner, "Only 268.4 MB")
+	core := filepath.Join(t.TempDir(), "saved")
+	u.press("Ctrl+S")
+	u.seeIn(u.prompt.list, "stands still for about")
+	u.press("Return")
+	u.prompt.field.SetText("")
+	u.write(core)
+	u.press("Return")
+	u.open(core)
+	u.see(panes.Frames, "serve")
+	u.seeNo(panes.Banner, "Only")
+}

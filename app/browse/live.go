@@ -1,6 +1,7 @@
 package browse
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,37 +36,77 @@ func (s *Session) retake(full bool) {
 
 // AskFull says how large a snapshot of all memory would be, and takes one if the user agrees.
 func (s *Session) AskFull() {
-	w, pid := s.workspace, s.Snapshot.PID
-	s.jobs.Request("Measuring the process", func(*work.Task) func() {
-		size, err := engine.FullSize(pid)
+	w := s.workspace
+	s.measure(func(size engine.Size, err error) {
 		if err != nil {
-			return func() { w.Fail("A full snapshot", err) }
+			w.Fail("A full snapshot", err)
+			return
 		}
-		return func() {
-			text := fmt.Sprintf("It takes %v of memory, and the process stands still while all of that is copied.", size)
-			w.Confirm("Take a full snapshot?", text, view.Do("Take it", func() { s.retake(true) }), view.Action{Label: "Not now"})
-		}
+		text := fmt.Sprintf("It takes %v of memory. %s", size, pauseFor(size))
+		w.Confirm("Take a full snapshot?", text, view.Do("Take it", func() { s.retake(true) }), view.Action{Label: "Not now"})
 	})
 }
 
-// AskSave asks where to write the snapshot as a core.
-func (s *Session) AskSave() {
-	proposed, _ := filepath.Abs(fmt.Sprint("core.", s.Snapshot.PID))
-	s.workspace.AskPath("Save as a core", proposed, dialog.PathUse{Verb: "Save", New: true}, func(path string) { s.save(path, false) })
+func (s *Session) measure(then func(engine.Size, error)) {
+	pid := s.Snapshot.PID
+	s.jobs.Request("Measuring the process", func(*work.Task) func() {
+		size, err := engine.FullSize(pid)
+		return func() { then(size, err) }
+	})
 }
 
-func (s *Session) save(path string, replace bool) {
-	w, snapshot, label := s.workspace, s.Snapshot, "Saving "+filepath.Base(path)
+func pauseFor(size engine.Size) string {
+	if pause := engine.LongPause(size); pause > 0 {
+		return fmt.Sprintf("The process stands still for about %v.", pause)
+	}
+	return "The process stands still while that is copied."
+}
+
+// saver writes a core, and says what it lacks.
+type saver func(ctx context.Context, path string, replace bool) (partial bool, err error)
+
+// AskSave asks where to write the snapshot as a core. In place of a partial one it offers all of the process as it is now.
+func (s *Session) AskSave() {
+	snapshot := s.Snapshot
+	this := func(ctx context.Context, path string, replace bool) (bool, error) {
+		return snapshot.Partial(), snapshot.Save(ctx, path, replace)
+	}
+	all := func(ctx context.Context, path string, replace bool) (bool, error) {
+		saved, err := engine.SaveProcess(ctx, snapshot.PID, path, replace, engine.Options{Full: true, Progress: snapshot.Options().Progress})
+		return len(saved.Problems) > 0, err
+	}
+	if !snapshot.Partial() {
+		s.askPath(this)
+		return
+	}
+	s.measure(func(size engine.Size, _ error) {
+		if size == 0 { // The process has ended.
+			s.askPath(this)
+			return
+		}
+		text := fmt.Sprintf("This snapshot lacks some memory. All %v can be saved as they are now. %s", size, pauseFor(size))
+		s.workspace.Confirm("Save all memory?", text,
+			view.Do("Save all memory…", func() { s.askPath(all) }), view.Do("Save only this snapshot…", func() { s.askPath(this) }))
+	})
+}
+
+func (s *Session) askPath(write saver) {
+	proposed, _ := filepath.Abs(fmt.Sprint("core.", s.Snapshot.PID))
+	s.workspace.AskPath("Save as a core", proposed, dialog.PathUse{Verb: "Save", New: true}, func(path string) { s.save(write, path, false) })
+}
+
+func (s *Session) save(write saver, path string, replace bool) {
+	w, label := s.workspace, "Saving "+filepath.Base(path)
 	w.Jobs.Start(nil, label, func(t *work.Task) func() {
-		err := snapshot.Save(t, path, replace)
+		partial, err := write(t, path, replace)
 		return func() {
 			switch {
 			case errors.Is(err, fs.ErrExist) && !replace:
 				w.Confirm("Replace the file?", path+" exists already.",
-					view.Do("Choose another name…", s.AskSave), view.Do("Replace it", func() { s.save(path, true) }))
+					view.Do("Choose another name…", func() { s.askPath(write) }), view.Do("Replace it", func() { s.save(write, path, true) }))
 			case err != nil:
 				w.Fail(label, err)
-			case snapshot.Partial():
+			case partial:
 				w.Message = "Saved " + path + ", without the memory that was not captured."
 			default:
 				w.Message = "Saved " + path + "."

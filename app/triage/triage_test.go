@@ -3,6 +3,7 @@ package triage_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -83,4 +84,24 @@ func TestCausesInOneFunctionStayApart(t *testing.T) {
 	if len(groups) != len(causes) {
 		t.Errorf("%d causes make %d groups", len(causes), len(groups))
 	}
+}
+
+// TestLittleRoom runs itself again, where $TMPDIR holds one unpacked core.
+func TestLittleRoom(t *testing.T) {
+	if cores := os.Getenv("CORES"); cores != "" {
+		result := triage.Run(t.Context(), []string{cores}, engine.Options{})
+		if len(result.Problems) > 0 || len(result.Groups) != 1 || len(result.Groups[0].Cores) != 6 {
+			t.Errorf("%+v", result)
+		}
+		return
+	}
+	if output, err := exec.Command("unshare", "-Urm", "true").CombinedOutput(); err != nil {
+		t.Skipf("this machine lets no user mount a small file system: %s", output)
+	}
+	service, cores, small := lab.Start(t, lab.Build(t, "live/mappings.c", "gcc -g -w"), t.TempDir()), t.TempDir(), t.TempDir()
+	if _, err := engine.SaveProcess(t.Context(), service.PID, filepath.Join(cores, "core"), false, engine.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	lab.Run(t, cores, "sh", "-c", "zstd -q --rm core && for n in 1 2 3 4 5; do cp core.zst core.$n.zst; done")
+	lab.Run(t, "", "unshare", "-Urm", "sh", "-c", `mount -t tmpfs -o size=64m none "$1" && CORES=$2 TMPDIR=$1 exec "$0" -test.run LittleRoom >&2`, os.Args[0], small, cores)
 }

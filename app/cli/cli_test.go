@@ -1,4 +1,4 @@
-package app_test
+package cli_test
 
 import (
 	"encoding/json"
@@ -16,7 +16,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"cairn/app"
+	"cairn/app/cli"
 	"cairn/testdata/inspect"
 	"cairn/testdata/lab"
 )
@@ -26,7 +26,7 @@ var update = flag.Bool("update", false, "renew the golden reports")
 // With CAIRN_AS_COMMAND set, the test binary is the command itself.
 func TestMain(m *testing.M) {
 	if os.Getenv("CAIRN_AS_COMMAND") != "" {
-		os.Exit(app.Main(nil))
+		os.Exit(cli.Main(nil))
 	}
 	lab.Main(m)
 }
@@ -39,7 +39,7 @@ func command(args ...string) *exec.Cmd {
 
 func run(args ...string) (stdout, stderr string, status int) {
 	var out, complaints strings.Builder
-	status = app.Run(args, &out, &complaints, nil)
+	status = cli.Run(args, &out, &complaints, nil)
 	return out.String(), complaints.String(), status
 }
 
@@ -68,7 +68,7 @@ func TestGoldenReports(t *testing.T) {
 		}
 		want, _ := os.ReadFile(path)
 		if diff := cmp.Diff(string(want), got); diff != "" {
-			t.Errorf("%s differs (go test ./app -update renews it):\n%s", name, diff)
+			t.Errorf("%s differs (go test ./app/cli -update renews it):\n%s", name, diff)
 		}
 	}
 }
@@ -77,7 +77,7 @@ func TestWithoutWindowPrintsReport(t *testing.T) {
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
 	var stdout, stderr strings.Builder
-	status := app.Run([]string{"demo"}, &stdout, &stderr, func(app.Launch) error { return errors.New("there is no display") })
+	status := cli.Run([]string{"demo"}, &stdout, &stderr, func(cli.Launch) error { return errors.New("there is no display") })
 	inspect.Contains(t, stdout.String(), "zone_of [inlined]", "quote [tail call]", "grams = 1200  (from the caller)")
 	inspect.Contains(t, stderr.String(), "there is no display, so here is the report")
 	if left, _ := os.ReadDir(temporary); status != 0 || len(left) > 0 {
@@ -97,7 +97,7 @@ func TestStatusesAndMessages(t *testing.T) {
 		{[]string{"report", "--max-frames", "2", crash.Core}, 0, "outer frames not shown"},
 		{[]string{"report", "--hex", "--frame", "3", "--eval", "port", crash.Core}, 0, "port = 0x1f90"},
 		{[]string{filepath.Dir(crash.Core)}, 0, "1 × null-dereference in next_id"},
-		{[]string{"--version"}, 0, "cairn version " + app.Version()},
+		{[]string{"--version"}, 0, "cairn version " + cli.Version()},
 		{[]string{"completion", "bash"}, 0, "__start_cairn"},
 		{[]string{"report", crash.Exe}, 1, "not a core"},
 		{[]string{"report", crash.Core + "-gone"}, 1, "no such file"},
@@ -121,8 +121,8 @@ func TestStatusesAndMessages(t *testing.T) {
 }
 
 func TestVersionsAgree(t *testing.T) {
-	metadata, _ := os.ReadFile("../FyneApp.toml")
-	inspect.Contains(t, string(metadata), `Version = "`+strings.Fields(app.Version())[0]+`"`)
+	metadata, _ := os.ReadFile("../../FyneApp.toml")
+	inspect.Contains(t, string(metadata), `Version = "`+strings.Fields(cli.Version())[0]+`"`)
 }
 
 func TestTextFoldsAndJSONDoesNot(t *testing.T) {

@@ -1,6 +1,5 @@
-// Package app is Cairn's command line. Its subpackages are what the commands and the window share:
-// the reports, triage, and the model of browsing a snapshot.
-package app
+// Package cli is the command line: its commands, their flags, and what they print beside their results.
+package cli
 
 import (
 	"errors"

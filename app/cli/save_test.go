@@ -1,4 +1,4 @@
-package app_test
+package cli_test
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"cairn/app"
+	"cairn/app/cli"
 	"cairn/testdata/inspect"
 	"cairn/testdata/lab"
 )
@@ -43,7 +43,7 @@ func TestLiveCommands(t *testing.T) {
 		{"report --pid 1073741824", 1, "no such process"},
 	} {
 		var stdout, stderr strings.Builder
-		if status := app.Run(strings.Fields(step.line), &stdout, &stderr, nil); status != step.status {
+		if status := cli.Run(strings.Fields(step.line), &stdout, &stderr, nil); status != step.status {
 			t.Errorf("%s: status %d, %s", step.line, status, stderr.String())
 		}
 		inspect.Contains(t, stdout.String()+stderr.String(), step.want)
@@ -56,7 +56,7 @@ func TestThroughPipes(t *testing.T) {
 	lab.Run(t, "", "mkfifo", pipe)
 	var said, report strings.Builder
 	var saving sync.WaitGroup
-	saving.Go(func() { app.Run([]string{"save", "--pid", pid, "-o", pipe}, &said, &said, nil) })
+	saving.Go(func() { cli.Run([]string{"save", "--pid", pid, "-o", pipe}, &said, &said, nil) })
 	read, err := os.Open(pipe) // It waits for the writer.
 	if err != nil {
 		t.Fatal(err)
@@ -65,12 +65,12 @@ func TestThroughPipes(t *testing.T) {
 	stdin := os.Stdin
 	os.Stdin = read
 	defer func() { os.Stdin = stdin }()
-	app.Run([]string{"report", "--eval", "+heap[(300<<20)-1] + 4000", "-"}, &report, &report, nil)
+	cli.Run([]string{"report", "--eval", "+heap[(300<<20)-1] + 4000", "-"}, &report, &report, nil)
 	saving.Wait()
 	inspect.Contains(t, said.String(), "The pause will be long", "Saved")
 	inspect.Contains(t, report.String(), "main at", " = 4001")
 
 	saving.Go(func() { _ = os.WriteFile(pipe, []byte("some text\n"), 0) })
-	app.Run([]string{"report", pipe}, &report, &report, nil)
+	cli.Run([]string{"report", pipe}, &report, &report, nil)
 	inspect.Contains(t, report.String(), "it is a text file")
 }
