@@ -42,19 +42,7 @@ func (f *Frame) foreignPath(path string) (found variable.Variable, exists bool) 
 	if f.foreign == nil {
 		return found, false
 	}
-	const searched = 1 << 16
-	candidates := append(f.foreign.locals(f), f.foreign.parameters(f)...)
-	for step := range strings.SplitSeq(strings.ReplaceAll(path, "[", ".["), ".") {
-		if exists && found.Parts != nil {
-			candidates = found.Parts.Page(0, searched)
-		}
-		i := slices.IndexFunc(candidates, func(v variable.Variable) bool { return v.Name == strings.TrimSpace(step) })
-		if i < 0 {
-			return found, false
-		}
-		found, exists, candidates = candidates[i], true, nil
-	}
-	return found, exists
+	return variable.Follow(path, slices.Concat(f.foreign.locals(f), f.foreign.parameters(f)))
 }
 
 // Unit names the source file that was compiled to give the frame's code, which File may be a header of.

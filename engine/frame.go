@@ -14,7 +14,7 @@ import (
 )
 
 // Style is how values are shown: whole numbers in hexadecimal, or every type raw, as the debug information has it.
-type Style = pretty.Style
+type Style = variable.Style
 
 // Frame is one call in a stack.
 type Frame struct {

@@ -267,5 +267,5 @@ func (f *Frame) throughDelve(read func(*golang.Program, *golang.Frame) []variabl
 	if err != nil {
 		return nil
 	}
-	return read(program, &golang.Frame{Cursor: f.cursor(), Inlined: slices.Index(s.placesAt(f.pc, Normal), f.Place), Hex: f.style.Hex})
+	return read(program, &golang.Frame{Cursor: f.cursor(), Inlined: slices.Index(s.placesAt(f.pc, Normal), f.Place), Style: f.style})
 }

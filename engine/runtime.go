@@ -84,7 +84,7 @@ func (m methodVariables) read(f *Frame) (parameters, locals []variable.Variable)
 	if m.Variables == nil {
 		return nil, nil
 	}
-	return m.Variables(new(f.cursor()), f.pc.Within(), f.style.Hex)
+	return m.Variables(new(f.cursor()), f.pc.Within(), f.style)
 }
 
 func (m methodVariables) parameters(f *Frame) []variable.Variable {

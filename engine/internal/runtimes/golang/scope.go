@@ -21,8 +21,8 @@ import (
 // Frame is a Go frame that Cairn's unwinder found.
 type Frame struct {
 	Cursor  unwind.Cursor
-	Inlined int  // How many calls are inlined inside it.
-	Hex     bool // Whole numbers are shown in hexadecimal.
+	Inlined int // How many calls are inlined inside it.
+	Style   variable.Style
 }
 
 // maxInlined bounds the calls inlined at one address.
@@ -96,7 +96,7 @@ func (p *Program) read(f *Frame, at *site, name string, constant *constantAnswer
 		if err != nil {
 			return err
 		}
-		found, err = work(&values{p, scope, f.Hex})
+		found, err = work(&values{p, scope, f.Style.Hex})
 		isOwn := func(v variable.Variable) bool { return v.Unavailable != optimisedOut }
 		if err == nil && f.Cursor.PC().Return && p.process.memory.reads == 0 && !slices.ContainsFunc(found, isOwn) {
 			constant.Store(new(found))

@@ -31,7 +31,7 @@ type Method struct {
 	States    iter.Seq2[cfi.Row, error] // How to step over it.
 	Positions func() []Position         // By address.
 	// Variables reads those of a frame that stands at addr.
-	Variables func(frame expr.Frame, addr arch.Addr, hex bool) (parameters, locals []variable.Variable)
+	Variables func(frame expr.Frame, addr arch.Addr, style variable.Style) (parameters, locals []variable.Variable)
 }
 
 // IsPlumbing reports whether the method is the runtime's or its standard library's, by its name.

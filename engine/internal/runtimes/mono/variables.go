@@ -93,7 +93,7 @@ var (
 	errNotInBody   = errors.New("the method is in its prologue or epilogue")
 )
 
-func (m *method) variables(frame expr.Frame, addr arch.Addr, hex bool) (parameters, locals []variable.Variable) {
+func (m *method) variables(frame expr.Frame, addr arch.Addr, style variable.Style) (parameters, locals []variable.Variable) {
 	r, record, file := m.rt.reader(), m.debugRecord(), m.rt.assembly(m.image).file
 	var absence error
 	switch {
@@ -105,7 +105,7 @@ func (m *method) variables(frame expr.Frame, addr arch.Addr, hex bool) (paramete
 		absence = errNotInBody
 	}
 	show := func(name string, t ecma.Type, homes []home, index int) variable.Variable {
-		v := value{viewer: viewer{m.rt, hex}, t: t, image: m.image, err: absence}
+		v := value{viewer: viewer{m.rt, style.Hex}, t: t, image: m.image, err: absence}
 		if index >= len(homes) {
 			v.err = cmp.Or(absence, errEndless)
 		} else if absence == nil {

@@ -33,7 +33,7 @@ type line struct {
 // lines spares a buffer for each of the millions of values that a report shows.
 var lines = sync.Pool{New: func() any { return new(line) }}
 
-func (s Style) newLine() *line {
+func newLine(s Style) *line {
 	l := lines.Get().(*line)
 	l.Style, l.number = s, ""
 	l.Reset()

@@ -32,14 +32,14 @@ func (r *Recent) summary(style Style, v, object value.Value) summary {
 	addr, inMemory := object.Address()
 	t := object.Type.Plain()
 	if r == nil || !inMemory || (t.Kind != dwarf.Struct && t.Kind != dwarf.Union && t.Kind != dwarf.Array) || t.Size() == 0 {
-		return style.summarise(v)
+		return summarise(style, v)
 	}
 	const golden = 0x9e3779b97f4a7c15
 	// The size keeps a struct apart from its first member, and the kind from a reference to it.
 	key, slot := objectKey{v.Type, addr, style}, &r.slots[(uint64(addr)+t.Size()<<40+uint64(v.Type.Kind)<<32)*golden>>(64-recentBits)]
 	known := slot.Load()
 	if known == nil || known.objectKey != key {
-		known = &remembered{key, style.summarise(v)}
+		known = &remembered{key, summarise(style, v)}
 		slot.Store(known)
 	}
 	return known.summary

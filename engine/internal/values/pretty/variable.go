@@ -14,10 +14,7 @@ import (
 )
 
 // Style is how values are shown.
-type Style struct {
-	Hex bool // Whole numbers in hexadecimal.
-	Raw bool // No formatters: every type as the debug information has it.
-}
+type Style = variable.Style
 
 // Printer shows values in a style.
 type Printer struct {
@@ -55,12 +52,12 @@ type summary struct {
 	opens, isText             bool
 }
 
-func (s Style) summarise(v value.Value) summary {
+func summarise(s Style, v value.Value) summary {
 	inner, view := unwrap(v, s.Raw)
 	if v.Type.Plain().Kind == dwarf.Reference && view.Shape == Record && !sameClass(v.Type.Plain().Elem(), inner.Type) {
 		view.Note = inner.Type.Name()
 	}
-	l := s.newLine()
+	l := newLine(s)
 	defer l.release()
 	if err := l.view(inner, &view, 0); err != nil {
 		return summary{unavailable: printable.String(err.Error())}
@@ -128,7 +125,7 @@ func (c *contents) Page(start, count int) (page []variable.Variable) {
 		case view.Shape == Pointer:
 			name = view.Label
 		case item.Key != nil:
-			l := c.newLine()
+			l := newLine(c.Style)
 			l.value(*item.Key, 1)
 			name = "[" + l.String() + "]"
 			l.release()

@@ -3,6 +3,12 @@ package variable
 
 import "cairn/engine/arch"
 
+// Style is how values are shown.
+type Style struct {
+	Hex bool // Whole numbers in hexadecimal.
+	Raw bool // No formatters: every type as the debug information has it.
+}
+
 // Origin is where a value was found.
 type Origin string
 
