@@ -29,12 +29,16 @@ type callback struct{ goSP, threadSP arch.Addr }
 
 // Resume moves a cursor to where a goroutine stood when it left its stack.
 func (g *Goroutine) Resume(c *unwind.Cursor) error {
+	return g.resumeAt(c, arch.PC{Addr: g.pc, Return: true})
+}
+
+func (g *Goroutine) resumeAt(c *unwind.Cursor, pc arch.PC) error {
 	if g.sp == 0 {
 		return errors.New("the goroutine was running, and the registers of its thread are not known")
 	}
 	g.program.visit(g.sp)
 	// One that has not yet run stands at its function's first instruction.
-	pc := arch.PC{Addr: g.pc, Return: g.pc != g.start}
+	pc.Return = pc.Return && g.pc != g.start
 	a, registers := g.program.memory.Arch, map[arch.Reg]uint64{}
 	if a != arch.I386 {
 		registers[a.FP] = uint64(g.bp)
@@ -121,14 +125,20 @@ func (w *Walker) leaveThreadStack(c *unwind.Cursor) error {
 		if sp, pc, known := w.savedByLayout(); known && sp == 0 {
 			return unwind.ErrOutermost
 		} else if known {
-			return c.SwitchTo(arch.PC{Addr: pc, Return: true}, sp, nil)
+			return c.SwitchTo(w.savedPC(pc), sp, nil)
 		}
 		return fmt.Errorf("the stack may go on in a goroutine, but %w", err)
 	}
 	if g == nil || g.sp == 0 {
 		return unwind.ErrOutermost
 	}
-	return g.Resume(c)
+	return g.resumeAt(c, w.savedPC(g.pc))
+}
+
+// savedPC reads a goroutine's saved PC. For systemstack, older releases save the first byte of a stand-in, which is no return address.
+func (w *Walker) savedPC(addr arch.Addr) arch.PC {
+	name, _ := w.NameAt(arch.PC{Addr: addr})
+	return arch.PC{Addr: addr, Return: name != "runtime.systemstack_switch"}
 }
 
 // savedByLayout finds where a thread's goroutine left its stack, without debug information. sp is 0 if the thread has none.
