@@ -52,7 +52,7 @@ func report(t *testing.T, args ...string) string {
 	return stdout
 }
 
-var demoCore = filepath.Join("..", "assets", "demo", "core.gz")
+var demoCore = filepath.Join("..", "..", "assets", "demo", "core.gz")
 
 func TestGoldenReports(t *testing.T) {
 	for name, args := range map[string][]string{

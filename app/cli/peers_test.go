@@ -17,7 +17,7 @@ var moreCores = flag.String("cores", "", "folders, between commas, that hold a c
 // BenchmarkPeers times whole commands side by side. GDB and LLDB name other builds of those; a peer that is missing is skipped.
 func BenchmarkPeers(b *testing.B) {
 	cairn := filepath.Join(b.TempDir(), "cairn")
-	lab.Run(b, "..", "env", "CGO_ENABLED=0", "go", "build", "-tags", "headless", "-o", cairn, ".")
+	lab.Run(b, "../..", "env", "CGO_ENABLED=0", "go", "build", "-tags", "headless", "-o", cairn, ".")
 	workloads := map[string]lab.Crashed{
 		"small":   lab.Crash(b, "small.c", "gcc -g -O2"),
 		"threads": lab.Crash(b, "threads.cpp", "g++ -g -O2 -pthread", "2000"),
