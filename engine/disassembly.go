@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 
-	"cairn/engine/arch"
 	"cairn/engine/internal/code/instruction"
 )
 
@@ -63,7 +62,7 @@ func (f *Frame) instructions() (code []instruction.Instruction, err error) {
 
 // inThumb reports whether a function for 32-bit Arm is in Thumb code, which its symbol's lowest bit tells.
 func (f *Frame) inThumb() bool {
-	if f.snapshot().Arch != arch.ARM || f.Module == nil {
+	if !f.snapshot().Arch.Thumb || f.Module == nil {
 		return false
 	}
 	symbol, found := f.Module.module.SymbolAt(f.pc.Within())

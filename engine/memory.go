@@ -16,6 +16,9 @@ type Region = memory.Region
 // Regions lists the process's mappings by address.
 func (s *Snapshot) Regions() []Region { return s.memory.Regions }
 
+// MemoryError is how ReadMemory says which byte is missing, and why.
+type MemoryError = memory.Error
+
 // ReadMemory fills all of into from addr on, or says why it cannot.
 func (s *Snapshot) ReadMemory(addr Addr, into []byte) (err error) {
 	if failure := s.read(func() { err = s.memory.ReadMemory(addr, into) }); failure != nil {

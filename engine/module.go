@@ -25,6 +25,13 @@ const (
 // Attempt is a place in which a module's file was looked for, and what came of it.
 type Attempt = module.Attempt
 
+// The kinds of attempt.
+const (
+	FileTaken    = module.Taken
+	FileAbsent   = module.Absent
+	FileUnusable = module.Unusable
+)
+
 // Module is the executable or a library.
 type Module struct {
 	Path, Name, BuildID string
@@ -66,7 +73,7 @@ func (m *Module) Searched() []Attempt {
 		return append(m.module.Searched(), m.snapshot.moment.downloads.attempts(m.module.FileID())...)
 	})
 	for i := range attempts {
-		attempts[i].Outcome = Printable(attempts[i].Outcome)
+		attempts[i].Outcome, attempts[i].Flaw = Printable(attempts[i].Outcome), Printable(attempts[i].Flaw)
 	}
 	return attempts
 }
@@ -102,7 +109,7 @@ func (s *Snapshot) fileProblems() (problems []string) {
 		}
 		problems = append(problems, s.refusals(m)...)
 		for _, attempt := range m.Flawed() {
-			problem := fmt.Sprintf("Some or all of %s cannot be used: %s.", attempt.Path, strings.TrimPrefix(attempt.Outcome, "used, though "))
+			problem := fmt.Sprintf("Some or all of %s cannot be used: %s.", attempt.Path, attempt.Flaw)
 			if !slices.Contains(problems, problem) {
 				problems = append(problems, problem)
 			}

@@ -175,7 +175,7 @@ func (s *Snapshot) symbolOfCode(addr Addr) string {
 		return symbol.Name
 	}
 	procedure, err := s.space.ProcedureAt(addr)
-	if err != nil || s.Arch == arch.ARM { // One entry of its index may serve several functions.
+	if err != nil || s.Arch.ARMIndex { // One entry may serve several functions.
 		return symbol.Name
 	}
 	if first, named := m.SymbolAt(procedure.Start); named && first.Size == 0 && procedure.Start == m.Bias.ToProcess(first.Addr) {

@@ -1,5 +1,5 @@
-// Package arch describes the processors whose programs Cairn reads: their addresses, their
-// registers, and where the kernel keeps those. Adding an architecture is adding a file.
+// Package arch describes the processors whose programs Cairn reads. ForELF and All give an Arch, which holds every fact
+// about one, and Registers decodes a thread's. Each processor has one file, which states every field, even those that are zero.
 package arch
 
 import (
@@ -7,32 +7,76 @@ import (
 	"fmt"
 
 	"cairn/engine/internal/base/binread"
+	"cairn/engine/internal/base/number"
 )
 
 // Arch is one processor architecture under Linux.
 type Arch struct {
 	binread.Format
-	Name        string // As GOARCH has it.
-	Machine     elf.Machine
-	PC, SP, FP  Reg
-	Return      Reg        // Where a call leaves the return address: PC itself where that is on the stack.
-	Registers   []Register // In the order that people read them.
-	X87         bool       // long double is the 80-bit format of the x87.
-	SelfPointer bool       // The word at the thread pointer holds its own address, by the ABI for thread-locals.
-	CFAOffset   int64      // How far the CFA lies above the caller's SP.
-	CodeMask    uint64     // The bits of a return address that are neither a signature nor a mode.
-	TagMask     Addr       // The bits of a data address that the processor ignores, where programs may keep a tag.
-	GlobalData  uint64     // The type of relocation that puts a symbol's address into the global offset table.
+	Name    string // As GOARCH has it.
+	Machine elf.Machine
 
+	PC, SP, FP Reg
+	Return     Reg         // Where a call leaves the return address: PC itself where that is on the stack.
+	Registers  []Register  // In the order that people read them.
+	Sets       []elf.NType // Those that the kernel may have for a thread, the general one first.
+	encodings  []Reg       // The first integer registers as instructions number them, where DWARF differs.
+
+	CFAOffset   int64 // How far the CFA lies above the caller's SP.
+	ReturnSlot  int64 // How far below the CFA a function most often saves its return address.
+	FrameRecord FrameRecord
+	CodeMask    uint64 // The bits of a return address that are neither a signature nor a mode.
+	Thumb       bool   // The lowest bit of a function's address marks its encoding.
+	ARMIndex    bool   // Unwind tables are in .ARM.exidx, where one entry may serve several functions.
+	PastTrap    bool   // A breakpoint leaves the thread behind it.
+
+	LongDouble number.Float // Zero for a format that Cairn does not read.
+	X87        bool         // LongDouble is the 80-bit format of the x87.
+	SignedChar bool
+	Align64    int  // The alignment of a 64-bit integer in a struct.
+	TagMask    Addr // The bits of a data address that the processor ignores, where programs may keep a tag.
 	// VirtualInAdjustment marks a C++ pointer to a virtual method in its second word, as code may lie at odd addresses.
 	VirtualInAdjustment bool
 
-	SystemCalls []string // The instructions that make one.
-	Result      Reg      // Where one leaves its result.
+	TLS         TLS
+	Relocations Relocations
+	Syscall     Syscall
 
 	Trampolines []Trampoline
 	UContext    int64 // The offset of the struct sigcontext in a ucontext_t.
-	floatState  int   // The offset in that of the pointer to the floating-point state; 0 where it lies in place.
+	SignalInfo  int64 // The distance from SP to the siginfo_t, at the start of the trampoline of a handler that takes one.
+	floatState  int   // The offset in a sigcontext of the pointer to the floating-point state; 0 where it lies in place.
+}
+
+// FrameRecord is how a function with a frame pointer links its frame to its caller's.
+type FrameRecord uint8
+
+// The kinds of frame record.
+const (
+	NoRecord       FrameRecord = iota // Compilers do not agree on one.
+	RecordAtTop                       // FP points at the caller's FP and the return address, just below the CFA.
+	RecordAtBottom                    // The same pair lies below the locals, so it does not tell where the caller's frame begins.
+	BackChain                         // The word at SP may hold the caller's SP.
+)
+
+// Relocations are the types of relocation that Cairn reads. Zero is none.
+type Relocations struct {
+	GlobalData uint32 // It puts a symbol's address into the global offset table.
+	// These occur in the debug information and unwind tables of a 64-bit object.
+	Absolute32, Absolute64, Relative32, Relative64 uint32
+}
+
+// Syscall is how a program calls the kernel.
+type Syscall struct {
+	Instructions []string
+	Result       Reg
+	Arguments    []Reg // The first four. It is nil where the call that a thread is in cannot be told.
+	NumberAt     int   // The offset of the call's number in the general register set.
+	// Rewinds is set where the kernel moves an interrupted thread back onto the instruction, and only that shows it to be in a call.
+	// Elsewhere the number is negative outside one.
+	Rewinds    bool
+	LoadNumber string // How the instruction begins that loads a constant 32-bit number, where that comes last before a call.
+	Names      string // In order of number, between spaces. A dash is a number that is not used.
 }
 
 // All lists the supported architectures.
@@ -63,8 +107,8 @@ func (a *Arch) Register(number Reg) *Register {
 
 // FromEncoding gives the integer register that instructions name by a number.
 func (a *Arch) FromEncoding(number int) Reg {
-	if amd64 := [...]Reg{0, 2, 1, 3, 7, 6, 4, 5}; a.Machine == elf.EM_X86_64 && uint(number) < uint(len(amd64)) {
-		return amd64[number]
+	if uint(number) < uint(len(a.encodings)) {
+		return a.encodings[number]
 	}
 	return Reg(number)
 }

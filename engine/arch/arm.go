@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"cairn/engine/internal/base/binread"
+	"cairn/engine/internal/base/number"
 )
 
 // ARM is little-endian 32-bit Arm, Thumb included.
@@ -13,10 +14,19 @@ var ARM = &Arch{
 	Name:    "arm",
 	Machine: elf.EM_ARM,
 	PC:      15, SP: 13, FP: 11, Return: 14,
-	Registers:           armRegisters(),
-	GlobalData:          uint64(elf.R_ARM_GLOB_DAT),
-	CodeMask:            1<<32 - 2, // The lowest bit marks Thumb code.
-	VirtualInAdjustment: true,
+	Registers: armRegisters(),
+	Sets:      []elf.NType{elf.NT_PRSTATUS, SetVFP, SetARMTLS},
+	encodings: nil,
+
+	CFAOffset: 0, ReturnSlot: 4, FrameRecord: NoRecord, CodeMask: 1<<32 - 2, Thumb: true, ARMIndex: true, PastTrap: false,
+	LongDouble: number.Double, X87: false, SignedChar: false, Align64: 8, TagMask: 0, VirtualInAdjustment: true,
+
+	TLS:         TLS{Above: true, Gap: 8, VectorAt: 0, SelfPointer: false, pointer: func(r Registers) []byte { return r.Set(SetARMTLS) }},
+	Relocations: Relocations{GlobalData: uint32(elf.R_ARM_GLOB_DAT), Absolute32: 0, Absolute64: 0, Relative32: 0, Relative64: 0},
+	Syscall: Syscall{
+		Instructions: []string{"\x00\x00\x00\xef", "\x00\xdf"}, LoadNumber: "", // svc #0, in Arm and in Thumb
+		Result: 0, Arguments: nil, NumberAt: 0, Rewinds: true, Names: "",
+	},
 	// Each sets r7 to sigreturn or rt_sigreturn, and makes the call.
 	Trampolines: []Trampoline{
 		{"\x77\x70\xa0\xe3\x00\x00\x00\xef", 0, 20}, {"\xad\x70\xa0\xe3\x00\x00\x00\xef", 0, 148}, // Arm
@@ -24,8 +34,7 @@ var ARM = &Arch{
 		{"\x77\x27\x00\xdf", 0, 20}, {"\xad\x27\x00\xdf", 0, 148}, // Thumb
 		{"\x4f\xf0\x77\x07\x00\xdf", 0, 20}, {"\x4f\xf0\xad\x07\x00\xdf", 0, 148}, // Thumb-2
 	},
-	SystemCalls: []string{"\x00\x00\x00\xef", "\x00\xdf"}, // svc #0, in Arm and in Thumb
-	UContext:    20,
+	UContext: 20, SignalInfo: 0, floatState: 0,
 }
 
 // armRegisters follows AADWARF32 for numbers, and pt_regs, sigcontext and vfp_sigframe for places.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"cairn/engine/internal/base/binread"
+	"cairn/engine/internal/base/number"
 )
 
 // S390X is 64-bit IBM Z.
@@ -13,18 +14,31 @@ var S390X = &Arch{
 	Name:    "s390x",
 	Machine: elf.EM_S390,
 	PC:      65, SP: 15, FP: 11, Return: 14,
-	Registers:  s390xRegisters(),
-	CFAOffset:  160,
-	GlobalData: uint64(elf.R_390_GLOB_DAT),
-	CodeMask:   1<<64 - 1,
+	Registers: s390xRegisters(),
+	Sets:      []elf.NType{elf.NT_PRSTATUS, elf.NT_FPREGSET},
+	encodings: nil,
+
+	CFAOffset: 160, ReturnSlot: 48, FrameRecord: BackChain, CodeMask: 1<<64 - 1, Thumb: false, ARMIndex: false, PastTrap: true,
+	LongDouble: number.Quad, X87: false, SignedChar: false, Align64: 8, TagMask: 0, VirtualInAdjustment: false,
+
+	TLS: TLS{Above: false, Gap: 0, VectorAt: 8, SelfPointer: false, pointer: s390xThreadPointer},
+	Relocations: Relocations{
+		GlobalData: uint32(elf.R_390_GLOB_DAT),
+		Absolute32: uint32(elf.R_390_32), Absolute64: uint32(elf.R_390_64),
+		Relative32: uint32(elf.R_390_PC32), Relative64: uint32(elf.R_390_PC64),
+	},
+	Syscall: Syscall{
+		Instructions: []string{"\x0a\x78", "\x0a\x00"}, LoadNumber: "", // Of the many forms of svc: clone, and the number in r1
+		Result: 2, Arguments: nil, NumberAt: 0, Rewinds: false, Names: "",
+	},
 	Trampolines: []Trampoline{
 		{"\x0a\x77", 0, 176}, // svc sigreturn
 		{"\x0a\xad", 0, 336}, // svc rt_sigreturn
 	},
-	SystemCalls: []string{"\x0a\x78", "\x0a\x00"}, // Of the many forms of svc: clone, and the number in r1
-	Result:      2,
-	UContext:    40,
+	UContext: 40, SignalInfo: 168, floatState: 0,
 }
+
+func s390xThreadPointer(r Registers) []byte { return slices.Concat(r.named("a0"), r.named("a1")) }
 
 // s390xRegisters follows the ELF ABI supplement for numbers, and s390_regs and _sigregs for places.
 func s390xRegisters() []Register {

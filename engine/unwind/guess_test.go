@@ -97,7 +97,7 @@ func behindClone(t *testing.T, exe string, a *arch.Arch, images *unwind.Images) 
 		if symbol.Name != "__clone" && symbol.Name != "__clone3" || images.ReadMemory(start, code) != nil {
 			continue
 		}
-		for _, call := range a.SystemCalls {
+		for _, call := range a.Syscall.Instructions {
 			if i := bytes.Index(code, []byte(call)); i >= 0 {
 				addresses = append(addresses, start.Add(int64(i+len(call))))
 				break
@@ -133,7 +133,7 @@ func TestANewThreadIsWhole(t *testing.T) {
 			for stripped, images := range all {
 				for _, pc := range addresses {
 					for _, result := range []uint64{0, 4242} {
-						registers := map[arch.Reg]uint64{a.Return: uint64(addresses[0]), a.SP: 0x1000, a.Result: result}
+						registers := map[arch.Reg]uint64{a.Return: uint64(addresses[0]), a.SP: 0x1000, a.Syscall.Result: result}
 						registers[a.PC] = uint64(pc)
 						cursor := unwind.New(a, images).Start(&unwind.Sample{Arch: a, Registers: registers, StackStart: 0x1000, Stack: slices.Repeat([]byte{7}, 512)})
 						if err := cursor.Step(); errors.Is(err, unwind.ErrOutermost) != (result == 0) {

@@ -18,7 +18,7 @@ func (s *AddressSpace) followsClone(pc arch.Addr) bool {
 	if s.target.ReadMemory(pc-afterCloneReach, code) != nil {
 		return false
 	}
-	for _, instruction := range s.arch.SystemCalls {
+	for _, instruction := range s.arch.Syscall.Instructions {
 		if i := bytes.LastIndex(code, []byte(instruction)); i >= 0 && s.isCloneAt(pc-afterCloneReach+arch.Addr(i), pc) {
 			return true
 		}
@@ -51,6 +51,6 @@ func (c *Cursor) isNewThread() bool {
 	if !c.plan.cloning {
 		return false
 	}
-	result, err := c.Register(c.space.arch.Result)
+	result, err := c.Register(c.space.arch.Syscall.Result)
 	return err == nil && result == 0
 }

@@ -142,8 +142,11 @@ func (p *MemoryPane) loadWords(address engine.Addr) {
 
 func (p *MemoryPane) wordRow(snapshot *engine.Snapshot, at engine.Addr, current bool) view.Row {
 	bytes := make([]byte, snapshot.Arch.WordSize)
-	if err := snapshot.ReadMemory(at, bytes); err != nil {
-		return codeRow(at.String(), current, view.Dim.ProseCell(strings.TrimPrefix(err.Error(), "memory at "+at.String()+" is ")))
+	err := snapshot.ReadMemory(at, bytes)
+	if missing, is := errors.AsType[*engine.MemoryError](err); is && missing.Addr == at {
+		return codeRow(at.String(), current, view.Dim.ProseCell(missing.Absence.String()))
+	} else if err != nil {
+		return codeRow(at.String(), current, view.Dim.ProseCell(err.Error()))
 	}
 	word := engine.Addr(snapshot.Arch.Uint(bytes))
 	value, meaning := view.Plain.Spanf("%0*x", 2*len(bytes), uint64(word)), view.Dim.Spanf("% x", bytes)

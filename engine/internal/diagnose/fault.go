@@ -53,7 +53,7 @@ func (c *Case) ownFault(t Thread) (Finding, bool) {
 	case syscall.SIGILL:
 		return c.trap(f)
 	case syscall.SIGTRAP:
-		if !c.isX86() { // There the thread stands behind the trap, at an instruction that has not run.
+		if !c.Memory.Arch.PastTrap { // Else the thread stands at an instruction that has not run.
 			return c.trap(f)
 		}
 	}

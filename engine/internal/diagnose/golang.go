@@ -69,9 +69,8 @@ func (c *Case) goSignal() (Finding, bool) {
 
 // handledSignal reads the siginfo_t in a trampoline's frame. It is there only if the handler asked for it, as Go's does.
 func (c *Case) handledSignal(trampoline Frame) *target.Signal {
-	offset, known := map[*arch.Arch]arch.Addr{arch.AMD64: 304, arch.I386: 12, arch.ARM64: 0}[c.Memory.Arch]
-	data, err := c.Memory.Bytes(trampoline.SP+offset, 24)
-	if !known || err != nil {
+	data, err := c.Memory.Bytes(trampoline.SP.Add(c.Memory.Arch.SignalInfo), 24)
+	if err != nil {
 		return &target.Signal{}
 	}
 	r := binread.New(data, c.Memory.Arch.Format)

@@ -39,7 +39,7 @@ func (c *Case) growsStack(f fault) bool {
 // stackAbove reports whether a fault lies at the tip of the thread's stack and below its memory, and gives the stack's size.
 func (c *Case) stackAbove(f fault) (size uint64, below bool) {
 	reach := arch.Addr(stackReach)
-	if f.access != nil && f.access.Base != c.Memory.Arch.SP && !c.isProbe(f) {
+	if f.access != nil && f.access.Base != c.Memory.Arch.SP && !f.in.Probe {
 		reach = redZone // Any further is a stray pointer or index.
 	}
 	if f.addr+reach < f.frame.SP || f.addr < nullPage || f.record != nil && f.record.Number != syscall.SIGSEGV {
@@ -64,11 +64,6 @@ func (c *Case) stackAbove(f fault) (size uint64, below bool) {
 		}
 	}
 	return 0, false
-}
-
-// isProbe tells the stores by which arm64 code tests the stack ahead of SP, which go through a scratch register.
-func (c *Case) isProbe(f fault) bool {
-	return c.Memory.Arch == arch.ARM64 && strings.HasPrefix(f.in.Text, "str xzr")
 }
 
 func (c *Case) stackOverflow(f fault, size uint64) Finding {

@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"cairn/engine/arch"
 	"cairn/engine/internal/capture/target"
 )
 
@@ -90,5 +89,3 @@ func (c *Case) signal(t Thread, signal *target.Signal, own int) Finding {
 	finding.add(t, own, "The thread was in %s", t.Frame(own).Title)
 	return finding
 }
-
-func (c *Case) isX86() bool { return c.Memory.Arch == arch.AMD64 || c.Memory.Arch == arch.I386 }

@@ -24,7 +24,8 @@ var (
 )
 
 // FloatOf gives the format of a floating-point type. DWARF tells formats of one size apart only by name.
-func FloatOf(size int, name string, x87 bool) (format Float, known bool) {
+func FloatOf(size int, name string, longDouble Float) (format Float, known bool) {
+	x87 := longDouble == Extended
 	switch {
 	case size == 2 && (strings.Contains(name, "bf") || strings.Contains(name, "kind=3")):
 		return Brain, true
@@ -39,7 +40,7 @@ func FloatOf(size int, name string, x87 bool) (format Float, known bool) {
 	case x87 && size >= 10 && size <= 16 && !strings.Contains(name, "128") && !strings.Contains(name, "16"):
 		return Extended, true
 	}
-	return Quad, size == 16
+	return Quad, size == 16 && (longDouble != Float{} || strings.Contains(name, "128"))
 }
 
 func (f Float) significandBits() int {

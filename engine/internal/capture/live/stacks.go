@@ -67,7 +67,7 @@ func (p *picker) takeStacks(pid int, threads []target.Thread) []span {
 
 // isDescriptor tells the C library's thread pointer from Go's, which leads into the heap.
 func (p *picker) isDescriptor(base arch.Addr) bool {
-	if !p.arch.SelfPointer {
+	if !p.arch.TLS.SelfPointer {
 		return p.mappingAt(base) != nil
 	}
 	p.takeNow(span{base, base + arch.Addr(p.arch.WordSize)})

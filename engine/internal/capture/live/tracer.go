@@ -2,7 +2,6 @@ package live
 
 import (
 	"context"
-	"debug/elf"
 	"errors"
 	"os"
 	"runtime"
@@ -149,22 +148,9 @@ func (p *pause) await(ctx context.Context, waiting []*tracee) {
 	}
 }
 
-// registerSets are those that each architecture has beside the general one.
-func registerSets(a *arch.Arch) []elf.NType {
-	switch a {
-	case arch.I386:
-		return []elf.NType{elf.NT_FPREGSET, arch.SetFXSave, arch.Set386TLS}
-	case arch.ARM64:
-		return []elf.NType{elf.NT_FPREGSET, arch.SetARMTLS, arch.SetSignatures, arch.SetSVE, arch.SetStreamingSVE}
-	case arch.ARM:
-		return []elf.NType{arch.SetVFP, arch.SetARMTLS}
-	}
-	return []elf.NType{elf.NT_FPREGSET}
-}
-
 // readRegisters reads each stopped thread's registers, which the kernel lays out for the thread's own architecture.
 func (p *pause) readRegisters(a *arch.Arch) {
-	kinds, buffer := append([]elf.NType{elf.NT_PRSTATUS}, registerSets(a)...), make([]byte, 9<<10) // Enough for the longest SVE vectors.
+	kinds, buffer := a.Sets, make([]byte, 9<<10) // Enough for the longest SVE vectors.
 	for _, t := range p.tracees {
 		for i := 0; t.stopped && i < len(kinds); i++ {
 			vector := unix.Iovec{Base: &buffer[0]}

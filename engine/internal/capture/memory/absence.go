@@ -15,12 +15,14 @@ const (
 )
 
 var absences = [...]string{
-	LeftOut:     "was left out of the dump",
-	Unmapped:    "is not mapped",
-	Cut:         "was lost when the core was cut short",
-	NotCaptured: "was not captured",
-	Untouched:   "was not read, as the process had not touched it",
+	LeftOut:     "left out of the dump",
+	Unmapped:    "not mapped",
+	Cut:         "lost when the core was cut short",
+	NotCaptured: "not captured",
+	Untouched:   "not read, as the process had not touched it",
 }
+
+func (a Absence) String() string { return absences[a] }
 
 // Error reports memory that cannot be read.
 type Error struct {
@@ -28,4 +30,10 @@ type Error struct {
 	Absence Absence
 }
 
-func (e *Error) Error() string { return "memory at " + e.Addr.String() + " " + absences[e.Absence] }
+func (e *Error) Error() string {
+	verb := " was "
+	if e.Absence == Unmapped {
+		verb = " is "
+	}
+	return "memory at " + e.Addr.String() + verb + e.Absence.String()
+}

@@ -2,6 +2,7 @@ package syscalls
 
 import (
 	"debug/elf"
+	"slices"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/binread"
@@ -19,35 +20,40 @@ type Call struct {
 
 // InProgress reads the call that a stopped thread was in. For one that was resumed it gives the original, where that can be told.
 func InProgress(registers arch.Registers, space *memory.Space) (call Call) {
-	a := space.Arch
-	general := binread.New(registers.Set(elf.NT_PRSTATUS), a.Format)
+	a, convention := space.Arch, space.Arch.Syscall
 	pc, _ := registers.Word(a.PC)
-	number, passedIn := int64(-1), []string{}
-	switch a {
-	case arch.AMD64:
-		general.Skip(15 * 8) // To orig_rax.
-		number, passedIn = general.Int(8), []string{"rdi", "rsi", "rdx", "r10"}
-	case arch.I386:
-		general.Skip(11 * 4) // To orig_eax.
-		number, passedIn = general.Int(4), []string{"ebx", "ecx", "edx", "esi"}
-	case arch.ARM64: // The kernel moves an interrupted thread back onto its svc, with its arguments restored.
-		const svc = 0xd4000001
-		if code, _ := space.Uint(arch.Addr(pc), 4); code == svc {
-			general.Skip(8 * 8)
-			number, passedIn = general.Int(8), []string{"x0", "x1", "x2", "x3"}
-		}
-	}
-	if number < 0 || general.Err() != nil {
+	general := binread.New(registers.Set(elf.NT_PRSTATUS), a.Format)
+	general.Skip(uint64(convention.NumberAt))
+	number := general.Int(a.WordSize)
+	if convention.Arguments == nil || number < 0 || general.Err() != nil || convention.Rewinds && !isCallAt(space, arch.Addr(pc)) {
 		return call
 	}
-	for i, register := range passedIn {
-		call.Arguments[i], _ = registers.Word(a.RegisterNamed(register).Number)
+	for i, register := range convention.Arguments {
+		call.Arguments[i], _ = registers.Word(register)
 	}
 	call.Name = Name(a, int(number))
 	if call.Name == Restart {
 		call.Name = resumed(space, arch.Addr(pc), call.Arguments)
 	}
 	return call
+}
+
+func isCallAt(space *memory.Space, addr arch.Addr) bool {
+	return slices.ContainsFunc(space.Arch.Syscall.Instructions, func(call string) bool {
+		code, _ := space.Bytes(addr, uint64(len(call)))
+		return string(code) == call
+	})
+}
+
+// loadedBefore names the call that ends at pc by the constant that is loaded just before it, or gives "".
+func loadedBefore(space *memory.Space, pc arch.Addr) string {
+	load, call := space.Arch.Syscall.LoadNumber, space.Arch.Syscall.Instructions[0]
+	size := len(load) + 4 + len(call)
+	code, err := space.Bytes(pc-arch.Addr(size), uint64(size))
+	if err != nil || load == "" || string(code[:len(load)]) != load || string(code[len(load)+4:]) != call {
+		return ""
+	}
+	return Name(space.Arch, int(space.Arch.Uint(code[len(load):][:4])))
 }
 
 // The operations of futex(2) that wait, and its flags.
@@ -86,12 +92,9 @@ func resumed(space *memory.Space, pc arch.Addr, arguments [4]uint64) string {
 		"nanosleep":       isTime(space, arguments[0]) && isOptional(space, arguments[1]),
 		"clock_nanosleep": isClock(arguments[0]) && uint32(arguments[1]) == 0 && isTime(space, arguments[2]) && isOptional(space, arguments[3]),
 	}
-	// mov $number, %eax; syscall
-	if code, err := space.Bytes(pc-7, 7); err == nil && space.Arch == arch.AMD64 && code[0] == 0xb8 && string(code[3:]) == "\x00\x00\x0f\x05" {
-		name := Name(space.Arch, int(space.Arch.Uint(code[1:3])))
-		if _, resumable := fits[name]; resumable {
-			return name
-		}
+	loaded := loadedBefore(space, pc)
+	if _, resumable := fits[loaded]; resumable {
+		return loaded
 	}
 	only := Restart
 	for name, fit := range fits {

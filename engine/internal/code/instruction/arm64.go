@@ -24,6 +24,7 @@ func (in *Instruction) decodeARM64(code []byte) {
 	word := binary.LittleEndian.Uint32(code)
 	field := func(shift, width int) uint64 { return uint64(word>>shift) & (1<<width - 1) }
 	in.Kind, in.Text = arm64Kinds[inst.Op], strings.TrimSpace(arm64asm.GNUSyntax(inst))
+	in.Probe = inst.Op == arm64asm.STR && inst.Args[0] == arm64asm.XZR
 	switch {
 	case in.Kind >= Jump && field(25, 7) == 0b1101011:
 		in.Source = arch.Reg(field(5, 5))

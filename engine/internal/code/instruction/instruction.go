@@ -78,6 +78,7 @@ type Instruction struct {
 	SourceSize     int
 	Value          uint64
 	Accesses       []Access
+	Probe          bool    // It has the form by which compilers test the stack ahead of SP through a scratch register.
 	Sum            *Access // Result takes its address. It is nil for all but additions of whole words.
 }
 

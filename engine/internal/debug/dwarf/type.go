@@ -71,7 +71,7 @@ var VoidType = Basic("void", Void, 0, false)
 // Basic makes up a scalar type.
 func Basic(name string, kind Kind, size int, signed bool) *Type {
 	t := &Type{Kind: kind, Signed: signed, size: uint64(size)}
-	t.Format, _ = number.FloatOf(size, name, false)
+	t.Format, _ = number.FloatOf(size, name, number.Quad)
 	t.qualified.Get(func() string { return name })
 	return t
 }
@@ -217,7 +217,7 @@ const (
 func (t *Type) readEncoding(e Entry) {
 	encoding, name, known := e.Attr(dwarf.AttrEncoding).Uint(), e.Name(), true
 	t.Signed = encoding == encodingSigned || encoding == encodingSignedChar
-	switch x87 := e.Unit.data.file.Arch.X87; {
+	switch longDouble := e.Unit.data.file.Arch.LongDouble; {
 	case encoding == encodingBoolean:
 		t.Kind = Bool
 	case encoding == encodingSignedChar, encoding == encodingUnsignedChar, encoding == encodingUTF, name == "wchar_t":
@@ -226,10 +226,10 @@ func (t *Type) readEncoding(e Entry) {
 		t.Kind = Integer
 	case encoding == encodingFloat:
 		t.Kind = Float
-		t.Format, known = number.FloatOf(int(t.size), name, x87)
+		t.Format, known = number.FloatOf(int(t.size), name, longDouble)
 	case encoding == encodingComplex:
 		t.Kind = Complex
-		t.Format, known = number.FloatOf(int(t.size/2), name, x87)
+		t.Format, known = number.FloatOf(int(t.size/2), name, longDouble)
 	case encoding == encodingDecimalFloat:
 		t.Err = unreadable("a decimal encoding")
 	default:

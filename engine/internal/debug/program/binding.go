@@ -45,7 +45,7 @@ func dataSlots(file *objfile.File) map[string]objfile.Addr {
 	all.Skip(relative)
 	for c := all.Sub(size - relative); c.More(); c.Skip(addend) {
 		slot, info := c.Word(), c.Word()
-		if info&(1<<typeBits-1) == file.Arch.GlobalData {
+		if info&(1<<typeBits-1) == uint64(file.Arch.Relocations.GlobalData) {
 			symbols, strings := table(elf.DT_SYMTAB), table(elf.DT_STRTAB)
 			symbols.Skip(info >> typeBits * tags[elf.DT_SYMENT])
 			strings.Skip(symbols.Uint(4))

@@ -205,7 +205,7 @@ func (m *Module) Flawed() (flawed []Attempt) {
 	if debug := m.debug(); debug.file == nil || !debug.file.HasDWARF() || m.binary().file == nil {
 		flawed = m.searcher.flawed()
 	} else if debug.file.Damage() != nil {
-		flawed = []Attempt{{Path: debug.path, Outcome: debug.file.Damage().Error()}}
+		flawed = []Attempt{{Path: debug.path, Kind: Taken, Flaw: debug.file.Damage().Error()}}
 	}
 	if info := m.opened.Load(); info != nil && info.lacking.Load() {
 		flawed = append(flawed, info.searcher.flawed()...)

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 
 	"cairn/engine/internal/image/locate"
@@ -17,17 +16,25 @@ import (
 // Attempt is one place that was searched.
 type Attempt struct {
 	Path     string
-	Outcome  string // "used", or why not.
+	Outcome  string // For people: "used", or why not.
 	Refused  bool   // It holds another build's file.
 	ForDebug bool   // That is a debug file.
-
-	flawed bool // It holds what may be the right file, but cut, damaged or unreadable.
+	Kind     AttemptKind
+	Flaw     string // What is wrong with a file that may be the right one, but is cut, damaged or unreadable.
 }
 
-const used = "used"
+// AttemptKind is what came of an attempt.
+type AttemptKind uint8
+
+// The kinds of attempt.
+const (
+	Unusable AttemptKind = iota // What is there will not do, or cannot be had.
+	Absent
+	Taken
+)
 
 // Used reports whether the file there is the one that was taken.
-func (a Attempt) Used() bool { return strings.HasPrefix(a.Outcome, used) }
+func (a Attempt) Used() bool { return a.Kind == Taken }
 
 // maxAttempts bounds the record of a module with thousands of split files.
 const maxAttempts = 200
@@ -77,19 +84,23 @@ func (s *searcher) find(places []locate.Place, check func(*objfile.File) error) 
 		_, refused := errors.AsType[mismatch](err)
 		unverified := errors.Is(err, errUnverified) && place.Own == ""
 		fits := err == nil || errors.Is(err, errUnverified)
-		attempt := Attempt{Path: place.String(), Outcome: used}
+		attempt := Attempt{Path: place.String()}
 		switch {
 		case fits && !unverified && damage == nil:
-			s.log(attempt)
+			s.log(Attempt{Path: place.String(), Kind: Taken, Outcome: "used"})
 			return found{file: file, path: path, verified: true}
 		case fits && taken.file == nil:
 			taken = found{file: file, path: path, verified: !unverified}
-			attempt.Outcome, attempt.flawed = fmt.Sprintf("%s, though %v", used, cmp.Or(damage, err)), damage != nil
+			attempt.Kind, attempt.Outcome = Taken, fmt.Sprint("used, though ", cmp.Or(damage, err))
+			if damage != nil {
+				attempt.Flaw = damage.Error()
+			}
 		case damage != nil && (!refused || file.BuildID() == ""):
-			attempt.Outcome, attempt.flawed = damage.Error(), true
+			attempt.Outcome, attempt.Flaw = damage.Error(), damage.Error()
+		case errors.Is(err, objfile.ErrCut):
+			attempt.Outcome, attempt.Flaw = err.Error(), err.Error()
 		default:
-			attempt.ForDebug = refused && !file.HasCode()
-			attempt.Outcome, attempt.Refused, attempt.flawed = err.Error(), refused && !place.Named, errors.Is(err, objfile.ErrCut)
+			attempt.Outcome, attempt.Refused, attempt.ForDebug = err.Error(), refused && !place.Named, refused && !file.HasCode()
 		}
 		s.log(attempt)
 	}
@@ -98,7 +109,7 @@ func (s *searcher) find(places []locate.Place, check func(*objfile.File) error) 
 
 func unopened(place locate.Place, err error) Attempt {
 	if locate.IsAbsent(err) {
-		return Attempt{Path: place.String(), Outcome: "no such file"}
+		return Attempt{Path: place.String(), Kind: Absent, Outcome: "no such file"}
 	}
 	cause, ofPath := errors.AsType[*fs.PathError](err)
 	if ofPath {
@@ -106,12 +117,15 @@ func unopened(place locate.Place, err error) Attempt {
 	}
 	// A folder that cannot be searched may hold nothing, and the user's files may be sources.
 	info, _ := os.Stat(place.Resolve())
-	flawed := info != nil && info.Mode().IsRegular() && !place.Cached && (!place.Named || !errors.Is(err, objfile.ErrNotELF))
-	return Attempt{Path: place.String(), Outcome: err.Error(), flawed: flawed}
+	attempt := Attempt{Path: place.String(), Outcome: err.Error()}
+	if info != nil && info.Mode().IsRegular() && !place.Cached && (!place.Named || !errors.Is(err, objfile.ErrNotELF)) {
+		attempt.Flaw = attempt.Outcome
+	}
+	return attempt
 }
 
 func (s *searcher) flawed() []Attempt {
-	return slices.DeleteFunc(s.searched(), func(a Attempt) bool { return !a.flawed })
+	return slices.DeleteFunc(s.searched(), func(a Attempt) bool { return a.Flaw == "" })
 }
 
 func (s *searcher) log(attempt Attempt) {

@@ -79,7 +79,7 @@ func (s *Symbols) raw(index int) (r rawSymbol, defined bool) {
 	r.name, r.info, r.section = uint32(a.Uint(entry[:4])), entry[kindAt], elf.SectionIndex(a.Uint(entry[kindAt+2:][:2]))
 	r.addr, r.size = Addr(a.Uint(entry[addrAt:][:a.WordSize])), a.Uint(entry[addrAt+a.WordSize:][:a.WordSize])
 	kind := elf.ST_TYPE(r.info)
-	if kind == elf.STT_FUNC && s.file.Arch.Machine == elf.EM_ARM {
+	if kind == elf.STT_FUNC && s.file.Arch.Thumb {
 		r.addr, r.thumb = r.addr&^1, r.addr&1 != 0
 	}
 	return r, r.section != elf.SHN_UNDEF && r.section != elf.SHN_ABS && kind != elf.STT_SECTION && kind != elf.STT_FILE && int(r.name) < len(s.names)

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"cairn/engine/arch"
 	"cairn/engine/internal/image/objfile"
 )
 
@@ -85,10 +84,7 @@ func layOut(file *objfile.File, sections []section) [][]byte {
 	var symbol elf.Sym64
 	if s := file.Segment(elf.PT_TLS); s != nil {
 		tls = elf.Prog64{Type: uint32(elf.PT_TLS), Vaddr: uint64(s.Addr), Memsz: s.MemSize, Align: s.Align}
-		slot := "runtime.tlsg"
-		if file.Arch == arch.ARM64 {
-			slot = "runtime.tls_g"
-		}
+		slot := processors[file.Arch].gSymbol
 		for found := range file.Symbols().Named(slot) {
 			symbol = elf.Sym64{Name: name(slot), Value: uint64(found.Addr)}
 		}

@@ -1,13 +1,10 @@
 package golang
 
 import (
-	"debug/elf"
-	"encoding/binary"
 	"errors"
 
 	"github.com/go-delve/delve/pkg/dwarf/op"
 	"github.com/go-delve/delve/pkg/proc"
-	"github.com/go-delve/delve/pkg/proc/linutil"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/memory"
@@ -107,27 +104,8 @@ func (t *thread) Breakpoint() *proc.BreakpointState      { return &t.breakpoint 
 func (t *thread) SetReg(uint64, *op.DwarfRegister) error { return errReadOnly }
 
 func (t *thread) Registers() (_ proc.Registers, err error) {
-	if t.decoded != nil {
-		return t.decoded, nil
-	}
-	decode := func(into any) { _, err = binary.Decode(t.registers.Set(elf.NT_PRSTATUS), binary.LittleEndian, into) }
-	switch a := t.registers.Arch; a {
-	case arch.AMD64:
-		general := new(linutil.AMD64PtraceRegs)
-		decode(general)
-		t.decoded = linutil.NewAMD64Registers(general, nil)
-	case arch.ARM64:
-		general, tls := new(linutil.ARM64PtraceRegs), t.registers.Set(arch.SetARMTLS)
-		decode(general)
-		// C code does not keep g in its register, so a program with cgo has it in thread-local storage too.
-		inTLS := len(tls) >= 8 && t.process.info.LookupFunc()["x_cgo_init"] != nil
-		t.decoded = linutil.NewARM64Registers(general, inTLS, a.Uint(tls[:min(8, len(tls))]), nil)
-	default:
-		general := new(linutil.I386PtraceRegs)
-		decode(general)
-		registers := linutil.NewI386Registers(general, nil)
-		tls, _ := t.registers.ThreadPointer()
-		registers.Tls, t.decoded = uint64(tls), registers
+	if t.decoded == nil {
+		t.decoded, err = processors[t.registers.Arch].forDelve(t)
 	}
 	return t.decoded, err
 }

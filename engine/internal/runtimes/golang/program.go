@@ -38,7 +38,7 @@ type Program struct {
 
 // Load gives the Go module of a snapshot to Delve. The error is a clause that says why there are no goroutines or Go values.
 func Load(snapshot *target.Process, space *memory.Space, m *module.Module) (*Program, error) {
-	if a := space.Arch; a != arch.AMD64 && a != arch.ARM64 && a != arch.I386 {
+	if a := space.Arch; processors[a].forDelve == nil {
 		return nil, errors.New("the architecture " + a.Name + " is not known to Delve")
 	}
 	debug := m.DebugFile()

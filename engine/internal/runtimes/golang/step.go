@@ -40,7 +40,7 @@ func (g *Goroutine) resumeAt(c *unwind.Cursor, pc arch.PC) error {
 	// One that has not yet run stands at its function's first instruction.
 	pc.Return = pc.Return && g.pc != g.start
 	a, registers := g.program.memory.Arch, map[arch.Reg]uint64{}
-	if a != arch.I386 {
+	if processors[a].savesFP {
 		registers[a.FP] = uint64(g.bp)
 	}
 	if g.lr != 0 {
@@ -64,7 +64,7 @@ func (w *Walker) Step(c *unwind.Cursor) error {
 }
 
 func (w *Walker) stepGo(c *unwind.Cursor, name string) (err error) {
-	a, inCall := w.Memory.Arch, c.PC().Return
+	a, p, inCall := w.Memory.Arch, processors[w.Memory.Arch], c.PC().Return
 	switch name {
 	case "runtime.goexit", "runtime.rt0_go", "runtime.mstart":
 		return unwind.ErrOutermost
@@ -87,15 +87,15 @@ func (w *Walker) stepGo(c *unwind.Cursor, name string) (err error) {
 	case "runtime.sigpanic", "runtime.asyncPreempt":
 		return w.leaveInjected(c)
 	case "crosscall2":
-		if inCall && a != arch.I386 {
-			return w.leaveCrosscall(c)
+		if inCall && p.leaveCrosscall != nil {
+			return p.leaveCrosscall(w, c)
 		}
 	case "runtime.sigtramp":
-		if inCall && a == arch.ARM64 { // Its table calls it outermost.
-			return w.leaveByLink(c)
+		if inCall && p.leaveSigtramp != nil { // Its table calls it outermost.
+			return p.leaveSigtramp(w, c)
 		}
 	case "runtime.nanotime1", "runtime.walltime", "time.now", "runtime.vgetrandom1":
-		if fp, err := c.Register(a.FP); inCall && a == arch.AMD64 && err == nil { // These call the vDSO on the thread's stack.
+		if fp, err := c.Register(a.FP); inCall && p.vdsoByFP && err == nil {
 			return c.SwitchTo(arch.PC{Addr: w.word(arch.Addr(fp), 1), Return: true}, arch.Addr(fp+16), nil)
 		}
 	}
@@ -143,13 +143,14 @@ func (w *Walker) savedPC(addr arch.Addr) arch.PC {
 
 // savedByLayout finds where a thread's goroutine left its stack, without debug information. sp is 0 if the thread has none.
 // The first fields of a g have not moved since Go 1.18, but its place in the m has. Besides the thread's own
-// two records, only that goroutine's points back to the m. On amd64, Go code keeps one of the three in r14.
+// two records, only that goroutine's points back to the m. Go code keeps one of the three in a register.
 func (w *Walker) savedByLayout() (sp, pc arch.Addr, known bool) {
-	const r14, mField, spField, pcField, selfField, fieldsOfM = 14, 6, 7, 8, 9, 64
-	if w.Memory.Arch != arch.AMD64 {
+	const mField, spField, pcField, selfField, fieldsOfM = 6, 7, 8, 9, 64
+	register := w.Memory.Arch.RegisterNamed(processors[w.Memory.Arch].gRegister)
+	if register == nil {
 		return 0, 0, false
 	}
-	current, _ := w.Registers.Word(r14)
+	current, _ := w.Registers.Word(register.Number)
 	m := w.word(arch.Addr(current), mField)
 	g0 := w.word(m, 0)
 	if m == 0 || w.word(g0, mField) != m {
@@ -167,12 +168,7 @@ func (w *Walker) savedByLayout() (sp, pc arch.Addr, known bool) {
 
 // leaveC puts asmcgocall's frame back on the goroutine's stack. It has saved the g, and the depth in that stack, which may have moved since.
 func (w *Walker) leaveC(c *unwind.Cursor) error {
-	slots := map[*arch.Arch][]struct{ g, depth int }{
-		arch.AMD64: {{1, 0}, {6, 5}}, // The second is before Go 1.22.
-		arch.ARM64: {{0, 1}},
-		arch.I386:  {{2, 1}},
-	}
-	for _, slot := range slots[w.Memory.Arch] {
+	for _, slot := range processors[w.Memory.Arch].cCalls {
 		g, depth := w.word(c.SP(), slot.g), w.word(c.SP(), slot.depth)
 		if low, high := w.stackOf(g); low < high && depth > 0 && depth < high-low {
 			return c.SwitchTo(c.PC(), high-depth, nil)
@@ -203,7 +199,7 @@ func (w *Walker) leaveCallback(c *unwind.Cursor) error {
 	}
 	met := callback{goSP: c.SP()}
 	if n := len(w.callbacks); n > 0 {
-		met.threadSP = w.word(w.callbacks[n-1].threadSP, map[*arch.Arch]int{arch.ARM64: 2}[w.Memory.Arch])
+		met.threadSP = w.word(w.callbacks[n-1].threadSP, processors[w.Memory.Arch].outerCallback)
 	} else if met.threadSP, err = g.threadSP(); err != nil {
 		return fmt.Errorf("the thread from which C called back cannot be found: %w", err)
 	}
@@ -222,27 +218,7 @@ func (w *Walker) leaveInjected(c *unwind.Cursor) error {
 	if a.Return == a.PC {
 		return c.SwitchTo(pc, c.SP(), nil)
 	}
-	return c.SwitchTo(pc, c.SP()+16, map[arch.Reg]uint64{a.Return: uint64(w.word(c.SP(), 0))})
-}
-
-// leaveCrosscall restores the registers that C expects crosscall2 to preserve, as runtime/cgo saves them.
-func (w *Walker) leaveCrosscall(c *unwind.Cursor) error {
-	a, sp, registers := w.Memory.Arch, c.SP(), map[arch.Reg]uint64{}
-	if a == arch.ARM64 {
-		for i := range 10 {
-			registers[arch.Reg(19+i)] = uint64(w.word(sp, 4+i))
-		}
-		registers[a.FP] = uint64(w.word(sp, 22))
-		return c.SwitchTo(arch.PC{Addr: w.word(sp, 23), Return: true}, sp+24*8, registers)
-	}
-	if err := c.Step(); err != nil || c.FoundBy().IsGuess() {
-		return err
-	}
-	for i, reg := range []arch.Reg{3, 12, 13, 14, 15} {
-		registers[reg] = uint64(w.word(sp, 3+i))
-	}
-	registers[a.FP] = uint64(w.word(c.SP(), -2))
-	return c.SwitchTo(c.PC(), c.SP(), registers)
+	return c.SwitchTo(pc, c.SP()+processors[a].injectedFrame, map[arch.Reg]uint64{a.Return: uint64(w.word(c.SP(), 0))})
 }
 
 // leaveByLink steps over a frame that has its return address in its first word, as all on arm64 do.

@@ -38,9 +38,7 @@ func (h *Host) addEntry(entry arch.Addr) (next arch.Addr, err error) {
 	}
 	c := binread.New(data, a.Format)
 	next, _, at := arch.Addr(c.Word()), c.Word(), arch.Addr(c.Word())
-	if a != arch.I386 {
-		c.Align(8)
-	}
+	c.Align(a.Align64)
 	image, err := h.Memory.Bytes(at, c.U64())
 	if err == nil {
 		image, err = link(image)
@@ -82,7 +80,7 @@ func link(image []byte) ([]byte, error) {
 		target, base := section(uint64(s.Info))
 		for c := binread.New(relocations, a.Format); s.Type == elf.SHT_RELA && c.More(); {
 			offset, info, addend := c.U64(), c.U64(), c.U64()
-			size, relative := relocation(a.Machine, uint32(info))
+			size, relative := relocation(a.Relocations, uint32(info))
 			if symbol := info >> 32; symbol < uint64(len(values)) && offset < uint64(len(target)) {
 				value := values[symbol] + addend
 				if relative {
@@ -96,14 +94,9 @@ func link(image []byte) ([]byte, error) {
 }
 
 // relocation describes the kinds that occur in debug information and unwind tables. Others have the size 0.
-func relocation(machine elf.Machine, kind uint32) (size int, relative bool) {
-	kinds := map[elf.Machine][4]uint32{
-		elf.EM_X86_64:  {uint32(elf.R_X86_64_32), uint32(elf.R_X86_64_64), uint32(elf.R_X86_64_PC32), uint32(elf.R_X86_64_PC64)},
-		elf.EM_AARCH64: {uint32(elf.R_AARCH64_ABS32), uint32(elf.R_AARCH64_ABS64), uint32(elf.R_AARCH64_PREL32), uint32(elf.R_AARCH64_PREL64)},
-		elf.EM_S390:    {uint32(elf.R_390_32), uint32(elf.R_390_64), uint32(elf.R_390_PC32), uint32(elf.R_390_PC64)},
-	}[machine]
-	i := slices.Index(kinds[:], kind)
-	if i < 0 {
+func relocation(kinds arch.Relocations, kind uint32) (size int, relative bool) {
+	i := slices.Index([]uint32{kinds.Absolute32, kinds.Absolute64, kinds.Relative32, kinds.Relative64}, kind)
+	if i < 0 || kind == 0 {
 		return 0, false
 	}
 	return 4 << (i % 2), i >= 2

@@ -107,6 +107,9 @@ func (r *reader) packedOffset(table arch.Addr, index uint64) (offset uint32) {
 	return offset
 }
 
+// catchesInRegister tells where Mono hands a catch clause its exception in a register, and so records no place for it.
+var catchesInRegister = map[*arch.Arch]bool{arch.AMD64: true, arch.I386: true, arch.ARM64: false, arch.ARM: false, arch.S390X: false}
+
 // readDetails takes the code's size and sequence points from the record that Mono would make a MonoJitInfo of.
 func (m *method) readDetails(c *binread.Cursor, a *arch.Arch) (unwindingAt, epilogueSize uint32) {
 	const generic, hasClauses, hasPoints, hasHoles, hasEpilogue = 1, 4, 8, 32, 128
@@ -130,7 +133,7 @@ func (m *method) readDetails(c *binread.Cursor, a *arch.Arch) (unwindingAt, epil
 	}
 	for clauses := optional(hasClauses); clauses > 0 && c.More(); clauses-- {
 		kind := number()
-		if kind != catch || a != arch.AMD64 && a != arch.I386 { // Where the exception is kept.
+		if kind != catch || !catchesInRegister[a] { // Where the exception is kept.
 			number()
 		}
 		if size := number(); kind != filter && kind != finally {

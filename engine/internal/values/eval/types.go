@@ -34,7 +34,7 @@ func (p *parser) longDouble() *dwarf.Type {
 	a := p.Memory.Arch
 	size := map[string]int{"386": 12, "arm": 8}[a.Name]
 	t := dwarf.Basic("long double", dwarf.Float, cmp.Or(size, 16), false)
-	t.Format, _ = number.FloatOf(int(t.Size()), t.Name(), a.X87)
+	t.Format, _ = number.FloatOf(int(t.Size()), t.Name(), a.LongDouble)
 	return t
 }
 
@@ -125,7 +125,7 @@ func (p *parser) builtinType() *dwarf.Type {
 	case slices.Equal(words, []string{"long"}) && p.take("double"):
 		return p.longDouble()
 	case has("char"):
-		return dwarf.Basic(strings.Join(words, " "), dwarf.Character, 1, has("signed") || (!has("unsigned") && p.Memory.Arch.X87))
+		return dwarf.Basic(strings.Join(words, " "), dwarf.Character, 1, has("signed") || (!has("unsigned") && p.Memory.Arch.SignedChar))
 	case has("short"):
 		size = 2
 	case has("__int128"):

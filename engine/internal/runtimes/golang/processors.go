@@ -1,0 +1,95 @@
+package golang
+
+import (
+	"debug/elf"
+	"encoding/binary"
+
+	"github.com/go-delve/delve/pkg/proc"
+	"github.com/go-delve/delve/pkg/proc/linutil"
+
+	"cairn/engine/arch"
+	"cairn/engine/unwind"
+)
+
+// processor is what Go's runtime does differently on one. Where a field is zero, it does no such thing or that is not known.
+type processor struct {
+	forDelve      func(*thread) (proc.Registers, error)
+	gRegister     string      // Where Go code keeps the current g, if the layout that savedByLayout knows applies.
+	gSymbol       string      // The thread-local in which a cgo program keeps it.
+	savesFP       bool        // A parked goroutine has its frame pointer recorded.
+	vdsoByFP      bool        // The functions that call the vDSO on the thread's stack keep their frame pointer meanwhile.
+	injectedFrame arch.Addr   // The room in which an injected call saves the link register.
+	cCalls        []cCallSlot // Each layout that asmcgocall's frame has had.
+	outerCallback int         // The word at which cgocallback saves the SP of the call back before it.
+
+	// These step over functions whose tables are wrong.
+	leaveCrosscall, leaveSigtramp func(*Walker, *unwind.Cursor) error
+}
+
+// cCallSlot gives the words in which asmcgocall saves the g, and the depth in its stack.
+type cCallSlot struct{ g, depth int }
+
+var processors = map[*arch.Arch]processor{
+	arch.AMD64: {
+		forDelve: amd64ForDelve, gRegister: "r14", gSymbol: "runtime.tlsg", savesFP: true, vdsoByFP: true,
+		cCalls:         []cCallSlot{{1, 0}, {6, 5}}, // The second is before Go 1.22.
+		leaveCrosscall: (*Walker).leaveAMD64Crosscall,
+	},
+	arch.ARM64: {
+		forDelve: arm64ForDelve, gSymbol: "runtime.tls_g", savesFP: true, injectedFrame: 16,
+		cCalls: []cCallSlot{{0, 1}}, outerCallback: 2,
+		leaveCrosscall: (*Walker).leaveARM64Crosscall, leaveSigtramp: (*Walker).leaveByLink,
+	},
+	arch.I386:  {forDelve: i386ForDelve, gSymbol: "runtime.tlsg", cCalls: []cCallSlot{{2, 1}}},
+	arch.ARM:   {injectedFrame: 4},
+	arch.S390X: {injectedFrame: 8},
+}
+
+func generalRegisters[T any](t *thread) (*T, error) {
+	general := new(T)
+	_, err := binary.Decode(t.registers.Set(elf.NT_PRSTATUS), t.registers.Arch.Order(), general)
+	return general, err
+}
+
+func amd64ForDelve(t *thread) (proc.Registers, error) {
+	general, err := generalRegisters[linutil.AMD64PtraceRegs](t)
+	return linutil.NewAMD64Registers(general, nil), err
+}
+
+func arm64ForDelve(t *thread) (proc.Registers, error) {
+	general, err := generalRegisters[linutil.ARM64PtraceRegs](t)
+	tls, known := t.registers.ThreadPointer()
+	// C code does not keep g in its register, so a program with cgo has it in thread-local storage too.
+	inTLS := known && t.process.info.LookupFunc()["x_cgo_init"] != nil
+	return linutil.NewARM64Registers(general, inTLS, uint64(tls), nil), err
+}
+
+func i386ForDelve(t *thread) (proc.Registers, error) {
+	general, err := generalRegisters[linutil.I386PtraceRegs](t)
+	tls, _ := t.registers.ThreadPointer()
+	registers := linutil.NewI386Registers(general, nil)
+	registers.Tls = uint64(tls)
+	return registers, err
+}
+
+// leaveAMD64Crosscall restores the registers that C expects crosscall2 to preserve, as runtime/cgo saves them.
+func (w *Walker) leaveAMD64Crosscall(c *unwind.Cursor) error {
+	sp, registers := c.SP(), map[arch.Reg]uint64{}
+	if err := c.Step(); err != nil || c.FoundBy().IsGuess() {
+		return err
+	}
+	for i, reg := range []arch.Reg{3, 12, 13, 14, 15} {
+		registers[reg] = uint64(w.word(sp, 3+i))
+	}
+	registers[w.Memory.Arch.FP] = uint64(w.word(c.SP(), -2))
+	return c.SwitchTo(c.PC(), c.SP(), registers)
+}
+
+func (w *Walker) leaveARM64Crosscall(c *unwind.Cursor) error {
+	sp, registers := c.SP(), map[arch.Reg]uint64{}
+	for i := range 10 {
+		registers[arch.Reg(19+i)] = uint64(w.word(sp, 4+i))
+	}
+	registers[w.Memory.Arch.FP] = uint64(w.word(sp, 22))
+	return c.SwitchTo(arch.PC{Addr: w.word(sp, 23), Return: true}, sp+24*8, registers)
+}
