@@ -31,6 +31,8 @@ var AMD64 = &Arch{
 		Instructions: []string{"\x0f\x05"}, LoadNumber: "\xb8", // syscall; mov $number, %eax
 		Result: 0, Arguments: []Reg{5, 4, 1, 10}, NumberAt: 15 * 8, Rewinds: false, Names: amd64Syscalls,
 	},
+	UserIDSize: 4,
+
 	Trampolines: []Trampoline{
 		{amd64Sigreturn, 0, 40},
 		{amd64Sigreturn, 7, 40},

@@ -41,6 +41,7 @@ type Arch struct {
 	TLS         TLS
 	Relocations Relocations
 	Syscall     Syscall
+	UserIDSize  int // In a core's struct elf_prpsinfo.
 
 	Trampolines []Trampoline
 	UContext    int64 // The offset of the struct sigcontext in a ucontext_t.

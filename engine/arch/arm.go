@@ -27,6 +27,8 @@ var ARM = &Arch{
 		Instructions: []string{"\x00\x00\x00\xef", "\x00\xdf"}, LoadNumber: "", // svc #0, in Arm and in Thumb
 		Result: 0, Arguments: nil, NumberAt: 0, Rewinds: true, Names: "",
 	},
+	UserIDSize: 2,
+
 	// Each sets r7 to sigreturn or rt_sigreturn, and makes the call.
 	Trampolines: []Trampoline{
 		{"\x77\x70\xa0\xe3\x00\x00\x00\xef", 0, 20}, {"\xad\x70\xa0\xe3\x00\x00\x00\xef", 0, 148}, // Arm

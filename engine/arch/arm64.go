@@ -32,6 +32,8 @@ var ARM64 = &Arch{
 		Instructions: []string{"\x01\x00\x00\xd4"}, LoadNumber: "", // svc #0
 		Result: 0, Arguments: []Reg{0, 1, 2, 3}, NumberAt: 8 * 8, Rewinds: true, Names: arm64Syscalls,
 	},
+	UserIDSize: 4,
+
 	Trampolines: []Trampoline{
 		{arm64Sigreturn, 0, 304},
 		{arm64Sigreturn, 4, 304},

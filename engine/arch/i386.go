@@ -27,6 +27,8 @@ var I386 = &Arch{
 		Instructions: []string{"\xcd\x80"}, LoadNumber: "", // int $0x80
 		Result: 0, Arguments: []Reg{3, 1, 2, 6}, NumberAt: 11 * 4, Rewinds: false, Names: i386Syscalls,
 	},
+	UserIDSize: 2,
+
 	Trampolines: []Trampoline{
 		{i386Sigreturn, 0, 4}, {i386Sigreturn, 1, 0}, {i386Sigreturn, 6, 0},
 		{i386RTSigreturn, 0, 160}, {i386RTSigreturn, 5, 160},

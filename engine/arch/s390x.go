@@ -31,6 +31,8 @@ var S390X = &Arch{
 		Instructions: []string{"\x0a\x78", "\x0a\x00"}, LoadNumber: "", // Of the many forms of svc: clone, and the number in r1
 		Result: 2, Arguments: nil, NumberAt: 0, Rewinds: false, Names: "",
 	},
+	UserIDSize: 4,
+
 	Trampolines: []Trampoline{
 		{"\x0a\x77", 0, 176}, // svc sigreturn
 		{"\x0a\xad", 0, 336}, // svc rt_sigreturn

@@ -2,6 +2,7 @@ package unwind
 
 import (
 	"errors"
+	"slices"
 
 	"cairn/engine/arch"
 )
@@ -54,7 +55,7 @@ func (c *Cursor) mayBeCalledFrom(from *plan) bool {
 
 func (c *Cursor) lacksVectorLength() bool {
 	_, err := c.Register(arch.VG)
-	return c.space.arch == arch.ARM64 && err != nil
+	return err != nil && slices.Contains(c.space.arch.Sets, arch.SetSVE)
 }
 
 // guessVectorLength steps over a frame that holds SVE vectors by the length that gives the most credible callers,

@@ -55,7 +55,8 @@ func (s *AddressSpace) makeGuesses(p *plan, hint *step) *guesses {
 		add(true, EntryState(s.arch))
 		return g
 	}
-	if g.readable = code.Readable(p.pc.Within()); !code.Analysable() {
+	g.readable = code.Readable(p.pc.Within())
+	if !code.Analysable() {
 		if !p.pc.Return {
 			add(false, s.forgetting(EntryState(s.arch)))
 		}
@@ -68,11 +69,13 @@ func (s *AddressSpace) makeGuesses(p *plan, hint *step) *guesses {
 		}
 	}
 	returning, jumps := code.ToExits(p.pc)
-	if g.returns = len(returning) > 0; g.returns && hint == nil && len(g.candidates) > 0 {
+	g.returns = len(returning) > 0
+	if g.returns && hint == nil && len(g.candidates) > 0 {
 		in, out := g.candidates[0].cfa, returning[0].CFA
 		g.certain = in.Kind == out.Kind && in.Base == out.Base && in.Offset == out.Offset
 	}
-	if add(true, returning...); !p.generated { // An interpreter jumps from each bytecode to the next.
+	add(true, returning...)
+	if !p.generated { // An interpreter jumps from each bytecode to the next.
 		add(false, jumps...)
 	} else if symbol, found := s.symbolAt(p.pc.Within()); found && !g.returns {
 		// A method that never returns may keep no frame pointer, which would then skip its caller.
@@ -80,7 +83,7 @@ func (s *AddressSpace) makeGuesses(p *plan, hint *step) *guesses {
 			add(false, state)
 		}
 	}
-	if s.arch != arch.ARM { // Its compilers do not agree on a frame record.
+	if record := s.arch.FrameRecord; record == arch.RecordAtTop || record == arch.RecordAtBottom {
 		add(false, s.frameRecordAt(s.arch.FP, 0))
 	}
 	return g
@@ -142,7 +145,7 @@ func (c *Cursor) guess() (*step, error) {
 // endsChain reports whether the frame may have the mark that the ABIs give a thread's first: a frame pointer, or a back chain, of zero.
 func (c *Cursor) endsChain() bool {
 	link, err := c.Register(c.space.arch.FP)
-	if c.space.arch == arch.S390X {
+	if c.space.arch.FrameRecord == arch.BackChain {
 		link, err = c.wordAt(c.sp)
 	}
 	return err == nil && link == 0 || errors.Is(err, ErrLost)
@@ -199,7 +202,8 @@ func (c *Cursor) judge(g *guesses, from *plan) verdict {
 	case target == 0 || c.plan.generated:
 	case code.Analysable():
 		state, reach := code.FromEntry(target, c.pc)
-		if v.possible = reach != codeflow.Unreachable; reach == codeflow.Reached {
+		v.possible = reach != codeflow.Unreachable
+		if reach == codeflow.Reached {
 			v.step = s.analysed(state)
 		}
 	}
@@ -211,12 +215,12 @@ func (c *Cursor) judge(g *guesses, from *plan) verdict {
 	return v
 }
 
-// placeCaller corrects the caller's SP after a step by a frame record on arm64, where records lie
-// at the bottom of a frame. The caller's own record and unwind information tell where its frame begins.
+// placeCaller corrects the caller's SP after a step by a frame record that lies
+// at the bottom of its frame. The caller's own record and unwind information tell where its frame begins.
 func (c *Cursor) placeCaller(t *step, to *caller) *step {
 	a, next := c.space.arch, to.plan.step
 	own, _ := t.state.Rule(a.FP)
-	if a != arch.ARM64 || next == nil || next.cfa.base != spSlot || own.Kind != At || own.Base != CFA {
+	if a.FrameRecord != arch.RecordAtBottom || next == nil || next.cfa.base != spSlot || own.Kind != At || own.Base != CFA {
 		return t
 	}
 	callers, _ := next.state.Rule(a.FP)

@@ -145,7 +145,7 @@ func (m *Image) startUp(addr arch.Addr) *Procedure {
 
 func (m *Image) findInARMIndex(addr arch.Addr) (*Procedure, error) {
 	file := m.binary
-	if file == nil || file.Arch != arch.ARM || file.Segment(elf.PT_ARM_EXIDX) == nil {
+	if file == nil || !file.Arch.ARMIndex || file.Segment(elf.PT_ARM_EXIDX) == nil {
 		return nil, nil
 	}
 	segment := file.Segment(elf.PT_ARM_EXIDX)

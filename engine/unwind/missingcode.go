@@ -136,9 +136,11 @@ func (c *Cursor) completions(state State, to *caller) []State {
 	untouched.Rules = slices.Clone(state.Rules)
 	untouched.Set(Rule{Reg: a.FP, Kind: Same})
 	states := []State{state, untouched}
-	// On arm64 a leaf may have taken room on the stack, and the frame pointer then tells where its caller's begins.
+	// A leaf may have taken room on the stack. A record at the bottom of a frame then tells where its caller's begins.
 	record, _ := next.state.Rule(a.FP)
-	if fp, err := c.Register(a.FP); a == arch.ARM64 && err == nil && next.cfa.base == spSlot && record.Kind == At && to.pcPlace.kind != inMemory {
+	atBottom := a.FrameRecord == arch.RecordAtBottom
+	fp, err := c.Register(a.FP)
+	if atBottom && err == nil && next.cfa.base == spSlot && record.Kind == At && to.pcPlace.kind != inMemory {
 		placed := untouched
 		placed.CFA.Offset += int64(arch.Addr(fp).Add(-record.Offset-next.cfa.Offset) - to.sp)
 		states = append([]State{placed}, states...)

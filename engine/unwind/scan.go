@@ -44,7 +44,8 @@ func (c *Cursor) scan(g *guesses, limit arch.Addr) (first *step, proven bool) {
 		case first == nil:
 			first = c.scanStep(at)
 		}
-		if doubtful++; doubtful == maxDoubtful {
+		doubtful++
+		if doubtful == maxDoubtful {
 			break
 		}
 	}
@@ -61,11 +62,8 @@ func (s *AddressSpace) expectsReturn(p *plan) bool {
 func (c *Cursor) scanStep(at arch.Addr) *step {
 	a, word := c.space.arch, int64(c.space.arch.WordSize)
 	state := c.space.frameRecordAt(a.SP, int64(at-c.sp)-word)
-	if a == arch.S390X { // It is saved in the caller's frame.
-		const belowCFA = 48
-		state.CFA.Offset += belowCFA - word
-		state.Save(a.Return, -belowCFA)
-	}
+	state.CFA.Offset += a.ReturnSlot - word
+	state.Save(a.Return, -a.ReturnSlot)
 	// The caller's frame pointer points higher up. It is still in its register, or was saved first, or is lost.
 	higher := func(fp uint64, err error) bool {
 		return err == nil && arch.Addr(fp) > at && c.sameMapping(at, arch.Addr(fp))

@@ -123,10 +123,12 @@ func encodeHeaders(a *arch.Arch, segments []objfile.Segment, notes []byte) []byt
 	}
 	offset := uint64(len(e.bytes)) + count*segmentSize
 	for _, s := range segments {
-		if e.put(4, uint64(s.Type)); word == 8 {
+		e.put(4, uint64(s.Type))
+		if word == 8 {
 			e.put(4, uint64(s.Flags))
 		}
-		if e.words(offset, uint64(s.Addr), 0, s.FileSize, s.MemSize); word == 4 {
+		e.words(offset, uint64(s.Addr), 0, s.FileSize, s.MemSize)
+		if word == 4 {
 			e.put(4, uint64(s.Flags))
 		}
 		e.words(s.Align)
@@ -141,11 +143,11 @@ func encodeNotes(p *target.Process, plan *plan) []byte {
 	notes := encoder{Arch: p.Arch}
 	notes.note("CORE", elf.NT_PRPSINFO, func(e *encoder) {
 		e.zeros(2 * e.WordSize) // State and flags.
-		user, size := uint64(0), e.WordSize/2
+		user, size := uint64(0), e.UserIDSize
 		if len(p.Users) > 0 && p.Users[0]>>(8*size) == 0 {
 			user = uint64(p.Users[0])
 		}
-		e.put(size, user, 0) // The user and the group, which are 16 bits each on 386 and arm.
+		e.put(size, user, 0) // The user and the group.
 		e.put(4, uint64(p.PID), 0, 0, 0)
 		e.paddedText(p.Name, nameSize)
 		e.paddedText(p.CommandLine, argumentsSize)

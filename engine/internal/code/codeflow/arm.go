@@ -19,7 +19,7 @@ const (
 
 // inMode marks an address as Thumb code unless the words around it have the condition "always", as most of Arm's do.
 func (c Code) inMode(addr arch.Addr) arch.Addr {
-	if c.Arch != arch.ARM {
+	if !c.Arch.Thumb {
 		return addr
 	}
 	unconditional := 0
@@ -216,4 +216,13 @@ func (in *instruction) decodeWideThumb(addr arch.Addr, word uint64) {
 	case high>>12 == always:
 		in.decodeShared(word)
 	}
+}
+
+func (c Code) armCallBefore(addr arch.Addr) (arch.Addr, bool) {
+	for _, start := range [...]arch.Addr{addr - 4 | 1, addr - 2 | 1, addr - 4} {
+		if in := c.decodeARM(start); in.flow == call && start&^1+arch.Addr(in.size) == addr && (start&1 != 0 || start%4 == 0) {
+			return in.target &^ 1, true
+		}
+	}
+	return 0, false
 }

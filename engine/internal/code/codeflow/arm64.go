@@ -139,3 +139,26 @@ func (in *instruction) transfer(loads, vector bool, size int64, base arch.Reg, o
 		}
 	}
 }
+
+func (c Code) arm64CallBefore(addr arch.Addr) (arch.Addr, bool) {
+	in := c.decodeARM64(addr - 4)
+	return in.target, in.flow == call && addr%4 == 0
+}
+
+// arm64Slot gives the word that the entry of the PLT at addr loads, or 0.
+func (c Code) arm64Slot(_, addr arch.Addr) arch.Addr {
+	const landingPad = "\x5f\x24\x03\xd5" // bti c
+	if string(c.read(addr, 4)) == landingPad {
+		addr += 4
+	}
+	code := c.read(addr, 8)
+	if len(code) < 8 {
+		return 0
+	}
+	page, load := c.Arch.Uint(code[:4]), c.Arch.Uint(code[4:])
+	if page&0x9f00001f != 0x90000010 || load&0xffc003ff != 0xf9400211 { // adrp x16, page; ldr x17, [x16, offset]
+		return 0
+	}
+	pages := binread.SignExtend(page>>5&0x7ffff<<2|page>>29&3, 21)
+	return (addr &^ 0xfff).Add(pages<<12 + int64(load>>10&0xfff)*8)
+}

@@ -70,21 +70,6 @@ func (i *instruction) clobber(regs ...arch.Reg) {
 	}
 }
 
-// Analysable reports whether the architecture's instructions are followed. Calls are recognised on all.
-func (c Code) Analysable() bool { return c.Arch != arch.S390X }
-
-func (c Code) decode(addr arch.Addr) instruction {
-	switch c.Arch {
-	case arch.AMD64, arch.I386:
-		return c.decodeX86(addr)
-	case arch.ARM:
-		return c.decodeARM(addr)
-	case arch.ARM64:
-		return c.decodeARM64(addr)
-	}
-	return instruction{flow: unusable}
-}
-
 // read gives up to n bytes at addr; fewer where the code ends, which in a file may be at any byte.
 func (c Code) read(addr arch.Addr, n int) []byte {
 	data := make([]byte, n)

@@ -137,7 +137,7 @@ func (s *state) rowSinceEntry(a *arch.Arch) (cfi.Row, bool) {
 	if fp := s.regs[a.FP]; s.load(fp) == initial(a.FP) {
 		bases = []arch.Reg{a.FP, a.SP}
 	}
-	if a == arch.ARM {
+	if a.Thumb {
 		bases = append(bases, thumbFP)
 	}
 	name := func(kind cfi.Kind, v value) cfi.Rule {

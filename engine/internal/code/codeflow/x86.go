@@ -1,6 +1,8 @@
 package codeflow
 
 import (
+	"cmp"
+
 	"golang.org/x/arch/x86/x86asm"
 
 	"cairn/engine/arch"
@@ -131,4 +133,30 @@ func (c Code) seeThroughThunk(in *instruction) {
 		in.flow = onward
 		in.clobber(arch.Reg(code[1] >> 3))
 	}
+}
+
+func (c Code) x86CallBefore(addr arch.Addr) (arch.Addr, bool) {
+	// A direct call comes first, since its last bytes can look like an indirect one.
+	for _, size := range [...]int{5, 2, 3, 6, 7, 4, 8} {
+		if in, _ := c.decodeX86Plainly(addr - arch.Addr(size)); in.flow == call && in.size == size && (in.target == 0 || c.Readable(in.target)) {
+			return in.target, true
+		}
+	}
+	return 0, false
+}
+
+func (c Code) amd64Slot(end, target arch.Addr) arch.Addr {
+	const endBranch, setIndex = "\xf3\x0f\x1e\xfa", "\x41\xbb" // mold's entries put their index in r11d.
+	addr := cmp.Or(target, end-6)                              // With -fno-plt, the call itself goes through the slot.
+	if string(c.read(addr, len(endBranch))) == endBranch {
+		addr += arch.Addr(len(endBranch))
+	}
+	if string(c.read(addr, len(setIndex))) == setIndex {
+		addr += arch.Addr(len(setIndex) + 4)
+	}
+	in, inst := c.decodeX86Plainly(addr)
+	if m, _ := inst.Args[0].(x86asm.Mem); m.Base == x86asm.RIP && (in.flow == jump || in.flow == call && inst.Len == 6) {
+		return addr.Add(int64(in.size) + int64(int32(m.Disp)))
+	}
+	return 0
 }

@@ -15,7 +15,7 @@ var arm64Kinds = map[arm64asm.Op]Kind{
 	arm64asm.MOV: Plain, arm64asm.ADD: Plain, arm64asm.SUB: Plain, arm64asm.AND: Plain, arm64asm.ADRP: Plain, arm64asm.CMP: Plain, arm64asm.NOP: Plain,
 }
 
-func (in *Instruction) decodeARM64(code []byte) {
+func (in *Instruction) decodeARM64(_ *arch.Arch, code []byte, _ bool) {
 	in.Size, in.Kind = 4, Unknown
 	inst, err := arm64asm.Decode(code)
 	if err != nil {

@@ -4,10 +4,6 @@ package instruction
 
 import (
 	"fmt"
-	"strings"
-
-	"golang.org/x/arch/arm/armasm"
-	"golang.org/x/arch/s390x/s390xasm"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/memory"
@@ -82,8 +78,20 @@ type Instruction struct {
 	Sum            *Access // Result takes its address. It is nil for all but additions of whole words.
 }
 
+var decoders = map[*arch.Arch]func(in *Instruction, a *arch.Arch, code []byte, thumb bool){
+	arch.AMD64: (*Instruction).decodeX86,
+	arch.I386:  (*Instruction).decodeX86,
+	arch.ARM64: (*Instruction).decodeARM64,
+	arch.ARM:   (*Instruction).decodeARM,
+	arch.S390X: (*Instruction).decodeS390X,
+}
+
 // Decode reads the instruction at addr. On 32-bit Arm, thumb says which of the two encodings the code is in.
 func Decode(space *memory.Space, addr arch.Addr, thumb bool) (Instruction, error) {
+	decode := decoders[space.Arch]
+	if decode == nil {
+		return Instruction{}, fmt.Errorf("instructions for %s cannot be decoded", space.Arch.Name)
+	}
 	code, err := space.Bytes(addr, Longest)
 	if err != nil {
 		if code, err = space.View(addr); err != nil {
@@ -91,63 +99,10 @@ func Decode(space *memory.Space, addr arch.Addr, thumb bool) (Instruction, error
 		}
 	}
 	in := Instruction{Addr: addr, Result: None, Source: None}
-	switch space.Arch {
-	case arch.AMD64, arch.I386:
-		in.decodeX86(space.Arch, code)
-	case arch.ARM64:
-		in.decodeARM64(code)
-	case arch.ARM:
-		in.decodeARM(code, thumb)
-	default:
-		in.decodeS390X(code)
-	}
-	if in.Size = min(in.Size, len(code)); in.Kind == Unknown {
+	decode(&in, space.Arch, code, thumb)
+	in.Size = min(in.Size, len(code))
+	if in.Kind == Unknown {
 		in.Text = fmt.Sprintf("(bytes % x)", code[:in.Size])
 	}
 	return in, nil
-}
-
-func (in *Instruction) decodeARM(code []byte, thumb bool) {
-	in.Size, in.Kind = 4, Unknown
-	if thumb { // x/arch has no decoder for it, but the sizes are plain.
-		if len(code) < 2 || code[1]>>3 < 0x1d {
-			in.Size = 2
-		}
-	} else if inst, err := armasm.Decode(code, armasm.ModeARM); err == nil {
-		in.Kind, in.Text = Other, armasm.GNUSyntax(inst)
-		if offset, relative := inst.Args[0].(armasm.PCRel); relative {
-			in.Kind, in.Target = Branch, in.Addr.Add(8+int64(offset))
-		}
-	}
-}
-
-func (in *Instruction) decodeS390X(code []byte) {
-	in.Size, in.Kind = [...]int{2, 4, 4, 6}[code[0]>>6], Unknown
-	if len(code) < in.Size {
-		return
-	}
-	if inst, err := s390xasm.Decode(code); err == nil && inst.Op != 0 {
-		in.Kind, in.Text = Other, s390xText(inst, uint64(in.Addr))
-		for _, arg := range inst.Args { // Relative operands count halfwords.
-			switch offset := arg.(type) {
-			case s390xasm.RegIm16:
-				in.Target = in.Addr.Add(2 * int64(int16(offset)))
-			case s390xasm.RegIm32:
-				in.Target = in.Addr.Add(2 * int64(int32(offset)))
-			}
-		}
-	}
-}
-
-// s390xText writes vector instructions on registers in their basic form, as s390xasm panics on the short forms of some.
-func s390xText(inst s390xasm.Inst, pc uint64) string {
-	var operands []string
-	for _, arg := range inst.Args {
-		if _, inMemory := arg.(s390xasm.Base); inMemory || inst.Enc>>57 != 0xe6>>1 {
-			return strings.TrimSpace(s390xasm.GNUSyntax(inst, pc))
-		} else if arg != nil {
-			operands = append(operands, arg.String(pc))
-		}
-	}
-	return inst.Op.String() + " " + strings.Join(operands[:max(len(operands)-1, 0)], ",") // The last holds the registers' top bits.
 }

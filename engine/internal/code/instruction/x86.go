@@ -50,7 +50,7 @@ func X86Target(a *arch.Arch, inst x86asm.Inst, addr arch.Addr) (target arch.Addr
 	return addr.Add(int64(inst.Len)+int64(offset)) & arch.Addr(a.CodeMask), direct
 }
 
-func (in *Instruction) decodeX86(a *arch.Arch, code []byte) {
+func (in *Instruction) decodeX86(a *arch.Arch, code []byte, _ bool) {
 	inst, known := X86(a, code)
 	if !known {
 		in.Size, in.Kind = max(newerSize(a, code), 1), Unknown

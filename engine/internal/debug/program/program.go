@@ -9,6 +9,7 @@ import (
 	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/image/glibc"
 	"cairn/engine/internal/image/module"
 	"cairn/engine/internal/image/objfile"
 )
@@ -19,19 +20,19 @@ type Program struct {
 	// Busy is told when work that can be slow begins, and gives what to call when it ends.
 	Busy func(task string) (done func())
 
-	owners      sync.Map // The module of each *dwarf.Data in use.
-	code        lazy.Map[arch.Addr, *Code]
-	folds       lazy.Map[arch.Addr, *Fold]
-	named       lazy.Map[nameIn, []arch.Addr]
-	chains      lazy.Map[[2]arch.Addr, chain]
-	reentrant   lazy.Map[Function, bool]
-	definitions lazy.Map[*dwarf.Type, definition]
-	tables      lazy.Map[arch.Addr, *dwarf.Type]
-	statics     lazy.Map[entryIn, Object]
-	slots       lazy.Map[*module.Module, map[string]objfile.Addr]
-	indexed     lazy.Map[*module.Module, bool]
-	demangled   lazy.Map[string, string]
-	threadDB    lazy.Value[loaderState]
+	owners       sync.Map // The module of each *dwarf.Data in use.
+	code         lazy.Map[arch.Addr, *Code]
+	folds        lazy.Map[arch.Addr, *Fold]
+	named        lazy.Map[nameIn, []arch.Addr]
+	chains       lazy.Map[[2]arch.Addr, chain]
+	reentrant    lazy.Map[Function, bool]
+	definitions  lazy.Map[*dwarf.Type, definition]
+	tables       lazy.Map[arch.Addr, *dwarf.Type]
+	statics      lazy.Map[entryIn, Object]
+	slots        lazy.Map[*module.Module, map[string]objfile.Addr]
+	indexed      lazy.Map[*module.Module, bool]
+	demangled    lazy.Map[string, string]
+	threadLocals lazy.Value[*glibc.ThreadLocals]
 }
 
 // Function is a function in a module. Its zero is none.

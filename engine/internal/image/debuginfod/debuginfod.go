@@ -14,12 +14,14 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"cairn/engine/arch"
 	"cairn/engine/internal/base/draft"
 	"cairn/engine/internal/base/mapfile"
 	"cairn/engine/internal/capture/memory"
@@ -96,7 +98,7 @@ func (f File) cachePaths() []string {
 // hashedName is how elfutils names a source since 0.192: the djb2 hash of its path, then the end of that path in plain characters.
 func hashedName(source string) string {
 	const longestEnd = 117
-	signedChar := runtime.GOARCH == "amd64" || runtime.GOARCH == "386"
+	signedChar := slices.ContainsFunc(arch.All, func(a *arch.Arch) bool { return a.Name == runtime.GOARCH && a.SignedChar })
 	hash, plain := uint32(5381), []byte(source)
 	for i, char := range plain {
 		hash = hash*33 + uint32(char)

@@ -12,6 +12,7 @@ import (
 	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/image/cache"
+	"cairn/engine/internal/image/glibc"
 	"cairn/engine/internal/image/locate"
 	"cairn/engine/internal/image/objfile"
 )
@@ -31,7 +32,7 @@ type Set struct {
 	main    *Module
 	loaded  []*Module // Sorted.
 	extents extents   // Of those.
-	links   func() []linkEntry
+	links   func() []glibc.Link
 
 	adding sync.Mutex
 	added  atomic.Pointer[extents] // One for each module from Add.
@@ -44,7 +45,7 @@ func NewSet(process *target.Process, options Options) *Set {
 	space.Regions = slices.Clone(space.Regions)
 	s := &Set{Memory: &space, process: process, Options: options}
 	s.added.Store(new(extents))
-	s.links = sync.OnceValue(s.readLinkMap)
+	s.links = sync.OnceValue(func() []glibc.Link { return glibc.Links(s.Memory, s.loaderState()) })
 	space.FromFile = func(_ *memory.Region, addr arch.Addr) []byte {
 		if m := s.extents.moduleAt(addr); m != nil {
 			return m.constantBytes(addr)
