@@ -30,11 +30,11 @@ type Arch struct {
 	ARMIndex    bool   // Unwind tables are in .ARM.exidx, where one entry may serve several functions.
 	PastTrap    bool   // A breakpoint leaves the thread behind it.
 
-	LongDouble number.Float // Zero for a format that Cairn does not read.
-	X87        bool         // LongDouble is the 80-bit format of the x87.
-	SignedChar bool
-	Align64    int  // The alignment of a 64-bit integer in a struct.
-	TagMask    Addr // The bits of a data address that the processor ignores, where programs may keep a tag.
+	LongDouble               number.Float // Zero for a format that Cairn does not read.
+	X87                      bool         // LongDouble is the 80-bit format of the x87.
+	SignedChar               bool
+	ScalarAlign, VectorAlign uint64 // The strictest alignment that the ABI gives each in a struct.
+	TagMask                  Addr   // The bits of a data address that the processor ignores, where programs may keep a tag.
 	// VirtualInAdjustment marks a C++ pointer to a virtual method in its second word, as code may lie at odd addresses.
 	VirtualInAdjustment bool
 

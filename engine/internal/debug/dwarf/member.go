@@ -153,7 +153,7 @@ func (t *Type) findAlignment(budget *int, depth int) uint64 {
 	}
 	a, size := t.Entry.Unit.data.file.Arch, t.size
 	if t.IsVector() {
-		return min(max(t.Size()&-t.Size(), 1), mostVectorAlignment[a.Name])
+		return min(max(t.Size()&-t.Size(), 1), a.VectorAlign)
 	}
 	switch t.Kind {
 	case Alias, Array:
@@ -178,11 +178,5 @@ func (t *Type) findAlignment(budget *int, depth int) uint64 {
 	case MemberPointer:
 		size = uint64(a.WordSize)
 	}
-	return min(max(size&-size, 1), mostAlignment[a.Name])
+	return min(max(size&-size, 1), a.ScalarAlign)
 }
-
-// mostAlignment is the strictest alignment that each ABI gives a scalar.
-var mostAlignment = map[string]uint64{"amd64": 16, "arm64": 16, "s390x": 8, "arm": 8, "386": 4}
-
-// mostVectorAlignment is the same for a vector.
-var mostVectorAlignment = map[string]uint64{"amd64": 64, "arm64": 16, "s390x": 8, "arm": 8, "386": 64}

@@ -38,7 +38,7 @@ func (h *Host) addEntry(entry arch.Addr) (next arch.Addr, err error) {
 	}
 	c := binread.New(data, a.Format)
 	next, _, at := arch.Addr(c.Word()), c.Word(), arch.Addr(c.Word())
-	c.Align(a.Align64)
+	c.Align(int(min(8, a.ScalarAlign)))
 	image, err := h.Memory.Bytes(at, c.U64())
 	if err == nil {
 		image, err = link(image)
