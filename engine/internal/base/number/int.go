@@ -80,3 +80,9 @@ func Operate(operator string, x, y *big.Int) *big.Int {
 	}
 	return x.Rsh(x, uint(min(y.Uint64(), 128)))
 }
+
+// Named is one of an enumeration's values.
+type Named struct {
+	Name  string
+	Value Bits
+}

@@ -342,17 +342,14 @@ func (t *Type) Sized() bool {
 }
 
 // Enumerator is a named value of an enumeration.
-type Enumerator struct {
-	Name  string
-	Value number.Bits
-}
+type Enumerator = number.Named
 
 // Enumerators lists an enumeration's values, cut to its size.
 func (t *Type) Enumerators() []Enumerator {
 	return t.enums.Get(func() (all []Enumerator) {
 		for e := range t.Entry.Children() {
 			if e.Tag() == dwarf.TagEnumerator {
-				all = append(all, Enumerator{e.Name(), e.Attr(dwarf.AttrConstValue).Bits().Keep(8 * int(min(t.size, 16)))})
+				all = append(all, Enumerator{Name: e.Name(), Value: e.Attr(dwarf.AttrConstValue).Bits().Keep(8 * int(min(t.size, 16)))})
 			}
 		}
 		return all

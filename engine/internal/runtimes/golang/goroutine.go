@@ -12,6 +12,7 @@ import (
 	"github.com/go-delve/delve/service/api"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/values/variable"
 )
 
 // MaxGoroutines is the most that are listed.
@@ -117,17 +118,22 @@ func (p *Program) recordOn(t proc.Thread) arch.Addr {
 // evaluate works out an expression outside all frames. g is what it calls runtime.curg, or nil.
 func (p *Program) evaluate(g *proc.G, expression string, load proc.LoadConfig) (v *proc.Variable, err error) {
 	err = p.delve(func() error {
-		var at proc.Stackframe
-		at.Regs.ByteOrder = binary.LittleEndian
-		if found := p.process.info.LookupFunc()["runtime.goexit"]; len(found) > 0 {
-			at.Call.Fn = found[0] // Delve needs a function, and this one has no variables.
-		}
-		if v, err = proc.FrameToScope(p.target, p.target.Memory(), g, 0, at).EvalExpression(expression, load); err != nil {
+		if v, err = p.globalScope(g).EvalExpression(expression, load); err != nil {
 			return err
 		}
 		return v.Unreadable
 	})
 	return v, err
+}
+
+// globalScope runs within delve.
+func (p *Program) globalScope(g *proc.G) *proc.EvalScope {
+	var at proc.Stackframe
+	at.Regs.ByteOrder = binary.LittleEndian
+	if found := p.process.info.LookupFunc()["runtime.goexit"]; len(found) > 0 {
+		at.Call.Fn = found[0] // Delve needs a function, and this one has no variables.
+	}
+	return proc.FrameToScope(p.target, p.target.Memory(), g, 0, at)
 }
 
 // Labels gives the goroutine's profiler labels.
@@ -164,13 +170,13 @@ func (g *Goroutine) Panic() (message string, addr arch.Addr) {
 	if err != nil || len(v.Children) == 0 {
 		return "", 0
 	}
+	value, s := &v.Children[0], values{program: g.program}
+	if value.Kind == reflect.String {
+		return stringOf(value), arch.Addr(value.Base)
+	}
 	_ = g.program.delve(func() error {
-		if value := &v.Children[0]; value.Kind == reflect.String && value.Value != nil {
-			message, addr = constant.StringVal(value.Value), arch.Addr(value.Base)
-		} else {
-			message = text(value)
-		}
+		s.scope = g.program.globalScope(nil)
 		return nil
 	})
-	return message, addr
+	return s.printer(variable.Style{}).Variable("", value).Text, 0
 }

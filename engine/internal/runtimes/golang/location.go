@@ -1,21 +1,28 @@
 package golang
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/go-delve/delve/pkg/dwarf/godwarf"
 	"github.com/go-delve/delve/pkg/proc"
+
+	"cairn/engine/internal/debug/expr"
+)
+
+var (
+	errOptimisedOut = fmt.Errorf("%w at this address", expr.ErrOptimisedOut)
+	errPartly       = fmt.Errorf("partly %w", errOptimisedOut)
 )
 
 // invented says why a variable has no value where Delve would show zeros: for a register that
 // is lost, or for a piece that the compiler dropped. An empty piece may also be a struct's padding.
-func (s *values) invented(v *proc.Variable) string {
+func (s *values) invented(v *proc.Variable) error {
 	if v.Flags&proc.VariableFakeAddress == 0 || v.LocationExpr == nil || v.RealType == nil {
-		return ""
+		return nil
 	}
-	const partly = "partly " + optimisedOut
 	word := int64(s.program.memory.Arch.WordSize)
 	record, isStruct := v.RealType.(*godwarf.StructType)
 	var offset int64
@@ -33,7 +40,7 @@ func (s *values) invented(v *proc.Variable) string {
 				number = operand()
 			}
 			if s.scope.Regs.Reg(uint64(number)) == nil {
-				return optimisedOut
+				return errOptimisedOut
 			}
 		}
 		if operation != "DW_OP_piece" {
@@ -42,12 +49,13 @@ func (s *values) invented(v *proc.Variable) string {
 		}
 		startsField := func(f *godwarf.StructField) bool { return f.ByteOffset == offset }
 		if !placed && (!isStruct || operand() >= word || slices.ContainsFunc(record.Field, startsField)) {
-			return partly
+			return errPartly
 		}
 		offset, placed = offset+operand(), false
 	}
-	if offset > 0 && offset < v.RealType.Size() && (!isStruct || slices.ContainsFunc(record.Field, func(f *godwarf.StructField) bool { return f.ByteOffset >= offset })) {
-		return partly
+	isLeft := func(f *godwarf.StructField) bool { return f.ByteOffset >= offset }
+	if offset > 0 && offset < v.RealType.Size() && (!isStruct || slices.ContainsFunc(record.Field, isLeft)) {
+		return errPartly
 	}
-	return ""
+	return nil
 }

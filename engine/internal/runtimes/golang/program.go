@@ -18,7 +18,6 @@ import (
 	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/image/module"
-	"cairn/engine/internal/values/variable"
 )
 
 // Program is a Go program in a snapshot. It is safe for concurrent use.
@@ -33,7 +32,7 @@ type Program struct {
 	process *process
 	target  *proc.Target
 	probes  int
-	pages   map[pageKey][]variable.Variable
+	objects map[objectKey]*proc.Variable
 }
 
 // Load gives the Go module of a snapshot to Delve. The error is a clause that says why there are no goroutines or Go values.
@@ -48,7 +47,8 @@ func Load(snapshot *target.Process, space *memory.Space, m *module.Module) (*Pro
 	if debug == nil || !debug.HasDWARF() {
 		return nil, errors.New(m.Name + " has no debug information, as when it is stripped or linked with -s or -w")
 	}
-	p := &Program{memory: space, process: newProcess(snapshot, space, m.Bias.ToProcess(debug.Entry)), pages: map[pageKey][]variable.Variable{}}
+	p := &Program{memory: space, process: newProcess(snapshot, space, m.Bias.ToProcess(debug.Entry))}
+	p.objects = map[objectKey]*proc.Variable{}
 	if len(p.process.threads) == 0 {
 		return nil, errors.New("no thread has registers")
 	}

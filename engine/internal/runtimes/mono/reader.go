@@ -12,21 +12,13 @@ import (
 
 // reader reads the runtime's structs for one task. After an error all reads give zero, so the task checks once, when it is done.
 type reader struct {
-	viewer
+	*Runtime
 	err   error
 	links int // Followed so far.
 	parts int // Of types, read so far.
 }
 
-// viewer is a runtime, and how its values are to be written.
-type viewer struct {
-	*Runtime
-	hex bool
-}
-
-func (rt *Runtime) reader() *reader { return viewer{Runtime: rt}.reader() }
-
-func (v viewer) reader() *reader { return &reader{viewer: v} }
+func (rt *Runtime) reader() *reader { return &reader{Runtime: rt} }
 
 var errEndless = errors.New("the runtime's records are damaged")
 

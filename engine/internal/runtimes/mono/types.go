@@ -17,12 +17,14 @@ func (r *reader) typeOf(handle arch.Addr, depth int) (t ecma.Type) {
 	if depth == 0 {
 		r.parts = 0
 	}
-	if r.parts++; depth > maxNesting || r.parts > maxParts {
+	r.parts++
+	if depth > maxNesting || r.parts > maxParts {
 		r.fail(errEndless)
 	}
 	s := r.at(handle, "MonoType")
 	element, data := ecma.Element(s.uint("type")), s.pointer("data.klass")
-	switch depth++; element {
+	depth++
+	switch element {
 	case ecma.Struct, ecma.Class:
 		t = ecma.Type{Element: element, Name: r.className(r.at(data, "MonoClass"), depth), Class: uint64(data)}
 	case ecma.Instance:
@@ -39,7 +41,8 @@ func (r *reader) typeOf(handle arch.Addr, depth int) (t ecma.Type) {
 	case ecma.ClassParameter, ecma.MethodParameter:
 		// Code that several instances share knows of a parameter only how it is passed.
 		parameter := r.at(data, "MonoGenericParam")
-		if t.Element = element; parameter.flag("gshared_constraint") {
+		t.Element = element
+		if parameter.flag("gshared_constraint") {
 			t = r.typeOf(parameter.pointer("gshared_constraint"), depth)
 		}
 		t.Name = parameter.text("info.name")

@@ -9,21 +9,14 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/binread"
-	"cairn/engine/internal/base/printable"
+	"cairn/engine/internal/base/number"
 	"cairn/engine/internal/runtimes/mono/ecma"
+	"cairn/engine/internal/values/render"
 	"cairn/engine/internal/values/variable"
-)
-
-// Limits on one line of text.
-const (
-	maxShownText  = 200 // UTF-16 units of a string.
-	maxShownParts = 12
-	maxShownDepth = 2
 )
 
 // value is a managed value in memory or in a register, or the reason why it is in neither.
 type value struct {
-	viewer
 	t        ecma.Type
 	addr     arch.Addr
 	register *uint64
@@ -31,22 +24,32 @@ type value struct {
 	err      error
 }
 
-func (v value) variable(name string) variable.Variable { return v.show(name, 0) }
+type (
+	view = render.View[value]
+	item = render.Item[value]
+)
 
-// show reads the value, which lies depth levels within the one whose line of text is being made.
-func (v value) show(name string, depth int) variable.Variable {
-	shown := variable.Variable{Name: name, Type: v.t.Name, Origin: variable.Memory, Address: v.addr}
+var notation = render.Notation{Record: render.C.Record, Sequence: render.C.Sequence, Dot: ".", Arrow: "."}
+
+// describe tells the renderer what a value is.
+func (rt *Runtime) describe(v value, style variable.Style, _ int) (shown view) {
+	r, object := rt.reader(), render.Object{Type: v.t.Name, Origin: variable.Memory, Address: v.addr}
+	r.fail(v.err)
+	if v.t.Element == ecma.ByRef {
+		v = value{t: *v.t.Target, addr: arch.Addr(r.bits(v)), image: v.image}
+		object.Address = v.addr
+	}
 	if v.register != nil {
-		shown.Origin = variable.Register
+		object.Origin = variable.Register
 	}
-	r := v.reader()
-	if r.err = v.err; r.err == nil {
-		r.render(&shown, v, depth)
+	if r.err == nil {
+		shown = r.view(v, style.Hex)
 	}
-	if r.err != nil {
-		shown = variable.Variable{Name: name, Type: v.t.Name, Unavailable: r.err.Error()}
+	if shown.Type != "" && r.err == nil {
+		object.Type = shown.Type
 	}
-	shown.Type = printable.String(shown.Type)
+	object.Size = shown.Size
+	shown.Object, shown.Err, shown.Notation = object, r.err, &notation
 	return shown
 }
 
@@ -65,105 +68,98 @@ func (r *reader) scalarSize(element ecma.Element) uint64 {
 	return uint64(r.arch().WordSize)
 }
 
-func (r *reader) bits(v value) (bits uint64, width int) {
+func (r *reader) bits(v value) uint64 {
 	size := r.scalarSize(v.t.Element)
 	if v.register != nil {
-		return *v.register & (1<<(8*size) - 1), int(8 * size)
+		return *v.register & (1<<(8*size) - 1)
 	}
-	return r.uint(v.addr, size), int(8 * size)
+	return r.uint(v.addr, size)
 }
 
-func (r *reader) render(shown *variable.Variable, v value, depth int) {
+func (r *reader) view(v value, hex bool) view {
 	if v.t.Element == ecma.Struct {
-		r.renderStruct(shown, v, depth)
-		return
+		return r.structView(v, hex)
 	}
-	bits, width := r.bits(v)
-	shown.Number = strconv.FormatUint(bits, 10)
+	bits, size := r.bits(v), r.scalarSize(v.t.Element)
+	shown := view{Shape: variable.Number, Number: strconv.FormatUint(bits, 10)}
 	switch v.t.Element {
-	case ecma.Int8, ecma.Int16, ecma.Int32, ecma.Int64:
-		shown.Number = strconv.FormatInt(binread.SignExtend(bits, width), 10)
-		fallthrough
 	case ecma.Uint8, ecma.Uint16, ecma.Uint32, ecma.Uint64:
-		if shown.Text = shown.Number; r.hex {
-			shown.Text = arch.Addr(bits).String()
-		}
+	case ecma.Int8, ecma.Int16, ecma.Int32, ecma.Int64:
+		shown.Number = strconv.FormatInt(binread.SignExtend(bits, 8*int(size)), 10)
 	case ecma.Bool:
 		shown.Text = strconv.FormatBool(bits != 0)
 	case ecma.Char:
 		shown.Text = strconv.QuoteRune(rune(bits))
 	case ecma.Float32:
-		shown.Text, shown.Number = floatText(float64(math.Float32frombits(uint32(bits))), width), ""
+		shown.Text, shown.Number = number.Single.Text(number.Bits{Low: bits}), ""
 	case ecma.Float64:
-		shown.Text, shown.Number = floatText(math.Float64frombits(bits), width), ""
+		shown.Text, shown.Number = number.Double.Text(number.Bits{Low: bits}), ""
 	case ecma.Pointer, ecma.IntPtr, ecma.UintPtr, ecma.FunctionPointer:
-		shown.Text = arch.Addr(bits).String()
-	case ecma.ByRef:
-		shown.Number, shown.Address, shown.Origin = "", arch.Addr(bits), variable.Memory
-		r.render(shown, value{viewer: v.viewer, t: *v.t.Target, addr: arch.Addr(bits), image: v.image}, depth)
+		shown.Shape, shown.Text, shown.Target = variable.Pointer, arch.Addr(bits).String(), arch.Addr(bits)
 	case ecma.String, ecma.Class, ecma.Object, ecma.Array:
-		if shown.Text, shown.Number = "null", ""; bits != 0 {
-			r.renderObject(shown, arch.Addr(bits), depth)
+		shown = view{Text: "null"}
+		if bits != 0 {
+			return r.objectView(arch.Addr(bits), hex)
 		}
 	default:
 		r.fail(errors.New("its type is not known in this code"))
 	}
+	shown.Size = size
+	return shown
 }
 
-func floatText(f float64, width int) string {
-	if size := math.Abs(f); size >= 1e-4 && size < 1e15 {
-		return strconv.FormatFloat(f, 'f', -1, width)
-	}
-	return strconv.FormatFloat(f, 'g', -1, width)
-}
-
-// renderObject goes by the object's own class, whatever its variable was declared as.
-func (r *reader) renderObject(shown *variable.Variable, object arch.Addr, depth int) {
+func (r *reader) classOf(object arch.Addr) record {
 	const collectorBits = 7
-	class := r.at(r.pointer(object)&^collectorBits, "MonoVTable").follow("klass", "MonoClass")
-	t := r.classType(class, 0)
-	switch shown.Type = t.Name; {
-	case t.Element == ecma.String:
-		r.renderString(shown, r.at(object, "MonoString"))
-	case t.Element == ecma.Array:
-		r.renderParts(shown, r.elements(object, math.MaxInt32), depth)
-	case class.flag("valuetype"): // Boxed.
-		r.render(shown, value{viewer: r.viewer, t: t, addr: object + arch.Addr(r.sizeOf("MonoObject"))}, depth)
-	case strings.HasPrefix(t.Name, "System.Collections.Generic.List<"):
-		var items arch.Addr
-		var count uint64
-		for _, f := range r.fields(class) {
-			switch f.name {
-			case "_items":
-				items = r.pointer(object + f.offset)
-			case "_size":
-				count = r.uint(object+f.offset, 4)
-			}
-		}
-		r.renderParts(shown, r.elements(items, count), depth)
-	default:
-		r.renderParts(shown, r.members(class, object), depth)
-	}
+	return r.at(r.pointer(object)&^collectorBits, "MonoVTable").follow("klass", "MonoClass")
 }
 
-func (r *reader) renderString(shown *variable.Variable, s record) {
-	length, chars, rt := s.uint("length"), s.place("chars"), r.Runtime
-	read := func(limit int) (string, error) {
-		r := rt.reader()
+// objectView goes by the object's own class, whatever its variable was declared as. Its size is its reference's.
+func (r *reader) objectView(object arch.Addr, hex bool) (shown view) {
+	class := r.classOf(object)
+	t := r.classType(class, 0)
+	switch {
+	case t.Element == ecma.String:
+		shown = r.stringView(r.at(object, "MonoString"))
+	case t.Element == ecma.Array:
+		shown = r.elements(object, math.MaxInt32)
+	case class.flag("valuetype"): // Boxed.
+		shown = r.view(value{t: t, addr: object + arch.Addr(r.sizeOf("MonoObject"))}, hex)
+		shown.Type = t.Name
+		return shown
+	default:
+		shown = r.members(class, object)
+	}
+	if strings.HasPrefix(t.Name, "System.Collections.Generic.List<") && t.Element != ecma.Array {
+		shown.Formatted = func() view { return r.reader().list(shown) }
+	}
+	shown.Type, shown.Target, shown.Size = t.Name, object, uint64(r.arch().WordSize)
+	return shown
+}
+
+// list gives the elements of a List, from the view of its members.
+func (r *reader) list(members view) view {
+	field := map[string]value{}
+	for member := range members.Items(0) {
+		field[member.Name] = member.Value
+	}
+	shown := r.elements(arch.Addr(r.bits(field["_items"])), r.bits(field["_size"]))
+	shown.Err, shown.Notation = r.err, &notation
+	return shown
+}
+
+func (r *reader) stringView(s record) view {
+	length, chars := s.uint("length"), s.place("chars")
+	return view{Shape: variable.String, Len: length, Read: func(limit uint64) ([]byte, bool, error) {
+		r := r.reader()
 		var units []uint16
-		for c := binread.New(r.bytes(chars, 2*min(length, uint64(limit))), r.arch().Format); c.More(); {
+		for c := binread.New(r.bytes(chars, 2*min(length, limit)), r.arch().Format); c.More(); {
 			units = append(units, c.U16())
 		}
-		return string(utf16.Decode(units)), r.err
-	}
-	text, err := read(maxShownText)
-	r.fail(err)
-	if shown.Text, shown.WholeText = strconv.Quote(text), read; length > maxShownText {
-		shown.Text += "..."
-	}
+		return []byte(string(utf16.Decode(units))), length <= limit, r.err
+	}}
 }
 
-func (r *reader) renderStruct(shown *variable.Variable, v value, depth int) {
+func (r *reader) structView(v value, hex bool) (shown view) {
 	class := r.at(arch.Addr(v.t.Class), "MonoClass")
 	if class.addr == 0 {
 		class.addr = r.structNamed(v.t.Name, v.image)
@@ -172,36 +168,64 @@ func (r *reader) renderStruct(shown *variable.Variable, v value, depth int) {
 	case class.addr == 0 || !class.flag("fields_inited") && !class.flag("enumtype"):
 		r.fail(errors.New("the runtime has not laid out its type"))
 	case class.flag("enumtype"):
-		if v.t = r.classType(class.follow("element_class", "MonoClass"), 0); v.t.Element == ecma.Struct {
-			r.fail(errEndless)
-			return
-		}
-		r.render(shown, v, depth)
-		bits, _ := r.bits(v)
-		if file := r.assembly(class.pointer("image")).file; file != nil {
-			shown.Text = enumText(file.Enumerators(ecma.Token(class.uint("type_token"))), bits, shown.Text)
-		}
+		return r.enumView(v, class, hex)
 	case v.register != nil:
 		r.fail(errors.New("it is a struct in a register"))
 	default:
-		r.renderParts(shown, r.members(class, v.addr-arch.Addr(r.sizeOf("MonoObject"))), depth)
+		header := r.sizeOf("MonoObject")
+		shown = r.members(class, v.addr-arch.Addr(header))
+		shown.Size = max(class.uint("instance_size"), header) - header
 	}
+	return shown
 }
 
-// enumText names a value, or where all names are single bits, those that make it up.
-func enumText(enumerators []ecma.Enumerator, bits uint64, number string) string {
-	var flags []string
-	left, allSingle := bits, true
-	for _, e := range enumerators {
-		if e.Value == bits {
-			return printable.String(e.Name)
-		}
-		if allSingle = allSingle && e.Value&(e.Value-1) == 0; e.Value&left != 0 {
-			flags, left = append(flags, e.Name), left&^e.Value
-		}
+func (r *reader) enumView(v value, class record, hex bool) (shown view) {
+	v.t = r.classType(class.follow("element_class", "MonoClass"), 0)
+	if v.t.Element < ecma.Bool || v.t.Element > ecma.Uint64 {
+		r.fail(errEndless)
+		return shown
 	}
-	if !allSingle || flags == nil || left != 0 {
-		return number
+	shown = r.view(v, hex)
+	if file := r.assembly(class.pointer("image")).file; file != nil {
+		names := file.Enumerators(ecma.Token(class.uint("type_token")))
+		shown.Text = render.Enum(render.Numeral(shown.Number, shown.Size, hex), number.Bits{Low: r.bits(v)}, names, hex)
 	}
-	return printable.String(strings.Join(flags, " | "))
+	return shown
+}
+
+func (r *reader) members(class record, object arch.Addr) view {
+	fields := r.fields(class)
+	return render.Indexed(variable.Record, uint64(len(fields)), func(i uint64) item {
+		name := fields[i].name
+		if property, backs := strings.CutSuffix(name, ">k__BackingField"); backs {
+			name = strings.TrimPrefix(property, "<")
+		}
+		return item{Name: name, Value: value{t: fields[i].t, addr: object + fields[i].offset}}
+	})
+}
+
+// elements gives up to limit elements of an array.
+func (r *reader) elements(object arch.Addr, limit uint64) view {
+	array, class := r.at(object, "MonoArray"), r.classOf(object)
+	element := class.follow("element_class", "MonoClass")
+	t, first, size := r.classType(element, 0), array.place("vector"), class.pointer("sizes.element_size")
+	if t.Element == ecma.Struct {
+		t.Class = uint64(element.addr)
+	}
+	type dimension struct{ length, lower int }
+	var dimensions []dimension
+	for i := uint64(0); array.flag("bounds") && i < class.uint("rank"); i++ {
+		bounds := r.at(array.pointer("bounds")+arch.Addr(i*r.sizeOf("MonoArrayBounds")), "MonoArrayBounds")
+		dimensions = append(dimensions, dimension{max(int(bounds.uint("length")), 1), int(int32(bounds.uint("lower_bound")))})
+	}
+	return render.Indexed(variable.Sequence, min(array.uint("max_length"), limit), func(i uint64) item {
+		element, subscripts := item{Value: value{t: t, addr: first + arch.Addr(i)*size}}, make([]string, len(dimensions))
+		for d, rest := len(dimensions)-1, int(i); d >= 0; d, rest = d-1, rest/dimensions[d].length {
+			subscripts[d] = strconv.Itoa(dimensions[d].lower + rest%dimensions[d].length)
+		}
+		if dimensions != nil {
+			element.Name = "[" + strings.Join(subscripts, ",") + "]"
+		}
+		return element
+	})
 }

@@ -8,10 +8,10 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/binread"
-	"cairn/engine/internal/base/printable"
 	"cairn/engine/internal/debug/expr"
 	"cairn/engine/internal/runtimes/jit"
 	"cairn/engine/internal/runtimes/mono/ecma"
+	"cairn/engine/internal/values/render"
 	"cairn/engine/internal/values/variable"
 )
 
@@ -66,7 +66,8 @@ func (m *method) debugRecord() *debugRecord {
 		for count := c.ULEB(); count > 0 && c.More(); count-- {
 			d.positions = append(d.positions, jit.Position{Offset: int(c.SLEB()), Addr: m.start.Add(c.SLEB())})
 		}
-		if d.hasVariables = c.ULEB() != 0; d.hasVariables {
+		d.hasVariables = c.ULEB() != 0
+		if d.hasVariables {
 			this := readHomes(&c, c.Uint(1))
 			d.parameters = append(this, readHomes(&c, c.ULEB())...)
 			d.locals = readHomes(&c, c.ULEB())
@@ -105,13 +106,13 @@ func (m *method) variables(frame expr.Frame, addr arch.Addr, style variable.Styl
 		absence = errNotInBody
 	}
 	show := func(name string, t ecma.Type, homes []home, index int) variable.Variable {
-		v := value{viewer: viewer{m.rt, style.Hex}, t: t, image: m.image, err: absence}
+		v := value{t: t, image: m.image, err: absence}
 		if index >= len(homes) {
 			v.err = cmp.Or(absence, errEndless)
 		} else if absence == nil {
-			v.locate(homes[index], frame)
+			m.rt.reader().locate(&v, homes[index], frame)
 		}
-		return v.variable(printable.String(name))
+		return render.Printer[value]{Style: style, Read: m.rt.describe}.Variable(name, v)
 	}
 	handle := r.at(m.handle, "MonoMethod")
 	context := r.context(handle)
@@ -146,7 +147,8 @@ func (m *method) parameters(handle record, file *ecma.Assembly) (names []string,
 			signature.Parameters = append(signature.Parameters, r.typeOf(parameter.addr, 0))
 		}
 		class := handle.follow("klass", "MonoClass")
-		if this = r.classType(class, 0); class.flag("valuetype") {
+		this = r.classType(class, 0)
+		if class.flag("valuetype") {
 			this = this.PointerTo(ecma.ByRef)
 		}
 	}
@@ -178,8 +180,7 @@ func (m *method) localsAt(addr arch.Addr, slots int) (locals []ecma.Local) {
 	return locals
 }
 
-func (v *value) locate(h home, frame expr.Frame) {
-	r := v.reader()
+func (r *reader) locate(v *value, h home, frame expr.Frame) {
 	base, err := frame.Register(r.arch().FromEncoding(h.register))
 	switch h.mode {
 	case inRegister:

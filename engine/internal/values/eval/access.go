@@ -9,6 +9,7 @@ import (
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/values/pretty"
 	"cairn/engine/internal/values/value"
+	"cairn/engine/internal/values/variable"
 )
 
 // maxFollowed is how many pointers and wrappers are looked through for a member.
@@ -37,7 +38,7 @@ func (p *parser) member(v value.Value, name string) value.Value {
 			return v.Member("__" + name)
 		}
 		view := pretty.Of(v, false)
-		if view.Shape != pretty.Wrapper || view.Err != nil {
+		if view.Shape != variable.Wrapper || view.Err != nil {
 			if v.Type.Plain().Incomplete {
 				return v
 			}
@@ -57,7 +58,7 @@ func (p *parser) deref(v value.Value) value.Value {
 	case t.Kind == dwarf.Struct && v.Err == nil:
 		if inner, view := pretty.Unwrapped(v); view.Err != nil {
 			return p.Missing(dwarf.VoidType, view.Err)
-		} else if view.Shape == pretty.Pointer {
+		} else if view.Shape == variable.Pointer {
 			return inner.Deref()
 		} else if inner.Type.Plain() != v.Referent().Complete().Type.Plain() {
 			return inner
@@ -76,7 +77,7 @@ func (p *parser) addressOf(v value.Value) value.Value {
 
 func (p *parser) index(v, index value.Value) value.Value {
 	v, view := pretty.Unwrapped(v)
-	for i := 0; i < maxFollowed && view.Shape == pretty.Pointer && v.Type.Plain().Language() == dwarf.Rust && v.Deref().Type.Plain().Kind >= dwarf.Array; i++ {
+	for i := 0; i < maxFollowed && view.Shape == variable.Pointer && v.Type.Plain().Language() == dwarf.Rust && v.Deref().Type.Plain().Kind >= dwarf.Array; i++ {
 		v, view = pretty.Unwrapped(v.Deref())
 	}
 	switch {
@@ -84,16 +85,16 @@ func (p *parser) index(v, index value.Value) value.Value {
 		return p.element(v.Complete(), index)
 	case view.Err != nil:
 		return p.Missing(v.Type.Plain().Elem(), view.Err)
-	case view.Shape == pretty.Map:
+	case view.Shape == variable.Map:
 		return p.lookup(view, index)
-	case view.Shape == pretty.Pointer:
+	case view.Shape == variable.Pointer:
 		return p.deref(p.operate("+", v, index))
 	}
 	n, err := p.whole(index)
 	switch {
 	case err != nil:
 		return p.Missing(dwarf.VoidType, err)
-	case view.Shape != pretty.Sequence && view.Shape != pretty.Tuple && view.Shape != pretty.String:
+	case view.Shape != variable.Sequence && view.Shape != variable.Tuple && view.Shape != variable.String:
 		return p.Missing(dwarf.VoidType, fmt.Errorf("%s has no elements", v.Type.Name()))
 	case !n.IsUint64() || n.Uint64() >= view.Len:
 		return p.Missing(dwarf.VoidType, fmt.Errorf("index %v is outside its %d elements", n, view.Len))

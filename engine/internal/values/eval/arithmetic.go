@@ -47,7 +47,7 @@ func (p *parser) boolean(holds bool) value.Value {
 
 // read gives a scalar, looking through references and such wrappers as std::atomic. An array stands for its address.
 func (p *parser) read(v value.Value) (operand, error) {
-	if inner, view := pretty.Unwrapped(v); view.Shape == pretty.Scalar || view.Shape == pretty.Pointer {
+	if inner, view := pretty.Unwrapped(v); view.Shape == variable.Number || view.Shape == variable.Pointer {
 		v = inner
 	}
 	switch v = v.Referent(); v.Type.Plain().Kind {

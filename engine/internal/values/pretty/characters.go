@@ -2,6 +2,7 @@ package pretty
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -11,7 +12,9 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/values/render"
 	"cairn/engine/internal/values/value"
+	"cairn/engine/internal/values/variable"
 )
 
 // characters is a string in the target.
@@ -19,7 +22,6 @@ type characters struct {
 	source       value.Value
 	count, width uint64
 	terminated   bool // It ends at the first NUL, if one comes within count.
-	padded       bool // It is an array, which may hold more after that NUL.
 }
 
 // read gives up to limit characters as UTF-8, and says whether those are all.
@@ -56,16 +58,48 @@ func (c characters) read(limit uint64) (text []byte, whole bool, err error) {
 	return append(text, string(utf16.Decode(units))...), whole, err
 }
 
-// characters gives the string that a view is, or points to.
-func (v *View) characters() (text characters, isString bool) {
-	if v.Shape != Pointer {
-		return v.text, v.Shape == String
-	}
-	elem := v.Inner.Type.Plain().Elem()
+// arrayText is the string in an array.
+func arrayText(v value.Value) characters {
+	t := v.Type.Plain()
+	return characters{source: v, count: t.Dimension().Count, width: t.Elem().Size(), terminated: !t.IsString()}
+}
+
+// pointedText reads the string that a pointer points to. It is nil for any other pointer.
+func pointedText(pointer value.Value) render.Characters {
+	elem := pointer.Type.Plain().Elem()
 	if !isText(elem) {
-		return text, false
+		return nil
 	}
-	return characters{source: v.Inner.Deref(), count: math.MaxUint32, width: elem.Size(), terminated: true}, true
+	return characters{source: pointer.Deref(), count: math.MaxUint32, width: elem.Size(), terminated: true}.read
+}
+
+// Text gives a string of any kind, and reports whether the value is one. It fails if the string is longer than limit.
+func Text(v value.Value, limit uint64) (text string, isString bool, err error) {
+	_, view := Unwrapped(v)
+	if view.Shape == variable.Pointer {
+		view.Read = pointedText(view.Inner)
+	}
+	if view.Read == nil || view.Err != nil {
+		return "", view.Read != nil, view.Err
+	}
+	data, whole, err := view.Read(limit)
+	if err == nil && !whole {
+		err = fmt.Errorf("the string is longer than %d characters", limit)
+	}
+	return string(data), true, err
+}
+
+// showString leaves a string its elements only if it is an array that holds more than a C string.
+func showString(view *View, v value.Value, depth int) {
+	if t := v.Type.Plain(); t.Kind == dwarf.Array && !t.IsString() {
+		if text := arrayText(v); text.goesOn() {
+			view.Text, view.Cut = text.quotedPastNUL(render.StringLimit(depth))
+			view.Read = text.unpadded().read
+			return
+		}
+		view.Len = 0
+	}
+	view.Items = nil
 }
 
 // next reads on from an offset, as far as memory lies together: a string may end just before a gap.
@@ -77,32 +111,6 @@ func (c characters) next(offset, most uint64) ([]byte, error) {
 		}
 	}
 	return c.source.Part(offset, dwarf.VoidType).Bytes(n)
-}
-
-// quoted gives the string for a line of text, with … where it goes on.
-func (c characters) quoted(limit uint64) (string, error) {
-	if c.goesOn() {
-		return c.quotedPastNUL(limit), nil
-	}
-	text, whole, err := c.read(limit)
-	if err != nil && len(text) == 0 {
-		return "", err
-	}
-	for cut := 1; !whole && cut < utf8.UTFMax && cut <= len(text); cut++ { // Leave no half of a character.
-		if tail := text[len(text)-cut:]; utf8.RuneStart(tail[0]) && !utf8.FullRune(tail) {
-			text = bytes.TrimSuffix(text, tail)
-		}
-	}
-	quoted := strconv.QuoteToGraphic(string(text))
-	switch {
-	case err != nil:
-		quoted += "… (no end: " + err.Error() + ")"
-	case !whole && !c.terminated:
-		quoted += "… (length " + strconv.FormatUint(c.count, 10) + ")"
-	case !whole:
-		quoted += "…"
-	}
-	return quoted, nil
 }
 
 // Limits on arrays of characters.
@@ -146,9 +154,6 @@ func (c characters) nextNULs(data []byte, n int) int {
 
 // goesOn reports whether an array holds more than NULs after its first, or may do so where it was not read.
 func (c characters) goesOn() bool {
-	if !c.padded {
-		return false
-	}
 	data, whole := c.scan()
 	rest := data[c.nextNULs(data, 1):]
 	return len(rest) > 0 && (!whole || bytes.Count(rest, []byte{0}) < len(rest))
@@ -159,12 +164,12 @@ func (c characters) unpadded() characters {
 	if data, whole := c.scan(); whole {
 		c.count = (uint64(len(bytes.TrimRight(data, "\x00"))) + c.width - 1) / c.width
 	}
-	c.terminated, c.padded = false, false
+	c.terminated = false
 	return c
 }
 
 // quotedPastNUL writes all that an array holds: "OK\x00XYZ", or "a", '\x00' × 98, "z".
-func (c characters) quotedPastNUL(limit uint64) string {
+func (c characters) quotedPastNUL(limit uint64) (text string, cut bool) {
 	data, whole := c.scan()
 	data = data[:min(c.unpadded().count*c.width, uint64(len(data)))]
 	var parts []string
@@ -176,12 +181,13 @@ func (c characters) quotedPastNUL(limit uint64) string {
 			continue
 		}
 		count := min(uint64(c.nextNULs(data[at:], minCounted))/c.width, limit)
-		text, _ := characters{source: c.source.Part(uint64(at), dwarf.VoidType), count: count, width: c.width}.quoted(count)
-		parts = append(parts, text)
+		run := characters{source: c.source.Part(uint64(at), dwarf.VoidType), count: count, width: c.width}
+		quoted, _, _ := render.Quote(run.read, count, count)
+		parts = append(parts, quoted)
 		at, limit = at+int(count*c.width), limit-count
 	}
 	if at < len(data) || !whole {
-		return strings.Join(parts, ", ") + "… (length " + strconv.FormatUint(c.count, 10) + ")"
+		return strings.Join(parts, ", ") + "… (length " + strconv.FormatUint(c.count, 10) + ")", true
 	}
-	return strings.Join(parts, ", ")
+	return strings.Join(parts, ", "), false
 }

@@ -11,7 +11,9 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/values/render"
 	"cairn/engine/internal/values/value"
+	"cairn/engine/internal/values/variable"
 )
 
 // cppFormatter picks the formatter for a template of libstdc++ or libc++, or nil.
@@ -145,7 +147,10 @@ func tupleElements(v value.Value) []value.Value {
 	return elements
 }
 
-func tuple(_ *reader, v value.Value) View { return listed(Tuple, "", tupleElements(v)...) }
+func tuple(_ *reader, v value.Value) View {
+	elements := tupleElements(v)
+	return render.Indexed(variable.Tuple, uint64(len(elements)), func(i uint64) Item { return Item{Value: elements[i]} })
+}
 
 func optional(r *reader, v value.Value) View {
 	holder := v
@@ -254,9 +259,10 @@ func duration(r *reader, v value.Value) View {
 	if count.Type.Plain().Kind > dwarf.Float {
 		r.fail(value.ErrNoMember)
 	}
-	text, decimal, err := scalarText(count, false)
-	r.fail(err)
-	return phrase(cmp.Or(decimal, text) + unit)
+	var amount View
+	showScalar(&amount, count, false)
+	r.fail(amount.Err)
+	return phrase(cmp.Or(amount.Number, amount.Text) + unit)
 }
 
 func isPthreadMutex(t *dwarf.Type) bool {

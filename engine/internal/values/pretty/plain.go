@@ -3,13 +3,13 @@ package pretty
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
-	"strconv"
 	"strings"
 
 	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/values/render"
 	"cairn/engine/internal/values/value"
+	"cairn/engine/internal/values/variable"
 )
 
 // maxFields bounds the members of one struct, with those of its anonymous members.
@@ -28,21 +28,21 @@ func plainView(v value.Value, raw bool) View {
 		}
 		return phrase("()")
 	case dwarf.Reference:
-		return View{Shape: Wrapper, Inner: v.Deref().Actual()}
+		return View{Shape: variable.Wrapper, Inner: v.Deref().Actual()}
 	case dwarf.Pointer:
 		if t.Elem().IsString() && !raw { // One of Fortran's strings, which is allocatable or a pointer.
-			return View{Shape: Wrapper, Inner: v.Deref()}
+			return View{Shape: variable.Wrapper, Inner: v.Deref()}
 		}
-		return View{Shape: Pointer, Inner: v}
+		return View{Shape: variable.Pointer, Inner: v}
 	case dwarf.Array:
 		return arrayView(v, raw)
 	case dwarf.Struct, dwarf.Union:
 		if _, variants := t.Variants(); len(variants) > 0 {
-			return View{Shape: Wrapper, Inner: v.Variant()}
+			return View{Shape: variable.Wrapper, Inner: v.Variant()}
 		}
 		return recordView(v)
 	}
-	return View{Shape: Scalar, Inner: v}
+	return View{Shape: variable.Number}
 }
 
 func arrayView(v value.Value, raw bool) View {
@@ -52,20 +52,19 @@ func arrayView(v value.Value, raw bool) View {
 	text := isText(elem) && !raw && !t.IsVector() && d.Stride == int64(elem.Size())
 	switch {
 	case d.Count > MaxElements:
-		return View{Err: fmt.Errorf("%w: it claims %d elements", errCorrupt, d.Count)}
+		return View{Err: fmt.Errorf("%w: it claims %d elements", variable.ErrCorrupt, d.Count)}
 	case !v.IsOpenEnded():
 	case t.Entry.Unit.IsFortran() || !inMemory:
 		return View{Err: errors.New("only the program knows its length: give a subscript")}
 	case text:
-		return View{Shape: Pointer, Inner: v.Index(0).AddressOf()}
+		return View{Shape: variable.Pointer, Inner: v.Index(0).AddressOf()}
 	default:
 		return phrase(addr.String())
 	}
 	view := indexed(d.Count, v.Index)
 	view.First = d.First
 	if text {
-		view.Shape = String
-		view.text = characters{source: v, count: d.Count, width: elem.Size(), terminated: !t.IsString(), padded: !t.IsString()}
+		view.Shape, view.Read = variable.String, arrayText(v).read
 	}
 	return view
 }
@@ -112,7 +111,8 @@ func visibleFields(t *dwarf.Type) (fields []field) {
 		for i := 0; i < len(t.Members()) && budget > 0 && len(path) < dwarf.MaxNesting; i++ {
 			m := &t.Members()[i]
 			f := field{m.Name, append(slices.Clip(path), m)}
-			switch budget--; {
+			budget--
+			switch {
 			case m.Base && isEmpty(m.Type.Plain(), &budget):
 			case m.Base:
 				fields = append(fields, field{m.Type.Name(), f.path})
@@ -140,36 +140,25 @@ func isEmpty(t *dwarf.Type, budget *int) bool {
 
 func recordView(v value.Value) View {
 	t, fields := v.Type.Plain(), facts(v.Type).fields
-	view := View{Shape: Record, Len: uint64(len(fields)), Items: func(start uint64) iter.Seq[Item] {
-		return func(yield func(Item) bool) {
-			for _, f := range fields[min(start, uint64(len(fields))):] {
-				last := f.path[len(f.path)-1]
-				item := Item{Name: f.name, Value: v, Base: last.Base, Static: last.Static}
-				for _, m := range f.path {
-					item.Value = item.Value.Field(m)
-				}
-				if !yield(item) {
-					return
-				}
-			}
+	view := render.Indexed(variable.Record, uint64(len(fields)), func(i uint64) Item {
+		f := &fields[i]
+		last := f.path[len(f.path)-1]
+		item := Item{Name: f.name, Value: v, Base: last.Base, Static: last.Static}
+		for _, m := range f.path {
+			item.Value = item.Value.Field(m)
 		}
-	}}
+		return item
+	})
 	if t.Language() == dwarf.Rust {
 		if name := t.Entry.Name(); !strings.HasPrefix(name, "(") {
 			view.Label, _, _ = strings.Cut(name, "<")
 		}
 		if len(fields) == 0 || fields[0].name == "0" {
-			view.Shape = Tuple
+			view.Shape = variable.Tuple
+		}
+		if len(fields) == 0 {
+			view.Label, view.Text = "", view.Label
 		}
 	}
 	return view
 }
-
-// listed is a view of a few values, named by their positions.
-func listed(shape Shape, label string, values ...value.Value) View {
-	view := indexed(uint64(len(values)), func(i uint64) value.Value { return values[i] })
-	view.Shape, view.Label = shape, label
-	return view
-}
-
-func elementName(i int64) string { return "[" + strconv.FormatInt(i, 10) + "]" }

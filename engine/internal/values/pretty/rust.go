@@ -9,6 +9,7 @@ import (
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/values/value"
+	"cairn/engine/internal/values/variable"
 )
 
 // rustFormatter picks the formatter for a type of Rust's standard library, or nil.
@@ -195,7 +196,7 @@ func (w bTreeWalk) visit(addr arch.Addr, height uint64, seen visited, yield func
 	room, _ := keys.Type.Plain().Count()
 	length, err := node.Member("len").Uint()
 	if err == nil && length > room {
-		err = fmt.Errorf("%w: a node claims %d entries", errCorrupt, length)
+		err = fmt.Errorf("%w: a node claims %d entries", variable.ErrCorrupt, length)
 	}
 	if err == nil {
 		err = seen.visit(w.reader, addr)

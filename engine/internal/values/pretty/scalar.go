@@ -1,9 +1,6 @@
 package pretty
 
 import (
-	"math/big"
-	"math/bits"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -11,41 +8,40 @@ import (
 	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/base/number"
 	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/values/render"
 	"cairn/engine/internal/values/value"
+	"cairn/engine/internal/values/variable"
 )
 
-// scalarText gives a scalar as its language writes it, and in decimal if it is a whole number.
-func scalarText(v value.Value, hex bool) (text, decimal string, err error) {
+// showScalar writes a scalar as its language does, and in decimal if it is a whole number.
+func showScalar(view *View, v value.Value, hex bool) {
 	t := v.Type.Plain()
-	if t.Kind == dwarf.Complex {
-		return complexText(v)
-	}
 	n, err := v.Bits()
-	if err != nil {
-		return "", "", err
+	view.Err = err
+	switch {
+	case t.Kind == dwarf.Complex:
+		view.Text, view.Err = complexText(v)
+	case err != nil:
+	case t.Kind == dwarf.Float:
+		view.Text = t.Format.Text(n)
+	case t.Kind == dwarf.MemberPointer:
+		view.Shape, view.Text = variable.Phrase, memberPointerText(v)
+	default:
+		view.Number = decimalText(n, t)
+		view.Text = wholeText(render.Numeral(view.Number, t.Size(), hex), n, v.Type, hex)
 	}
-	if t.Kind == dwarf.Float {
-		return t.Format.Text(n), "", nil
+}
+
+func wholeText(numeral string, n number.Bits, declared *dwarf.Type, hex bool) string {
+	switch t := declared.Plain(); {
+	case t.Kind == dwarf.Bool && n.Low <= 1 && n.High == 0:
+		return strconv.FormatBool(n.Low == 1)
+	case t.Kind == dwarf.Character && !isByte(declared):
+		return characterText(numeral, n.Low, t)
+	case t.Kind == dwarf.Enum:
+		return render.Enum(numeral, n, t.Enumerators(), hex)
 	}
-	decimal = decimalText(n, t)
-	if text = decimal; hex {
-		text = "0x" + n.Int(128, false).Text(16)
-	}
-	switch t.Kind {
-	case dwarf.Bool:
-		if n.Low <= 1 && n.High == 0 {
-			text = strconv.FormatBool(n.Low == 1)
-		}
-	case dwarf.Character:
-		if !isByte(v.Type) {
-			text = characterText(text, n.Low, t)
-		}
-	case dwarf.Enum:
-		text = enumText(text, n, t, hex)
-	case dwarf.MemberPointer:
-		return memberPointerText(v), "", nil
-	}
-	return text, decimal, nil
+	return numeral
 }
 
 func decimalText(n number.Bits, t *dwarf.Type) string {
@@ -58,11 +54,11 @@ func decimalText(n number.Bits, t *dwarf.Type) string {
 	return strconv.FormatUint(n.Low, 10)
 }
 
-func complexText(v value.Value) (text, decimal string, err error) {
+func complexText(v value.Value) (string, error) {
 	t := v.Type.Plain()
 	data, err := v.Bytes(t.Size())
 	half := func(b []byte) string { return t.Format.Text(number.Read(b, v.Format(t))) }
-	return strings.Replace(half(data[:len(data)/2])+" + "+half(data[len(data)/2:])+"i", "+ -", "- ", 1), "", err
+	return strings.Replace(half(data[:len(data)/2])+" + "+half(data[len(data)/2:])+"i", "+ -", "- ", 1), err
 }
 
 func characterText(numeral string, code uint64, t *dwarf.Type) string {
@@ -73,39 +69,4 @@ func characterText(numeral string, code uint64, t *dwarf.Type) string {
 		return strconv.QuoteRuneToGraphic(rune(code))
 	}
 	return numeral + " " + strconv.QuoteRuneToGraphic(rune(code))
-}
-
-// enumText names a value, or the flags that make it up where the enumeration is one of flags.
-func enumText(numeral string, n number.Bits, t *dwarf.Type, hex bool) string {
-	enumerators := t.Enumerators()
-	switch i := slices.IndexFunc(enumerators, func(e dwarf.Enumerator) bool { return e.Value == n }); {
-	case i >= 0 && hex:
-		return enumerators[i].Name + " (" + numeral + ")"
-	case i >= 0:
-		return enumerators[i].Name
-	}
-	var set []string
-	var single, all big.Int
-	left, counts := n.Int(128, false), len(enumerators) > 2
-	for _, e := range enumerators {
-		flag := e.Value.Int(128, false)
-		all.Or(&all, flag)
-		counts = counts && e.Value.High == 0 && e.Value.Low <= uint64(len(enumerators))
-		if bits.OnesCount64(e.Value.Low)+bits.OnesCount64(e.Value.High) != 1 {
-			continue
-		}
-		single.Or(&single, flag)
-		if left.Bit(flag.BitLen()-1) == 1 {
-			set = append(set, e.Name)
-			left.AndNot(left, flag)
-		}
-	}
-	// 0, 1, 2 and so on count; they are no flags, though their bits combine.
-	if len(set) == 0 || counts || all.Cmp(&single) != 0 {
-		return numeral
-	}
-	if left.Sign() != 0 {
-		set = append(set, "0x"+left.Text(16))
-	}
-	return strings.Join(set, " | ")
 }

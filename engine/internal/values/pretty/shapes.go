@@ -7,7 +7,9 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/values/render"
 	"cairn/engine/internal/values/value"
+	"cairn/engine/internal/values/variable"
 )
 
 // Limits on containers, above any that fit in memory.
@@ -21,17 +23,12 @@ const (
 
 // indexed is a sequence whose elements can be had in any order.
 func indexed(count uint64, element func(uint64) value.Value) View {
-	return View{Shape: Sequence, Len: count, Items: func(start uint64) iter.Seq[Item] {
-		return func(yield func(Item) bool) {
-			for i := start; i < count && yield(Item{Value: element(i)}); i++ {
-			}
-		}
-	}}
+	return render.Indexed(variable.Sequence, count, func(i uint64) Item { return Item{Value: element(i)} })
 }
 
 // sideBySide is a sequence of count elements, of which first has the place of the first.
 func sideBySide(first value.Value, elem *dwarf.Type, count uint64) View {
-	return indexed(count, func(i uint64) value.Value { return first.Part(i*elem.Size(), elem) })
+	return render.Indexed(variable.Sequence, count, func(i uint64) Item { return Item{Value: first.Part(i*elem.Size(), elem)} })
 }
 
 // requireMapped checks that count elements of a size could lie at addr.
@@ -73,7 +70,7 @@ var characterTypes = [...]*dwarf.Type{
 // stringOf is the count characters with which first begins.
 func stringOf(first value.Value, count, width uint64) View {
 	view := sideBySide(first, characterTypes[width], count)
-	view.Shape, view.text = String, characters{source: first, count: count, width: width}
+	view.Shape, view.Read = variable.String, characters{source: first, count: count, width: width}.read
 	return view
 }
 
@@ -128,7 +125,7 @@ func (r *reader) walked(count uint64, keyed bool, all iter.Seq[Item]) View {
 	if r.err != nil {
 		return View{}
 	}
-	view := View{Shape: Sequence, Len: count, Items: func(start uint64) iter.Seq[Item] {
+	view := View{Shape: variable.Sequence, Len: count, Items: func(start uint64) iter.Seq[Item] {
 		return func(yield func(Item) bool) {
 			seen := uint64(0)
 			for item := range all {
@@ -138,12 +135,12 @@ func (r *reader) walked(count uint64, keyed bool, all iter.Seq[Item]) View {
 				}
 			}
 			if seen < count {
-				yield(Item{Value: r.Missing(dwarf.VoidType, fmt.Errorf("%w: it ends after %d of %d elements", errCorrupt, seen, count))})
+				yield(Item{Value: r.Missing(dwarf.VoidType, fmt.Errorf("%w: it ends after %d of %d elements", variable.ErrCorrupt, seen, count))})
 			}
 		}
 	}}
 	if keyed {
-		view.Shape = Map
+		view.Shape = variable.Map
 	}
 	for first := range view.Items(0) {
 		r.require(first.Value.Err == nil, "it claims %d elements, and the first cannot be reached", count)
@@ -157,7 +154,7 @@ type visited map[arch.Addr]struct{}
 
 func (seen visited) visit(r *reader, node arch.Addr) error {
 	if _, again := seen[node]; again {
-		return fmt.Errorf("%w: its links form a cycle", errCorrupt)
+		return fmt.Errorf("%w: its links form a cycle", variable.ErrCorrupt)
 	}
 	seen[node] = struct{}{}
 	_, err := r.Memory.View(node)
@@ -205,7 +202,7 @@ func (r *reader) tree(root arch.Addr, left, right uint64) nodes {
 				}
 				node, err = r.Memory.Pointer(node + arch.Addr(right))
 			} else if len(above) == maxTreeDepth {
-				err = fmt.Errorf("%w: its tree is out of balance", errCorrupt)
+				err = fmt.Errorf("%w: its tree is out of balance", variable.ErrCorrupt)
 			} else if err = seen.visit(r, node); err == nil {
 				above = append(above, node)
 				node, err = r.Memory.Pointer(node + arch.Addr(left))

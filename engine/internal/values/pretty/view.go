@@ -1,77 +1,71 @@
-// Package pretty shows values as their programmers think of them. Each value gets a View of one of a few
-// shapes; the libraries' containers get theirs from formatters, which find members by name.
+// Package pretty describes the values that DWARF has types for, as their programmers think of them. Each gets a View of one
+// of a few shapes; the libraries' containers get theirs from formatters, which find members by name.
 // All work is bounded, whatever the memory holds.
 package pretty
 
 import (
 	"errors"
 	"fmt"
-	"iter"
+	"strings"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/values/render"
 	"cairn/engine/internal/values/value"
+	"cairn/engine/internal/values/variable"
 )
 
-// Shape is how a value is laid before the reader.
-type Shape uint8
-
-// The shapes.
-const (
-	Scalar   Shape = iota
-	Phrase         // Label says it all.
-	String         // Characters.
-	Record         // Named items.
-	Tuple          // Items in a fixed order.
-	Sequence       // Elements.
-	Map            // Elements with keys.
-	Pointer        // Inner is the pointer itself.
-	Wrapper        // It stands for Inner.
-)
-
-// View is a value in one of the shapes, or the reason why it cannot be shown.
-type View struct {
-	Shape       Shape
-	Label, Note string // Before and after the text.
-	Inner       value.Value
-	Len         uint64
-	First       int64                             // The subscript of the first element.
-	Items       func(start uint64) iter.Seq[Item] // An item with an error of damage is the last.
-	Err         error
-
-	text characters
-}
+// View is what the renderer is told of a value. Here a pointer's Inner is the pointer itself, until it is shown.
+type View = render.View[value.Value]
 
 // Item is a member, an element, or a map's entry.
-type Item struct {
-	Name   string
-	Key    *value.Value
-	Value  value.Value
-	Base   bool
-	Static bool
-}
-
-// errCorrupt marks a container whose own bookkeeping makes no sense.
-var errCorrupt = errors.New("it is uninitialised or corrupt")
+type Item = render.Item[value.Value]
 
 // formatter makes the view of one library type. The reader keeps its errors.
 type formatter func(r *reader, v value.Value) View
 
 // Of gives a value's view. A raw one is as the debug information has it.
 func Of(v value.Value, raw bool) View {
-	if v = v.Complete(); v.Err != nil {
+	v = v.Complete()
+	if v.Err != nil {
 		return View{Err: v.Err}
 	}
 	if format := facts(v.Type).format; format != nil && !raw {
 		r := reader{Context: v.Context, word: uint64(v.Memory.Arch.WordSize)}
 		view := format(&r, v)
-		if view.Err = r.err; !errors.Is(r.err, value.ErrNoMember) {
+		view.Err = r.err
+		if !errors.Is(r.err, value.ErrNoMember) {
 			return view
 		}
 	}
 	return plainView(v, raw)
+}
+
+// Unwrapped gives what a value stands for, such as a smart pointer's pointer, and its view.
+func Unwrapped(v value.Value) (inner value.Value, view View) {
+	inner = unwrap(&view, v, false)
+	return inner, view
+}
+
+// unwrap follows wrappers to the view that has something to show.
+func unwrap(view *View, v value.Value, raw bool) value.Value {
+	const most = 16
+	var notes []string
+	for range most {
+		*view = Of(v, raw)
+		if view.Note != "" {
+			notes = append(notes, view.Note)
+		}
+		if view.Shape != variable.Wrapper || view.Err != nil {
+			view.Note = strings.Join(notes, ", ")
+			return v
+		}
+		v = view.Inner
+	}
+	view.Err = errors.New("it wraps itself")
+	return v
 }
 
 // typeFacts is what is worked out once about a type.
@@ -147,7 +141,8 @@ func (r *reader) same(a, b arch.Addr) bool {
 // address gives where a part of the container itself lies.
 func (r *reader) address(v value.Value) arch.Addr {
 	addr, inMemory := v.Address()
-	if r.fail(v.Err); !inMemory {
+	r.fail(v.Err)
+	if !inMemory {
 		r.fail(errors.New("the container is not in memory"))
 	}
 	return addr
@@ -155,7 +150,7 @@ func (r *reader) address(v value.Value) arch.Addr {
 
 func (r *reader) require(sound bool, format string, numbers ...uint64) {
 	if !sound {
-		args := []any{errCorrupt}
+		args := []any{variable.ErrCorrupt}
 		for _, n := range numbers {
 			args = append(args, n)
 		}
@@ -166,7 +161,8 @@ func (r *reader) require(sound bool, format string, numbers ...uint64) {
 // whole completes the type of a container's elements.
 func (r *reader) whole(t *dwarf.Type) *dwarf.Type {
 	whole, err := r.Whole(t)
-	if r.fail(err); err != nil {
+	r.fail(err)
+	if err != nil {
 		return t
 	}
 	return whole
@@ -194,7 +190,7 @@ func (r *reader) wrap(inner value.Value, note string) View {
 	if errors.Is(inner.Err, value.ErrNoMember) {
 		r.fail(inner.Err)
 	}
-	return View{Shape: Wrapper, Inner: inner, Note: note}
+	return View{Shape: variable.Wrapper, Inner: inner, Note: note}
 }
 
 // member makes the formatter of a type that stands for one of its members.
@@ -202,4 +198,4 @@ func member(path ...string) formatter {
 	return func(r *reader, v value.Value) View { return r.wrap(v.Member(path...), "") }
 }
 
-func phrase(text string) View { return View{Shape: Phrase, Label: text} }
+func phrase(text string) View { return View{Text: text} }

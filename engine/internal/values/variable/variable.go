@@ -1,7 +1,13 @@
-// Package variable is a value ready to be shown, whichever language or runtime it came from.
+// Package variable is a value ready to be shown, whichever language or runtime it came from, and the paths that lead to its parts.
 package variable
 
-import "cairn/engine/arch"
+import (
+	"errors"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/base/printable"
+	"cairn/engine/internal/debug/expr"
+)
 
 // Style is how values are shown.
 type Style struct {
@@ -21,6 +27,50 @@ const (
 	EntryValue Origin = "entry-value"
 )
 
+// Shape is what a value is to its programmer, whatever its type.
+type Shape uint8
+
+// The shapes. Those from Record on are written as their parts.
+const (
+	Phrase Shape = iota
+	Number
+	Pointer
+	String
+	Wrapper
+	Record
+	Tuple
+	Sequence
+	Map
+)
+
+// IsAggregate reports whether such a value is written as its members or elements.
+func (s Shape) IsAggregate() bool { return s >= Record }
+
+// Absence is the kind of reason why a value is missing.
+type Absence uint8
+
+// The kinds of absence.
+const (
+	Present Absence = iota
+	Unreadable
+	OptimisedOut
+	Corrupt
+)
+
+// ErrCorrupt marks a container whose own bookkeeping makes no sense.
+var ErrCorrupt = errors.New("it is uninitialised or corrupt")
+
+// AbsenceOf gives the kind of an error.
+func AbsenceOf(err error) Absence {
+	switch {
+	case errors.Is(err, expr.ErrOptimisedOut):
+		return OptimisedOut
+	case errors.Is(err, ErrCorrupt):
+		return Corrupt
+	}
+	return Unreadable
+}
+
 // Variable is a named value, or the reason why it has none.
 type Variable struct {
 	Name        string
@@ -28,14 +78,25 @@ type Variable struct {
 	Text        string // As its language would write it, on one line, with control characters escaped.
 	Number      string // In decimal, for whole numbers and pointers.
 	Origin      Origin
-	Unavailable string    // Why there is no value.
+	Unavailable string // Why there is no value, for people.
+	Absence     Absence
+	Shape       Shape
+	Cut         bool      // Text leaves some of it out.
+	Step        Step      // Of a part: how it is reached from the whole.
+	Size        uint64    // In bytes, or zero if that is not known.
 	Address     arch.Addr // Where it lies, if in memory.
+	Target      arch.Addr // Where it points, if it is a pointer or an object's reference.
 	Depth       int       // Of a local: how many blocks lie between its own and the function.
 	Entry       *Variable // A parameter as it was passed, where it has changed or is lost since.
 	Parts       Parts     // Nil where it has none.
 
-	// WholeText reads a string in full, unquoted, up to limit bytes. It is nil for other values.
+	// WholeText reads a string in full, unquoted, up to limit characters. It is nil for other values.
 	WholeText func(limit int) (string, error)
+}
+
+// Absent is a variable that has no value.
+func Absent(name string, why error) Variable {
+	return Variable{Name: printable.String(name), Unavailable: printable.String(why.Error()), Absence: AbsenceOf(why)}
 }
 
 // Parts are the members, elements or pointee of a variable, read when asked for.
@@ -44,4 +105,8 @@ type Parts interface {
 	Len() int
 	// Page reads up to count parts, from index start on.
 	Page(start, count int) []Variable
+	// Index finds the first part of a name, or gives -1.
+	Index(name string) int
+	// Spell writes a part as its language would, given the expression of the whole. A namesake may hide the part.
+	Spell(whole string, step Step, name string) string
 }

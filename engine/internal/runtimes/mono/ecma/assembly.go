@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cairn/engine/internal/base/binread"
+	"cairn/engine/internal/base/number"
 )
 
 // Token names a row of a table: the table's number is its top byte.
@@ -117,18 +118,12 @@ func (a *Assembly) ParameterNames(method Token) map[int]string {
 	return names
 }
 
-// Enumerator is a named value of an enum.
-type Enumerator struct {
-	Name  string
-	Value uint64 // As wide as the enum, and not extended by its sign.
-}
-
 // Enumerators lists the values of an enum that the assembly defines.
-func (a *Assembly) Enumerators(enum Token) (all []Enumerator) {
+func (a *Assembly) Enumerators(enum Token) (all []number.Named) {
 	for row, end := a.list(typeDefTable, enum.Row(), 4); row < end; row++ {
 		if constant := a.find(constantTable, 1, row<<2); constant != 0 {
 			value := a.blob(a.cell(constantTable, constant, 2))
-			all = append(all, Enumerator{a.text(fieldTable, row, 1), littleEndian.Uint(value.Rest())})
+			all = append(all, number.Named{Name: a.text(fieldTable, row, 1), Value: number.Read(value.Rest(), littleEndian)})
 		}
 	}
 	return all

@@ -1,0 +1,145 @@
+package pretty
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/values/render"
+	"cairn/engine/internal/values/value"
+	"cairn/engine/internal/values/variable"
+)
+
+var (
+	rustNotation = render.Notation{
+		Record: render.Brackets{Open: " { ", Close: " }", AfterKey: ": "}, Tuple: render.Brackets{Open: "(", Close: ")"},
+		Map: render.Brackets{Open: "{", Close: "}", AfterKey: ": "}, Sequence: render.Brackets{Open: "[", Close: "]"},
+		Dot: ".", Arrow: ".",
+	}
+	fortranNotation = render.Notation{Record: render.C.Record, Sequence: render.C.Sequence, Dot: "%", Arrow: "->"}
+)
+
+// show completes a value's view for the renderer.
+func show(v value.Value, style variable.Style, depth int) (view View) {
+	t := v.Type.Plain()
+	if depth > 0 && t.Incomplete && !strings.HasPrefix(t.Entry.Name(), "basic_string") {
+		return View{Text: "{…}", Cut: true} // Its definition is looked for when it is opened.
+	}
+	if depth > 0 && t.Kind == dwarf.Reference {
+		if addr, err := v.Uint(); err == nil {
+			return phrase("@" + arch.Addr(addr).String())
+		}
+	}
+	inner := unwrap(&view, v, style.Raw)
+	switch shown := inner.Type.Plain(); {
+	case view.Err != nil:
+	case view.Shape == variable.Number:
+		showScalar(&view, inner, style.Hex)
+	case view.Shape == variable.Pointer:
+		showPointer(&view, style.Raw, depth)
+	case view.Shape == variable.String:
+		showString(&view, inner, depth)
+	case shown.Language() == dwarf.Rust:
+		view.Notation = &rustNotation
+	case view.Shape == variable.Record && shown.Entry.Unit.IsFortran():
+		view.Notation = &fortranNotation
+	}
+	if depth > 0 {
+		return view
+	}
+	if t.Kind == dwarf.Reference && view.Shape == variable.Record && !sameClass(t.Elem(), inner.Type) {
+		view.Note = inner.Type.Name()
+	}
+	object := v.Referent()
+	view.Type, view.Origin = v.Type.Name(), v.Origin()
+	if view.Err == nil {
+		view.Size = object.Complete().Type.Size()
+	}
+	if addr, inMemory := object.Address(); inMemory {
+		view.Address = v.Memory.Arch.Untagged(addr)
+	}
+	return view
+}
+
+func sameClass(a, b *dwarf.Type) bool { return a.Plain().Name() == b.Plain().Name() }
+
+func showPointer(view *View, raw bool, depth int) {
+	v, t := view.Inner, view.Inner.Type.Plain()
+	addr, err := v.Uint()
+	implicit := errors.Is(err, value.ErrImplicit)
+	if err != nil && !implicit {
+		view.Err = err
+		return
+	}
+	pointee := v.Deref()
+	view.Inner, view.Target = pointee, arch.Addr(addr)
+	if depth == 0 && !implicit {
+		view.Number = strconv.FormatUint(addr, 10)
+	}
+	if depth == 0 && (raw || !isText(t.Elem())) && opens(pointee) {
+		view.Pointee = pointee.Actual
+	}
+	if pointee.Err == nil {
+		view.Read = pointedText(v)
+	}
+	if view.Read != nil && !raw {
+		view.Text, view.Cut, _ = render.Quote(view.Read, 0, render.StringLimit(depth)) // If it cannot be read, its address says more.
+	}
+	switch {
+	case view.Text != "":
+		view.Shape = variable.String
+	case implicit:
+		view.Label = "&"
+	case raw || depth >= render.MaxDepth || addr == 0 || !isRustReference(t):
+		view.Text = addressText(v.Context, view.Target, t.Elem()) + pointeeNote(pointee, depth)
+	}
+}
+
+// opens reports whether there is anything to see behind a pointer.
+func opens(pointee value.Value) bool {
+	if kind := pointee.Type.Plain().Kind; errors.Is(pointee.Err, value.ErrNull) || kind == dwarf.Void || kind == dwarf.Procedure {
+		return false
+	}
+	addr, inMemory := pointee.Address()
+	return !inMemory || pointee.Memory.RegionAt(addr) != nil
+}
+
+func isRustReference(t *dwarf.Type) bool {
+	return t.Language() == dwarf.Rust && (strings.HasPrefix(t.Name(), "&") || strings.HasPrefix(t.Name(), "Box<"))
+}
+
+// addressText gives an address, with the function or global that lies there.
+func addressText(c *value.Context, addr arch.Addr, of *dwarf.Type) string {
+	at := addr
+	if of.Plain().Kind == dwarf.Procedure {
+		at &= arch.Addr(c.Memory.Arch.CodeMask)
+	}
+	symbol, offset, found := c.Program.SymbolAt(at)
+	switch {
+	case !found:
+		return addr.String()
+	case offset > 0:
+		return addr.String() + " <" + c.Program.Demangle(symbol) + "+" + strconv.FormatUint(offset, 10) + ">"
+	}
+	return addr.String() + " <" + c.Program.Demangle(symbol) + ">"
+}
+
+// pointeeNote tells what is surprising about a pointer's target: that there is none, or that its class is another.
+func pointeeNote(pointee value.Value, depth int) string {
+	addr, inMemory := pointee.Address()
+	if !inMemory || depth > 0 || pointee.Type.Plain().Kind == dwarf.Void {
+		return ""
+	}
+	if pointee.Memory.RegionAt(addr) == nil {
+		return " (not mapped)"
+	}
+	if _, symbol, found := pointee.Table(); found && !pointee.Type.Plain().Incomplete {
+		if class := names.ClassOfTable(symbol); !names.Same(class, pointee.Type.Plain().QualifiedName()) {
+			return " (" + class + ")"
+		}
+	}
+	return ""
+}

@@ -1,0 +1,92 @@
+// Package render makes variables of the values of any language. A language's Reader gives a View of each value;
+// the line of text, its limits, the pages of children and their expressions are all made here.
+package render
+
+import (
+	"cmp"
+	"iter"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/values/variable"
+)
+
+// Reader describes a value that lies depth levels within a line. Any goroutine may call it, and the functions in its views.
+type Reader[V any] func(v V, style variable.Style, depth int) View[V]
+
+// Object is what a value is and where it lies. It is only needed at depth 0.
+type Object struct {
+	Type    string
+	Size    uint64
+	Address arch.Addr
+	Origin  variable.Origin
+}
+
+// View is a value in one of the shapes, or the reason why it cannot be shown. It needs only the fields of its shape.
+type View[V any] struct {
+	Object
+	Err   error
+	Shape variable.Shape
+
+	Label, Note string // Before and after the text.
+	Text        string // In place of the text that the shape would give.
+	Cut         bool   // Text leaves some of the value out.
+
+	Number  string    // A whole number, in decimal.
+	Target  arch.Addr // Where it points.
+	Pointee func() V  // Nil where there is nothing to open.
+	Inner   V         // What is written for a wrapper, and for a pointer with no Text.
+	Read    Characters
+
+	Notation *Notation                            // Nil is C's.
+	Len      uint64                               // Of the items or characters.
+	First    int64                                // The subscript of the first element.
+	Items    func(start uint64) iter.Seq[Item[V]] // An item with an error of damage is the last.
+
+	// Formatted gives what a library's type stands for, which is shown in its place unless the style is raw.
+	Formatted func() View[V]
+}
+
+// Characters reads up to limit characters as UTF-8, and says whether those are all. With an error, text is what came before it.
+type Characters func(limit uint64) (text []byte, whole bool, err error)
+
+// Item is a member, an element, or a map's entry.
+type Item[V any] struct {
+	Name   string // An element needs none.
+	Key    *V
+	Value  V
+	Base   bool
+	Static bool // It is a child, but no part of the line.
+}
+
+// Indexed is a view whose items can be had in any order.
+func Indexed[V any](shape variable.Shape, count uint64, item func(uint64) Item[V]) View[V] {
+	return View[V]{Shape: shape, Len: count, Items: func(start uint64) iter.Seq[Item[V]] {
+		return func(yield func(Item[V]) bool) {
+			for i := start; i < count && yield(item(i)); i++ {
+			}
+		}
+	}}
+}
+
+// Notation is how a language writes aggregates, and the way to their members.
+type Notation struct {
+	Record, Tuple, Sequence, Map Brackets
+	Dot, Arrow                   string // Before the name of a member: of an object, and of what a pointer points to.
+}
+
+// Brackets stand around an aggregate's items, and around each name or key.
+type Brackets struct{ Open, Close, BeforeKey, AfterKey string }
+
+// C is the notation of C and its kin.
+var C = Notation{
+	Record: Brackets{"{", "}", "", " = "}, Tuple: Brackets{Open: "{", Close: "}"},
+	Map: Brackets{"{", "}", "[", "] = "}, Sequence: Brackets{Open: "{", Close: "}"},
+	Dot: ".", Arrow: "->",
+}
+
+func (v *View[V]) notation() *Notation { return cmp.Or(v.Notation, &C) }
+
+func (v *View[V]) brackets() *Brackets {
+	n := v.notation()
+	return [...]*Brackets{&n.Record, &n.Tuple, &n.Sequence, &n.Map}[v.Shape-variable.Record]
+}
