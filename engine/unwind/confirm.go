@@ -10,13 +10,13 @@ import (
 // enoughCallers is how many credible callers in a row confirm a guessed frame. What returned calls leave behind is seldom as deep.
 const enoughCallers = 32
 
-// support is how well the callers of a guessed frame bear it out.
+// support is how well the callers of a guessed frame confirm it.
 type support uint8
 
 const (
 	refuted   support = iota // The tables lead to what cannot be a caller.
 	unrefuted                // They lead to code that has none.
-	borneOut                 // They lead to the outermost frame, or through enoughCallers.
+	supported                // They lead to the outermost frame, or through enoughCallers.
 )
 
 // support walks on from a guessed frame by the tables alone, and also counts the credible callers.
@@ -36,14 +36,14 @@ func (c Cursor) support() (support, int) {
 		}
 		switch {
 		case errors.Is(err, ErrOutermost), err != nil && c.space.isEntryPoint(c.pc):
-			return borneOut, count
+			return supported, count
 		case errors.Is(err, ErrLost), errors.Is(err, ErrMemory):
 			return unrefuted, count
 		case err != nil || c.pc.Return && !callee.mayBeCalledFrom(c.plan):
 			return refuted, count
 		}
 	}
-	return borneOut, enoughCallers
+	return supported, enoughCallers
 }
 
 // mayBeCalledFrom is judge for a frame whose code is at hand, to which a call that went into missing code does not lead.

@@ -82,17 +82,10 @@ func (m *Image) ehFrame() (*cfi.Table, error) {
 }
 
 func (m *Image) findGlobalPointer() arch.Addr {
-	if m.binary == nil {
+	if m.binary == nil || m.binary.Dynamic()[elf.DT_PLTGOT] == 0 {
 		return 0
 	}
-	if dynamic := m.binary.Segment(elf.PT_DYNAMIC); dynamic != nil {
-		for tag, value := range objfile.Dynamic(m.binary.Present(dynamic.Offset, dynamic.FileSize), m.binary.Arch.Format) {
-			if tag == elf.DT_PLTGOT {
-				return m.bias.ToProcess(objfile.Addr(value))
-			}
-		}
-	}
-	return 0
+	return m.bias.ToProcess(objfile.Addr(m.binary.Dynamic()[elf.DT_PLTGOT]))
 }
 
 // FindProcedure gives the procedure around addr, or nil.

@@ -78,7 +78,7 @@ func (c *Cursor) confirmed(g *guesses, state State, likely bool) *step {
 			continue
 		}
 		support, _ := frame.support()
-		if entry == enters && support != refuted || support == borneOut && (likely || frame.hasProvenCaller()) {
+		if entry == enters && support != refuted || support == supported && (likely || frame.hasProvenCaller()) {
 			return t
 		}
 	}

@@ -21,14 +21,14 @@ const (
 
 func (c *Cursor) put(s slot, p place) { c.kinds[s], c.words[s] = p.kind, p.word }
 
-// placeOf finds a register, whose slot is s. With spared, it trusts that the calls since have left it alone.
-func (c *Cursor) placeOf(reg arch.Reg, s slot, spared bool) (place, error) {
+// placeOf finds a register, whose slot is s. With assumeKept, it trusts that the calls since have left it alone.
+func (c *Cursor) placeOf(reg arch.Reg, s slot, assumeKept bool) (place, error) {
 	switch {
 	case s == noSlot && c.space.arch.Register(reg) == nil:
 		return place{}, fail(ErrBadRegister, "%s has no register %d", c.space.arch.Name, reg)
 	case c.lost.has(s) || s == noSlot && c.disturbed:
 		return place{}, fail(ErrLost, "%s is not known in this frame", c.space.arch.RegisterName(reg))
-	case !spared && !c.stopped && !c.valid.has(s):
+	case !assumeKept && !c.stopped && !c.valid.has(s):
 		return place{}, fail(ErrLost, "%s is not kept across calls", c.space.arch.RegisterName(reg))
 	case s == noSlot || c.kinds[s] == untouched:
 		return place{unmoved, uint64(reg)}, nil
@@ -108,13 +108,13 @@ func (c *Cursor) Register(reg arch.Reg) (uint64, error) {
 // Of a vector register that is preserved in part, it gives that part.
 func (c *Cursor) RegisterBytes(reg arch.Reg) ([]byte, error) { return c.contents(reg, false) }
 
-// RegisterBeforeCall is RegisterBytes for one who knows that the call in progress spares the register,
+// RegisterBeforeCall is RegisterBytes for one who knows that the call in progress keeps the register,
 // whatever the calling convention allows.
 func (c *Cursor) RegisterBeforeCall(reg arch.Reg) ([]byte, error) { return c.contents(reg, true) }
 
 // resolve finds a register for reading or writing, and how many of its bytes are there.
-func (c *Cursor) resolve(reg arch.Reg, spared bool) (p place, size int, err error) {
-	if p, err = c.placeOf(reg, c.space.slots.of(reg), spared); err != nil {
+func (c *Cursor) resolve(reg arch.Reg, assumeKept bool) (p place, size int, err error) {
+	if p, err = c.placeOf(reg, c.space.slots.of(reg), assumeKept); err != nil {
 		return p, 0, err
 	}
 	register := c.space.arch.Register(reg)
@@ -125,8 +125,8 @@ func (c *Cursor) resolve(reg arch.Reg, spared bool) (p place, size int, err erro
 	return p, size, err
 }
 
-func (c *Cursor) contents(reg arch.Reg, spared bool) ([]byte, error) {
-	p, size, err := c.resolve(reg, spared)
+func (c *Cursor) contents(reg arch.Reg, assumeKept bool) ([]byte, error) {
+	p, size, err := c.resolve(reg, assumeKept)
 	switch a := c.space.arch; {
 	case err != nil:
 		return nil, err

@@ -230,7 +230,7 @@ func (c *Cursor) locate(rule *slotRule, cfa arch.Addr) (place, error) {
 	case rule.Kind != At && rule.Kind != Is:
 		return place{}, fail(ErrBadInfo, "the unwind information has no rule for it")
 	case rule.Base != CFA:
-		// Hand-written code keeps values in registers that it knows its callees to spare.
+		// Hand-written code keeps values in registers that it knows its callees to keep.
 		from, err := c.placeOf(rule.Base, rule.base, rule.Base != c.space.arch.Return)
 		if err != nil || rule.Kind == Is && rule.Offset == 0 {
 			return from, err

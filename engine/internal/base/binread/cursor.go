@@ -122,18 +122,6 @@ func (c *Cursor) Align(n int) {
 	}
 }
 
-// Mark is a cursor's saved state.
-type Mark struct {
-	pos int
-	err error
-}
-
-// Save remembers the position and the error for Restore.
-func (c *Cursor) Save() Mark { return Mark{c.pos, c.err} }
-
-// Restore returns to a saved state, and so forgets any error met since.
-func (c *Cursor) Restore(m Mark) { c.pos, c.err = m.pos, m.err }
-
 // Bytes takes the next n bytes.
 func (c *Cursor) Bytes(n uint64) []byte {
 	if n > uint64(len(c.data)-c.pos) {
@@ -244,4 +232,13 @@ func (c *Cursor) Record(record any) {
 		return
 	}
 	c.pos += n
+}
+
+// Pairs reads a table of words in pairs, a key and its value, which ends at the key 0: an auxiliary vector or a dynamic section.
+func Pairs[K ~int | ~uint64](data []byte, format Format) map[K]uint64 {
+	pairs, c := map[K]uint64{}, New(data, format)
+	for key, value := c.Word(), c.Word(); key != 0 && c.Err() == nil; key, value = c.Word(), c.Word() {
+		pairs[K(key)] = value
+	}
+	return pairs
 }

@@ -40,7 +40,7 @@ func TestSignedLEB128(t *testing.T) {
 	}
 }
 
-func TestRecordsAlignmentAndMarks(t *testing.T) {
+func TestRecordsAndAlignment(t *testing.T) {
 	c := New([]byte("\x00\x01\x02\x00ab\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00\x00\x00\x00\x09"), Format{BigEndian: true})
 	var record struct {
 		Kind  uint16
@@ -48,11 +48,12 @@ func TestRecordsAlignmentAndMarks(t *testing.T) {
 	}
 	c.Record(&record)
 	c.Align(4)
-	name, mark := c.PaddedString(4), c.Save()
-	if c.Skip(1 << 63); c.Err() == nil {
+	name := c.PaddedString(4)
+	copied := c
+	copied.Skip(1 << 63)
+	if copied.Err() == nil {
 		t.Error("a skip past the end is no error")
 	}
-	c.Restore(mark)
 	if length, offsetSize := c.InitialLength(); record.Kind != 1 || record.Flags != 2 || name != "ab" || length != 9 || offsetSize != 8 || c.Err() != nil {
 		t.Errorf("read %v, %q, %d, %d: %v", record, name, length, offsetSize, c.Err())
 	}

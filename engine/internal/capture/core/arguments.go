@@ -15,10 +15,7 @@ const maxStartWords, maxArgument = 1 << 20, 128 << 10
 func readArguments(p *target.Process) {
 	word := int64(p.Arch.WordSize)
 	random := arch.Addr(p.Auxv[target.AuxRandom])
-	wordAt := func(addr arch.Addr) arch.Addr {
-		value, _ := p.Memory.Pointer(addr)
-		return value
-	}
+	wordAt := func(addr arch.Addr) arch.Addr { return p.Memory.Field(addr, 0) }
 	stack := p.Memory.RegionAt(random)
 	if stack == nil {
 		return

@@ -26,7 +26,7 @@ func load(ctx context.Context, file *os.File, info fs.FileInfo, progress func(do
 		return mapfile.Map(file)
 	}
 	defer context.AfterFunc(ctx, func() { _ = file.SetReadDeadline(time.Now()) })()
-	mapped, err := unpack.Unpack(ctx, &patient{file: file, until: time.Now().Add(writerLimit)}, func(read int64) { progress(read, info.Size()) })
+	mapped, err := unpack.Unpack(ctx, &waitingPipe{file: file, until: time.Now().Add(writerLimit)}, func(read int64) { progress(read, info.Size()) })
 	switch {
 	case errors.Is(err, errEmptyPipe):
 		return nil, errEmptyPipe
@@ -51,14 +51,14 @@ func openInput(path string) (*os.File, fs.FileInfo, error) {
 	return mapfile.OpenRegular(path)
 }
 
-// patient reads a pipe whose writer may be a moment late. Until it comes, the pipe reads as ended.
-type patient struct {
+// waitingPipe reads a pipe whose writer may be a moment late. Until it comes, the pipe reads as ended.
+type waitingPipe struct {
 	file  *os.File
 	until time.Time
 	begun bool
 }
 
-func (p *patient) Read(into []byte) (int, error) {
+func (p *waitingPipe) Read(into []byte) (int, error) {
 	for {
 		n, err := p.file.Read(into)
 		p.begun = p.begun || n > 0

@@ -154,6 +154,12 @@ func (s *Space) Pointer(addr arch.Addr) (arch.Addr, error) {
 	return arch.Addr(word), err
 }
 
+// Field reads the word at an index in a record. One that is missing is 0.
+func (s *Space) Field(record arch.Addr, index int) arch.Addr {
+	value, _ := s.Pointer(record.Add(int64(index * s.Arch.WordSize)))
+	return value
+}
+
 // CString reads up to limit bytes of a string that ends in NUL, and says whether it found the end.
 // With an error, text is what came before the memory that is missing.
 func (s *Space) CString(addr arch.Addr, limit int) (text string, whole bool, err error) {

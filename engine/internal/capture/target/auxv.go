@@ -19,13 +19,5 @@ const (
 
 // ParseAuxv reads an auxiliary vector.
 func ParseAuxv(data []byte, a *arch.Arch) map[uint64]uint64 {
-	auxv := map[uint64]uint64{}
-	for c := binread.New(data, a.Format); c.More(); {
-		key, value := c.Word(), c.Word()
-		if key == 0 || c.Err() != nil {
-			break
-		}
-		auxv[key] = value
-	}
-	return auxv
+	return binread.Pairs[uint64](data, a.Format)
 }

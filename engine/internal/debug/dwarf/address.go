@@ -79,14 +79,7 @@ func (d *Data) unitOffset(addr objfile.Addr) (offset uint64, found bool) {
 // UnitAt finds the unit with the code at addr, or nil.
 func (d *Data) UnitAt(addr objfile.Addr) *Unit {
 	if offset, found := d.unitOffset(addr); found {
-		return d.unitFrom(offset)
-	}
-	return nil
-}
-
-func (d *Data) unitFrom(offset uint64) *Unit {
-	if u := d.info[0].unitAt(offset); u != nil {
-		return u.whole()
+		return d.info[0].wholeAt(offset)
 	}
 	return nil
 }

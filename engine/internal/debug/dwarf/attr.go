@@ -146,7 +146,7 @@ func (a Attr) Entry() Entry {
 		return a.unit.typeWithSignature(a.number)
 	case formRefSup4, formRefSup8, formGNURefAlt:
 		if supplement := a.unit.data.supplement(); supplement != nil && len(supplement.info) > 0 {
-			return supplement.info[0].entryAt(a.number, nil).referredTo(a.unit)
+			return supplement.info[0].entryAt(a.number, nil, contribution{}).referredTo(a.unit)
 		}
 	}
 	return Entry{}

@@ -40,7 +40,7 @@ func (d *Data) FunctionsAt(addr objfile.Addr, mostUnits int) (functions []*Funct
 	}
 	offsets = slices.Compact(offsets)
 	for _, offset := range offsets[:min(len(offsets), mostUnits)] {
-		if u := d.unitFrom(offset); u != nil {
+		if u := d.info[0].wholeAt(offset); u != nil {
 			for at := range u.outlined().functions.claims(addr) {
 				functions = append(functions, u.entryAt(at).AsFunction())
 			}

@@ -45,9 +45,7 @@ func (d *Data) indexedSections() []*infoSection {
 
 func (d *Data) unitIn(ref unitRef) *Unit {
 	if sections := d.indexedSections(); int(ref>>refOffsetBits) < len(sections) {
-		if u := sections[ref>>refOffsetBits].unitAt(uint64(ref & (1<<refOffsetBits - 1))); u != nil {
-			return u.whole()
-		}
+		return sections[ref>>refOffsetBits].wholeAt(uint64(ref & (1<<refOffsetBits - 1)))
 	}
 	return nil
 }

@@ -81,9 +81,17 @@ func (s *infoSection) headers() iter.Seq[unitHeader] {
 	}
 }
 
-// unitAt reads the unit that starts at offset, or is nil.
-func (s *infoSection) unitAt(offset uint64) *Unit {
-	return s.units.Get(offset, func() *Unit { return s.readUnit(offset, nil, contribution{}) })
+// unitAt reads the unit that starts at offset, or is nil. Only a split unit has a skeleton, and only a packaged one a share.
+func (s *infoSection) unitAt(offset uint64, skeleton *Unit, share contribution) *Unit {
+	return s.units.Get(offset, func() *Unit { return s.readUnit(offset, skeleton, share) })
+}
+
+// wholeAt gives the unit that holds the entries of the one at offset, or nil.
+func (s *infoSection) wholeAt(offset uint64) *Unit {
+	if u := s.unitAt(offset, nil, contribution{}); u != nil {
+		return u.whole()
+	}
+	return nil
 }
 
 func (s *infoSection) readUnit(offset uint64, skeleton *Unit, share contribution) *Unit {
@@ -110,17 +118,12 @@ func (s *infoSection) rootOnly(h unitHeader) *Unit {
 }
 
 // entryAt finds the entry at an offset in the section. A split unit's neighbours share its skeleton.
-func (s *infoSection) entryAt(offset uint64, from *Unit) Entry {
+func (s *infoSection) entryAt(offset uint64, skeleton *Unit, share contribution) Entry {
 	h, found := s.headerAround(offset)
 	if !found {
 		return Entry{}
 	}
-	u := s.units.Get(h.offset, func() *Unit {
-		if from == nil {
-			return s.readUnit(h.offset, nil, contribution{})
-		}
-		return s.readUnit(h.offset, from.skeleton, from.share)
-	})
+	u := s.unitAt(h.offset, skeleton, share)
 	if u == nil {
 		return Entry{}
 	}

@@ -64,7 +64,7 @@ func (d *Data) packagedUnit(id uint64, skeleton *Unit) *Unit {
 	share, found := d.packaged()[id]
 	for _, s := range d.info {
 		if found && s.onlyTypes == share.inTypes {
-			return s.units.Get(share.info, func() *Unit { return s.readUnit(share.info, skeleton, share) })
+			return s.unitAt(share.info, skeleton, share)
 		}
 	}
 	return nil
@@ -144,7 +144,7 @@ func (u *Unit) typeWithSignature(signature uint64) Entry {
 	if len(u.data.packaged()) > 0 {
 		found = u.data.packagedUnit(signature, u.skeleton)
 	} else if place, known := u.data.signatures()[signature]; known {
-		found = place.section.units.Get(place.offset, func() *Unit { return place.section.readUnit(place.offset, u.skeleton, contribution{}) })
+		found = place.section.unitAt(place.offset, u.skeleton, contribution{})
 	}
 	if found == nil {
 		return Entry{}

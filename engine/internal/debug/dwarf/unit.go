@@ -80,7 +80,7 @@ func (u *Unit) entryInFile(offset uint64) Entry {
 	} else if offset += u.share.info; offset >= u.offset && offset < u.end {
 		return u.entryAt(offset - u.offset)
 	}
-	return section.entryAt(offset, u)
+	return section.entryAt(offset, u.skeleton, u.share)
 }
 
 // Resolve finds the entry that an expression refers to.

@@ -30,13 +30,18 @@ func Identity(symbol string) string {
 		return plain
 	}
 	symbol, _, _ = strings.Cut(symbol, ".llvm.")
-	if strings.HasPrefix(symbol, "_R") || rustHash().MatchString(symbol) { // Only the hash tells instances apart.
+	if IsRust(symbol) { // Only the hash tells instances apart.
 		return symbol
 	}
 	return demangle.Filter(symbol, demangle.NoClones, demangle.MaxLength(maxDemangled))
 }
 
-var rustHash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`17h[0-9a-f]{16}E$`) })
+// IsRust tells Rust's symbols from C++'s. Its older scheme differs only by a hash at the end: 17h, sixteen digits and E.
+func IsRust(symbol string) bool {
+	const hash = len("17h0123456789abcdefE")
+	symbol, _, _ = strings.Cut(symbol, ".llvm.")
+	return strings.HasPrefix(symbol, "_R") || len(symbol) > hash && strings.HasPrefix(symbol[len(symbol)-hash:], "17h")
+}
 
 // IsMangled reports whether a symbol is spelt as C++ or Rust do.
 func IsMangled(symbol string) bool {

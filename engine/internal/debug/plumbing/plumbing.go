@@ -10,7 +10,6 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/image/module"
-	"cairn/engine/internal/image/objfile"
 )
 
 // Sanitizers are the libraries of the sanitizers' runtimes, as Stem names them.
@@ -64,7 +63,7 @@ func begins(text string, prefixes []string) bool {
 
 // Module is what is known of the plumbing in one module. Its zero is ready for use, always with the same module.
 type Module struct {
-	libc lazy.Value[objfile.Addr]
+	libc lazy.Value[arch.Addr]
 }
 
 // IsLibrary reports whether a whole module is a runtime's.
@@ -72,42 +71,32 @@ func IsLibrary(m *module.Module) bool { return slices.Contains(libraries, Stem(m
 
 // HasLinked reports whether the code at addr lies in a C library that was linked into the module.
 func (p *Module) HasLinked(m *module.Module, addr arch.Addr) bool {
-	start := p.libc.Get(func() objfile.Addr { return libcStart(m) })
+	start := p.libc.Get(func() arch.Addr { return libcStart(m) })
 	if start == 0 {
 		return false
 	}
-	at := m.Bias.ToFile(addr)
-	if at >= m.Binary().Entry {
-		return at >= start
+	if m.Bias.ToFile(addr) >= m.Binary().Entry {
+		return addr >= start
 	}
 	symbol, _ := m.SymbolAt(addr) // Cold code lies apart, ahead of all the rest.
 	hot, isCold := strings.CutSuffix(symbol.Name, ".cold")
-	return symbol.Name == "abort" || isCold && addressOf(m, hot) >= start
+	return symbol.Name == "abort" || isCold && m.AddressOf(hot) >= start
 }
 
 // libcStart finds where the C library begins in a static program, or gives 0. It is linked last, and its start-up code first.
-func libcStart(m *module.Module) objfile.Addr {
+func libcStart(m *module.Module) arch.Addr {
 	binary := m.Binary()
 	if binary == nil || binary.Entry == 0 || binary.Segment(elf.PT_INTERP) != nil {
 		return 0
 	}
-	start := addressOf(m, "__libc_start_main")
-	if start < binary.Entry || addressOf(m, "main") > start { // lld puts the result of link-time optimisation behind the libraries.
+	start := m.AddressOf("__libc_start_main")
+	if start < m.Bias.ToProcess(binary.Entry) || m.AddressOf("main") > start { // lld puts the result of link-time optimisation behind the libraries.
 		return 0
 	}
 	for _, helper := range []string{"__libc_start_call_main", "libc_start_main_stage2"} {
-		if addr := addressOf(m, helper); addr != 0 {
+		if addr := m.AddressOf(helper); addr != 0 {
 			start = min(start, addr)
 		}
 	}
 	return start
-}
-
-func addressOf(m *module.Module, name string) objfile.Addr {
-	for _, table := range m.SymbolTables() {
-		for symbol := range table.Named(name) {
-			return symbol.Addr
-		}
-	}
-	return 0
 }

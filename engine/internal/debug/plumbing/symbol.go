@@ -34,11 +34,9 @@ func HasSymbol(m *module.Module, addr arch.Addr) bool {
 	if !found || IsSymbol(symbol.Name) {
 		return found
 	}
-	for _, table := range m.SymbolTables() { // free is also __libc_free, or a sanitizer's __interceptor_free.
-		for alias := range table.Aliases(symbol) {
-			if symbol.Size > 0 && begins(alias.Name, reservedPrefixes) {
-				return true
-			}
+	for _, alias := range m.Aliases(symbol) { // free is also __libc_free, or a sanitizer's __interceptor_free.
+		if symbol.Size > 0 && begins(alias.Name, reservedPrefixes) {
+			return true
 		}
 	}
 	return false
@@ -48,22 +46,15 @@ func HasSymbol(m *module.Module, addr arch.Addr) bool {
 func IsSymbol(symbol string) bool {
 	if begins(symbol, reservedPrefixes) || slices.Contains(reservedNames, strings.TrimSuffix(symbol, ".cold")) {
 		return true
-	} else if !strings.HasPrefix(symbol, "_Z") && !strings.HasPrefix(symbol, "_R") {
+	} else if !names.IsMangled(symbol) {
 		return false
 	}
 	name := names.Demangle(symbol)
 	outermost, _, _ := strings.Cut(strings.TrimLeft(name, "<&"), "::")
-	if isRust(symbol) {
+	if names.IsRust(symbol) {
 		return slices.Contains(crates, outermost)
 	}
 	// A sanitizer's private functions stand in no namespace, but take its types.
 	private := strings.HasPrefix(symbol, "_ZL") && (strings.Contains(symbol, "7__ubsan") || strings.Contains(symbol, "11__sanitizer"))
 	return private || slices.Contains(namespaces, outermost) || begins(name, []string{"operator new", "operator delete"})
-}
-
-// isRust tells Rust's symbols from C++'s. Its older scheme differs only by a hash at the end: 17h, sixteen digits and E.
-func isRust(symbol string) bool {
-	const hash = len("17h0123456789abcdefE")
-	symbol, _, _ = strings.Cut(symbol, ".llvm.")
-	return strings.HasPrefix(symbol, "_R") || len(symbol) > hash && strings.HasPrefix(symbol[len(symbol)-hash:], "17h")
 }

@@ -25,14 +25,10 @@ func (p *Program) bound(name string, m *module.Module) Object {
 
 // dataSlots lists the entries of a file's global offset table that the loader fills with the addresses of named symbols.
 func dataSlots(file *objfile.File) map[string]objfile.Addr {
-	if file == nil || file.Segment(elf.PT_DYNAMIC) == nil {
+	if file == nil {
 		return nil
 	}
-	segment, format := file.Segment(elf.PT_DYNAMIC), file.Arch.Format
-	tags := map[elf.DynTag]uint64{}
-	for tag, value := range objfile.Dynamic(file.Present(segment.Offset, segment.FileSize), format) {
-		tags[tag] = value
-	}
+	tags, format := file.Dynamic(), file.Arch.Format
 	table := func(tag elf.DynTag) binread.Cursor { return binread.New(file.Loaded(objfile.Addr(tags[tag])), format) }
 	start, size, addend := elf.DT_REL, tags[elf.DT_RELSZ], uint64(0)
 	if tags[elf.DT_RELA] != 0 {

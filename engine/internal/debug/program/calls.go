@@ -50,11 +50,9 @@ func (p *Program) Callees(call Call, reached Function) []arch.Addr {
 }
 
 func functionsNamed(name string, m *module.Module, local bool) (found []arch.Addr) {
-	for _, table := range m.SymbolTables() {
-		for symbol := range table.Named(name) {
-			if addr := m.Bias.ToProcess(symbol.Addr); symbol.Type == elf.STT_FUNC && (local || !symbol.Local) && !slices.Contains(found, addr) {
-				found = append(found, addr)
-			}
+	for _, symbol := range m.Named(name) {
+		if addr := m.Bias.ToProcess(symbol.Addr); symbol.Type == elf.STT_FUNC && (local || !symbol.Local) && !slices.Contains(found, addr) {
+			found = append(found, addr)
 		}
 	}
 	return found

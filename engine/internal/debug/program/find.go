@@ -112,13 +112,11 @@ func (p *Program) inModule(q Query, m *module.Module, global bool, yield func(Ob
 	if q.OnlyType || !p.mayDefine(m, q.Home, q.Name+"\x00") {
 		return true
 	}
-	for _, table := range m.SymbolTables() {
-		for symbol := range table.Named(q.Name) {
-			// A function with no entry is likely the C library's, in a static program.
-			isGlobal := !symbol.Local && symbol.Type != elf.STT_FUNC
-			if isGlobal == global && !yield(p.typed(Object{Module: m, Symbol: symbol})) {
-				return false
-			}
+	for _, symbol := range m.Named(q.Name) {
+		// A function with no entry is likely the C library's, in a static program.
+		isGlobal := !symbol.Local && symbol.Type != elf.STT_FUNC
+		if isGlobal == global && !yield(p.typed(Object{Module: m, Symbol: symbol})) {
+			return false
 		}
 	}
 	return true
@@ -138,15 +136,13 @@ func (p *Program) typed(o Object) Object {
 		if !p.mayDefine(m, nil, o.Symbol.Name+"\x00") {
 			continue
 		}
-		for _, table := range m.SymbolTables() {
-			for symbol := range table.Named(o.Symbol.Name) {
-				if symbol.Local || symbol.Type != o.Symbol.Type || symbol.Size != o.Symbol.Size {
-					continue
-				}
-				theirs := p.Described(Object{Module: m, Symbol: symbol})
-				if theirs.Entry.Valid() && p.Storage(theirs.Entry, m).Module == o.Module {
-					return theirs
-				}
+		for _, symbol := range m.Named(o.Symbol.Name) {
+			if symbol.Local || symbol.Type != o.Symbol.Type || symbol.Size != o.Symbol.Size {
+				continue
+			}
+			theirs := p.Described(Object{Module: m, Symbol: symbol})
+			if theirs.Entry.Valid() && p.Storage(theirs.Entry, m).Module == o.Module {
+				return theirs
 			}
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
-	"cairn/engine/internal/image/module"
 	"cairn/engine/internal/image/objfile"
 )
 
@@ -41,8 +40,10 @@ func (p *Program) FoldAt(addr arch.Addr) *Fold {
 	return p.folds.Get(code.Module.Bias.ToProcess(symbol.Addr), func() *Fold {
 		fold := &Fold{kept: code.Function}
 		fold.addClaimants(symbol.Addr)
-		for _, alias := range aliasesOf(code.Module, symbol) {
-			p.addSymbol(fold, alias)
+		if symbol.Size > 0 && len(code.Module.Aliases(symbol)) > 1 {
+			for _, alias := range code.Module.Aliases(symbol) {
+				p.addSymbol(fold, alias)
+			}
 		}
 		if len(fold.Twins) < 2 {
 			return nil
@@ -50,19 +51,6 @@ func (p *Program) FoldAt(addr arch.Addr) *Fold {
 		slices.SortStableFunc(fold.Twins, func(a, b *Twin) int { return cmp.Compare(a.Name, b.Name) })
 		return fold
 	})
-}
-
-// aliasesOf lists the symbols of a function's code, if there are several.
-func aliasesOf(m *module.Module, symbol objfile.Symbol) (aliases []objfile.Symbol) {
-	for _, table := range m.SymbolTables() {
-		if symbol.Size > 0 {
-			aliases = slices.AppendSeq(aliases, table.Aliases(symbol))
-		}
-	}
-	if len(aliases) < 2 {
-		return nil
-	}
-	return aliases
 }
 
 func (f *Fold) byLinker() bool {

@@ -49,13 +49,11 @@ func (p *Program) Symbol(name string, home *module.Module) (found Object) {
 		if !p.mayDefine(m, home, name+"\x00") {
 			continue
 		}
-		for _, table := range m.SymbolTables() {
-			for symbol := range table.Named(name) {
-				if !symbol.Local {
-					return Object{Module: m, Symbol: symbol}
-				} else if found.Module == nil {
-					found = Object{Module: m, Symbol: symbol}
-				}
+		for _, symbol := range m.Named(name) {
+			if !symbol.Local {
+				return Object{Module: m, Symbol: symbol}
+			} else if found.Module == nil {
+				found = Object{Module: m, Symbol: symbol}
 			}
 		}
 	}
@@ -142,14 +140,12 @@ func (p *Program) Variables(text string, home *module.Module) iter.Seq2[string, 
 
 // Described adds to a variable's symbol its entry, where the debug information has one at its address, under any of its aliases.
 func (p *Program) Described(o Object) Object {
-	for _, table := range o.Module.SymbolTables() {
-		for alias := range table.Aliases(o.Symbol) {
-			name, _, _ := strings.Cut(names.Demangle(alias.Name), ".") // gcc numbers the statics of functions.
-			for e := range p.Lookup(o.Module, name, false) {
-				addr, static := expr.StaticAddress(e.Location().Program(), p.Modules.Memory.Arch)
-				if e.Location().Present() && (addr == o.Symbol.Addr || (!static && o.Symbol.Type == elf.STT_TLS)) {
-					return Object{Module: o.Module, Entry: e, Symbol: o.Symbol}
-				}
+	for _, alias := range o.Module.Aliases(o.Symbol) {
+		name, _, _ := strings.Cut(names.Demangle(alias.Name), ".") // gcc numbers the statics of functions.
+		for e := range p.Lookup(o.Module, name, false) {
+			addr, static := expr.StaticAddress(e.Location().Program(), p.Modules.Memory.Arch)
+			if e.Location().Present() && (addr == o.Symbol.Addr || (!static && o.Symbol.Type == elf.STT_TLS)) {
+				return Object{Module: o.Module, Entry: e, Symbol: o.Symbol}
 			}
 		}
 	}

@@ -3,6 +3,7 @@
 package program
 
 import (
+	"slices"
 	"sync"
 
 	"cairn/engine/arch"
@@ -116,18 +117,8 @@ func (p *Program) Demangle(symbol string) string {
 }
 
 // searchOrder lists the modules in which to look for a name: the one that asks, the executable, the rest.
-func (p *Program) searchOrder(from *module.Module) (order []*module.Module) {
-	main := p.Modules.Main()
-	if from != nil {
-		order = append(order, from)
-	}
-	if main != nil && main != from {
-		order = append(order, main)
-	}
-	for _, m := range p.Modules.All() {
-		if m != from && m != main {
-			order = append(order, m)
-		}
-	}
-	return order
+func (p *Program) searchOrder(from *module.Module) []*module.Module {
+	first := slices.Compact([]*module.Module{from, p.Modules.Main()})
+	rest := slices.DeleteFunc(p.Modules.All(), func(m *module.Module) bool { return slices.Contains(first, m) })
+	return slices.DeleteFunc(slices.Concat(first, rest), func(m *module.Module) bool { return m == nil })
 }

@@ -127,7 +127,7 @@ func Fetch(ctx context.Context, file File, progress func(done, total int64)) err
 	cached := file.Cached()
 	if info, err := os.Stat(cached); err == nil && info.Size() == 0 && time.Since(info.ModTime()) < control("cache_miss_s", 600) {
 		return ErrNotFound // An empty file records a miss.
-	} else if err == nil && info.Size() > 0 && file.checkAt(cached) == nil {
+	} else if err == nil && info.Size() > 0 && file.check(mapfile.Open(cached)) == nil {
 		return nil
 	}
 	clean()
@@ -209,7 +209,7 @@ func (f File) download(ctx context.Context, server string, progress func(done, t
 	}
 	contents, err := out.Contents()
 	if err == nil {
-		err = f.check(contents)
+		err = f.check(mapfile.Map(contents))
 	}
 	if err != nil {
 		return lasting{err}
@@ -258,25 +258,15 @@ func (f File) request(ctx context.Context, server string, maxSize int64) (*http.
 	return nil, fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 }
 
-func (f File) checkAt(path string) error {
-	file, _, err := mapfile.OpenRegular(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return f.check(file)
-}
-
 // check refuses a file that is not a whole ELF file of the build that was asked for.
-func (f File) check(file *os.File) error {
-	if f.Kind == Source {
-		return nil
-	}
-	mapped, err := mapfile.Map(file)
+func (f File) check(mapped *mapfile.File, err error) error {
 	if err != nil {
 		return err
 	}
 	defer mapped.Close()
+	if f.Kind == Source {
+		return nil
+	}
 	return mapfile.Guard(func() error {
 		parsed, err := objfile.Parse("", mapped.Data)
 		if err != nil {

@@ -14,7 +14,7 @@ type Link struct {
 }
 
 func readLink(space *memory.Space, at arch.Addr) Link {
-	field := func(index int) arch.Addr { return word(space, at, index) }
+	field := func(index int) arch.Addr { return space.Field(at, index) }
 	return Link{At: at, Bias: field(0), Name: field(1), Dynamic: field(2), next: field(3), previous: field(4)}
 }
 
@@ -23,7 +23,7 @@ func Links(space *memory.Space, debug arch.Addr) (links []Link) {
 	const mostLinks, mostNamespaces, firstLink, nextList = 1 << 16, 16, 1, 5
 	for namespace := 0; debug != 0 && namespace < mostNamespaces; namespace++ {
 		var previous arch.Addr
-		for at := word(space, debug, firstLink); at != 0 && len(links) < mostLinks; {
+		for at := space.Field(debug, firstLink); at != 0 && len(links) < mostLinks; {
 			link := readLink(space, at)
 			if link.previous != previous { // The list is damaged, or loops.
 				break
@@ -34,13 +34,7 @@ func Links(space *memory.Space, debug arch.Addr) (links []Link) {
 		if version, _ := space.Uint(debug, 4); version < 2 {
 			break
 		}
-		debug = word(space, debug, nextList)
+		debug = space.Field(debug, nextList)
 	}
 	return links
-}
-
-// word reads the word at an index in a record. One that is missing is 0.
-func word(space *memory.Space, record arch.Addr, index int) arch.Addr {
-	value, _ := space.Pointer(record.Add(int64(index * space.Arch.WordSize)))
-	return value
 }

@@ -33,14 +33,14 @@ func ReadThreadLocals(space *memory.Space, symbol func(name string) arch.Addr) *
 	t := &ThreadLocals{space: space, offsetAt: described("link_map_l_tls_offset")}
 	var list arch.Addr
 	if offset := described("rtld_global__dl_tls_dtv_slotinfo_list"); offset != 0 {
-		list = word(space, symbol("_rtld_global").Add(offset), 0)
+		list = space.Field(symbol("_rtld_global").Add(offset), 0)
 	} else { // The program is static.
-		list = word(space, symbol("_dl_tls_dtv_slotinfo_list"), 0)
+		list = space.Field(symbol("_dl_tls_dtv_slotinfo_list"), 0)
 	}
 	// Each part of the list is {length, next, slots}, and a slot is {generation, link_map}.
-	for ; list != 0 && len(t.slots) < mostSlots && word(space, list, 0) > 0; list = word(space, list, 1) {
-		for i := range int(min(word(space, list, 0), mostSlots)) {
-			t.slots = append(t.slots, slot{readLink(space, word(space, list, 3+2*i)), word(space, list, 2+2*i)})
+	for ; list != 0 && len(t.slots) < mostSlots && space.Field(list, 0) > 0; list = space.Field(list, 1) {
+		for i := range int(min(space.Field(list, 0), mostSlots)) {
+			t.slots = append(t.slots, slot{readLink(space, space.Field(list, 3+2*i)), space.Field(list, 2+2*i)})
 		}
 	}
 	return t

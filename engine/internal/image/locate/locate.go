@@ -104,39 +104,26 @@ type search struct {
 }
 
 func (s *search) add(place Place) {
-	for _, known := range s.places {
-		if known.Root == place.Root && known.Path == place.Path {
-			return
-		}
+	if !slices.ContainsFunc(s.places, func(known Place) bool { return known.Root == place.Root && known.Path == place.Path }) {
+		s.places = append(s.places, place)
 	}
-	s.places = append(s.places, place)
 }
 
 // in adds the file at the joined path, unless a part of that is not known.
 func (s *search) in(root string, parts ...string) {
-	for _, part := range parts {
-		if part == "" {
-			return
-		}
+	if !slices.Contains(parts, "") {
+		s.add(Place{Root: root, Path: filepath.Join(parts...)})
 	}
-	s.add(Place{Root: root, Path: filepath.Join(parts...)})
 }
 
-// roots are the trees in which a recorded path may lie; this machine's is "".
-func (s *search) roots() (roots []string) {
+// recorded adds a path of the target's machine, in each tree in which it may lie.
+func (s *search) recorded(parts ...string) {
 	for _, root := range []string{s.Sysroot, s.Root} {
 		if root != "" {
-			roots = append(roots, root)
+			s.in(root, parts...)
 		}
 	}
-	return append(roots, "")
-}
-
-// recorded adds a path of the target's machine.
-func (s *search) recorded(parts ...string) {
-	for _, root := range s.roots() {
-		s.in(root, parts...)
-	}
+	s.in("", parts...)
 }
 
 // named adds the user's files, and the given names in the user's folders.

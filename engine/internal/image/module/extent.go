@@ -59,9 +59,7 @@ func (m *Module) extents() (own extents) {
 	return own
 }
 
-func insert(sorted []*Module, m *Module) []*Module {
-	i, _ := slices.BinarySearchFunc(sorted, m, func(a, b *Module) int { return cmp.Compare(a.Start, b.Start) })
-	return slices.Insert(sorted, i, m)
+func (s *Set) addLoaded(m *Module) {
+	i, _ := slices.BinarySearchFunc(s.loaded, m, func(a, b *Module) int { return cmp.Compare(a.Start, b.Start) })
+	s.loaded, s.extents = slices.Insert(s.loaded, i, m), s.extents.with(m)
 }
-
-func (s *Set) addLoaded(m *Module) { s.loaded, s.extents = insert(s.loaded, m), s.extents.with(m) }

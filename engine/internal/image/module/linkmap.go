@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/image/glibc"
 	"cairn/engine/internal/image/objfile"
@@ -13,34 +14,31 @@ import (
 
 // debugEntry gives the module's DT_DEBUG, or 0. The loader puts the address of its struct r_debug there, in the program alone.
 func (m *Module) debugEntry() arch.Addr {
-	if m.placed == nil || m.placed.Segment(elf.PT_DYNAMIC) == nil {
+	if m.placed == nil {
 		return 0
 	}
-	segment, space := m.placed.Segment(elf.PT_DYNAMIC), m.set.process.Memory
-	data, _ := space.Bytes(m.Bias.ToProcess(segment.Addr), segment.FileSize)
-	for tag, value := range objfile.Dynamic(data, space.Arch.Format) {
-		if tag == elf.DT_DEBUG {
-			return arch.Addr(value)
-		}
-	}
-	return 0
+	return arch.Addr(m.set.dynamicInMemory(m.placed, m.Bias)[elf.DT_DEBUG])
 }
 
-// loaderState finds the loader's struct r_debug, or gives 0.
-func (s *Set) loaderState() arch.Addr {
+// dynamicInMemory reads a file's dynamic section as the process has it. It is nil where the snapshot lacks it.
+func (s *Set) dynamicInMemory(file *objfile.File, bias objfile.Bias) map[elf.DynTag]uint64 {
+	segment := cmp.Or(file.Segment(elf.PT_DYNAMIC), &objfile.Segment{})
+	data, err := s.process.Memory.Bytes(bias.ToProcess(segment.Addr), segment.FileSize)
+	if err != nil {
+		return nil
+	}
+	return binread.Pairs[elf.DynTag](data, file.Arch.Format)
+}
+
+func (s *Set) readLinks() []glibc.Link {
 	if s.main == nil {
-		return 0
+		return nil
 	}
-	if state := s.main.debugEntry(); state != 0 {
-		return state
+	debug := s.main.debugEntry()
+	if debug == 0 { // The program is static, or was started through the loader.
+		debug = s.main.AddressOf("_r_debug")
 	}
-	// The program is static, or was started through the loader.
-	for _, table := range s.main.SymbolTables() {
-		for symbol := range table.Named("_r_debug") {
-			return s.main.Bias.ToProcess(symbol.Addr)
-		}
-	}
-	return 0
+	return glibc.Links(s.Memory, debug)
 }
 
 // LinkMap gives the address of the module's struct link_map in the loader's list, or 0.

@@ -172,6 +172,32 @@ func (m *Module) readSymbols() (tables []*objfile.Symbols) {
 // SymbolTables gives .symtab, or else .dynsym and MiniDebugInfo.
 func (m *Module) SymbolTables() []*objfile.Symbols { return m.symbols() }
 
+// Named lists the symbols with a mangled name.
+func (m *Module) Named(name string) (symbols []objfile.Symbol) {
+	for _, table := range m.SymbolTables() {
+		symbols = slices.AppendSeq(symbols, table.Named(name))
+	}
+	return symbols
+}
+
+// Aliases lists the symbols that name the same object as one, itself among them.
+func (m *Module) Aliases(of objfile.Symbol) (symbols []objfile.Symbol) {
+	for _, table := range m.SymbolTables() {
+		symbols = slices.AppendSeq(symbols, table.Aliases(of))
+	}
+	return symbols
+}
+
+// AddressOf gives the address of the first symbol with a mangled name, or 0.
+func (m *Module) AddressOf(name string) arch.Addr {
+	for _, table := range m.SymbolTables() {
+		for symbol := range table.Named(name) {
+			return m.Bias.ToProcess(symbol.Addr)
+		}
+	}
+	return 0
+}
+
 // SymbolAt finds the symbol that covers addr. Its address is the file's.
 func (m *Module) SymbolAt(addr arch.Addr) (objfile.Symbol, bool) {
 	for _, table := range m.SymbolTables() {

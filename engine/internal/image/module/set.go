@@ -45,7 +45,7 @@ func NewSet(process *target.Process, options Options) *Set {
 	space.Regions = slices.Clone(space.Regions)
 	s := &Set{Memory: &space, process: process, Options: options}
 	s.added.Store(new(extents))
-	s.links = sync.OnceValue(func() []glibc.Link { return glibc.Links(s.Memory, s.loaderState()) })
+	s.links = sync.OnceValue(s.readLinks)
 	space.FromFile = func(_ *memory.Region, addr arch.Addr) []byte {
 		if m := s.extents.moduleAt(addr); m != nil {
 			return m.constantBytes(addr)

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"maps"
+	"slices"
 
 	"cairn/engine/internal/image/objfile"
 )
@@ -45,35 +45,16 @@ func (m *Module) checkBinary(file *objfile.File) error {
 }
 
 func isCut(file *objfile.File) bool {
-	for _, s := range file.Segments {
-		if s.Type == elf.PT_LOAD && uint64(len(file.Present(s.Offset, s.FileSize))) < s.FileSize {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(file.Segments, func(s objfile.Segment) bool {
+		return s.Type == elf.PT_LOAD && uint64(len(file.Present(s.Offset, s.FileSize))) < s.FileSize
+	})
 }
 
 // sameDynamic compares the sizes and names in the dynamic section, which the loader leaves alone.
 func (m *Module) sameDynamic(file *objfile.File, bias objfile.Bias) bool {
-	s := file.Segment(elf.PT_DYNAMIC)
-	if s == nil {
-		return true
-	}
-	held, err := m.set.process.Memory.Bytes(bias.ToProcess(s.Addr), s.FileSize)
-	if err != nil {
-		return true
-	}
-	constants := func(data []byte) map[elf.DynTag]uint64 {
-		found := map[elf.DynTag]uint64{}
-		for tag, value := range objfile.Dynamic(data, file.Arch.Format) {
-			switch tag {
-			case elf.DT_NEEDED, elf.DT_SONAME, elf.DT_STRSZ, elf.DT_PLTRELSZ, elf.DT_RELASZ, elf.DT_RELSZ, elf.DT_INIT, elf.DT_FINI:
-				found[tag] = value
-			}
-		}
-		return found
-	}
-	return maps.Equal(constants(held), constants(file.Present(s.Offset, s.FileSize)))
+	constants := []elf.DynTag{elf.DT_NEEDED, elf.DT_SONAME, elf.DT_STRSZ, elf.DT_PLTRELSZ, elf.DT_RELASZ, elf.DT_RELSZ, elf.DT_INIT, elf.DT_FINI}
+	held, own := m.set.dynamicInMemory(file, bias), file.Dynamic()
+	return held == nil || !slices.ContainsFunc(constants, func(tag elf.DynTag) bool { return held[tag] != own[tag] })
 }
 
 // sameBytes compares the read-only bytes that the snapshot holds. It takes all of them, or a note

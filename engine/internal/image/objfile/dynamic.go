@@ -1,22 +1,16 @@
 package objfile
 
 import (
+	"cmp"
 	"debug/elf"
-	"iter"
 
 	"cairn/engine/internal/base/binread"
 )
 
-// Dynamic yields the entries of a dynamic section, from a file or from memory.
-func Dynamic(data []byte, format binread.Format) iter.Seq2[elf.DynTag, uint64] {
-	return func(yield func(elf.DynTag, uint64) bool) {
-		for c := binread.New(data, format); c.More(); {
-			tag, value := elf.DynTag(c.Word()), c.Word()
-			if tag == elf.DT_NULL || c.Err() != nil || !yield(tag, value) {
-				return
-			}
-		}
-	}
+// Dynamic reads the file's dynamic section. Of a tag that repeats, it gives the last value.
+func (f *File) Dynamic() map[elf.DynTag]uint64 {
+	segment := cmp.Or(f.Segment(elf.PT_DYNAMIC), &Segment{})
+	return binread.Pairs[elf.DynTag](f.Present(segment.Offset, segment.FileSize), f.Arch.Format)
 }
 
 // Span gives the addresses that the file's segments cover once loaded, from that of its first byte.
@@ -43,12 +37,8 @@ func ParseLoaded(path string, data []byte, bias Bias) (*File, error) {
 
 // dynamicSymbols finds the exported symbols of a file that has no sections.
 func (f *File) dynamicSymbols(entrySize int) (entries, names []byte) {
-	segment := f.Segment(elf.PT_DYNAMIC)
-	if segment == nil {
-		return nil, nil
-	}
 	tables := map[elf.DynTag][]byte{}
-	for tag, value := range Dynamic(f.Present(segment.Offset, segment.FileSize), f.Arch.Format) {
+	for tag, value := range f.Dynamic() {
 		if tables[tag] = f.Loaded(Addr(value)); tables[tag] == nil { // glibc relocates these entries in place.
 			tables[tag] = f.Loaded(Addr(value) - Addr(f.loadedAt))
 		}

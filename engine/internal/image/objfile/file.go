@@ -47,7 +47,7 @@ type File struct {
 	loadedAt Bias // Of a file that was taken from memory.
 	sections func() []*Section
 	symbols  func() *Symbols
-	opened   openedSections
+	inflated sync.Map // Its keys are the sections' open streams.
 }
 
 // header is the ELF header of either class, after its identification.

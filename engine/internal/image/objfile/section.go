@@ -108,7 +108,9 @@ func (f *File) readCompression(s *Section) {
 	}
 	s.stream = sync.OnceValues(func() (*inflate.Stream, error) {
 		stream, err := inflate.New(method, c.Rest(), s.size, f.CacheKey(s.Name))
-		f.opened.add(stream)
+		if err == nil {
+			f.inflated.Store(stream, nil)
+		}
 		return stream, err
 	})
 }
@@ -199,25 +201,10 @@ func (f *File) CacheKey(part string) string {
 	return ""
 }
 
-type openedSections struct {
-	sync.Mutex
-	streams []*inflate.Stream
-}
-
-func (o *openedSections) add(stream *inflate.Stream) {
-	o.Lock()
-	defer o.Unlock()
-	if stream != nil {
-		o.streams = append(o.streams, stream)
-	}
-}
-
 // Close frees what was inflated. Data stays its owner's to free.
 func (f *File) Close() {
-	f.opened.Lock()
-	defer f.opened.Unlock()
-	for _, stream := range f.opened.streams {
-		stream.Close()
+	for stream := range f.inflated.Range {
+		stream.(*inflate.Stream).Close()
 	}
-	f.opened.streams = nil
+	f.inflated.Clear()
 }
