@@ -19,8 +19,8 @@ var AMD64 = &Arch{
 	encodings: []Reg{0, 2, 1, 3, 7, 6, 4, 5},
 
 	CFAOffset: 0, ReturnSlot: 8, FrameRecord: RecordAtTop, CodeMask: 1<<64 - 1, Thumb: false, ARMIndex: false, PastTrap: true,
-	LongDouble: number.Extended, X87: true, SignedChar: true, ScalarAlign: 16, VectorAlign: 64,
-	TagMask: 0, VirtualInAdjustment: false,
+	LongDouble: number.Extended, LongDoubleSize: 16, X87: true, SignedChar: true,
+	ScalarAlign: 16, VectorAlign: 64, TagMask: 0, VirtualInAdjustment: false,
 
 	TLS: TLS{Above: false, Gap: 0, VectorAt: 8, SelfPointer: true, pointer: func(r Registers) []byte { return r.named("fs_base") }},
 	Relocations: Relocations{

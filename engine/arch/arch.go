@@ -31,7 +31,8 @@ type Arch struct {
 	PastTrap    bool   // A breakpoint leaves the thread behind it.
 
 	LongDouble               number.Float // Zero for a format that Cairn does not read.
-	X87                      bool         // LongDouble is the 80-bit format of the x87.
+	LongDoubleSize           int
+	X87                      bool // LongDouble is the 80-bit format of the x87.
 	SignedChar               bool
 	ScalarAlign, VectorAlign uint64 // The strictest alignment that the ABI gives each in a struct.
 	TagMask                  Addr   // The bits of a data address that the processor ignores, where programs may keep a tag.

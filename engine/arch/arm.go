@@ -19,8 +19,8 @@ var ARM = &Arch{
 	encodings: nil,
 
 	CFAOffset: 0, ReturnSlot: 4, FrameRecord: NoRecord, CodeMask: 1<<32 - 2, Thumb: true, ARMIndex: true, PastTrap: false,
-	LongDouble: number.Double, X87: false, SignedChar: false, ScalarAlign: 8, VectorAlign: 8,
-	TagMask: 0, VirtualInAdjustment: true,
+	LongDouble: number.Double, LongDoubleSize: 8, X87: false, SignedChar: false,
+	ScalarAlign: 8, VectorAlign: 8, TagMask: 0, VirtualInAdjustment: true,
 
 	TLS:         TLS{Above: true, Gap: 8, VectorAt: 0, SelfPointer: false, pointer: func(r Registers) []byte { return r.Set(SetARMTLS) }},
 	Relocations: Relocations{GlobalData: uint32(elf.R_ARM_GLOB_DAT), Absolute32: 0, Absolute64: 0, Relative32: 0, Relative64: 0},

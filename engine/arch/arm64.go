@@ -20,8 +20,8 @@ var ARM64 = &Arch{
 
 	CFAOffset: 0, ReturnSlot: 8, FrameRecord: RecordAtBottom, Thumb: false, ARMIndex: false, PastTrap: false,
 	CodeMask:   1<<48 - 1, // Where the core has no note to say more.
-	LongDouble: number.Quad, X87: false, SignedChar: false, ScalarAlign: 16, VectorAlign: 16,
-	TagMask: 0xff << 56, VirtualInAdjustment: true,
+	LongDouble: number.Quad, LongDoubleSize: 16, X87: false, SignedChar: false,
+	ScalarAlign: 16, VectorAlign: 16, TagMask: 0xff << 56, VirtualInAdjustment: true,
 
 	TLS: TLS{Above: true, Gap: 16, VectorAt: 0, SelfPointer: false, pointer: func(r Registers) []byte { return r.Set(SetARMTLS) }},
 	Relocations: Relocations{

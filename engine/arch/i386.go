@@ -19,8 +19,8 @@ var I386 = &Arch{
 	encodings: nil,
 
 	CFAOffset: 0, ReturnSlot: 4, FrameRecord: RecordAtTop, CodeMask: 1<<32 - 1, Thumb: false, ARMIndex: false, PastTrap: true,
-	LongDouble: number.Extended, X87: true, SignedChar: true, ScalarAlign: 4, VectorAlign: 64,
-	TagMask: 0, VirtualInAdjustment: false,
+	LongDouble: number.Extended, LongDoubleSize: 12, X87: true, SignedChar: true,
+	ScalarAlign: 4, VectorAlign: 64, TagMask: 0, VirtualInAdjustment: false,
 
 	TLS:         TLS{Above: false, Gap: 0, VectorAt: 4, SelfPointer: true, pointer: i386ThreadPointer},
 	Relocations: Relocations{GlobalData: uint32(elf.R_386_GLOB_DAT), Absolute32: 0, Absolute64: 0, Relative32: 0, Relative64: 0},

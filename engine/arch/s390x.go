@@ -19,8 +19,8 @@ var S390X = &Arch{
 	encodings: nil,
 
 	CFAOffset: 160, ReturnSlot: 48, FrameRecord: BackChain, CodeMask: 1<<64 - 1, Thumb: false, ARMIndex: false, PastTrap: true,
-	LongDouble: number.Quad, X87: false, SignedChar: false, ScalarAlign: 8, VectorAlign: 8,
-	TagMask: 0, VirtualInAdjustment: false,
+	LongDouble: number.Quad, LongDoubleSize: 16, X87: false, SignedChar: false,
+	ScalarAlign: 8, VectorAlign: 8, TagMask: 0, VirtualInAdjustment: false,
 
 	TLS: TLS{Above: false, Gap: 0, VectorAt: 8, SelfPointer: false, pointer: s390xThreadPointer},
 	Relocations: Relocations{

@@ -72,7 +72,7 @@ func Crash(t testing.TB, source, compiler string, args ...string) Crashed {
 // Where the kernel would hand the core to systemd or apport, gdb writes it instead.
 func Dump(t testing.TB, command ...string) string {
 	t.Helper()
-	if !KernelDumpsHere() {
+	if !kernelDumpsHere() {
 		return DumpWithGDB(t, command...)
 	}
 	return dump(t, append([]string{"sh", "-c", `ulimit -c "$(ulimit -H -c)"; exec "$@"`, "sh"}, command...))
@@ -84,9 +84,17 @@ func DumpWithGDB(t testing.TB, command ...string) string {
 	return dump(t, append([]string{"gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-x", Source("lab/gcore.py"), "--args"}, command...))
 }
 
-// KernelDumpsHere reports whether the kernel writes a core into the crashing program's own folder.
+// NeedsKernelCore skips a test where gdb writes the cores, and says why those will not do.
+func NeedsKernelCore(t testing.TB, why string) {
+	t.Helper()
+	if !kernelDumpsHere() {
+		t.Skip("the kernel writes no cores here, and " + why)
+	}
+}
+
+// kernelDumpsHere reports whether the kernel writes a core into the crashing program's own folder.
 // LAB_GCORE=1 makes it say no, to try the tests as other machines run them.
-func KernelDumpsHere() bool {
+func kernelDumpsHere() bool {
 	pattern, _ := os.ReadFile("/proc/sys/kernel/core_pattern")
 	limit, _ := exec.Command("sh", "-c", "ulimit -H -c").Output()
 	return strings.HasPrefix(string(pattern), "core") && !strings.Contains(string(pattern), "/") &&

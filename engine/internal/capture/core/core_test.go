@@ -87,9 +87,7 @@ func TestArgumentsAndEnvironment(t *testing.T) {
 }
 
 func TestCutCore(t *testing.T) {
-	if !lab.KernelDumpsHere() {
-		t.Skip("gcore puts the threads last, so nothing is left of a core of its that is cut")
-	}
+	lab.NeedsKernelCore(t, "gcore puts the threads last, so nothing is left of a core of its that is cut")
 	path := lab.Dump(t, inspect.BuildLedger(t, "gcc -g"))
 	whole, _ := os.ReadFile(path)
 	packed := lab.Run(t, "", "gzip", "-c", path)

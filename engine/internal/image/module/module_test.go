@@ -111,8 +111,11 @@ func TestAnotherBuildIsRefused(t *testing.T) {
 
 		s = inspect.Open(t, core, engine.Options{Files: []string{kept}})
 		inspect.Contains(t, inspect.Crash(s), inspect.Ledger)
-		if flags != "" && lab.KernelDumpsHere() {
-			inspect.Contains(t, inspect.Module(t, s, "ledger").Status(), "unverified")
+		if flags != "" {
+			t.Run("with no build ID, the right build is unverified", func(t *testing.T) {
+				lab.NeedsKernelCore(t, "gcore holds enough of the file to verify it")
+				inspect.Contains(t, inspect.Module(t, s, "ledger").Status(), "unverified")
+			})
 		}
 	}
 }
@@ -189,9 +192,7 @@ func TestCoresWithNoFileList(t *testing.T) {
 		inspect.Contains(t, inspect.Crash(inspect.Open(t, core, engine.Options{Sysroot: root})), inspect.Ledger)
 	})
 	t.Run("kernel", func(t *testing.T) {
-		if !lab.KernelDumpsHere() {
-			t.Skip("gcore leaves out the mappings that only its list names")
-		}
+		lab.NeedsKernelCore(t, "gcore leaves out the mappings that only its list names")
 		core := lab.Dump(t, inspect.BuildLedger(t, "gcc -g"))
 		data, _ := os.ReadFile(core)
 		_ = os.WriteFile(core, bytes.Replace(data, []byte("ELIFCORE"), []byte("NONECORE"), 1), 0o600)

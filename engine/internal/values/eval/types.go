@@ -1,12 +1,10 @@
 package eval
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"cairn/engine/internal/base/number"
 	"cairn/engine/internal/debug/dwarf"
 )
 
@@ -32,9 +30,8 @@ func (p *parser) integerType(size int, signed bool) *dwarf.Type {
 
 func (p *parser) longDouble() *dwarf.Type {
 	a := p.Memory.Arch
-	size := map[string]int{"386": 12, "arm": 8}[a.Name]
-	t := dwarf.Basic("long double", dwarf.Float, cmp.Or(size, 16), false)
-	t.Format, _ = number.FloatOf(int(t.Size()), t.Name(), a.LongDouble)
+	t := dwarf.Basic("long double", dwarf.Float, a.LongDoubleSize, false)
+	t.Format = a.LongDouble
 	return t
 }
 

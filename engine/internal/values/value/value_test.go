@@ -39,12 +39,16 @@ func TestEveryTypeOfC(t *testing.T) {
 			if machine.Name != "386" && machine.Name != "arm" {
 				inspect.Evaluates(t, frame, map[string]string{"huge": "-1267650600228229401496703205376"})
 			}
-			// qemu leaves out Arm's thread pointer, and gcore that of the 386.
-			if !strings.HasPrefix(machine.Name, "arm") && (machine.Name != "386" || lab.KernelDumpsHere()) {
-				inspect.Evaluates(t, frame, map[string]string{"per_thread": "6", "errno": "2"})
-			} else if machine.Name != "386" {
-				inspect.Evaluates(t, frame, map[string]string{"per_thread": "<...was not recorded>"})
-			}
+			t.Run("thread-locals", func(t *testing.T) {
+				want := map[string]string{"per_thread": "6", "errno": "2"}
+				switch machine.Name {
+				case "386":
+					lab.NeedsKernelCore(t, "gcore leaves out the thread pointer of the 386")
+				case "arm", "arm64": // qemu leaves out theirs.
+					want = map[string]string{"per_thread": "<...was not recorded>"}
+				}
+				inspect.Evaluates(t, frame, want)
+			})
 		})
 	}
 }
