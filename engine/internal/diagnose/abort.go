@@ -7,7 +7,7 @@ import (
 	"syscall"
 
 	"cairn/engine/internal/debug/names"
-	"cairn/engine/internal/diagnose/glibc"
+	"cairn/engine/internal/image/glibc"
 )
 
 // aborting is a thread that is ending the program, from one frame on.

@@ -12,7 +12,7 @@ import (
 	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/debug/program"
-	"cairn/engine/internal/diagnose/glibc"
+	"cairn/engine/internal/image/glibc"
 )
 
 // Kind is the sort of a finding.
@@ -74,13 +74,10 @@ type Case struct {
 	Memory  *memory.Space
 	Threads []Thread // As in Process.
 
-	library lazy.Value[*glibc.Library]
 	threads lazy.Value[*roster]
 }
 
-func (c *Case) libc() *glibc.Library {
-	return c.library.Get(func() *glibc.Library { return &glibc.Library{Program: c.Program, Memory: c.Memory} })
-}
+func (c *Case) libc() *glibc.Library { return c.Program.Libc() }
 
 // Crash says why the process got its signal. The first finding is the cause: a fault comes before what its handler then did.
 func (c *Case) Crash() []Finding {

@@ -8,7 +8,7 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/target"
-	"cairn/engine/internal/diagnose/glibc"
+	"cairn/engine/internal/image/glibc"
 )
 
 const (

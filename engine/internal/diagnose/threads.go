@@ -6,7 +6,7 @@ import (
 	"sort"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/diagnose/glibc"
+	"cairn/engine/internal/image/glibc"
 )
 
 // roster knows threads as the process does. Locks hold the IDs of its own PID namespace, which in a container are not ours.

@@ -8,7 +8,7 @@ import (
 	"cairn/engine/internal/capture/syscalls"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
-	"cairn/engine/internal/diagnose/glibc"
+	"cairn/engine/internal/image/glibc"
 )
 
 // wait is a thread that sleeps on a futex.

@@ -10,6 +10,7 @@ import (
 	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/debug/plumbing"
 	"cairn/engine/internal/image/glibc"
 	"cairn/engine/internal/image/module"
 	"cairn/engine/internal/image/objfile"
@@ -33,6 +34,7 @@ type Program struct {
 	slots        lazy.Map[*module.Module, map[string]objfile.Addr]
 	indexed      lazy.Map[*module.Module, bool]
 	demangled    lazy.Map[string, string]
+	libc         lazy.Value[*glibc.Library]
 	threadLocals lazy.Value[*glibc.ThreadLocals]
 }
 
@@ -121,4 +123,21 @@ func (p *Program) searchOrder(from *module.Module) []*module.Module {
 	first := slices.Compact([]*module.Module{from, p.Modules.Main()})
 	rest := slices.DeleteFunc(p.Modules.All(), func(m *module.Module) bool { return slices.Contains(first, m) })
 	return slices.DeleteFunc(slices.Concat(first, rest), func(m *module.Module) bool { return m == nil })
+}
+
+// Libc gives what is known of the process's C library.
+func (p *Program) Libc() *glibc.Library {
+	return p.libc.Get(func() *glibc.Library { return &glibc.Library{Memory: p.Modules.Memory, Symbol: p.libcAddress} })
+}
+
+// libcAddress finds one of that library's own symbols, or gives 0. It opens no other module's files.
+func (p *Program) libcAddress(name string) (addr arch.Addr) {
+	holders := slices.DeleteFunc(p.Modules.All(), func(m *module.Module) bool { return !slices.Contains(glibc.Stems, plumbing.Stem(m.Name)) })
+	if main := p.Modules.Main(); len(holders) == 0 && main != nil {
+		return main.AddressOf(name)
+	}
+	for i := 0; i < len(holders) && addr == 0; i++ {
+		addr = holders[i].AddressOf(name)
+	}
+	return addr
 }

@@ -7,7 +7,7 @@ type descriptorLayout struct{ size, id arch.Addr }
 
 func (l *Library) readDescriptorLayout() descriptorLayout {
 	const largest = 8 << 10
-	size, id := l.address("_thread_db_sizeof_pthread"), l.address("_thread_db_pthread_tid")
+	size, id := l.Symbol("_thread_db_sizeof_pthread"), l.Symbol("_thread_db_pthread_tid")
 	// A field is described by its bits, its count and its offset.
 	layout := descriptorLayout{arch.Addr(l.field(size)), arch.Addr(l.field(id + 8))}
 	if size == 0 || id == 0 || l.field(id) != 32 || layout.id >= layout.size || layout.size > largest {
@@ -26,15 +26,13 @@ func (l *Library) Descriptor(registers arch.Registers) Descriptor {
 		return Descriptor{}
 	}
 	a, size := l.Memory.Arch, l.descriptors.Get(l.readDescriptorLayout).size
-	if a == arch.ARM64 || a == arch.ARM { // There it ends at the pointer.
+	if a.TLS.Above { // Then it ends at the pointer.
 		if size == 0 {
 			return Descriptor{}
 		}
 		return Descriptor{pointer - size, pointer}
 	}
-	first, _ := l.Memory.Pointer(pointer)
-	self, _ := l.Memory.Pointer(pointer.Add(int64(2 * a.WordSize)))
-	if first != pointer || self != pointer {
+	if l.Memory.Field(pointer, 0) != pointer || l.Memory.Field(pointer, 2) != pointer { // tcb and self
 		return Descriptor{}
 	}
 	if size == 0 { // The program is static and stripped. All releases have at least this much.
@@ -63,9 +61,7 @@ func (l *Library) Stack(d Descriptor) (Stack, bool) {
 	const page, slack = 4096, 64 << 10
 	word := arch.Addr(l.Memory.Arch.WordSize)
 	for at := d.Start; at+3*word <= d.End; at += word {
-		start, _ := l.Memory.Pointer(at)
-		size, _ := l.Memory.Pointer(at + word)
-		guard, _ := l.Memory.Pointer(at + 2*word)
+		start, size, guard := l.Memory.Field(at, 0), l.Memory.Field(at, 1), l.Memory.Field(at, 2)
 		if start != 0 && (start|guard)%page == 0 && guard < size && start < d.Start && start+size-d.End < slack {
 			return Stack{start, start + guard, start + size}, true
 		}
