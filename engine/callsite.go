@@ -101,7 +101,7 @@ func (f *Frame) activeCall() *CallSite {
 	} else {
 		site.Callee = cmp.Or(calleeName(call.CallSite), site.Callee)
 	}
-	site.Arguments = f.snapshot().publishAll(f.arguments(s, call, parameters))
+	site.Arguments = f.publishAll(f.arguments(s, call, parameters))
 	return site
 }
 

@@ -21,20 +21,24 @@ var errOnlyPaths = errors.New("a runtime's variable takes no operators, only a p
 // Evaluate works out an expression in the frame. If it cannot, the variable's Unavailable points at the cause.
 func (f *Frame) Evaluate(expression string) *Variable {
 	expression = strings.TrimSpace(expression)
-	result := f.snapshot().variables(func() []variable.Variable {
-		if result, inGo := f.evaluateGo(expression); inGo {
-			return []variable.Variable{result}
-		}
-		if result, found := f.foreignPath(expression); found {
-			return []variable.Variable{result}
-		}
-		s := f.Stack.scopeAt(f.Index)
-		return []variable.Variable{f.show(expression, eval.Evaluate(expression, &s.Context, s))}
+	result := f.variables(func() []variable.Variable {
+		return []variable.Variable{variable.Evaluate(expression, f.evaluate)}
 	})[0]
 	if result.Name = Printable(expression); result.Unavailable != "" && result.Type == "void" {
 		result.Type = ""
 	}
 	return result
+}
+
+func (f *Frame) evaluate(expression string) variable.Variable {
+	if result, inGo := f.evaluateGo(expression); inGo {
+		return result
+	}
+	if result, found := f.foreignPath(expression); found {
+		return result
+	}
+	s := f.Stack.scopeAt(f.Index)
+	return f.show(expression, eval.Evaluate(expression, &s.Context, s))
 }
 
 // foreignPath follows a path such as this.items[2].name through the variables that a runtime supplies.
@@ -67,7 +71,7 @@ func (f *Frame) ownUnit() *dwarf.Unit {
 
 // Globals reads the globals, statics and thread-locals that the frame's Unit defines.
 func (f *Frame) Globals() []*Variable {
-	return f.snapshot().variables(func() (shown []variable.Variable) {
+	return f.variables(func() (shown []variable.Variable) {
 		if !f.scope.Valid() || f.foreign != nil {
 			return nil
 		}
@@ -83,7 +87,7 @@ func (f *Frame) Globals() []*Variable {
 
 // FindGlobals reads the globals, statics and thread-locals of all modules whose names contain text, in any case.
 func (f *Frame) FindGlobals(ctx context.Context, text string) []*Variable {
-	return f.snapshot().variables(func() (shown []variable.Variable) {
+	return f.variables(func() (shown []variable.Variable) {
 		s := f.Stack.scopeAt(f.Index)
 		type location struct {
 			Addr

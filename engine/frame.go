@@ -50,9 +50,9 @@ func (f *Frame) show(name string, v value.Value) variable.Variable {
 
 // Parameters reads the function's parameters.
 func (f *Frame) Parameters() []*Variable {
-	return f.snapshot().readVariables(func() []*Variable {
+	return f.readVariables(func() []*Variable {
 		if f.foreign != nil {
-			return f.snapshot().publishAll(f.foreign.parameters(f))
+			return f.publishAll(f.foreign.parameters(f))
 		}
 		return f.read(f.declarations().parameters)
 	})
@@ -60,9 +60,9 @@ func (f *Frame) Parameters() []*Variable {
 
 // Locals reads the variables in scope, innermost block first, with the function's statics.
 func (f *Frame) Locals() []*Variable {
-	return f.snapshot().readVariables(func() []*Variable {
+	return f.readVariables(func() []*Variable {
 		if f.foreign != nil {
-			return f.snapshot().publishAll(f.foreign.locals(f))
+			return f.publishAll(f.foreign.locals(f))
 		}
 		return f.read(f.declarations().locals)
 	})
@@ -73,7 +73,7 @@ func (f *Frame) read(declared []declaration) []*Variable {
 		return nil
 	}
 	s := f.Stack.scopeAt(f.Index)
-	return f.snapshot().publish(len(declared), func(i int) variable.Variable {
+	return f.publish(len(declared), func(i int) variable.Variable {
 		d := &declared[i]
 		now := s.locate(d)
 		shown := f.show(d.name, now)

@@ -18,6 +18,22 @@ const (
 	EntryValue = variable.EntryValue // From the call site in the caller.
 )
 
+// Shape is what a value is to its programmer, whatever its type.
+type Shape = variable.Shape
+
+// The shapes of values.
+const (
+	PhraseShape   = variable.Phrase // Its text says it all, as "nullopt" does. A missing value has this shape too.
+	NumberShape   = variable.Number // Truth values, characters and enumerations too.
+	PointerShape  = variable.Pointer
+	StringShape   = variable.String
+	WrapperShape  = variable.Wrapper // It holds one value of any type, as Go's interfaces do.
+	RecordShape   = variable.Record
+	TupleShape    = variable.Tuple
+	SequenceShape = variable.Sequence
+	MapShape      = variable.Map
+)
+
 // MaxText is the most characters that WholeText reads.
 const MaxText = 16 << 20
 
@@ -32,15 +48,22 @@ type Variable struct {
 	Address     Addr      // Where it lies, if in memory.
 	Depth       int       // Of a local: how many blocks lie between its own and the function.
 	Entry       *Variable // A parameter as it was passed, where it has changed or is lost since.
+	Target      Addr      // Where it points, if it is a pointer or an object's reference.
+	Size        uint64    // In bytes, without what it points to. Zero if that is not known.
+	Shape       Shape
+	Cut         bool // Text leaves some of it out.
 
-	snapshot  *Snapshot
+	step      variable.Step
+	index     int // Among its parent's children.
+	parent    *Variable
+	frame     *Frame
 	parts     variable.Parts
 	wholeText func(limit int) (string, error)
 }
 
 // readVariables reads some variables. If that fails, the one that it gives says why.
-func (s *Snapshot) readVariables(read func() []*Variable) []*Variable {
-	found, err := reading(s, read)
+func (f *Frame) readVariables(read func() []*Variable) []*Variable {
+	found, err := reading(f.snapshot(), read)
 	if err != nil {
 		return []*Variable{{Unavailable: err.Error()}}
 	}
@@ -48,16 +71,16 @@ func (s *Snapshot) readVariables(read func() []*Variable) []*Variable {
 }
 
 // variables is readVariables for those that are yet to be published.
-func (s *Snapshot) variables(read func() []variable.Variable) []*Variable {
-	return s.readVariables(func() []*Variable { return s.publishAll(read()) })
+func (f *Frame) variables(read func() []variable.Variable) []*Variable {
+	return f.readVariables(func() []*Variable { return f.publishAll(read()) })
 }
 
-func (s *Snapshot) publishAll(found []variable.Variable) []*Variable {
-	return s.publish(len(found), func(i int) variable.Variable { return found[i] })
+func (f *Frame) publishAll(found []variable.Variable) []*Variable {
+	return f.publish(len(found), func(i int) variable.Variable { return found[i] })
 }
 
-// publish ties variables to the snapshot, through which their parts are read.
-func (s *Snapshot) publish(count int, find func(int) variable.Variable) []*Variable {
+// publish ties variables to the frame, through which their parts are read and their expressions tried.
+func (f *Frame) publish(count int, find func(int) variable.Variable) []*Variable {
 	if count == 0 {
 		return nil
 	}
@@ -66,10 +89,12 @@ func (s *Snapshot) publish(count int, find func(int) variable.Variable) []*Varia
 		v := find(i)
 		all[i] = Variable{
 			Name: v.Name, Type: v.Type, Text: v.Text, Number: v.Number, Unavailable: v.Unavailable, Origin: v.Origin,
-			Address: v.Address, Depth: v.Depth, snapshot: s, parts: v.Parts, wholeText: v.WholeText,
+			Address: v.Address, Depth: v.Depth, Target: v.Target, Size: v.Size, Shape: v.Shape, Cut: v.Cut,
+			step: v.Step, frame: f, parts: v.Parts, wholeText: v.WholeText,
 		}
-		if pointers[i] = &all[i]; v.Entry != nil {
-			all[i].Entry = s.publishAll([]variable.Variable{*v.Entry})[0]
+		pointers[i] = &all[i]
+		if v.Entry != nil {
+			all[i].Entry = f.publishAll([]variable.Variable{*v.Entry})[0]
 		}
 	}
 	return pointers
@@ -83,7 +108,7 @@ func (v *Variable) Len() int {
 	if v.parts == nil {
 		return 0
 	}
-	count, _ := reading(v.snapshot, v.parts.Len)
+	count, _ := reading(v.frame.snapshot(), v.parts.Len)
 	return count
 }
 
@@ -92,7 +117,54 @@ func (v *Variable) Children(start, count int) []*Variable {
 	if v.parts == nil {
 		return nil
 	}
-	return v.snapshot.variables(func() []variable.Variable { return v.parts.Page(start, count) })
+	children := v.frame.variables(func() []variable.Variable { return v.parts.Page(start, count) })
+	for i, child := range children {
+		child.parent, child.index = v, start+i
+	}
+	return children
+}
+
+// Expression gives the text that Evaluate turns into this value in its frame, such as request->headers["host"].
+// It is "" where there is none, as for a variable that a namesake hides. Each spelling is tried, which may take a search.
+func (v *Variable) Expression() string {
+	var spellings []string
+	switch {
+	case v.frame == nil:
+		return ""
+	case v.parent == nil && v.Unavailable != "":
+		return v.Name
+	case v.parent == nil:
+		spellings = []string{v.Name, "::" + v.Name}
+	default:
+		spellings = v.spellings()
+	}
+	for _, spelling := range spellings {
+		if found := v.frame.Evaluate(spelling); found.Address == v.Address && found.Type == v.Type && found.Text == v.Text {
+			return spelling
+		}
+	}
+	return ""
+}
+
+// spellings lists the ways to write a child, the most usual first. An inherited member may be written as the object's own.
+func (v *Variable) spellings() (all []string) {
+	whole := v.parent.Expression()
+	if whole == "" {
+		return nil
+	}
+	object := v.parent
+	for object.step == variable.Base && object.parent != nil {
+		object = object.parent
+	}
+	if object != v.parent {
+		all = append(all, object.parts.Spell(object.Expression(), v.step, v.Name))
+	}
+	return append(all, v.parent.parts.Spell(whole, v.step, v.Name), variable.AtPosition(whole, v.index))
+}
+
+// IsMember reports whether a child is a member or a base of its parent, and not an element or a pointee.
+func (v *Variable) IsMember() bool {
+	return v.parent != nil && (v.step == variable.Member || v.step == variable.Base)
 }
 
 // IsText reports whether the value is a string.
@@ -103,7 +175,7 @@ func (v *Variable) WholeText() (text string, err error) {
 	if v.wholeText == nil {
 		return "", errors.New("it is not a string")
 	}
-	if failure := v.snapshot.read(func() { text, err = v.wholeText(MaxText) }); failure != nil {
+	if failure := v.frame.snapshot().read(func() { text, err = v.wholeText(MaxText) }); failure != nil {
 		return "", failure
 	}
 	return text, err

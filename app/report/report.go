@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"cairn/engine"
 )
@@ -122,7 +121,8 @@ func (o Options) variables(frame *engine.Frame) (parameters, locals []*engine.Va
 	if o.Values == NoValues {
 		return nil, nil
 	}
-	if frame = frame.Styled(o.Style); o.Values == AllValues {
+	frame = frame.Styled(o.Style)
+	if o.Values == AllValues {
 		locals = frame.Locals()
 	}
 	return frame.Parameters(), locals
@@ -136,7 +136,7 @@ func (b *budget) children(v *engine.Variable) (shown []*engine.Variable, more in
 	if *b > 0 {
 		shown = v.Children(0, MaxElements)
 	}
-	if len(shown) == MaxElements && !strings.HasPrefix(shown[0].Name, "[") {
+	if len(shown) == MaxElements && shown[0].IsMember() {
 		shown = append(shown, v.Children(MaxElements, MaxDescendants)...)
 	}
 	*b -= budget(len(shown))

@@ -8,7 +8,6 @@ import (
 	"io"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -137,7 +136,8 @@ func (t *text) frame(f *engine.Frame) {
 	}
 	t.WriteByte('\n')
 	parameters, locals := t.Options.variables(f)
-	if t.variables(parameters, 8, t.Depth); len(parameters) > 0 && len(locals) > 0 {
+	t.variables(parameters, 8, t.Depth)
+	if len(parameters) > 0 && len(locals) > 0 {
 		t.WriteString("      locals\n")
 	}
 	t.variables(locals, 8, t.Depth)
@@ -176,13 +176,14 @@ func (t *text) variables(variables []*engine.Variable, indent, depth int) {
 }
 
 func (t *text) children(v *engine.Variable, indent, depth int) {
-	isPointer := v.Number != "" || strings.HasPrefix(v.Text, "0x")
-	if depth == 0 && !isPointer && !strings.Contains(v.Text, "…") {
+	isPointer := v.Shape == engine.PointerShape && v.Target != 0
+	if depth == 0 && !isPointer && !v.Cut {
 		return // Its own line has shown them all.
 	}
 	if depth > 0 || t.whole {
 		shown, more := t.left.children(v)
-		if t.variables(shown, indent, depth); more > 0 {
+		t.variables(shown, indent, depth)
+		if more > 0 {
 			t.indent(indent)
 			fmt.Fprintf(t, "… %d more\n", more)
 		}

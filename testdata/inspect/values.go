@@ -38,6 +38,29 @@ func Evaluates(t testing.TB, frame *engine.Frame, patterns map[string]string) {
 	}
 }
 
+// Expressions checks that each of some variables and their descendants has an expression that gives it again, and lists those.
+func Expressions(t testing.TB, frame *engine.Frame, variables []*engine.Variable, depth int) (all []string) {
+	t.Helper()
+	for _, v := range variables {
+		expression := v.Expression()
+		again := frame.Evaluate(expression)
+		if expression == "" || again.Text != v.Text || again.Address != v.Address || again.Len() != v.Len() {
+			t.Errorf("%s = %s at %v, but %q gives %s at %v", v.Name, Shown(v), v.Address, expression, Shown(again), again.Address)
+			continue
+		}
+		all = append(all, expression)
+		if depth > 0 {
+			first := v.Children(0, 3)
+			if len(first) > 0 && first[0].IsMember() {
+				first = v.Children(0, 200)
+			}
+			last := v.Children(max(v.Len()-1, len(first)), 1)
+			all = append(all, Expressions(t, frame, append(first, last...), depth-1)...)
+		}
+	}
+	return all
+}
+
 // RustCompilers gives the rustc on the path, and the distribution's if that is another, as it is often years older.
 func RustCompilers() []string {
 	const packaged = "/usr/bin/rustc"

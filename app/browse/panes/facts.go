@@ -1,6 +1,8 @@
 package panes
 
 import (
+	"strings"
+
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
 )
@@ -44,7 +46,8 @@ func (p factsPane) loadDetails(ref frameRef) {
 // row gives a name and its value. A value that starts with an address leads to the memory there.
 func (p factsPane) row(name, text string) view.Row {
 	row, actions := view.Columns(view.Dim.Cell(name), view.Plain.Cell(text)), []view.Action{p.dialogs.CopyAction("the value", text)}
-	if address, valid := parseAddress(firstWord(text)); valid {
+	first, _, _ := strings.Cut(text, " ")
+	if address, valid := parseAddress(first); valid {
 		row.Open = p.memory.link(address)
 		actions = append(actions, view.Do("Show in Memory", row.Open), p.frames.unwindAction())
 	}

@@ -89,12 +89,15 @@ func (r frameRef) address(text string) (engine.Addr, error) {
 	if text == "" || r.stack == nil || r.stack.Len() == 0 {
 		return 0, errors.New("type an address such as 0x7ffc1000, or an expression")
 	}
-	v := r.stack.Frame(r.index).Evaluate(text) // In hexadecimal, every number would look like a pointer.
-	if target, points := pointee(v); points || v.Address == 0 && target != 0 {
-		return target, nil
+	v := r.stack.Frame(r.index).Evaluate(text)
+	if v.Target != 0 || v.Shape == engine.PointerShape {
+		return v.Target, nil
 	}
 	if v.Address != 0 {
 		return v.Address, nil
+	}
+	if number, _ := strconv.ParseUint(v.Number, 10, 64); number != 0 {
+		return engine.Addr(number), nil
 	}
 	return 0, errors.New(cmp.Or(v.Unavailable, text+" is not in memory, and holds no address"))
 }

@@ -1,6 +1,7 @@
 package panes
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -33,9 +34,9 @@ func (p *searchPane) load() {
 	}
 	ref, selected := p.selection.selected()
 	p.Stream("Searching for "+text, func(ctx context.Context, found func(view.Row) bool) {
-		groups := groupThreads(ctx, allThreads(snapshot))
-		if strings.Contains(text, "=") || p.findPlaces(groups, text, found) && (!selected || p.findGlobals(ctx, ref, text, found)) {
-			p.findValues(ctx, groups, newValueSearch(text, ref.style), found)
+		groups, search := groupThreads(ctx, allThreads(snapshot)), newValueSearch(text, ref.style)
+		if search.valuesOnly || p.findPlaces(groups, text, found) && (!selected || p.findGlobals(ctx, ref, text, found)) {
+			p.findValues(ctx, groups, search, found)
 		}
 	})
 }
@@ -59,7 +60,7 @@ func (p *searchPane) findGlobals(ctx context.Context, ref frameRef, text string,
 	for _, v := range ref.frame().FindGlobals(ctx, text) {
 		row := view.Columns(view.Dim.Cell("global"), assignment(v.Name, v), view.Dim.Cell(v.Type))
 		row.Open = func() { p.values.variables.AskWatch(v.Name) }
-		row.Actions = func() []view.Action { return p.values.actions(v, v.Name) }
+		row.Actions = func() []view.Action { return p.values.actions(v) }
 		if !found(row) {
 			return false
 		}
@@ -118,6 +119,7 @@ func assignment(name string, v *engine.Variable) view.Cell {
 // valueSearch looks through the variables of frames for a value, under one name or any.
 type valueSearch struct {
 	name, value string
+	valuesOnly  bool
 	style       engine.Style
 	misses      sync.Map // For a declared pointer, the address that it last held with no match behind it. Threads share much.
 }
@@ -136,11 +138,12 @@ type match struct {
 }
 
 func newValueSearch(text string, style engine.Style) *valueSearch {
-	name, value, named := strings.Cut(text, "=")
-	if !named {
+	name, value, hasEquals := strings.Cut(text, "=")
+	if !hasEquals || strings.ContainsAny(name, `{"'`) { // Then the sign is within the value.
 		name, value = "", text
 	}
-	return &valueSearch{name: strings.TrimSpace(name), value: strings.ToLower(strings.Trim(value, "= ")), style: style}
+	value = strings.ToLower(strings.Trim(value, "= "))
+	return &valueSearch{name: strings.TrimSpace(name), value: value, valuesOnly: hasEquals, style: style}
 }
 
 // matches compares numbers whole, so that 42 does not find every address with those digits.
@@ -148,10 +151,10 @@ func (s *valueSearch) matches(v *engine.Variable) bool {
 	switch {
 	case v.Unavailable != "" || s.name != "" && s.name != v.Name:
 		return false
-	case s.value == "" || v.Number == s.value:
+	case s.value == "" || v.Number == s.value || v.Shape == engine.PointerShape && v.Target.String() == s.value:
 		return true
 	case strings.Trim(s.value, "-0123456789") == "":
-		return v.Number == "" && strings.Contains(v.Text, s.value) && isString(v)
+		return v.Shape == engine.StringShape && v.Number == "" && strings.Contains(v.Text, s.value)
 	}
 	return strings.Contains(strings.ToLower(v.Text), s.value)
 }
@@ -187,14 +190,14 @@ func (s *valueSearch) in(ctx context.Context, b batch) (matches []match) {
 		frame := b.stack.Frame(index).Styled(s.style)
 		for i, v := range append(frame.Parameters(), frame.Locals()...) {
 			whole, parts := s.matches(known(v)), []*engine.Variable(nil)
-			if v := known(v); v.HasChildren() && (!whole || isAggregate(v)) {
+			if v := known(v); v.HasChildren() && (!whole || v.Shape.IsAggregate()) {
 				parts = s.matchingParts(declared{frame.Place, i}, v)
 			}
 			if whole && len(parts) == 0 {
 				matches = append(matches, match{frame, v.Name, v})
 			}
 			for _, part := range parts {
-				matches = append(matches, match{frame, partExpression(v.Name, part), part})
+				matches = append(matches, match{frame, cmp.Or(part.Expression(), part.Name), part})
 			}
 		}
 	}

@@ -155,7 +155,7 @@ const longestLineValue = 32
 
 // worthALine reports whether a value says something in the room that the end of a line has.
 func worthALine(v *engine.Variable) bool {
-	return v != nil && v.Unavailable == "" && (len(v.Text) <= longestLineValue || !isAggregate(v))
+	return v != nil && v.Unavailable == "" && (len(v.Text) <= longestLineValue || !v.Shape.IsAggregate())
 }
 
 // lineValues gives, for the lines of a function up to the frame's, the present values of the variables that they name.

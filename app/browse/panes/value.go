@@ -34,7 +34,7 @@ func valueSpan(v *engine.Variable) view.Span {
 	switch {
 	case v.Unavailable != "":
 		return view.Dim.Prose(v.Unavailable)
-	case isString(v):
+	case v.Shape == engine.StringShape:
 		return view.Quoted.Span(v.Text)
 	case v.Number != "":
 		return view.Number.Span(v.Text)
@@ -56,8 +56,8 @@ func valueCell(v *engine.Variable) view.Cell {
 	return cell
 }
 
-// nodes gives the nodes of variables, or of the parts of the expression parent, marked where they differ from earlier ones.
-func (r *valueRows) nodes(variables, earlier []*engine.Variable, parent string) []*view.Node {
+// nodes gives the nodes of variables, marked where they differ from earlier ones.
+func (r *valueRows) nodes(variables, earlier []*engine.Variable) []*view.Node {
 	nodes := make([]*view.Node, len(variables))
 	for i, v := range variables {
 		var before *engine.Variable
@@ -66,20 +66,20 @@ func (r *valueRows) nodes(variables, earlier []*engine.Variable, parent string) 
 		} else if at := slices.IndexFunc(earlier, func(e *engine.Variable) bool { return e.Name == v.Name }); at >= 0 {
 			before = earlier[at]
 		}
-		nodes[i] = r.node(v, before, partExpression(parent, v))
+		nodes[i] = r.node(v, before)
 	}
 	return nodes
 }
 
-func (r *valueRows) node(v, before *engine.Variable, expression string) *view.Node {
+func (r *valueRows) node(v, before *engine.Variable) *view.Node {
 	name, value := view.Plain.Cell(v.Name), valueCell(v)
 	if before != nil && before.Unavailable == "" && v.Unavailable == "" && before.Text != v.Text {
 		name = view.Warning.Cell("● " + v.Name)
 		value = append(value, view.Warning.Span("  was "+before.Text))
 	}
 	n := &view.Node{Name: v.Name, Row: view.Columns(name, value, view.Dim.Cell(v.Type))}
-	v = known(v)
-	n.Actions = func() []view.Action { return r.actions(v, expression) }
+	declared, v := v, known(v)
+	n.Actions = func() []view.Action { return r.actions(declared) }
 	if !v.HasChildren() {
 		n.Open = func() { r.showWhole(v) }
 		return n
@@ -90,29 +90,47 @@ func (r *valueRows) node(v, before *engine.Variable, expression string) *view.No
 			if before != nil && start < known(before).Len() {
 				earlier = known(before).Children(start, count)
 			}
-			return r.nodes(v.Children(start, count), earlier, expression)
+			return r.nodes(v.Children(start, count), earlier)
 		})
 	}
 	return n
 }
 
-func (r *valueRows) actions(v *engine.Variable, expression string) (actions []view.Action) {
+func (r *valueRows) actions(declared *engine.Variable) (actions []view.Action) {
 	offer := func(applies bool, label string, do func()) {
 		if applies {
 			actions = append(actions, view.Do(label, do))
 		}
 	}
-	target, points := pointee(v)
+	v := known(declared)
 	offer(true, "Copy the value", func() { r.readWhole(v, func(text string) { r.dialogs.Copy("the value", text) }) })
 	offer(v.HasChildren(), "Copy with its members", func() { r.copyTree(v) })
 	offer(true, "Show the whole value", func() { r.showWhole(v) })
-	offer(true, "Watch…", func() { r.variables.AskWatch(expression) })
-	offer(v.Type != "", "Layout of the type…", func() { r.variables.AskLayout(baseType(v)) })
+	offer(true, "Watch…", func() { r.withExpression(declared, "", r.variables.AskWatch) })
+	offer(v.Type != "", "Layout of the type…", func() { r.withExpression(declared, v.Type, r.variables.AskLayout) })
 	offer(v.Address != 0, "Show in Memory", r.memory.link(v.Address))
-	offer(points && target != 0, "Show what it points to in Memory", r.memory.link(target))
-	offer(points && target != 0, "Find this pointer in memory", func() { r.memory.findPointer(target) })
+	offer(v.Target != 0, "Show what it points to in Memory", r.memory.link(v.Target))
+	offer(v.Target != 0, "Find this pointer in memory", func() { r.memory.findPointer(v.Target) })
 	offer(v.Unavailable == "", "Find this value in all threads", func() { r.search.find(searchTerm(v)) })
 	return actions
+}
+
+// searchTerm is what finds a value in other frames: a pointer's address, without the notes that follow it.
+func searchTerm(v *engine.Variable) string {
+	if v.Shape == engine.PointerShape && v.Target != 0 {
+		return v.Target.String()
+	}
+	return v.Text
+}
+
+// withExpression works out a variable's expression in the background. Where it has none, the fallback serves if there is one.
+func (r *valueRows) withExpression(v *engine.Variable, fallback string, use func(string)) {
+	r.jobs.Request("Reading "+v.Name, func(*work.Task) func() {
+		if text := cmp.Or(v.Expression(), fallback); text != "" {
+			return func() { use(text) }
+		}
+		return func() { r.dialogs.Message = "No expression reaches " + v.Name + " in this frame." }
+	})
 }
 
 func (r *valueRows) readWhole(v *engine.Variable, use func(string)) {
@@ -133,7 +151,11 @@ func (r *valueRows) readWhole(v *engine.Variable, use func(string)) {
 }
 
 func (r *valueRows) showWhole(v *engine.Variable) {
-	r.readWhole(v, func(text string) { r.dialogs.ShowText(v.Name+"  "+v.Type, text) })
+	title := v.Name + "  " + v.Type
+	if v.Size > 0 {
+		title += ", " + view.Counted(int(v.Size), "byte")
+	}
+	r.readWhole(v, func(text string) { r.dialogs.ShowText(title, text) })
 }
 
 func (r *valueRows) copyTree(root *engine.Variable) {

@@ -27,11 +27,11 @@ func (p *VariablesPane) load(ref frameRef) {
 	p.tree.Filter = filter
 	p.tree.Load("Reading variables", func(context.Context) (nodes []*view.Node) {
 		frame, before := ref.frame(), here.earlierFrame(baseline, ref.style)
-		read := func(variables func(*engine.Frame) []*engine.Variable) (now, earlier []*engine.Variable, parent string) {
+		read := func(variables func(*engine.Frame) []*engine.Variable) (now, earlier []*engine.Variable) {
 			if before != nil {
 				earlier = variables(before)
 			}
-			return variables(frame), earlier, ""
+			return variables(frame), earlier
 		}
 		add := func(title string, children []*view.Node) {
 			if len(children) > 0 {
@@ -40,10 +40,10 @@ func (p *VariablesPane) load(ref frameRef) {
 		}
 		add("Watch", p.watchNodes(watches, frame, before))
 		add("Parameters", p.values.nodes(read((*engine.Frame).Parameters)))
-		locals, earlier, _ := read((*engine.Frame).Locals)
+		locals, earlier := read((*engine.Frame).Locals)
 		blocks, earlierBlocks, title := byDepth(locals), byDepth(earlier), "Locals"
 		for i, depth := range slices.Sorted(maps.Keys(blocks)) {
-			add(title, p.values.nodes(blocks[depth], earlierBlocks[depth], ""))
+			add(title, p.values.nodes(blocks[depth], earlierBlocks[depth]))
 			title = "Locals of inner block " + strconv.Itoa(i+1)
 		}
 		nodes = orWhyNone(nodes, frame.Place, "The debug information names no parameters or locals here.")
@@ -78,7 +78,7 @@ func (p *VariablesPane) watchNodes(watches []string, frame, before *engine.Frame
 			v.Name = text
 			return &v
 		}
-		n := p.values.node(evaluate(frame), evaluate(before), asOperand(text))
+		n := p.values.node(evaluate(frame), evaluate(before))
 		others := n.Actions
 		n.Remove = func() {
 			p.watches = slices.DeleteFunc(slices.Clone(p.watches), func(watch string) bool { return watch == text })
@@ -117,7 +117,7 @@ func (p *VariablesPane) AskWatch(expression string) {
 			if v.Unavailable != "" {
 				return []*view.Node{{Row: view.Remark(view.Warning, v.Unavailable)}}
 			}
-			n := p.values.node(v, nil, text)
+			n := p.values.node(v, nil)
 			n.Unfolded = true
 			return []*view.Node{n}
 		})

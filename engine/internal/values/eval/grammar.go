@@ -147,7 +147,7 @@ func (p *parser) postfix() value.Value {
 	v := p.blame(start, p.primary())
 	for {
 		switch {
-		case p.take("."), p.take("->"), v.Type.Plain().Kind == dwarf.Struct && v.Type.Plain().Entry.Unit.IsFortran() && p.take("%"):
+		case p.take("."), p.take("->"), isFortranRecord(v.Type) && p.take("%"):
 			nameAt := p.at
 			if !isName(p.peek()) && !isDigit(p.peek()) {
 				return p.fail(nameAt, "the name of a member is missing")
@@ -172,6 +172,14 @@ func (p *parser) postfix() value.Value {
 		}
 		v = p.blame(start, v)
 	}
+}
+
+// isFortranRecord is true of a pointer to one too.
+func isFortranRecord(t *dwarf.Type) bool {
+	if t.Plain().Kind == dwarf.Pointer {
+		t = t.Plain().Elem()
+	}
+	return t.Plain().Kind == dwarf.Struct && t.Plain().Entry.Unit.IsFortran()
 }
 
 func (p *parser) primary() value.Value {

@@ -19,7 +19,7 @@ var (
 		Map: render.Brackets{Open: "{", Close: "}", AfterKey: ": "}, Sequence: render.Brackets{Open: "[", Close: "]"},
 		Dot: ".", Arrow: ".",
 	}
-	fortranNotation = render.Notation{Record: render.C.Record, Sequence: render.C.Sequence, Dot: "%", Arrow: "->"}
+	fortranNotation = render.Notation{Record: render.C.Record, Sequence: render.C.Sequence, Dot: "%", Arrow: "%"}
 )
 
 // show completes a value's view for the renderer.

@@ -63,7 +63,7 @@ func Evaluate(expression string, inLanguage func(string) Variable) Variable {
 
 func walk(v Variable, steps []string) Variable {
 	for _, step := range steps {
-		if v.Absence != Present {
+		if v.Unavailable != "" {
 			break
 		}
 		var found []Variable
