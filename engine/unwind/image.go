@@ -97,7 +97,8 @@ func (m *Image) FindProcedure(addr arch.Addr) (*Procedure, error) {
 		if table != nil && err == nil {
 			fde, err = table.Find(addr)
 		}
-		if damage = cmp.Or(damage, err); fde != nil {
+		damage = cmp.Or(damage, err)
+		if fde != nil {
 			return &Procedure{
 				Start: fde.Start, End: fde.End, States: fde.Rows(), Signal: fde.CIE.Signal, GlobalPointer: m.globals(),
 				LSDA: fde.LSDA.Addr, indirectLSDA: fde.LSDA.Indirect && fde.LSDA.Addr != 0,
@@ -109,7 +110,8 @@ func (m *Image) FindProcedure(addr arch.Addr) (*Procedure, error) {
 	if procedure == nil {
 		procedure = m.startUp(addr)
 	}
-	if damage = cmp.Or(damage, err); procedure == nil && damage != nil {
+	damage = cmp.Or(damage, err)
+	if procedure == nil && damage != nil {
 		return nil, &failure{ErrBadInfo, damage}
 	}
 	return procedure, nil

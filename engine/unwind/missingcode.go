@@ -53,7 +53,8 @@ func (c *Cursor) guessPastMissingCode(g *guesses) *step {
 			continue
 		}
 		if t := c.scanStep(at); t != nil {
-			if t = c.confirmed(g, t.state, chained == nil || c.stopped && at == c.sp); t != nil {
+			t = c.confirmed(g, t.state, chained == nil || c.stopped && at == c.sp)
+			if t != nil {
 				return t
 			}
 		}

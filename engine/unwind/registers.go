@@ -118,7 +118,8 @@ func (c *Cursor) resolve(reg arch.Reg, assumeKept bool) (p place, size int, err 
 		return p, 0, err
 	}
 	register := c.space.arch.Register(reg)
-	if size = register.Size; register.Preserved && !c.stopped {
+	size = register.Size
+	if register.Preserved && !c.stopped {
 		size = min(size, 8)
 	}
 	p, err = c.inContext(p)

@@ -73,7 +73,8 @@ func (c *Cursor) Apply(state State) error { return c.apply(c.space.compile(state
 func (c *Cursor) leaveSignalFrame() error {
 	caller := *c
 	caller.foundBy = BySignalContext
-	if caller.stopIn(c.SignalContext()); caller.plan == nil {
+	caller.stopIn(c.SignalContext())
+	if caller.plan == nil {
 		_, _, err := caller.origin()
 		return fmt.Errorf("the context that the signal saved is lost: %w", err)
 	}
@@ -113,7 +114,8 @@ func (c *Cursor) try(t *step, to *caller) (err error) {
 	if pc == 0 && !t.interrupted {
 		return c.zeroReturn(to.pcPlace)
 	}
-	if to.plan = c.space.planAt(arch.PC{Addr: arch.Addr(pc), Return: !t.interrupted}); !to.plan.code && !t.interrupted {
+	to.plan = c.space.planAt(arch.PC{Addr: arch.Addr(pc), Return: !t.interrupted})
+	if !to.plan.code && !t.interrupted {
 		return fail(ErrBadFrame, "the return address %v is not in any code, so the stack may be overwritten", arch.Addr(pc))
 	}
 	return nil
@@ -195,7 +197,8 @@ func (c *Cursor) switchStack(pc, sp arch.Addr) error {
 	if mark == c.landmark || c.switches == maxSwitches {
 		return fail(ErrBadFrame, "the frames go in a circle through %v, so the stack may be overwritten", sp)
 	}
-	if c.switches++; bits.OnesCount16(c.switches) == 1 {
+	c.switches++
+	if bits.OnesCount16(c.switches) == 1 {
 		c.landmark = mark
 	}
 	return nil

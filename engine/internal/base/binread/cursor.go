@@ -218,7 +218,8 @@ func (c *Cursor) CountedULEB() []byte { return c.Bytes(c.ULEB()) }
 
 // InitialLength takes the length that opens a DWARF or CFI entry, and gives the size of the entry's offsets.
 func (c *Cursor) InitialLength() (length uint64, offsetSize int) {
-	if length = uint64(c.U32()); length == 0xffffffff {
+	length = uint64(c.U32())
+	if length == 0xffffffff {
 		return c.U64(), 8
 	}
 	return length, 4

@@ -88,7 +88,8 @@ func (f Float) Encode(value *big.Float) Bits {
 		significand, exponent = f.round(value)
 	}
 	if value == nil || value.IsInf() || exponent >= infinite {
-		if significand, exponent = one, infinite; value == nil {
+		significand, exponent = one, infinite
+		if value == nil {
 			significand.SetBit(significand, f.fraction-1, 1)
 		}
 	}
@@ -107,7 +108,8 @@ func (f Float) round(value *big.Float) (significand *big.Int, exponent int) {
 	// Beside the next power of two there is no room for a fraction, so adding that rounds to a whole number.
 	next := new(big.Int).Lsh(big.NewInt(1), uint(f.Precision()))
 	significand, _ = new(big.Float).SetPrec(uint(f.Precision()+1)).Add(scaled, new(big.Float).SetInt(next)).Int(nil)
-	switch significand.Sub(significand, next); {
+	significand.Sub(significand, next)
+	switch {
 	case significand.BitLen() > f.Precision():
 		return significand.Rsh(significand, 1), exponent + 1
 	case significand.BitLen() < f.Precision():
@@ -147,7 +149,8 @@ func (f Float) Text(bits Bits) string {
 	case Double:
 		text = decimal(math.Float64frombits(bits.Low), 64)
 	default:
-		if text = "nan"; f.Decode(bits) != nil {
+		text = "nan"
+		if f.Decode(bits) != nil {
 			near, _ := f.Decode(bits).Float64()
 			text = f.Decode(bits).Text(formFor(near), -1)
 		}

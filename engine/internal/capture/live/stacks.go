@@ -76,7 +76,8 @@ func (p *picker) isDescriptor(base arch.Addr) bool {
 
 // takeStack takes a stack from sp on if it can tell the end, and else starts to climb it.
 func (p *picker) takeStack(sp arch.Addr, current bool) (m *mapping, end arch.Addr) {
-	if m = p.mappingAt(sp); m == nil { // After an overflow it lies below the stack, by as much as a frame.
+	m = p.mappingAt(sp)
+	if m == nil { // After an overflow it lies below the stack, by as much as a frame.
 		i := p.after(sp)
 		if i < len(p.mappings) && p.mappings[i].Start <= sp {
 			i++

@@ -135,7 +135,8 @@ type refusal struct {
 func (p *pause) await(ctx context.Context, waiting []*tracee) {
 	for start, round := time.Now(), 1; time.Since(start) < stopLimit && ctx.Err() == nil; round++ {
 		waiting = slices.DeleteFunc(waiting, func(t *tracee) bool {
-			if t.poll(); t.stopped || round%8 != 0 {
+			t.poll()
+			if t.stopped || round%8 != 0 {
 				return t.stopped
 			}
 			_, s := t.state()

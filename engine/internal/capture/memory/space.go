@@ -169,7 +169,8 @@ func (s *Space) CString(addr arch.Addr, limit int) (text string, whole bool, err
 			return text, false, err
 		}
 		part, _, ended := bytes.Cut(data[:min(len(data), limit+1-len(text))], []byte{0})
-		if text += string(part); ended {
+		text += string(part)
+		if ended {
 			return text, true, nil
 		}
 	}

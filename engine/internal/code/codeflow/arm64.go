@@ -66,7 +66,8 @@ func (in *instruction) decodeOtherARM64(addr arch.Addr, code []byte) {
 	case arm64asm.BL, arm64asm.BLR:
 		in.flow = call
 	case arm64asm.B, arm64asm.BR:
-		if in.flow = jump; inst.Args[1] != nil {
+		in.flow = jump
+		if inst.Args[1] != nil {
 			in.flow = branch
 		}
 	case arm64asm.CBZ, arm64asm.CBNZ, arm64asm.TBZ, arm64asm.TBNZ:

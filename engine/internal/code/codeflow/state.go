@@ -96,7 +96,8 @@ func row(a *arch.Arch, cfa cfi.Rule, ruleFor func(arch.Reg) cfi.Rule) (cfi.Row, 
 		case !r.Float:
 			rule = ruleFor(r.Number)
 		}
-		if rule.Reg = r.Number; rule.Kind != cfi.Is || rule.Base != r.Number || rule.Offset != 0 {
+		rule.Reg = r.Number
+		if rule.Kind != cfi.Is || rule.Base != r.Number || rule.Offset != 0 {
 			row.Rules = append(row.Rules, rule)
 		}
 	}

@@ -66,9 +66,11 @@ func (in *Instruction) arm64Access(op arm64asm.Op, field func(shift, width int) 
 	if single && vector && field(23, 1) == 1 {
 		scale = 4
 	}
-	switch access.Size = 1 << scale; {
+	access.Size = 1 << scale
+	switch {
 	case field(27, 3) == 0b101: // A pair.
-		if scale = 2 + scale>>1; vector {
+		scale = 2 + scale>>1
+		if vector {
 			scale = 2 + field(30, 2)
 		}
 		access.Offset, access.Size = binread.SignExtend(field(15, 7), 7)<<scale, 2<<scale
@@ -82,9 +84,12 @@ func (in *Instruction) arm64Access(op arm64asm.Op, field func(shift, width int) 
 	if mode == arm64asm.AddrPostIndex || mode == arm64asm.AddrPostReg {
 		access.Offset = 0
 	}
-	if in.Accesses = append(in.Accesses, access); single && mode == arm64asm.AddrOffset {
-		if in.Kind = Plain; loads && !vector {
-			if in.Result = arch.Reg(field(0, 5)); scale == 3 {
+	in.Accesses = append(in.Accesses, access)
+	if single && mode == arm64asm.AddrOffset {
+		in.Kind = Plain
+		if loads && !vector {
+			in.Result = arch.Reg(field(0, 5))
+			if scale == 3 {
 				in.Kind = Load
 			}
 		}

@@ -70,7 +70,8 @@ func (x addressIndex) claims(addr objfile.Addr) iter.Seq[uint64] {
 
 // unitOffset tells where the unit with the code at addr starts, and reads none of it if it can.
 func (d *Data) unitOffset(addr objfile.Addr) (offset uint64, found bool) {
-	if offset, found = d.listed().find(addr); !found {
+	offset, found = d.listed().find(addr)
+	if !found {
 		offset, found = d.unlisted().find(addr)
 	}
 	return offset, found && len(d.info) > 0

@@ -102,7 +102,8 @@ func (a Attr) stringAt() (table *objfile.Section, offset uint64) {
 		table, offset = a.unit.data.lineStr, a.number
 	case formStrx, formStrx1, formStrx2, formStrx3, formStrx4, formGNUStrIndex:
 		var err error
-		if offset, err = a.unit.indexed(a.unit.data.strOffsets, a.unit.strOffsetsBase, a.number, a.unit.offsetSize); a.unit.data.damaged("string offsets", err) {
+		offset, err = a.unit.indexed(a.unit.data.strOffsets, a.unit.strOffsetsBase, a.number, a.unit.offsetSize)
+		if a.unit.data.damaged("string offsets", err) {
 			return nil, 0
 		}
 		table = a.unit.data.str

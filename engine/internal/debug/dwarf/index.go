@@ -93,7 +93,8 @@ func (x *indexer) addUnit(u *Unit, ref unitRef) {
 	if u == nil {
 		return
 	}
-	if x.unit = ref; x.seen == nil {
+	x.unit = ref
+	if x.seen == nil {
 		x.seen, x.templates = map[uint64]struct{}{}, map[uint64]uint32{}
 	}
 	var scopes [MaxNesting + 1]uint64 // What identifies each enclosing namespace or class.
@@ -148,7 +149,8 @@ func (x *indexer) addOnce(identity uint64, name Attr) (fresh bool) {
 	if !seen {
 		x.seen[identity] = struct{}{}
 		text := name.Bytes()
-		if x.add(text); len(names.Stem(text)) < len(text) {
+		x.add(text)
+		if len(names.Stem(text)) < len(text) {
 			x.add(names.Stem(text))
 		}
 	}

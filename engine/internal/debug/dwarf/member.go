@@ -64,7 +64,8 @@ func readMember(e Entry) Member {
 		Base: e.Tag() == dwarf.TagInheritance, Static: e.Tag() == dwarf.TagVariable || e.IsDeclaration(),
 	}
 	location := e.Attr(dwarf.AttrDataMemberLoc)
-	if m.Offset = location.Uint(); location.IsBlock() {
+	m.Offset = location.Uint()
+	if location.IsBlock() {
 		const plusConstant = 0x23 // DW_OP_plus_uconst, which is how DWARF 2 writes every offset.
 		c := binread.New(location.block, binread.Format{})
 		if op, offset := c.U8(), c.ULEB(); op == plusConstant && !c.More() {
@@ -79,7 +80,8 @@ func readMember(e Entry) Member {
 		if storage == 0 {
 			storage = m.Type.Size()
 		}
-		if bit = fromTop.Uint(); !e.Unit.data.file.Arch.BigEndian {
+		bit = fromTop.Uint()
+		if !e.Unit.data.file.Arch.BigEndian {
 			bit = 8*storage - bit - m.Bits
 		}
 	}
@@ -148,7 +150,8 @@ func (t *Type) findAlignment(budget *int, depth int) uint64 {
 	if stated := t.Entry.Attr(dwarf.AttrAlignment).Uint(); stated > 0 && stated <= 1<<30 {
 		return stated
 	}
-	if *budget--; *budget < 0 || depth == 0 || !t.Entry.Valid() {
+	*budget--
+	if *budget < 0 || depth == 0 || !t.Entry.Valid() {
 		return 1
 	}
 	a, size := t.Entry.Unit.data.file.Arch, t.size

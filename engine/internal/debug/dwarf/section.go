@@ -53,7 +53,8 @@ func (s *infoSection) headerAt(offset uint64) (h unitHeader, ok bool) {
 	} else {
 		h.abbrevOffset, h.addrSize = c.Uint(offsetSize), c.U8()
 	}
-	if h.isType = h.isType || kind == unitType || kind == unitSplitType; h.isType {
+	h.isType = h.isType || kind == unitType || kind == unitSplitType
+	if h.isType {
 		h.id, h.typeOffset = c.U64(), c.Uint(offsetSize)
 	} else if kind == unitSkeleton || kind == unitSplitCompile {
 		h.id = c.U64()

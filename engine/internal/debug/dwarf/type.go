@@ -285,7 +285,8 @@ func (t *Type) Plain() *Type {
 		plain := t
 		for range MaxNesting {
 			t.atomic = t.atomic || (plain.Entry.Tag() == dwarf.TagAtomicType && !plain.Entry.Unit.withLanguage().ByGCC())
-			if plain = plain.Elem(); plain.Kind != Alias {
+			plain = plain.Elem()
+			if plain.Kind != Alias {
 				return plain
 			}
 		}

@@ -51,7 +51,8 @@ type Unit struct {
 }
 
 func (u *Unit) readRoot() *Unit {
-	if u.root = u.entryAt(u.firstEntry); !u.root.Valid() {
+	u.root = u.entryAt(u.firstEntry)
+	if !u.root.Valid() {
 		return nil
 	}
 	switch u.root.Attr(dwarf.AttrLanguage).Uint() {

@@ -190,9 +190,11 @@ func (r *rewriter) until(stops string, depth int) string {
 func (r *rewriter) arguments(depth int) (arguments []string) {
 	for r.sound = depth < maxNesting; r.sound; {
 		arguments = append(arguments, r.until(",>", depth))
-		if r.sound = r.sound && r.rest != ""; r.sound {
+		r.sound = r.sound && r.rest != ""
+		if r.sound {
 			end := r.rest[0]
-			if r.rest = r.rest[1:]; end == '>' {
+			r.rest = r.rest[1:]
+			if end == '>' {
 				break
 			}
 		}

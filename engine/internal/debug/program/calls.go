@@ -131,7 +131,8 @@ func (s *chainSearch) from(targets []arch.Addr) bool {
 	}
 	for _, target := range targets {
 		calls, whole := s.tailCallsOf(target)
-		if s.steps += 1 + len(calls); !whole || s.steps > maxTailSteps {
+		s.steps += 1 + len(calls)
+		if !whole || s.steps > maxTailSteps {
 			return false
 		}
 		for _, call := range calls {
@@ -149,7 +150,8 @@ func (s *chainSearch) from(targets []arch.Addr) bool {
 }
 
 func (s *chainSearch) arrive() {
-	if s.paths++; s.paths == 1 {
+	s.paths++
+	if s.paths == 1 {
 		s.first, s.last, s.shortest = slices.Clone(s.path), slices.Clone(s.path), len(s.path)
 		return
 	}

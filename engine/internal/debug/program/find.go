@@ -129,7 +129,8 @@ func (p *Program) mayDefine(m, home *module.Module, text string) bool {
 
 // typed finds the entry for a symbol, which is a library's where the executable has taken the variable over.
 func (p *Program) typed(o Object) Object {
-	if o = p.Described(o); o.Entry.Valid() || o.Module != p.Modules.Main() {
+	o = p.Described(o)
+	if o.Entry.Valid() || o.Module != p.Modules.Main() {
 		return o
 	}
 	for _, m := range p.searchOrder(nil)[1:] {

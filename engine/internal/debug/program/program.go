@@ -83,7 +83,8 @@ func (p *Program) CodeAt(addr arch.Addr) *Code {
 			code.Unit = data.UnitAt(code.Addr)
 		}
 		if code.Unit != nil {
-			if code.Function.Function = code.Unit.FunctionAt(code.Addr); code.Function.Function != nil {
+			code.Function.Function = code.Unit.FunctionAt(code.Addr)
+			if code.Function.Function != nil {
 				code.Scopes = code.ScopesAt(code.Addr)
 			}
 		}

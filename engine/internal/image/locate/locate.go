@@ -190,7 +190,8 @@ func (o *Options) Binary(path, buildID string, main bool) []Place {
 // link is the name in its .gnu_debuglink.
 func (o *Options) Debug(path, found, buildID, link string, main bool) []Place {
 	s, plain, id := search{Options: o}, Undeleted(path), byID(buildID, ".debug")
-	if link = base(link); link == "" {
+	link = base(link)
+	if link == "" {
 		link = base(plain) + ".debug"
 	}
 	if main && o.Executable != "" {

@@ -65,7 +65,8 @@ func (s *Set) newModule(path string) *Module {
 }
 
 func (m *Module) setPath(path string) {
-	if m.Path = path; path != "" {
+	m.Path = path
+	if path != "" {
 		m.Name = filepath.Base(locate.Undeleted(path))
 	}
 }

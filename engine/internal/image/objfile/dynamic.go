@@ -39,7 +39,8 @@ func ParseLoaded(path string, data []byte, bias Bias) (*File, error) {
 func (f *File) dynamicSymbols(entrySize int) (entries, names []byte) {
 	tables := map[elf.DynTag][]byte{}
 	for tag, value := range f.Dynamic() {
-		if tables[tag] = f.Loaded(Addr(value)); tables[tag] == nil { // glibc relocates these entries in place.
+		tables[tag] = f.Loaded(Addr(value))
+		if tables[tag] == nil { // glibc relocates these entries in place.
 			tables[tag] = f.Loaded(Addr(value) - Addr(f.loadedAt))
 		}
 	}

@@ -147,7 +147,8 @@ func (f *File) readSegments() error {
 		if f.Arch.WordSize == 4 {
 			s.Flags = elf.ProgFlag(entry.U32())
 		}
-		if s.Align = entry.Word(); entry.Err() != nil {
+		s.Align = entry.Word()
+		if entry.Err() != nil {
 			return entry.Err()
 		}
 		f.Segments = append(f.Segments, s)

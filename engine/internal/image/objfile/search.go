@@ -77,7 +77,8 @@ func (s *Symbols) OwnedBy(class string) iter.Seq[Symbol] {
 
 // keysOf gives what a symbol is indexed under: the names that may be its class's, or else its own.
 func keysOf(symbol []byte) (outer, inner []byte) {
-	if outer, inner = names.Owners(symbol); inner == nil {
+	outer, inner = names.Owners(symbol)
+	if inner == nil {
 		inner = symbol
 	}
 	return outer, inner
@@ -93,7 +94,8 @@ func (s *Symbols) sortByKey() []keyed {
 	for i := range s.Len() {
 		if r, defined := s.raw(i); defined {
 			outer, inner := keysOf(bare(s.names[r.name:]))
-			if all = append(all, keyed{crc32.Checksum(inner, castagnoli), uint32(i)}); outer != nil {
+			all = append(all, keyed{crc32.Checksum(inner, castagnoli), uint32(i)})
+			if outer != nil {
 				all = append(all, keyed{crc32.Checksum(outer, castagnoli), uint32(i)})
 			}
 		}

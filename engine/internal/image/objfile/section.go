@@ -128,7 +128,8 @@ func (s *Section) Range(offset, n uint64) ([]byte, error) {
 	if offset > s.Size() || (s != nil && s.Type == elf.SHT_NOBITS) {
 		return nil, binread.ErrShort
 	}
-	if n = min(n, s.Size()-offset); n == 0 {
+	n = min(n, s.Size()-offset)
+	if n == 0 {
 		return nil, nil
 	}
 	if s.stream == nil {
