@@ -6,6 +6,7 @@ import (
 
 	"cairn/engine/internal/capture/live"
 	"cairn/engine/internal/capture/memory"
+	"cairn/engine/internal/runtimes"
 )
 
 // Size is a number of bytes, which prints as people read it.
@@ -29,7 +30,7 @@ func Attach(ctx context.Context, pid int, options Options) (*Snapshot, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	process, err := live.Capture(ctx, pid, live.Options{Full: options.Full})
+	process, err := live.Capture(ctx, pid, live.Options{Full: options.Full, Collectors: runtimes.Collectors()})
 	if err != nil {
 		return nil, err
 	}

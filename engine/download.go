@@ -63,7 +63,7 @@ func (d download) failure() error {
 func (d *downloads) problems() (problems []string) {
 	for _, ended := range d.list() {
 		if err := ended.failure(); err != nil {
-			problems = append(problems, sentence(err.Error()))
+			problems = append(problems, sentence(err))
 		}
 	}
 	return problems

@@ -1,14 +1,11 @@
 package engine
 
 import (
-	"fmt"
+	"cmp"
+	"context"
 	"strings"
 
-	"cairn/engine/arch"
-	"cairn/engine/internal/base/number"
-	"cairn/engine/internal/debug/expr"
-	"cairn/engine/internal/values/pretty"
-	"cairn/engine/internal/values/value"
+	"cairn/engine/internal/stack"
 	"cairn/engine/internal/values/variable"
 	"cairn/engine/unwind"
 )
@@ -30,8 +27,21 @@ type Frame struct {
 
 func (f *Frame) snapshot() *Snapshot { return f.Stack.Thread.snapshot }
 
-// cursor gives the cursor on the frame's host. It runs within read.
-func (f *Frame) cursor() unwind.Cursor { return f.Stack.cursorAt(int(f.Stack.frames.at(f.Index).host)) }
+func (f *Frame) inner() stack.Frame {
+	inner := f.Stack.inner.Frame(f.Index)
+	inner.Style = f.style
+	return inner
+}
+
+// ask reads something of a frame, which is its zero value if the snapshot can no longer be read.
+func ask[T any](f *Frame, question func(stack.Frame) T) T {
+	answer, _ := reading(f.snapshot(), func() T { return question(f.inner()) })
+	return answer
+}
+
+func (f *Frame) read(read func(stack.Frame) []variable.Variable) []*Variable {
+	return f.variables(func() []variable.Variable { return read(f.inner()) })
+}
 
 // Styled gives the frame with its values shown in another style.
 func (f *Frame) Styled(style Style) *Frame {
@@ -43,170 +53,109 @@ func (f *Frame) Styled(style Style) *Frame {
 	return &styled
 }
 
-// show makes a value ready to be shown in the frame's style.
-func (f *Frame) show(name string, v value.Value) variable.Variable {
-	return pretty.Printer{Style: f.style, Recent: &f.snapshot().shown}.Variable(name, v)
-}
-
 // Parameters reads the function's parameters.
-func (f *Frame) Parameters() []*Variable {
-	return f.readVariables(func() []*Variable {
-		if f.foreign != nil {
-			return f.publishAll(f.foreign.parameters(f))
-		}
-		return f.read(f.declarations().parameters)
-	})
-}
+func (f *Frame) Parameters() []*Variable { return f.read(stack.Frame.Parameters) }
 
 // Locals reads the variables in scope, innermost block first, with the function's statics.
-func (f *Frame) Locals() []*Variable {
-	return f.readVariables(func() []*Variable {
-		if f.foreign != nil {
-			return f.publishAll(f.foreign.locals(f))
-		}
-		return f.read(f.declarations().locals)
-	})
+func (f *Frame) Locals() []*Variable { return f.read(stack.Frame.Locals) }
+
+// Evaluate works out an expression in the frame. If it cannot, the variable's Unavailable points at the cause.
+func (f *Frame) Evaluate(expression string) *Variable {
+	expression = strings.TrimSpace(expression)
+	result := f.read(func(f stack.Frame) []variable.Variable {
+		return []variable.Variable{variable.Evaluate(expression, f.Evaluate)}
+	})[0]
+	result.Name = Printable(expression)
+	return result
 }
 
-func (f *Frame) read(declared []declaration) []*Variable {
-	if len(declared) == 0 {
-		return nil
-	}
-	s := f.Stack.scopeAt(f.Index)
-	return f.publish(len(declared), func(i int) variable.Variable {
-		d := &declared[i]
-		now := s.locate(d)
-		shown := f.show(d.name, now)
-		if shown.Depth = d.depth; d.inRegister && shown.Origin != EntryValue {
-			shown.Entry = f.onEntry(s, d, now, shown.Text)
-		}
-		return shown
-	})
-}
+// Unit names the source file that was compiled to give the frame's code, which File may be a header of.
+// It is "" where Globals has none to read.
+func (f *Frame) Unit() string { return ask(f, stack.Frame.Unit) }
 
-// onEntry gives a parameter as it was passed, or nil unless that is known and differs from what it is now.
-func (f *Frame) onEntry(s *scope, d *declaration, now value.Value, text string) *variable.Variable {
-	passed, err := s.Passed(expr.Argument{Register: d.passedIn})
-	if err != nil {
-		return nil
-	}
-	if then := s.fromCaller(d, passed); !then.SameScalar(now) {
-		if entry := f.show(d.name, then); entry.Text != text && entry.Unavailable == "" {
-			return new(entry)
-		}
-	}
-	return nil
-}
+// Globals reads the globals, statics and thread-locals that the frame's Unit defines.
+func (f *Frame) Globals() []*Variable { return f.read(stack.Frame.Globals) }
 
-func (s *scope) fromCaller(d *declaration, passed expr.Value) value.Value {
-	return s.Located(d.t, []expr.Piece{{Kind: expr.Computed, Value: passed, FromEntry: true}})
+// MaxFound is the most globals that a search gives.
+const MaxFound = stack.MaxFound
+
+// FindGlobals reads the globals, statics and thread-locals of all modules whose names contain text, in any case.
+func (f *Frame) FindGlobals(ctx context.Context, text string) []*Variable {
+	return f.read(func(f stack.Frame) []variable.Variable { return f.FindGlobals(ctx, text) })
 }
 
 // Declared tells where the frame's function is declared.
 func (f *Frame) Declared() (file string, line int) {
-	_ = f.snapshot().read(func() {
-		declared := f.scope.Declared()
-		file, line = declared.Path, declared.Number
-	})
-	return file, line
+	declared := ask(f, stack.Frame.Declared)
+	return declared.Path, declared.Number
 }
 
 // Register is a register's value in a frame, or the reason why it is not known.
-type Register struct {
-	Name        string
-	Text        string
-	Points      string // What an address is that of, if that is known.
-	Saved       string // Where the value is kept.
-	Unavailable string
-	Float       bool
-}
+type Register = stack.Register
 
 // Registers reads the frame's registers.
-func (f *Frame) Registers() []Register {
-	registers, _ := reading(f.snapshot(), func() (registers []Register) {
-		s := f.Stack.scopeAt(f.Index)
-		cursor := f.Stack.cursorAt(s.cursor.host)
-		for _, register := range s.Memory.Arch.Registers {
-			shown := Register{Name: register.Name, Float: register.Float}
-			contents, err := cursor.RegisterBytes(register.Number)
-			if s.gone {
-				contents, err = s.RegisterBytes(register.Number)
-			}
-			if err != nil {
-				shown.Unavailable = err.Error()
-			} else if shown.Text = registerText(contents, s.Memory.Arch); !register.Float {
-				shown.Points = f.snapshot().describe(Addr(s.Memory.Arch.Uint(contents)))
-			}
-			if err == nil && (!s.gone || register.Preserved) {
-				shown.Saved = cursor.SavedAt(register.Number).String()
-			}
-			registers = append(registers, shown)
-		}
-		return registers
-	})
-	return registers
-}
+func (f *Frame) Registers() []Register { return ask(f, stack.Frame.Registers) }
 
-func registerText(contents []byte, a *arch.Arch) string {
-	return "0x" + number.Read(contents, a.Format).Int(128, false).Text(16)
-}
-
-// Detail is a fact about a frame.
-type Detail struct{ Name, Text string }
-
-var foundByText = map[unwind.Method]string{
-	unwind.ByRegisters:     "the thread's registers",
-	unwind.ByCFI:           "unwind tables",
-	unwind.BySignalContext: "the registers that the signal saved",
-	unwind.ByCallSite:      "its caller's call site, as it left by a tail call",
-	unwind.ByRuntime:       "the language runtime's records",
-	unwind.ByFramePointer:  "the frame pointer (a guess)",
-	unwind.ByCodeAnalysis:  "analysis of the code (a guess)",
-	unwind.ByScan:          "a scan of the stack (a guess)",
-	unwind.ByAssumption:    "your own choice of PC and SP",
-}
+// Detail is a fact about a frame: its Name, and its Text.
+type Detail = stack.Detail
 
 // Details tells where the frame stands, how it was found, and how its caller is.
-func (f *Frame) Details() []Detail {
-	details, _ := reading(f.snapshot(), func() (details []Detail) {
-		add := func(known bool, name string, format string, args ...any) {
-			if known {
-				details = append(details, Detail{name, Printable(fmt.Sprintf(format, args...))})
-			}
-		}
-		cursor, gone, declared := f.cursor(), f.Stack.frames.at(f.Index).gone, f.scope.Declared()
-		add(true, "Function", "%s", f.Title())
-		add(f.OneOf != nil, "Shared by", "%s, which have identical code", strings.Join(f.OneOf, ", "))
-		add(f.Kind != Normal, "Kind", "%s", f.Kind)
-		add(f.File != "", "Line", "%s", Position(f.File, f.Line))
-		add(declared.Path != "", "Declared", "%v", declared)
-		if f.Module != nil {
-			add(true, "Module", "%s", f.Module.Path)
-		}
-		add(true, "PC", "%v", f.PC)
-		add(f.SP != 0, "SP", "%v", f.SP)
-		add(f.CFA != 0, "CFA", "%v", f.CFA)
-		for _, extent := range f.extents() {
-			add(true, "Code", "%v to %v", extent.start, extent.end)
-		}
-		add(true, "Found by", "%s", foundByText[f.FoundBy])
-		add(f.AfterGap, "Gap", "frames may be missing between this one and the one before")
-		add(!gone && cursor.Rule() != "", "Unwind rule", "%s", cursor.Rule())
-		return details
-	})
-	return details
+func (f *Frame) Details() []Detail { return ask(f, stack.Frame.Details) }
+
+// MaxDisassembly is how many bytes of code on each side of a frame's PC are shown.
+const MaxDisassembly = stack.MaxDisassembly
+
+// Instruction is one line of a disassembly.
+type Instruction = stack.Instruction
+
+// Disassembly decodes the function that the frame stands in. Where its start is not known, it begins at the PC.
+func (f *Frame) Disassembly() (lines []Instruction, err error) {
+	if failure := f.snapshot().read(func() { lines, err = f.inner().Disassembly() }); failure != nil {
+		return nil, failure
+	}
+	return lines, err
 }
 
-type extent struct{ start, end Addr }
+// Layout is where a type's members lie.
+type Layout = stack.Layout
 
-// extents gives the code of the function that hosts the frame.
-func (f *Frame) extents() (extents []extent) {
-	if f.code != nil && f.code.Function.Function != nil {
-		for _, r := range f.code.Ranges {
-			extents = append(extents, extent{f.code.Module.Bias.ToProcess(r.Low), f.code.Module.Bias.ToProcess(r.High)})
+// Field is a member, a base or padding. The members of one that is a struct follow it, one deeper.
+type Field = stack.Field
+
+// Layout describes the type that text names, or that of an expression. For a pointer, it is that of its target.
+func (f *Frame) Layout(text string) (layout Layout, err error) {
+	failure := f.snapshot().read(func() { layout, err = f.inner().Layout(text) })
+	return layout, cmp.Or(failure, err)
+}
+
+// CallSite is a call in a function.
+type CallSite struct {
+	ReturnPC  Addr
+	Caller    string
+	Callee    string // Empty for a call through a pointer whose target is not known.
+	File      string
+	Line      int
+	Tail      bool
+	Inlined   bool        // The callee's code is in the caller's, so there is no call at run time.
+	Active    bool        // The frame is in this call.
+	Arguments []*Variable // Of the active call, as far as the compiler recorded them.
+}
+
+func (f *Frame) callSiteOf(c stack.CallSite) CallSite {
+	return CallSite{c.ReturnPC, c.Caller, c.Callee, c.File, c.Line, c.Tail, c.Inlined, c.Active, f.publish(c.Arguments)}
+}
+
+// CallSites lists the calls that the frame's function makes, by address. Only optimised code records them all.
+func (f *Frame) CallSites() []CallSite {
+	return ask(f, func(inner stack.Frame) []CallSite { return each(inner.CallSites(), f.callSiteOf) })
+}
+
+// IncomingCall gives the call that led to this frame, or nil for the outermost.
+func (f *Frame) IncomingCall() *CallSite {
+	return ask(f, func(inner stack.Frame) *CallSite {
+		if call := inner.IncomingCall(); call != nil {
+			return new(f.callSiteOf(*call))
 		}
-	} else if procedure, err := f.snapshot().space.ProcedureAt(f.pc.Within()); err == nil {
-		extents = append(extents, extent{procedure.Start, procedure.End})
-	}
-	return extents
+		return nil
+	})
 }

@@ -3,11 +3,9 @@ package engine
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"iter"
 
 	"cairn/engine/internal/capture/memory"
-	"cairn/engine/internal/debug/names"
 )
 
 // Region is one mapping of the process.
@@ -29,42 +27,8 @@ func (s *Snapshot) ReadMemory(addr Addr, into []byte) (err error) {
 
 // Describe says what lies at an address: a symbol, a place in a module, or a thread's stack. It is "" for any other.
 func (s *Snapshot) Describe(addr Addr) string {
-	description, _ := reading(s, func() string { return s.describe(addr) })
+	description, _ := reading(s, func() string { return s.target.Describe(addr) })
 	return description
-}
-
-func (s *Snapshot) describe(addr Addr) string {
-	addr = s.Arch.Untagged(addr)
-	if symbol, offset, found := s.program.SymbolAt(addr); found && offset == 0 {
-		return Printable(names.Demangle(symbol))
-	} else if found {
-		return fmt.Sprintf("%s+%#x", Printable(names.Demangle(symbol)), offset)
-	}
-	region := s.memory.RegionAt(addr)
-	if m := s.modules.At(addr); m != nil && region != nil {
-		return fmt.Sprintf("%s+%#x", Printable(m.Name), uint64(m.Bias.ToFile(addr)))
-	}
-	if thread := s.stacks.Get(s.findStacks)[region]; thread != nil {
-		return fmt.Sprintf("stack of thread %d", thread.ID)
-	} else if region != nil {
-		return Printable(region.Path)
-	}
-	return ""
-}
-
-// findStacks tells which thread's stack each region is. One that holds several, as a heap can, is none's.
-func (s *Snapshot) findStacks() map[*Region]*Thread {
-	stacks := map[*Region]*Thread{}
-	for _, thread := range s.threads {
-		sp, _ := thread.registers.Word(s.Arch.SP)
-		if region := s.memory.RegionAt(Addr(sp)); region != nil {
-			if _, shared := stacks[region]; shared {
-				thread = nil
-			}
-			stacks[region] = thread
-		}
-	}
-	return stacks
 }
 
 // SearchMemory yields each address at which the snapshot holds a pattern, in order.

@@ -12,7 +12,6 @@ import (
 	"cairn/engine/internal/capture/core"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/image/module"
-	"cairn/engine/internal/runtimes/jit"
 )
 
 // Options say where a target's files are. The zero value serves a core on the machine that made it.
@@ -46,7 +45,6 @@ type moment struct {
 	holders   atomic.Int64
 	onClose   func()
 	downloads downloads
-	writer    jit.Writer
 }
 
 func (m *moment) release() {
@@ -62,7 +60,6 @@ func (m *moment) release() {
 type origin struct {
 	options Options
 	moment  *moment
-	golang  *goRuntime
 	revoked *atomic.Int64 // mapfile's count, when this snapshot's files were last found whole.
 }
 
@@ -98,7 +95,6 @@ func (o Options) task(name string) (advance func(done, total int64), finish func
 
 // start makes the first snapshot of a moment.
 func (m *moment) start(ctx context.Context, options Options) (*Snapshot, error) {
-	m.writer = writerOf(m.process)
 	m.holders.Store(1)
 	defer m.release()
 	s, err := m.snapshot(options)
@@ -127,10 +123,9 @@ func (m *moment) snapshot(options Options) (s *Snapshot, err error) {
 		search.Beside = filepath.Dir(m.path)
 	}
 	err = mapfile.Guard(func() error {
-		s = newSnapshot(m.process, module.NewSet(m.process, search), origin{options, m, new(goRuntime), new(atomic.Int64)})
+		s = newSnapshot(m.process, module.NewSet(m.process, search), origin{options, m, new(atomic.Int64)})
 		s.Path = m.path
 		m.holders.Add(1)
-		s.leadThroughGo()
 		return nil
 	})
 	return s, err

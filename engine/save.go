@@ -15,6 +15,7 @@ import (
 	"cairn/engine/internal/capture/core"
 	"cairn/engine/internal/capture/live"
 	"cairn/engine/internal/capture/target"
+	"cairn/engine/internal/runtimes"
 )
 
 // CheckSave says whether Save could write to path, so that a process is not stopped for nothing.
@@ -101,7 +102,7 @@ func saveProcess(ctx context.Context, pid int, to io.Writer, name string, option
 		}
 		return file, nil
 	}
-	process, err := live.Capture(ctx, pid, live.Options{Full: options.Full, Overflow: overflow})
+	process, err := live.Capture(ctx, pid, live.Options{Full: options.Full, Overflow: overflow, Collectors: runtimes.Collectors()})
 	if err != nil {
 		return Saved{}, err
 	}

@@ -1,5 +1,7 @@
-// Package engine reads one moment of a program, from its core file or from the running process:
-// its threads, their frames, and the values in them. It never writes to the target.
+// Package engine reads one moment of a program, from its core file or from the running process. It never writes to the target.
+//
+// [Open] and [Attach] give a [Snapshot]. Its Findings say what went wrong, and its Threads and Tasks each have a [Stack].
+// A [Frame] of that stands at a [Place], and reads or evaluates each [Variable].
 //
 // Everything is read when first asked for, and all is safe for concurrent use. What cannot be
 // known is a value too: a stack, a variable or a module carries the reason why it is incomplete.
@@ -8,7 +10,7 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"slices"
+	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,8 +26,8 @@ import (
 	"cairn/engine/internal/debug/program"
 	"cairn/engine/internal/diagnose"
 	"cairn/engine/internal/image/module"
-	"cairn/engine/internal/values/pretty"
-	"cairn/engine/unwind"
+	"cairn/engine/internal/runtimes"
+	"cairn/engine/internal/stack"
 )
 
 // Addr is an address in the target.
@@ -49,17 +51,12 @@ type Snapshot struct {
 	process   *target.Process
 	modules   *module.Set
 	memory    *memory.Space
-	program   *program.Program
-	space     *unwind.AddressSpace
+	target    *stack.Target
+	diagnosis *diagnose.Case
 	threads   []*Thread
-	places    lazy.Map[placeKey, []*Place]
-	diagnosis lazy.Value[*diagnose.Case]
+	tasks     lazy.Value[[]*Thread]
 	findings  lazy.Value[[]Finding]
-	stacks    lazy.Value[map[*Region]*Thread]
 	public    lazy.Map[*module.Module, *Module]
-	recent    recent
-	shown     pretty.Recent
-	runtimes  runtimes
 
 	users   atomic.Int64 // One for each read in progress, and one until Close.
 	closing sync.Once
@@ -91,14 +88,13 @@ func newSnapshot(process *target.Process, modules *module.Set, from origin) *Sna
 	if main := modules.Main(); main != nil {
 		s.Executable = main.Path
 	}
-	s.program = &program.Program{Modules: modules, Busy: s.busy}
-	s.space = s.newAddressSpace()
-	for i := range process.Threads {
-		s.threads = append(s.threads, s.newThread(&process.Threads[i]))
-	}
+	s.target = stack.NewTarget(process, &program.Program{Modules: modules, Busy: s.busy})
+	s.target.Read, s.target.JITMaps = s.read, s.options.JITMaps
+	s.target.Start(runtimes.Open(s.target))
+	s.diagnosis, s.threads = &diagnose.Case{Target: s.target}, each(s.target.Threads, s.threadOf)
 	if signal := process.Signal; signal != nil && len(s.threads) > 0 {
 		s.Crash = &Crash{Thread: s.threads[0], Signal: signalName(signal)}
-		if s.threads[0].Crashed = true; signal.IsFault() {
+		if signal.IsFault() {
 			s.Crash.Address = &signal.Addr
 		}
 	}
@@ -121,27 +117,6 @@ func (s *Snapshot) busy(task string) (done func()) {
 	return func() { report(Progress{Task: Printable(task), Finished: true}) }
 }
 
-// Threads lists the kernel's threads, the crashed one first.
-func (s *Snapshot) Threads() []*Thread { return slices.Clip(s.threads) }
-
-// Problems says what is missing from the snapshot as a whole, as far as it has been read.
-func (s *Snapshot) Problems() []string {
-	problems := slices.Clone(s.process.Problems)
-	err := s.read(func() {
-		for _, m := range s.modules.All() {
-			problems = append(problems, m.Problems()...)
-		}
-		problems = append(append(problems, s.fileProblems()...), s.runtimeProblems()...)
-	})
-	if err != nil {
-		problems = append(problems, sentence(err.Error()))
-	}
-	for i := range problems {
-		problems[i] = Printable(problems[i])
-	}
-	return problems
-}
-
 // Close frees the snapshot, once the reads in progress have ended. What was read from it stays valid.
 func (s *Snapshot) Close() {
 	s.closing.Do(func() {
@@ -161,7 +136,9 @@ func (s *Snapshot) enter() bool {
 
 func (s *Snapshot) leave() {
 	if s.users.Add(-1) == 0 {
-		s.runtimes.host.Close()
+		for closer := range stack.Having[io.Closer](s.target) {
+			_ = closer.Close() // Nothing is written, so nothing can be lost.
+		}
 		s.modules.Close()
 		s.moment.release()
 	}
@@ -200,10 +177,14 @@ func reading[T any](s *Snapshot, work func() T) (result T, err error) {
 // The engine has done so for all that it gives, except paths.
 func Printable(text string) string { return printable.String(text) }
 
-// sentence makes a clause stand alone.
-func sentence(clause string) string {
-	if clause != "" && clause[0] >= 'a' && clause[0] <= 'z' {
-		clause = string(clause[0]-'a'+'A') + clause[1:]
+// each gives the public forms of the elements of a list.
+func each[From, To any](list []From, convert func(From) To) []To {
+	if len(list) == 0 {
+		return nil
 	}
-	return clause + "."
+	converted := make([]To, len(list))
+	for i := range list {
+		converted[i] = convert(list[i])
+	}
+	return converted
 }

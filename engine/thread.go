@@ -1,51 +1,68 @@
 package engine
 
 import (
+	"cmp"
+	"errors"
+	"slices"
 	"strconv"
 
-	"cairn/engine/arch"
 	"cairn/engine/internal/base/lazy"
-	"cairn/engine/internal/capture/target"
+	"cairn/engine/internal/stack"
 	"cairn/engine/unwind"
 )
 
-// Thread is one of the kernel's threads, or a goroutine.
+// Thread is anything that has a stack: one of the kernel's threads, or a runtime's task, such as a goroutine.
 type Thread struct {
 	ID        int
 	Name      string
-	State     string // Of a live thread or a goroutine.
+	State     string // Of a live thread or a task.
 	Syscall   string // The system call that a live thread is in.
-	Note      string // More about a goroutine: its creator and its labels.
+	Note      string // More about a task, such as its creator and its labels.
+	Runtime   string // Of a task, such as "go". It is "" for the kernel's threads.
 	Goroutine bool
 	Crashed   bool
 
-	snapshot  *Snapshot
-	host      *Thread        // The kernel's thread that is running a goroutine.
-	registers arch.Registers // Of the kernel's thread, for its thread-locals.
-	walk      func() *Stack  // It runs within read.
-	stack     lazy.Value[*Stack]
+	snapshot *Snapshot
+	inner    *stack.Thread
+	stack    lazy.Value[*Stack]
 }
 
-func (s *Snapshot) newThread(from *target.Thread) *Thread {
-	t := &Thread{ID: from.ID, Name: Printable(from.Name), State: from.State, Syscall: s.syscallOf(from), snapshot: s, registers: from.Registers}
-	if t.registers.Arch = s.Arch; t.Name == "" && t.ID == s.PID {
-		t.Name = Printable(s.process.Name)
-	}
-	t.walk = func() *Stack {
-		if from.Missing != "" {
-			return &Stack{Thread: t, StoppedEarly: from.Missing}
+func (s *Snapshot) threadOf(from *stack.Thread) *Thread {
+	return from.Public.Get(func() any {
+		t := &Thread{ID: from.ID, Name: Printable(from.Name), State: from.State, Syscall: from.Syscall, Crashed: from.Crashed, snapshot: s, inner: from}
+		if task := from.Task; task != nil {
+			t.Note, t.Runtime, t.Goroutine = Printable(task.Note), task.Runtime, task.Noun == "goroutine"
 		}
-		return t.stackFrom(s.space.Start(from.Registers), (*unwind.Cursor).Step)
-	}
-	return t
+		return t
+	}).(*Thread)
 }
 
-// Noun is "thread" or "goroutine".
+// Threads lists the kernel's threads, the crashed one first.
+func (s *Snapshot) Threads() []*Thread { return slices.Clip(s.threads) }
+
+// Tasks lists the work that the program's runtimes schedule themselves, the crashed task first.
+// With an error, the list is those that could be read. Problems has the error too.
+func (s *Snapshot) Tasks() (tasks []*Thread, err error) {
+	failure := s.read(func() {
+		var all []*stack.Thread
+		all, err = s.target.AllTasks()
+		tasks = s.tasks.Get(func() []*Thread { return each(all, s.threadOf) })
+	})
+	return slices.Clip(tasks), cmp.Or(failure, err)
+}
+
+// Goroutines is those of Tasks that are a Go program's.
+func (s *Snapshot) Goroutines() ([]*Thread, error) {
+	tasks, err := s.Tasks()
+	return slices.DeleteFunc(slices.Clone(tasks), func(t *Thread) bool { return !t.Goroutine }), err
+}
+
+// Noun is "thread", or what a task's language calls it: "goroutine" or "task".
 func (t *Thread) Noun() string {
-	if t.Goroutine {
-		return "goroutine"
+	if t.Runtime == "" {
+		return "thread"
 	}
-	return "thread"
+	return t.inner.Task.Noun
 }
 
 // Title names the thread within a sentence: thread 4211 "web".
@@ -57,16 +74,84 @@ func (t *Thread) Title() string {
 	return title
 }
 
+// KernelThread gives the kernel's thread that is running a task, or nil. Any other thread is its own.
+func (t *Thread) KernelThread() *Thread {
+	switch task := t.inner.Task; {
+	case task == nil:
+		return t
+	case task.Host != nil:
+		return t.snapshot.threadOf(task.Host)
+	}
+	return nil
+}
+
+// Waiting says what a thread waits for: a lock and its owner, another thread's end, a condition or a system call. It may be "".
+func (t *Thread) Waiting() string {
+	waiting, _ := reading(t.snapshot, func() string { return t.snapshot.diagnosis.Waiting(t.inner) })
+	return Printable(waiting)
+}
+
 // Stack gives the thread's frames. The first call reads the debug information that they need.
 func (t *Thread) Stack() *Stack {
-	return t.stack.Get(func() *Stack {
-		if t.Crashed { // It is what the reader waits for.
-			t.snapshot.Prepare([]*Thread{t})
+	return t.stack.Get(func() *Stack { return t.stackOf(t.inner.Stack) })
+}
+
+func (t *Thread) stackOf(walk func() *stack.Stack) *Stack {
+	inner, err := reading(t.snapshot, walk)
+	if err != nil {
+		inner = &stack.Stack{Thread: t.inner, StoppedEarly: err.Error()}
+	}
+	return &Stack{Thread: t, StoppedEarly: inner.StoppedEarly, inner: inner}
+}
+
+// Prepare reads the debug information that some threads' stacks need, in the best order and side by side.
+// It changes no result: it only makes reading those stacks one by one quicker.
+func (s *Snapshot) Prepare(threads []*Thread) {
+	_ = s.read(func() { s.target.Prepare(each(threads, func(t *Thread) *stack.Thread { return t.inner })) })
+}
+
+// Unwind calls walk with a cursor on the thread's innermost frame, and gives its error.
+// The cursor and its copies read the snapshot's files, so they must not be used after walk returns, nor by other goroutines.
+func (t *Thread) Unwind(walk func(unwind.Cursor) error) (err error) {
+	failure := t.snapshot.read(func() {
+		switch {
+		case t.Runtime == "":
+			err = walk(t.inner.Start())
+		case t.inner.Len() == 0:
+			err = errors.New(t.inner.Stack().StoppedEarly)
+		default:
+			err = walk(t.inner.Frame(0).Cursor())
 		}
-		stack, err := reading(t.snapshot, t.walk)
-		if err != nil {
-			return &Stack{Thread: t, StoppedEarly: err.Error()}
-		}
-		return stack
 	})
+	return cmp.Or(failure, err)
+}
+
+// UnwindFrom walks the thread's stack from a frame that the user supplies, to see past a damaged one.
+// All its frames are marked as guesses. The snapshot and the thread's own Stack stay as they are.
+func (t *Thread) UnwindFrom(pc, sp Addr) *Stack {
+	return t.stackOf(func() *stack.Stack { return t.inner.WalkFrom(pc, sp) })
+}
+
+// Candidate is a frame that may be on a stack: an address behind a call, and the SP that the frame would have.
+type Candidate struct {
+	*Place
+	SP Addr
+}
+
+// MaxCandidates is the most that Candidates lists.
+const MaxCandidates = 500
+
+// Candidates lists frames for UnwindFrom, innermost first: those above where the walk stopped early, or else above the thread's SP.
+// Many are left over from calls that have returned.
+func (t *Thread) Candidates() []Candidate {
+	candidates, _ := reading(t.snapshot, func() (candidates []Candidate) {
+		for place, sp := range t.inner.Stack().Candidates {
+			candidates = append(candidates, Candidate{t.snapshot.placeOf(place), sp})
+			if len(candidates) == MaxCandidates {
+				break
+			}
+		}
+		return candidates
+	})
+	return candidates
 }

@@ -61,32 +61,23 @@ type Variable struct {
 	wholeText func(limit int) (string, error)
 }
 
-// readVariables reads some variables. If that fails, the one that it gives says why.
-func (f *Frame) readVariables(read func() []*Variable) []*Variable {
+// variables reads some variables. If that fails, the one that it gives says why.
+func (f *Frame) variables(read func() []variable.Variable) []*Variable {
 	found, err := reading(f.snapshot(), read)
 	if err != nil {
 		return []*Variable{{Unavailable: err.Error()}}
 	}
-	return found
-}
-
-// variables is readVariables for those that are yet to be published.
-func (f *Frame) variables(read func() []variable.Variable) []*Variable {
-	return f.readVariables(func() []*Variable { return f.publishAll(read()) })
-}
-
-func (f *Frame) publishAll(found []variable.Variable) []*Variable {
-	return f.publish(len(found), func(i int) variable.Variable { return found[i] })
+	return f.publish(found)
 }
 
 // publish ties variables to the frame, through which their parts are read and their expressions tried.
-func (f *Frame) publish(count int, find func(int) variable.Variable) []*Variable {
-	if count == 0 {
+func (f *Frame) publish(found []variable.Variable) []*Variable {
+	if len(found) == 0 {
 		return nil
 	}
-	all, pointers := make([]Variable, count), make([]*Variable, count)
+	all, pointers := make([]Variable, len(found)), make([]*Variable, len(found))
 	for i := range all {
-		v := find(i)
+		v := &found[i]
 		all[i] = Variable{
 			Name: v.Name, Type: v.Type, Text: v.Text, Number: v.Number, Unavailable: v.Unavailable, Origin: v.Origin,
 			Address: v.Address, Depth: v.Depth, Target: v.Target, Size: v.Size, Shape: v.Shape, Cut: v.Cut,
@@ -94,7 +85,7 @@ func (f *Frame) publish(count int, find func(int) variable.Variable) []*Variable
 		}
 		pointers[i] = &all[i]
 		if v.Entry != nil {
-			all[i].Entry = f.publishAll([]variable.Variable{*v.Entry})[0]
+			all[i].Entry = f.publish([]variable.Variable{*v.Entry})[0]
 		}
 	}
 	return pointers

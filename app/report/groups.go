@@ -38,7 +38,7 @@ func GroupThreads[T comparable](threads []*engine.Thread, trait func(*engine.Thr
 
 // groups orders the threads: the one that leads the report, then each of the others with those like it.
 func (r *Report) groups() [][]*engine.Thread {
-	all := slices.Concat(r.threads, r.goroutines)
+	all := slices.Concat(r.threads, r.tasks)
 	if first := slices.Index(all, r.first()); first > 0 {
 		all = slices.Concat(all[first:first+1], all[:first], all[first+1:])
 	}
@@ -109,7 +109,7 @@ func (o Options) status(t *engine.Thread) (text string) {
 	} else if t.Syscall != "" {
 		text += ", in " + t.Syscall
 	}
-	if t.Note != "" && !o.discreet { // A goroutine's labels are values.
+	if t.Note != "" && !o.discreet { // A task's labels are values.
 		text += ", " + t.Note
 	}
 	return text

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"slices"
 
 	"cairn/app/ordered"
 	"cairn/engine"
@@ -48,11 +49,13 @@ type jsonEvidence struct {
 	Text      string `json:"text"`
 	Thread    int    `json:"thread,omitempty"`
 	Goroutine int    `json:"goroutine,omitempty"`
+	Task      int    `json:"task,omitempty"`
 	Frame     int    `json:"frame"`
 }
 
 type jsonThread struct {
 	ID           int    `json:"id"`
+	Runtime      string `json:"runtime,omitempty"`
 	Name         string `json:"name,omitempty"`
 	State        string `json:"state,omitempty"`
 	Syscall      string `json:"syscall,omitempty"`
@@ -69,6 +72,7 @@ type jsonFrame struct {
 	Kind        engine.Kind    `json:"kind"`
 	FoundBy     string         `json:"found_by"`
 	Function    string         `json:"function,omitempty"`
+	Language    string         `json:"language,omitempty"`
 	AfterGap    bool           `json:"after_gap,omitempty"`
 	OneOf       []string       `json:"one_of,omitempty"`
 	NameIsGuess bool           `json:"name_is_guess,omitempty"`
@@ -119,10 +123,13 @@ type jsonModule struct {
 func (r *Report) WriteJSON(to io.Writer) error {
 	w := bufio.NewWriterSize(to, 64<<10)
 	w.Write(members(r.jsonHead(), "{"))
-	for _, list := range []struct {
+	type list struct {
 		name    string
 		threads []*engine.Thread
-	}{{"threads", r.threads}, {"goroutines", r.goroutines}} {
+	}
+	goroutines := slices.DeleteFunc(slices.Clone(r.tasks), func(t *engine.Thread) bool { return !t.Goroutine })
+	tasks := slices.DeleteFunc(slices.Clone(r.tasks), func(t *engine.Thread) bool { return t.Goroutine })
+	for _, list := range []list{{"threads", r.threads}, {"goroutines", goroutines}, {"tasks", tasks}} {
 		if len(list.threads) == 0 {
 			continue
 		}
@@ -182,7 +189,11 @@ func (r *Report) writeThreads(w *bufio.Writer, threads []*engine.Thread) error {
 func (r *Report) encodeRun(part run) (text []byte) {
 	t, count := part.stack.Thread, r.frameCount(part.stack)
 	if part.start == 0 {
-		text = members(jsonThread{t.ID, t.Name, t.State, t.Syscall, t.Waiting(), t.Note, part.stack.StoppedEarly, part.stack.Len() - count}, "\n{")
+		thread := jsonThread{t.ID, t.Runtime, t.Name, t.State, t.Syscall, t.Waiting(), t.Note, part.stack.StoppedEarly, part.stack.Len() - count}
+		if t.Goroutine { // Their own list says so.
+			thread.Runtime = ""
+		}
+		text = members(thread, "\n{")
 		text = append(text, `,"frames":[`...)
 	}
 	for i := part.start; i < part.end; i++ {
@@ -217,6 +228,8 @@ func (r *Report) jsonHead() jsonHead {
 			evidence := jsonEvidence{Text: e.Text, Thread: e.Thread.ID, Frame: e.Frame}
 			if e.Thread.Goroutine {
 				evidence.Thread, evidence.Goroutine = 0, e.Thread.ID
+			} else if e.Thread.Runtime != "" {
+				evidence.Thread, evidence.Task = 0, e.Thread.ID
 			}
 			f.Evidence = append(f.Evidence, evidence)
 		}
@@ -236,7 +249,7 @@ func (r *Report) jsonTail() jsonTail {
 
 func (r *Report) jsonFrame(f *engine.Frame) jsonFrame {
 	frame := jsonFrame{PC: f.PC, SP: f.SP, CFA: f.CFA, Kind: f.Kind, FoundBy: f.FoundBy.String(), Function: f.Function, File: f.File, Line: f.Line, ILOffset: f.ILOffset}
-	frame.AfterGap, frame.OneOf, frame.NameIsGuess = f.AfterGap, f.OneOf, f.NameIsGuess
+	frame.Language, frame.AfterGap, frame.OneOf, frame.NameIsGuess = f.Language, f.AfterGap, f.OneOf, f.NameIsGuess
 	if f.Module != nil {
 		if frame.Module = f.Module.Name; f.Function == "" {
 			frame.Offset = new(f.Offset())

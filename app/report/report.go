@@ -41,15 +41,15 @@ type Options struct {
 // Report is the chosen parts of a snapshot.
 type Report struct {
 	Options
-	snapshot            *engine.Snapshot
-	threads, goroutines []*engine.Thread
-	problems            []string
+	snapshot       *engine.Snapshot
+	threads, tasks []*engine.Thread
+	problems       []string
 }
 
 // New chooses the threads of a report. It fails only where the options name what the snapshot does not have.
 func New(snapshot *engine.Snapshot, options Options) (*Report, error) {
 	r := &Report{Options: options, snapshot: snapshot, threads: snapshot.Threads()}
-	r.goroutines, _ = snapshot.Goroutines() // Its error is among the snapshot's problems.
+	r.tasks, _ = snapshot.Tasks() // Its error is among the snapshot's problems.
 	if err := r.choose(); err != nil {
 		return nil, err
 	}
@@ -71,29 +71,29 @@ func (r *Report) choose() error {
 		return nil
 	case "crashed":
 		if r.snapshot.Crash == nil {
-			r.threads, r.goroutines = r.threads[:min(1, len(r.threads))], nil
+			r.threads, r.tasks = r.threads[:min(1, len(r.threads))], nil
 			r.problems = append(r.problems, "No thread crashed, so the first is reported.")
 			return nil
 		}
 		unwanted = func(t *engine.Thread) bool { return !t.Crashed }
 	default:
 		if slices.ContainsFunc(r.threads, func(t *engine.Thread) bool { return t.ID == id }) {
-			r.goroutines = nil
+			r.tasks = nil
 		}
 		unwanted = func(t *engine.Thread) bool { return t.ID != id }
 	}
-	r.threads, r.goroutines = slices.DeleteFunc(slices.Clone(r.threads), unwanted), slices.DeleteFunc(slices.Clone(r.goroutines), unwanted)
+	r.threads, r.tasks = slices.DeleteFunc(slices.Clone(r.threads), unwanted), slices.DeleteFunc(slices.Clone(r.tasks), unwanted)
 	if r.first() == nil {
 		return fmt.Errorf("there is no thread %s; a report with --values none lists them all", r.Thread)
 	}
 	return nil
 }
 
-// first is the thread that leads the report: the goroutine that crashed, or else the first thread.
+// first is the thread that leads the report: the task that crashed, or else the first thread.
 func (r *Report) first() *engine.Thread {
 	switch {
-	case len(r.goroutines) > 0 && (r.goroutines[0].Crashed || len(r.threads) == 0):
-		return r.goroutines[0]
+	case len(r.tasks) > 0 && (r.tasks[0].Crashed || len(r.threads) == 0):
+		return r.tasks[0]
 	case len(r.threads) > 0:
 		return r.threads[0]
 	}

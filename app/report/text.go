@@ -116,7 +116,10 @@ func plural(count int, noun string) string {
 	return strconv.Itoa(count) + " " + noun + "s"
 }
 
-var kindMarks = map[engine.Kind]string{engine.Inlined: " [inlined]", engine.TailCall: " [tail call]", engine.Signal: " [signal handler called]", engine.JIT: " [JIT]"}
+var kindMarks = map[engine.Kind]string{
+	engine.Inlined: " [inlined]", engine.TailCall: " [tail call]", engine.Signal: " [signal handler called]", engine.JIT: " [JIT]",
+	engine.Interpreted: " [interpreted]",
+}
 
 func (t *text) frame(f *engine.Frame) {
 	fmt.Fprintf(t, "  #%-2d %s%s", f.Index, f.Title(), kindMarks[f.Kind])

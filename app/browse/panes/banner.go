@@ -75,16 +75,16 @@ func (p *BannerPane) offers() (rows []view.Row) {
 	for _, problem := range p.survey.problems {
 		remedy := view.Do("All problems", p.layout.link(Modules))
 		switch {
-		case problem == p.survey.advice:
+		case problem.Kind == engine.StackLacksFile:
 			remedy = view.Do("Choose a file…", p.files.AskSymbols)
-		case problem == p.selection.Snapshot.Uncaptured():
+		case problem.Kind == engine.MemoryLeft:
 			remedy = view.Do("Full snapshot…", p.askFull)
 		case otherShown:
 			continue
 		default:
 			otherShown = true
 		}
-		rows = append(rows, view.Offer(view.Warning, "⚠ "+problem, remedy))
+		rows = append(rows, view.Offer(view.Warning, "⚠ "+problem.Text, remedy))
 	}
 	if p.survey.Shortfall != "" {
 		rows = append(rows, p.files.OfferDownload(p.survey.Shortfall+". A debuginfod server may help.")...)

@@ -58,9 +58,9 @@ func (p *GraphPane) load() {
 	p.Picture = Picture{}
 	p.Reset()
 	p.Load("Merging the stacks", func(t *work.Task) func() {
-		goroutines, _ := snapshot.Goroutines()
+		tasks, _ := snapshot.Tasks()
 		var picture Picture
-		for _, threads := range [][]*engine.Thread{goroutines, snapshot.Threads()} {
+		for _, threads := range [][]*engine.Thread{tasks, snapshot.Threads()} {
 			corner := image.Pt(picture.Area.Max.X+min(picture.Area.Dx(), boxIndent), 0)
 			picture.Area = picture.Area.Union(picture.place(mergeStacks(groupThreads(t, threads)).callees, -1, corner, p.boxLines))
 		}
@@ -83,7 +83,7 @@ func (p *GraphPane) pointAtSelection() {
 	for row, line := range p.Picture.lines {
 		if n := line.step; n != nil {
 			at := slices.IndexFunc(n.groups, func(g group) bool { return g.stack.Key() == s.stack.Key() })
-			if at >= 0 && n.frames[at] >= s.index && n.groups[at].threads[0].Goroutine == s.thread.Goroutine {
+			if at >= 0 && n.frames[at] >= s.index && n.groups[at].threads[0].Runtime == s.thread.Runtime {
 				p.Point(row, view.Centred)
 			}
 		}

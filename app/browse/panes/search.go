@@ -97,8 +97,8 @@ func (p *searchPane) findValues(ctx context.Context, groups []group, search *val
 
 func (p *searchPane) row(threads []*engine.Thread, frame int, what view.Cell, where string) view.Row {
 	who := fmt.Sprintf("%d #%d", threads[0].ID, frame)
-	if threads[0].Goroutine {
-		who = "go " + who
+	if runtime := threads[0].Runtime; runtime != "" {
+		who = runtime + " " + who
 	}
 	if len(threads) > 1 {
 		who += " and " + view.Grouped(len(threads)-1) + " more"

@@ -8,20 +8,20 @@ import (
 	"cairn/engine"
 )
 
-// threadKey finds a thread or goroutine in any snapshot of its process. The zero key is the first thread.
+// threadKey finds a thread or a task in any snapshot of its process. The zero key is the first thread.
 type threadKey struct {
-	id        int
-	goroutine bool
+	id      int
+	runtime string
 }
 
-func keyOf(thread *engine.Thread) threadKey { return threadKey{thread.ID, thread.Goroutine} }
+func keyOf(thread *engine.Thread) threadKey { return threadKey{thread.ID, thread.Runtime} }
 
 func (k threadKey) find(snapshot *engine.Snapshot) *engine.Thread {
 	threads := snapshot.Threads()
-	if k.goroutine {
-		threads, _ = snapshot.Goroutines()
+	if k.runtime != "" {
+		threads, _ = snapshot.Tasks()
 	}
-	if at := slices.IndexFunc(threads, func(t *engine.Thread) bool { return t.ID == k.id }); at >= 0 {
+	if at := slices.IndexFunc(threads, func(t *engine.Thread) bool { return keyOf(t) == k }); at >= 0 {
 		return threads[at]
 	}
 	return nil

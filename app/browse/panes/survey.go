@@ -29,8 +29,7 @@ type surveyed struct {
 	reading  *work.Task
 	done     bool
 	findings []engine.Finding
-	problems []string
-	advice   string
+	problems []engine.Problem
 	groups   []group
 	unmoved  map[threadKey]bool // Their stacks are as in the snapshot before.
 }
@@ -44,14 +43,14 @@ func (s *Survey) start() {
 	s.jobs.Start(&s.reading, "Reading every stack", func(t *work.Task) func() {
 		if snapshot.Crash != nil {
 			s.diagnose(t, snapshot, nil)
-			if goroutines, _ := snapshot.Goroutines(); len(goroutines) > 0 && goroutines[0].Crashed {
-				t.Post(func() { s.selection.openOn(goroutines[0]) })
+			if tasks, _ := snapshot.Tasks(); len(tasks) > 0 && tasks[0].Crashed {
+				t.Post(func() { s.selection.openOn(tasks[0]) })
 			}
 		}
 		groups := groupThreads(t, snapshot.Threads())
 		s.publish(t, groups, before)
-		if goroutines, _ := snapshot.Goroutines(); len(goroutines) > 0 { // Problems says why there are none.
-			groups = slices.Concat(groups, groupThreads(t, goroutines))
+		if tasks, _ := snapshot.Tasks(); len(tasks) > 0 { // Problems says why there are none.
+			groups = slices.Concat(groups, groupThreads(t, tasks))
 			s.publish(t, groups, before)
 		}
 		s.diagnose(t, snapshot, groups)
@@ -92,10 +91,9 @@ func (s *Survey) diagnose(t *work.Task, snapshot *engine.Snapshot, groups []grou
 	if !t.Running() {
 		return
 	}
-	findings, problems := snapshot.Findings(), snapshot.Problems()
-	advice, shortfall := snapshot.Advice(), shortfallOf(groups)
+	findings, problems, shortfall := snapshot.Findings(), snapshot.ListProblems(), shortfallOf(groups)
 	t.Post(func() {
-		s.findings, s.problems, s.advice, s.Shortfall = findings, problems, advice, shortfall
+		s.findings, s.problems, s.Shortfall = findings, problems, shortfall
 		s.layout.Refresh(Banner)
 	})
 }
@@ -120,7 +118,7 @@ func shortfallOf(groups []group) string {
 	return ""
 }
 
-// group is threads, or goroutines, with equal stacks.
+// group is threads, or tasks, with equal stacks.
 type group struct {
 	threads []*engine.Thread
 	stack   *engine.Stack
@@ -128,8 +126,8 @@ type group struct {
 }
 
 func allThreads(snapshot *engine.Snapshot) []*engine.Thread {
-	goroutines, _ := snapshot.Goroutines()
-	return slices.Concat(snapshot.Threads(), goroutines)
+	tasks, _ := snapshot.Tasks()
+	return slices.Concat(snapshot.Threads(), tasks)
 }
 
 // groupThreads puts the crashed thread first and alone, then the rarest stacks, which say the most,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	"cairn/app/browse/view"
 	"cairn/engine"
@@ -20,30 +21,36 @@ type threadsPane struct {
 
 func (p *threadsPane) load() {
 	groups, unmoved, filter, threads := p.survey.groups, p.survey.unmoved, view.ParseQuery(p.Input), p.selection.Snapshot.Threads()
-	goroutines := -len(threads)
+	nouns, counts := []string{}, map[string]int{} // Of the tasks.
 	for _, g := range groups {
-		goroutines += len(g.threads)
+		if head := g.threads[0]; head.Runtime != "" {
+			if counts[head.Noun()] == 0 {
+				nouns = append(nouns, head.Noun())
+			}
+			counts[head.Noun()] += len(g.threads)
+		}
 	}
 	p.Caption = view.Grouped(len(threads))
-	if goroutines > 0 {
-		p.Caption += ", and " + view.Counted(goroutines, "goroutine")
+	for _, noun := range nouns {
+		p.Caption += ", and " + view.Counted(counts[noun], noun)
 	}
-	p.tree.Load("Listing threads", func(context.Context) []*view.Node {
+	p.tree.Load("Listing threads", func(context.Context) (sections []*view.Node) {
 		if groups == nil {
 			return p.nodes(group{threads: threads}, filter, nil)
 		}
-		var ofThreads, ofGoroutines []*view.Node
+		byNoun := map[string][]*view.Node{}
 		for _, g := range groups {
-			if g.threads[0].Goroutine {
-				ofGoroutines = append(ofGoroutines, p.nodes(g, filter, unmoved)...)
-			} else {
-				ofThreads = append(ofThreads, p.nodes(g, filter, unmoved)...)
+			byNoun[g.threads[0].Noun()] = append(byNoun[g.threads[0].Noun()], p.nodes(g, filter, unmoved)...)
+		}
+		for _, noun := range nouns {
+			if byNoun[noun] != nil {
+				sections = append(sections, view.Section(strings.ToUpper(noun[:1])+noun[1:]+"s", byNoun[noun]))
 			}
 		}
-		if ofGoroutines != nil {
-			return []*view.Node{view.Section("Goroutines", ofGoroutines), view.Section("Threads", ofThreads)}
+		if sections == nil {
+			return byNoun["thread"]
 		}
-		return ofThreads
+		return append(sections, view.Section("Threads", byNoun["thread"]))
 	})
 }
 

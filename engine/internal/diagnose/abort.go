@@ -8,11 +8,12 @@ import (
 
 	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/image/glibc"
+	"cairn/engine/internal/stack"
 )
 
 // aborting is a thread that is ending the program, from one frame on.
 type aborting struct {
-	Thread
+	*stack.Thread
 	start  int
 	call   int // The frame of abort, or -1.
 	own    int
@@ -20,8 +21,8 @@ type aborting struct {
 }
 
 // abort explains a call of abort that is in progress from a frame on.
-func (c *Case) abort(t Thread, start int) (Finding, bool) {
-	a := aborting{Thread: t, start: start, call: -1, own: ownFrame(t, start), caller: "library code"}
+func (c *Case) abort(t *stack.Thread, start int) (Finding, bool) {
+	a := aborting{Thread: t, start: start, call: -1, own: OwnFrame(t, start), caller: "library code"}
 	for i, frame := range plumbing(t, start) {
 		if a.call < 0 && isAbort(frame) {
 			a.call = i
@@ -34,23 +35,23 @@ func (c *Case) abort(t Thread, start int) (Finding, bool) {
 		return Finding{}, false
 	}
 	if !t.Frame(a.own).Library {
-		a.caller = t.Frame(a.own).where()
+		a.caller = Where(t.Frame(a.own))
 	}
 	for _, cause := range []func(aborting) (Finding, bool){c.rustPanic, c.sanitizer, c.libraryAbort, c.terminated} {
 		if finding, found := cause(a); found {
 			return a.withEvidence(finding), true
 		}
 	}
-	finding := newFinding(Abort, t, "%s called abort", a.caller)
+	finding := NewFinding(Abort, t, "%s called abort", a.caller)
 	if a.call < 0 {
 		finding.Claim = "The program sent itself SIGABRT, which arrived in " + a.caller
 	} else if callee := t.Frame(max(a.own-1, a.call)); a.own > a.call+1 && !isAbort(callee) {
-		finding.Claim, finding.Cause = callee.Title+" aborted the program when "+a.caller+" called it", callee.Function
+		finding.Claim, finding.Cause = callee.Title()+" aborted the program when "+a.caller+" called it", callee.Function
 	}
 	return a.withEvidence(finding), true
 }
 
-func isAbort(f Frame) bool {
+func isAbort(f stack.Frame) bool {
 	name := strings.TrimSuffix(names.Own(f.Function), ".cold")
 	return name == "abort" || name == "__GI_abort" || name == "__interceptor_abort"
 }
@@ -59,33 +60,33 @@ func (a aborting) withEvidence(finding Finding) Finding {
 	if len(finding.Evidence) > 0 {
 		return finding
 	}
-	finding.add(a.Thread, a.own, "%s led to it", a.caller)
+	finding.Add(a.Thread, a.own, "%s led to it", a.caller)
 	if a.own > a.start {
-		finding.add(a.Thread, a.own-1, "It called %s", a.Frame(a.own-1).Title)
+		finding.Add(a.Thread, a.own-1, "It called %s", a.Frame(a.own-1).Title())
 	}
 	return finding
 }
 
 // libraryAbort explains a failed assertion, or an abort of the C library's own.
 func (c *Case) libraryAbort(a aborting) (Finding, bool) {
-	handler, asserted := within(a, a.start, "__assert", "__libc_assert_fail", "__glibcxx_assert_fail", "__replacement_assert")
+	handler, asserted := within(a.Thread, a.start, "__assert", "__libc_assert_fail", "__glibcxx_assert_fail", "__replacement_assert")
 	message := c.abortMessage(a)
 	failed, isAssertion := glibc.ParseAssertion(message)
 	var finding Finding
 	switch heap, mayBePointer := glibc.HeapComplaint(message); {
 	case heap && mayBePointer:
-		finding = newFinding(HeapCorruption, a.Thread, "The allocator found a bad pointer or a corrupt heap when %s called it", a.caller)
+		finding = NewFinding(HeapCorruption, a.Thread, "The allocator found a bad pointer or a corrupt heap when %s called it", a.caller)
 	case heap:
-		finding = newFinding(HeapCorruption, a.Thread, "The heap is corrupt, as the allocator found when %s called it", a.caller)
+		finding = NewFinding(HeapCorruption, a.Thread, "The heap is corrupt, as the allocator found when %s called it", a.caller)
 	case asserted && handler+1 < a.Len():
-		finding = newFinding(Assertion, a.Thread, "An assertion failed in %s", place(a, handler+1))
+		finding = NewFinding(Assertion, a.Thread, "An assertion failed in %s", Call(a.Thread, handler+1))
 		if isAssertion {
 			message = failed.Condition
 		}
 	case asserted || isAssertion:
-		finding = newFinding(Assertion, a.Thread, "An assertion failed beneath %s", a.caller)
+		finding = NewFinding(Assertion, a.Thread, "An assertion failed beneath %s", a.caller)
 	case message != "":
-		finding = newFinding(Abort, a.Thread, "The C library aborted the program in %s", a.caller)
+		finding = NewFinding(Abort, a.Thread, "The C library aborted the program in %s", a.caller)
 	default:
 		return finding, false
 	}
@@ -99,7 +100,7 @@ func (c *Case) abortMessage(a aborting) string {
 	if a.call < 0 || a.call+1 >= a.Len() {
 		return ""
 	}
-	_, terminating := within(a, a.start, terminators...)
+	_, terminating := within(a.Thread, a.start, terminators...)
 	printer := a.Frame(a.call + 1)
 	if isAbort(printer) && a.call+2 < a.Len() { // A sanitizer stands in between.
 		printer = a.Frame(a.call + 2)
@@ -107,11 +108,11 @@ func (c *Case) abortMessage(a aborting) string {
 	if terminating || !printer.Library || printer.Module != a.Frame(a.call).Module || strings.Contains(printer.Function, "::") {
 		return ""
 	}
-	message := c.libc().AbortMessage(maxMessage)
+	message := c.libc().AbortMessage(MaxMessage)
 	failed, isAssertion := glibc.ParseAssertion(message)
 	heap, _ := glibc.HeapComplaint(message)
-	handler, asserted := within(a, a.start, "__assert")
-	_, checking := within(a, a.start, "__stack_chk_fail", "__fortify_fail", "__chk_fail")
+	handler, asserted := within(a.Thread, a.start, "__assert")
+	_, checking := within(a.Thread, a.start, "__stack_chk_fail", "__fortify_fail", "__chk_fail")
 	switch {
 	case checking != strings.HasPrefix(message, "*** ") && (checking || heap || asserted):
 		return ""
@@ -124,7 +125,7 @@ func (c *Case) abortMessage(a aborting) string {
 }
 
 // madeAssertion reports whether an assertion may be a frame's. Compilers merge calls, so either its line or its function will do.
-func madeAssertion(f Frame, failed glibc.Assertion) bool {
+func madeAssertion(f stack.Frame, failed glibc.Assertion) bool {
 	name, _, _ := strings.Cut(names.Template(names.Own(f.Function)), ".")
 	sameLine := f.Line == failed.Line && path.Base(f.File) == path.Base(failed.File)
 	return f.File == "" || sameLine || strings.Contains(cmp.Or(failed.Function, name), name)

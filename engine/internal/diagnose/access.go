@@ -19,7 +19,7 @@ func (c *Case) badAccess(f fault) Finding {
 	if size, below := c.stackAbove(f); below {
 		return c.stackOverflow(f, size)
 	}
-	verb, where := "Accessed memory", place(f, f.index)
+	verb, where := "Accessed memory", Call(f.Thread, f.index)
 	if f.access != nil && f.access.Writes {
 		verb = "Wrote"
 	} else if f.access != nil {
@@ -30,34 +30,34 @@ func (c *Case) badAccess(f fault) Finding {
 	var finding Finding
 	switch {
 	case c.throughNull(f, terms):
-		finding = newFinding(NullDereference, f.Thread, "%s through a null pointer in %s", verb, where)
+		finding = NewFinding(NullDereference, f.Thread, "%s through a null pointer in %s", verb, where)
 	case c.pastNull(f, terms):
-		finding = newFinding(NullDereference, f.Thread, "%s at %v, just past a null pointer, in %s", verb, f.addr, where)
+		finding = NewFinding(NullDereference, f.Thread, "%s at %v, just past a null pointer, in %s", verb, f.addr, where)
 	default:
 		why, cause := c.whyBad(f)
-		finding = newFinding(BadAddress, f.Thread, "%s at %v, %s, in %s", verb, f.addr, why, where)
+		finding = NewFinding(BadAddress, f.Thread, "%s at %v, %s, in %s", verb, f.addr, why, where)
 		finding.Cause = cause
 	}
 	if f.access != nil && !f.access.Reads { // To update is to read first, whether the compiler makes one instruction of it or two.
 		finding.Cause = strings.TrimSpace(finding.Cause + " write")
 	}
 	if f.access != nil {
-		finding.add(f.Thread, f.index, "The instruction %s touches %v", f.in.Text, f.addr)
+		finding.Add(f.Thread, f.index, "The instruction %s touches %v", f.in.Text, f.addr)
 	} else {
-		finding.add(f.Thread, f.index, "The kernel reports a fault at %v here", f.addr)
+		finding.Add(f.Thread, f.index, "The kernel reports a fault at %v here", f.addr)
 	}
 	// A pointer to memory in order is not at fault: what was added to it is.
 	if hasPointer && (len(terms) == 1 || !c.permits(arch.Addr(pointer.value), *f.access)) {
 		register, holds := c.Memory.Arch.RegisterName(pointer.reg), c.pointerText(pointer.value)
 		if pointer.name == "" {
-			finding.add(f.Thread, f.index, "The address comes from %s, which was %s", register, holds)
+			finding.Add(f.Thread, f.index, "The address comes from %s, which was %s", register, holds)
 		} else {
 			finding.Claim += ": " + pointer.name + " is " + holds
-			finding.add(f.Thread, f.index, "The address comes from %s, in %s, which is %s", pointer.name, register, holds)
+			finding.Add(f.Thread, f.index, "The address comes from %s, in %s, which is %s", pointer.name, register, holds)
 		}
 	}
-	if own := ownFrame(f, f.index); own != f.index {
-		finding.add(f.Thread, own, "%s made the call", f.Frame(own).Title)
+	if own := OwnFrame(f.Thread, f.index); own != f.index {
+		finding.Add(f.Thread, own, "%s made the call", f.Frame(own).Title())
 	}
 	return finding
 }
@@ -122,9 +122,9 @@ func (c *Case) pastNull(f fault, terms []term) bool {
 // holdsFailedMapping reports whether a pointer in the program's innermost frames is MAP_FAILED.
 func (c *Case) holdsFailedMapping(f fault) bool {
 	const framesSearched = 3
-	own := ownFrame(f, f.index)
+	own := OwnFrame(f.Thread, f.index)
 	for i := own; i < min(own+framesSearched, f.Len()); i++ {
-		for _, v := range f.Frame(i).Variables() {
+		for _, v := range f.Frame(i).Objects() {
 			if v.Type == nil || v.Type.Plain().Kind != dwarf.Pointer {
 				continue
 			}

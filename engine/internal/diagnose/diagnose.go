@@ -9,10 +9,8 @@ import (
 
 	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/base/printable"
-	"cairn/engine/internal/capture/memory"
-	"cairn/engine/internal/capture/target"
-	"cairn/engine/internal/debug/program"
 	"cairn/engine/internal/image/glibc"
+	"cairn/engine/internal/stack"
 )
 
 // Kind is the sort of a finding.
@@ -39,8 +37,8 @@ const (
 // InRecursion is the Cause of a stack overflow that the thread's longest recursion led to.
 const InRecursion = "recursion"
 
-// maxMessage is how much of a recovered message is quoted.
-const maxMessage = 1000
+// MaxMessage is how much of a recovered message is quoted.
+const MaxMessage = 1000
 
 // Finding is one thing that went wrong.
 type Finding struct {
@@ -48,8 +46,9 @@ type Finding struct {
 	Claim    string // A sentence without its full stop.
 	Message  string // Recovered from the program's memory, so it may be secret.
 	Cause    string // What tells it from others of its kind in the same function. It is the same in every run.
-	Threads  []Thread
+	Threads  []*stack.Thread
 	Evidence []Evidence
+	Fatal    bool // A runtime ended the program for this, so the signal that it did that with is no news.
 }
 
 // Summary is the finding as one sentence, which quotes the message if asked to.
@@ -63,29 +62,52 @@ func (f Finding) Summary(withMessage bool) string {
 // Evidence is a claim, and the frame that shows it.
 type Evidence struct {
 	Text   string
-	Thread Thread
+	Thread *stack.Thread
 	Frame  int
 }
 
 // Case is a snapshot to be diagnosed. It is safe for concurrent use.
 type Case struct {
-	Process *target.Process
-	Program *program.Program
-	Memory  *memory.Space
-	Threads []Thread // As in Process.
+	*stack.Target
 
 	threads lazy.Value[*roster]
 }
 
 func (c *Case) libc() *glibc.Library { return c.Program.Libc() }
 
-// Crash says why the process got its signal. The first finding is the cause: a fault comes before what its handler then did.
-func (c *Case) Crash() []Finding {
-	if c.Process.Signal == nil || len(c.Threads) == 0 || c.Threads[0].Len() == 0 {
+// Explainer is the part of a stack.Runtime that has findings of its own.
+type Explainer interface {
+	Findings(*Case) []Finding
+}
+
+// Findings says what went wrong, the cause first. It reads the crashed thread's stack, and those of any deadlock.
+func (c *Case) Findings() (found []Finding) {
+	for explainer := range stack.Having[Explainer](c.Target) {
+		found = append(found, explainer.Findings(c)...)
+	}
+	switch {
+	case slices.ContainsFunc(found, func(f Finding) bool { return f.Fatal }):
+	case c.Process.Signal != nil:
+		found = append(found, c.crash()...)
+	default:
+		for _, t := range c.Threads { // A crash handler that hangs leaves a live process.
+			found = append(found, c.handled(t)...)
+		}
+	}
+	// A hung program is often ended by a signal from outside, which is then the lesser news.
+	if len(found) > 0 && found[0].Kind == Signal {
+		return append(c.deadlocks(), found...)
+	}
+	return append(found, c.deadlocks()...)
+}
+
+// crash says why the process got its signal. The first finding is the cause: a fault comes before what its handler then did.
+func (c *Case) crash() []Finding {
+	if len(c.Threads) == 0 || c.Threads[0].Len() == 0 {
 		return nil
 	}
 	t := c.Threads[0]
-	findings := c.Handled(t)
+	findings := c.handled(t)
 	own, found := c.ownFault(t)
 	if !found {
 		own, found = c.abort(t, 0)
@@ -94,28 +116,46 @@ func (c *Case) Crash() []Finding {
 	}
 	if found {
 		findings = append(findings, own)
-	} else if len(findings) == 0 || c.sentByAnother(c.Process.Signal) {
-		findings = append(findings, c.signal(t, c.Process.Signal, t.Focus()))
+	} else if len(findings) == 0 || c.SentByAnother(c.Process.Signal) {
+		findings = append(findings, c.Signalled(t, c.Process.Signal, c.focus(t)))
 	}
 	return findings
 }
 
-// Handled finds the faults and aborts whose signal handlers a thread is in, the earliest first.
-func (c *Case) Handled(t Thread) (findings []Finding) {
-	for i := t.Len() - 2; i >= 0; i-- {
-		if !t.IsSignal(i) || len(findings) == maxHandled {
+func (c *Case) focus(t *stack.Thread) int { return t.Stack().Focus(c.Interrupted(t.Stack())) }
+
+// Interrupted gives the index of the frame that the crashed thread's handler interrupted, or 0.
+func (c *Case) Interrupted(s *stack.Stack) int {
+	if !s.Thread.Crashed || s.Len() == 0 || s != s.Thread.Stack() {
+		return 0
+	}
+	for i := min(s.Len()-1, stack.MaxHandlerFrames) - 1; i >= 0; i-- {
+		if s.Place(i).Kind != stack.Signal {
 			continue
 		}
-		if finding, found := c.FailureAt(t, i+1); found {
-			finding.add(t, max(i-1, 0), "A signal handler then ran")
+		if _, failed := c.failureAt(s.Thread, i+1); failed {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// handled finds the faults and aborts whose signal handlers a thread is in, the earliest first.
+func (c *Case) handled(t *stack.Thread) (findings []Finding) {
+	for i := t.Len() - 2; i >= 0; i-- {
+		if t.Stack().Place(i).Kind != stack.Signal || len(findings) == maxHandled {
+			continue
+		}
+		if finding, found := c.failureAt(t, i+1); found {
+			finding.Add(t, max(i-1, 0), "A signal handler then ran")
 			findings = append(findings, finding)
 		}
 	}
 	return findings
 }
 
-// FailureAt finds whether a frame that a signal interrupted was faulting or aborting.
-func (c *Case) FailureAt(t Thread, index int) (Finding, bool) {
+// failureAt finds whether a frame that a signal interrupted was faulting or aborting.
+func (c *Case) failureAt(t *stack.Thread, index int) (Finding, bool) {
 	if finding, found := c.inferredFault(t, index); found {
 		return finding, true
 	}
@@ -125,10 +165,12 @@ func (c *Case) FailureAt(t Thread, index int) (Finding, bool) {
 // maxHandled bounds the findings of a handler that faults again and again.
 const maxHandled = 3
 
-func newFinding(kind Kind, t Thread, format string, args ...any) Finding {
-	return Finding{Kind: kind, Claim: fmt.Sprintf(format, args...), Threads: []Thread{t}}
+// NewFinding starts a finding about one thread.
+func NewFinding(kind Kind, t *stack.Thread, format string, args ...any) Finding {
+	return Finding{Kind: kind, Claim: fmt.Sprintf(format, args...), Threads: []*stack.Thread{t}}
 }
 
-func (f *Finding) add(t Thread, frame int, format string, args ...any) {
+// Add adds evidence.
+func (f *Finding) Add(t *stack.Thread, frame int, format string, args ...any) {
 	f.Evidence = append(f.Evidence, Evidence{printable.String(fmt.Sprintf(format, args...)), t, frame})
 }

@@ -7,6 +7,7 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/stack"
 )
 
 // thrown is a C++ exception.
@@ -24,7 +25,7 @@ const (
 
 // exception finds a thread's current exception, by the Itanium C++ ABI and without debug information.
 // start is a frame of the C++ runtime. Only while that is throwing do its registers hold none but the current one.
-func (c *Case) exception(t Thread, start int, throwing bool) (thrown, bool) {
+func (c *Case) exception(t *stack.Thread, start int, throwing bool) (thrown, bool) {
 	word := arch.Addr(c.Memory.Arch.WordSize)
 	typeBefore := 40 + 5*word // How far before the unwinder's part the header's type_info pointer lies.
 	if word == 4 {
@@ -52,11 +53,11 @@ func (c *Case) exception(t Thread, start int, throwing bool) (thrown, bool) {
 }
 
 // exceptionHolders yields the words that may point to the current exception: the C++ runtime's thread-locals, then its frames' registers.
-func (c *Case) exceptionHolders(t Thread, start int, throwing bool) iter.Seq[arch.Addr] {
+func (c *Case) exceptionHolders(t *stack.Thread, start int, throwing bool) iter.Seq[arch.Addr] {
 	const mostLocals = 64 << 10
 	return func(yield func(arch.Addr) bool) {
 		if m := t.Frame(start).Module; m != nil && m.Binary() != nil && m.Binary().Segment(elf.PT_TLS) != nil {
-			block, err := c.Program.ThreadLocal(m, t.Registers(), 0)
+			block, err := c.Program.ThreadLocal(m, t.Registers, 0)
 			for offset := uint64(0); err == nil && offset < min(m.Binary().Segment(elf.PT_TLS).MemSize, mostLocals); offset += uint64(c.Memory.Arch.WordSize) {
 				if pointer, _ := c.Memory.Pointer(block + arch.Addr(offset)); pointer != 0 && !yield(pointer) {
 					return
@@ -79,7 +80,7 @@ func (c *Case) exceptionHolders(t Thread, start int, throwing bool) iter.Seq[arc
 // className reads a std::type_info, which is {table, mangled name}.
 func (c *Case) className(info arch.Addr) string {
 	name, _ := c.Memory.Pointer(info + arch.Addr(c.Memory.Arch.WordSize))
-	mangled, whole, _ := c.Memory.CString(name, maxMessage)
+	mangled, whole, _ := c.Memory.CString(name, MaxMessage)
 	class, demangled := strings.CutPrefix(names.Demangle("_ZTS"+strings.TrimPrefix(mangled, "*")), "typeinfo name for ")
 	if !whole || !demangled {
 		return ""
@@ -91,14 +92,14 @@ func (c *Case) className(info arch.Addr) string {
 // The type_info of a class with one base ends in that base's.
 func (c *Case) what(object, info arch.Addr) string {
 	word := arch.Addr(c.Memory.Arch.WordSize)
-	for range maxPlumbing {
+	for range MaxPlumbing {
 		switch c.className(info) {
 		case "std::runtime_error", "std::logic_error":
 			object += word
 			fallthrough
 		case "char const*":
 			text, _ := c.Memory.Pointer(object)
-			message, _, _ := c.Memory.CString(text, maxMessage)
+			message, _, _ := c.Memory.CString(text, MaxMessage)
 			return message
 		}
 		table, _ := c.Memory.Pointer(info)

@@ -6,20 +6,21 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/code/instruction"
+	"cairn/engine/internal/stack"
 )
 
 // fault is an instruction that failed, or that must.
 type fault struct {
-	Thread
+	*stack.Thread
 	index  int
-	frame  Frame
+	frame  stack.Frame
 	in     instruction.Instruction
 	addr   arch.Addr           // Of the access that was refused.
 	access *instruction.Access // Nil where the instruction does not tell.
 	record *target.Signal      // The kernel's word on that access, or nil.
 }
 
-func (c *Case) faultAt(t Thread, index int) fault {
+func (c *Case) faultAt(t *stack.Thread, index int) fault {
 	f := fault{Thread: t, index: index, frame: t.Frame(index)}
 	f.in, _ = instruction.Decode(c.Memory, f.frame.PC.Addr, false)
 	return f
@@ -27,7 +28,7 @@ func (c *Case) faultAt(t Thread, index int) fault {
 
 // ownFault explains the signal that ended the process, if the thread's instruction raised it. Each signal has its own causes:
 // an instruction that the processor lacks raises SIGILL wherever its operand points.
-func (c *Case) ownFault(t Thread) (Finding, bool) {
+func (c *Case) ownFault(t *stack.Thread) (Finding, bool) {
 	const integerDivision, floatDivision = 1, 3 // FPE_INTDIV, FPE_FLTDIV
 	signal := c.Process.Signal
 	if signal.HasInfo && signal.Code <= 0 {
@@ -43,9 +44,9 @@ func (c *Case) ownFault(t Thread) (Finding, bool) {
 		}
 	case syscall.SIGFPE:
 		if signal.Code == floatDivision {
-			finding := newFinding(DivisionByZero, t, "Divided a floating-point number by zero in %s, and the program traps that", place(t, 0))
+			finding := NewFinding(DivisionByZero, t, "Divided a floating-point number by zero in %s, and the program traps that", Call(t, 0))
 			finding.Cause = "floating-point"
-			finding.add(t, 0, "The kernel reports it here")
+			finding.Add(t, 0, "The kernel reports it here")
 			return finding, true
 		} else if !signal.HasInfo || signal.Code == integerDivision {
 			return c.division(f)
@@ -62,7 +63,7 @@ func (c *Case) ownFault(t Thread) (Finding, bool) {
 
 // inferredFault finds whether the instruction that a frame stands at must fail. It needs no word
 // from the kernel, which is gone once a handler has raised another signal.
-func (c *Case) inferredFault(t Thread, index int) (Finding, bool) {
+func (c *Case) inferredFault(t *stack.Thread, index int) (Finding, bool) {
 	return firstOf(c.faultAt(t, index), c.refusedAccess, c.refusedBranch, c.division, c.trap)
 }
 
@@ -111,29 +112,29 @@ func (c *Case) trap(f fault) (Finding, bool) {
 		return Finding{}, false
 	}
 	const claim = "%s reached a trap, which compilers put where a check fails or where code is not meant to go on"
-	finding := f.finding(Signal, claim, place(f, f.index))
+	finding := f.finding(Signal, claim, Call(f.Thread, f.index))
 	finding.Cause = "trap"
 	return finding, true
 }
 
 func (c *Case) division(f fault) (Finding, bool) {
-	if divisor, known := c.operand(f.in, f.frame); f.in.Kind != instruction.Divide || !known || divisor != 0 {
+	if divisor, known := c.operand(f.in, f.frame.Register); f.in.Kind != instruction.Divide || !known || divisor != 0 {
 		return Finding{}, false
 	}
-	return f.finding(DivisionByZero, "Divided by zero in %s", place(f, f.index)), true
+	return f.finding(DivisionByZero, "Divided by zero in %s", Call(f.Thread, f.index)), true
 }
 
 // finding makes one that the instruction proves.
 func (f fault) finding(kind Kind, format string, args ...any) Finding {
-	finding := newFinding(kind, f.Thread, format, args...)
-	finding.add(f.Thread, f.index, "The instruction is %s", f.in.Text)
+	finding := NewFinding(kind, f.Thread, format, args...)
+	finding.Add(f.Thread, f.index, "The instruction is %s", f.in.Text)
 	return finding
 }
 
 // operand reads the divisor of a division, or where an indirect branch goes.
-func (c *Case) operand(in instruction.Instruction, state State) (operand uint64, known bool) {
+func (c *Case) operand(in instruction.Instruction, register func(arch.Reg) (uint64, error)) (operand uint64, known bool) {
 	if in.Source != instruction.None {
-		operand, err := state.Register(in.Source)
+		operand, err := register(in.Source)
 		if size := in.SourceSize; size > 0 && size < 8 {
 			operand &= 1<<(8*size) - 1
 		}
@@ -142,7 +143,7 @@ func (c *Case) operand(in instruction.Instruction, state State) (operand uint64,
 	if len(in.Accesses) == 0 || !in.Accesses[0].Reads || in.Accesses[0].Size > 8 {
 		return 0, false
 	}
-	addr, known := in.Accesses[0].Address(state.Register, c.Memory.Arch.WordSize)
+	addr, known := in.Accesses[0].Address(register, c.Memory.Arch.WordSize)
 	operand, err := c.Memory.Uint(addr, in.Accesses[0].Size)
 	return operand, known && err == nil
 }

@@ -9,6 +9,7 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/code/instruction"
 	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/stack"
 	"cairn/engine/internal/values/value"
 )
 
@@ -31,8 +32,8 @@ type term struct {
 }
 
 // traceTo gives the instructions that led straight to a frame's.
-func (c *Case) traceTo(frame Frame) trace {
-	code := frame.Instructions()
+func (c *Case) traceTo(frame stack.Frame) trace {
+	code, _ := frame.Instructions()
 	end := slices.IndexFunc(code, func(in instruction.Instruction) bool { return in.Addr == frame.PC.Addr })
 	return trace{Case: c, frame: frame, code: straightBefore(code, end), budget: new(maxTraced)}
 }
@@ -114,7 +115,7 @@ func straightBefore(code []instruction.Instruction, end int) []instruction.Instr
 
 type trace struct {
 	*Case
-	frame  Frame
+	frame  stack.Frame
 	code   []instruction.Instruction
 	budget *int // Of sums to take apart, as each may use the one before twice.
 }
@@ -129,7 +130,7 @@ func (t trace) writer(reg arch.Reg, before int) int {
 // source finds the object whose value a register held just before an instruction.
 func (t trace) source(reg arch.Reg, before int) (named, bool) {
 	unchanged := t.writer(reg, len(t.code)) < before
-	for name, v := range t.frame.Variables() {
+	for name, v := range t.frame.Objects() {
 		if in, inRegister := v.Register(); inRegister && in == reg && unchanged {
 			return named{name, v}, true
 		}
@@ -194,12 +195,12 @@ func (t trace) loaded(at int) (named, bool) {
 }
 
 // objectAt names the wanted object at addr: within what one of holders points to, a frame's variable or its pointee, or a global.
-func (c *Case) objectAt(frame Frame, addr arch.Addr, holders []named, wanted func(*dwarf.Type) bool) (named, bool) {
+func (c *Case) objectAt(frame stack.Frame, addr arch.Addr, holders []named, wanted func(*dwarf.Type) bool) (named, bool) {
 	var variables []named
 	if name, v, found := frame.Global(addr); found { // Its name is the same in every thread.
 		variables = append(variables, named{name, v})
 	}
-	for name, v := range frame.Variables() {
+	for name, v := range frame.Objects() {
 		variables = append(variables, named{name, v.Referent()})
 	}
 	for _, candidate := range slices.Concat(pointees(holders), variables, pointees(variables)) {

@@ -9,6 +9,7 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/image/glibc"
+	"cairn/engine/internal/stack"
 )
 
 const (
@@ -19,13 +20,13 @@ const (
 )
 
 // ownStack gives the stack that the C library allocated for a thread.
-func (c *Case) ownStack(t Thread) (glibc.Stack, bool) {
-	return c.libc().Stack(c.libc().Descriptor(t.Registers()))
+func (c *Case) ownStack(t *stack.Thread) (glibc.Stack, bool) {
+	return c.libc().Stack(c.libc().Descriptor(t.Registers))
 }
 
 // inGuard reports whether an access is to the guard of the thread's own stack.
 func (c *Case) inGuard(f fault) bool {
-	stack, found := c.ownStack(f)
+	stack, found := c.ownStack(f.Thread)
 	return found && stack.Start <= f.addr && f.addr < stack.Limit
 }
 
@@ -45,8 +46,8 @@ func (c *Case) stackAbove(f fault) (size uint64, below bool) {
 	if f.addr+reach < f.frame.SP || f.addr < nullPage || f.record != nil && f.record.Number != syscall.SIGSEGV {
 		return 0, false
 	}
-	own, known := c.ownStack(f)
-	for i := f.index; i < min(f.Len(), f.index+maxPlumbing); i++ {
+	own, known := c.ownStack(f.Thread)
+	for i := f.index; i < min(f.Len(), f.index+MaxPlumbing); i++ {
 		frame := f.Frame(i)
 		for _, addr := range []arch.Addr{frame.SP, frame.CFA} {
 			start, end := own.Limit, own.End
@@ -67,26 +68,28 @@ func (c *Case) stackAbove(f fault) (size uint64, below bool) {
 }
 
 func (c *Case) stackOverflow(f fault, size uint64) Finding {
-	finding := overflowed(f.Thread, f.index)
+	finding := Overflowed(f.Thread, f.index)
 	if size == 0 {
-		finding.add(f.Thread, f.index, "The fault at %v is in a guard page at the tip of the stack", f.addr)
+		finding.Add(f.Thread, f.index, "The fault at %v is in a guard page at the tip of the stack", f.addr)
 	} else {
-		finding.add(f.Thread, f.index, "The fault at %v is below the end of the stack, which has %d KiB", f.addr, size>>10)
+		finding.Add(f.Thread, f.index, "The fault at %v is below the end of the stack, which has %d KiB", f.addr, size>>10)
 	}
-	if used := f.frame.CFA - f.frame.SP; !finding.nameRecursion(f.Thread, f.index) && size > 0 && f.frame.CFA > f.frame.SP && uint64(used) > size/2 {
-		finding.Claim = fmt.Sprintf("The stack overflowed in %s, whose frame alone takes %d KiB", f.frame.where(), used>>10)
+	if used := f.frame.CFA - f.frame.SP; !finding.NameRecursion(f.Thread, f.index) && size > 0 && f.frame.CFA > f.frame.SP && uint64(used) > size/2 {
+		finding.Claim = fmt.Sprintf("The stack overflowed in %s, whose frame alone takes %d KiB", Where(f.frame), used>>10)
 	}
 	return finding
 }
 
-func overflowed(t Thread, start int) Finding {
-	return newFinding(StackOverflow, t, "The stack overflowed%s", inOwnFrame(t, start))
+// Overflowed starts the finding of a stack overflow.
+func Overflowed(t *stack.Thread, start int) Finding {
+	return NewFinding(StackOverflow, t, "The stack overflowed%s", InOwnFrame(t, start))
 }
 
-// nameRecursion blames an overflow on a recursion, if one takes most of the stack.
-func (f *Finding) nameRecursion(t Thread, innermost int) bool {
+// NameRecursion blames an overflow on a recursion, if one takes most of the stack.
+func (f *Finding) NameRecursion(t *stack.Thread, innermost int) bool {
 	const named = 6
-	start, period, repeats := t.Recursion()
+	longest := t.Stack().LongestCycle()
+	start, period, repeats := longest.Start, longest.Period, longest.Repeats
 	if repeats == 0 {
 		return false
 	}
@@ -97,7 +100,7 @@ func (f *Finding) nameRecursion(t Thread, innermost int) bool {
 	}
 	var cycle []string
 	for i := start + period - 1; i >= start; i-- {
-		cycle = append(cycle, t.Frame(i).Title)
+		cycle = append(cycle, t.Frame(i).Title())
 	}
 	if len(slices.Compact(slices.Clone(cycle))) == 1 { // It was inlined into itself.
 		cycle, repeats = cycle[:1], period*repeats
@@ -109,6 +112,6 @@ func (f *Finding) nameRecursion(t Thread, innermost int) bool {
 	}
 	f.Claim = fmt.Sprintf("The stack overflowed in the recursion %s, which repeats %d times", strings.Join(cycle, " → "), repeats)
 	f.Cause = InRecursion
-	f.add(t, outermost, "The recursion began in %s", t.Frame(outermost).where())
+	f.Add(t, outermost, "The recursion began in %s", Where(t.Frame(outermost)))
 	return true
 }

@@ -6,32 +6,30 @@ import (
 	"unicode/utf8"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/stack"
 )
 
 // rustPanicking are parts of the names of the functions through which every Rust panic goes.
 var rustPanicking = []string{"panic_with_hook", "rust_panic"}
 
 func (c *Case) rustPanic(a aborting) (Finding, bool) {
-	hook, panicked := within(a, a.start, rustPanicking...)
+	hook, panicked := within(a.Thread, a.start, rustPanicking...)
 	if !panicked {
 		return Finding{}, false
 	}
-	finding := newFinding(Panic, a.Thread, "Panicked in %s", a.caller)
-	message, at := c.rustPanicMessage(a, hook)
-	finding.Message, finding.Cause = message, c.panicCause(message, at, a.Frame(a.own))
+	finding := NewFinding(Panic, a.Thread, "Panicked in %s", a.caller)
+	message, at := c.rustPanicMessage(a.Thread, hook)
+	finding.Message, finding.Cause = message, c.PanicCause(message, at, a.Frame(a.own), rustChecks)
 	return finding, true
 }
 
-// checks begin the messages of the checks that Go and Rust make themselves. What follows varies from run to run.
-var checks = []string{
-	"runtime error: index out of range", "runtime error: slice bounds out of range", "runtime error: invalid memory address",
-	"runtime error: integer divide by zero", "interface conversion", "assignment to entry in nil map",
-	"index out of bounds", "called `Result::unwrap()`", "called `Option::unwrap()`",
-}
+// rustChecks begin the messages of the checks that Rust makes itself.
+var rustChecks = []string{"index out of bounds", "called `Result::unwrap()`", "called `Option::unwrap()`"}
 
-// panicCause tells the panics of one function apart. A message that was formatted holds the values of one run,
+// PanicCause tells the panics of one function apart. A message that was formatted holds the values of one run,
 // so its place stands for it: the line, counted from the function's first so that it outlasts most edits.
-func (c *Case) panicCause(message string, at arch.Addr, f Frame) string {
+// checks begin the messages of the language's own checks, in which what follows varies.
+func (c *Case) PanicCause(message string, at arch.Addr, f stack.Frame, checks []string) string {
 	for _, check := range checks {
 		if strings.HasPrefix(message, check) {
 			return check
@@ -40,15 +38,16 @@ func (c *Case) panicCause(message string, at arch.Addr, f Frame) string {
 	if region := c.Memory.RegionAt(at); message != "" && region != nil && !region.Writable {
 		return message
 	}
-	if f.FirstLine == 0 || f.Line < f.FirstLine {
+	first := f.Declared()
+	if first.Path != f.File || first.Number == 0 || f.Line < first.Number {
 		return ""
 	}
-	return fmt.Sprintf("line +%d", f.Line-f.FirstLine)
+	return fmt.Sprintf("line +%d", f.Line-first.Number)
 }
 
 // rustPanicMessage reads the payload, which has no debug information, from the small frame that handed it to the hook.
 // It is {pointer, length} for a constant message. A formatted one has a capacity too, before the pointer or, in older releases, behind it.
-func (c *Case) rustPanicMessage(t Thread, hook int) (message string, addr arch.Addr) {
+func (c *Case) rustPanicMessage(t *stack.Thread, hook int) (message string, addr arch.Addr) {
 	frame, word := t.Frame(min(hook+1, t.Len()-1)), arch.Addr(c.Memory.Arch.WordSize)
 	field := func(at arch.Addr) arch.Addr { value, _ := c.Memory.Pointer(at); return value }
 	fits := func(length, capacity arch.Addr) bool { return length <= capacity && capacity <= 4*length+4096 }
@@ -63,7 +62,7 @@ func (c *Case) rustPanicMessage(t Thread, hook int) (message string, addr arch.A
 		if region == nil || length == 0 || length > region.End-text {
 			continue
 		}
-		if data, err := c.Memory.Bytes(text, min(uint64(length), maxMessage)); err == nil && (utf8.Valid(data) || length > maxMessage) {
+		if data, err := c.Memory.Bytes(text, min(uint64(length), MaxMessage)); err == nil && (utf8.Valid(data) || length > MaxMessage) {
 			return string(data), text
 		}
 	}

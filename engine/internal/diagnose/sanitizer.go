@@ -21,7 +21,7 @@ var sanitizers = []struct{ mark, name string }{
 func (c *Case) sanitizer(a aborting) (Finding, bool) {
 	var functions []string
 	dying := false
-	for i, frame := range plumbing(a, a.start) {
+	for i, frame := range plumbing(a.Thread, a.start) {
 		inRuntime := frame.Module != nil && slices.Contains(origin.Sanitizers, origin.Stem(frame.Module.Name))
 		stripped := inRuntime && i == a.call+1 && frame.Function == ""
 		dying = dying || stripped || frame.Function == "__sanitizer::Die" || frame.Function == "__sanitizer::Abort"
@@ -43,10 +43,10 @@ func (c *Case) sanitizer(a aborting) (Finding, bool) {
 			tool, fault, detail = parseReport(report)
 		}
 	}
-	own := a.Focus() // A fault that it caught is beyond its signal handler.
-	finding := newFinding(Sanitizer, a.Thread, "%s reported %s%s", tool, cmp.Or(fault, "an error"), inOwnFrame(a, own))
+	own := c.focus(a.Thread) // A fault that it caught is beyond its signal handler.
+	finding := NewFinding(Sanitizer, a.Thread, "%s reported %s%s", tool, cmp.Or(fault, "an error"), InOwnFrame(a.Thread, own))
 	finding.Message, finding.Cause = detail, strings.TrimSpace(tool+" "+fault)
-	finding.add(a.Thread, own, "%s led to it", a.Frame(own).where())
+	finding.Add(a.Thread, own, "%s led to it", Where(a.Frame(own)))
 	return finding, true
 }
 

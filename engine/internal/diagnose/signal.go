@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"cairn/engine/internal/capture/target"
+	"cairn/engine/internal/stack"
 )
 
 type signalCode struct {
@@ -48,24 +49,25 @@ var meanings = map[signalCode]string{
 	{syscall.SIGXCPU, target.SentByKernel}: "The program reached its limit of processor time, in %s",
 }
 
-func (c *Case) sentByAnother(signal *target.Signal) bool {
+// SentByAnother reports whether a signal came from another process.
+func (c *Case) SentByAnother(signal *target.Signal) bool {
 	return signal.HasSender() && !c.isSelf(signal.Sender)
 }
 
-// signal says where a signal came from, when it is all there is to say. own is the frame in which it arrived.
-func (c *Case) signal(t Thread, signal *target.Signal, own int) Finding {
+// Signalled says where a signal came from, when it is all there is to say. own is the frame in which it arrived.
+func (c *Case) Signalled(t *stack.Thread, signal *target.Signal, own int) Finding {
 	const bySeccomp, byDispatch = 1, 2
-	name, where := cmp.Or(unix.SignalName(signal.Number), fmt.Sprintf("Signal %d", signal.Number)), t.Frame(own).where()
-	if signal.HasInfo && signal.Code > 0 && own == ownFrame(t, 0) {
-		where = place(t, 0)
+	name, where := cmp.Or(unix.SignalName(signal.Number), fmt.Sprintf("Signal %d", signal.Number)), Where(t.Frame(own))
+	if signal.HasInfo && signal.Code > 0 && own == OwnFrame(t, 0) {
+		where = Call(t, 0)
 	}
-	finding, call := newFinding(Signal, t, "%s arrived in %s", name, where), c.callOf(t).Name
+	finding, call := NewFinding(Signal, t, "%s arrived in %s", name, where), c.callOf(t).Name
 	switch meaning := meanings[signalCode{signal.Number, signal.Code}]; {
 	case !signal.HasInfo:
-	case c.sentByAnother(signal) && signal.Sender == 0:
+	case c.SentByAnother(signal) && signal.Sender == 0:
 		const claim = "%s was sent by user %d from outside the program's PID namespace, and arrived in %s"
 		finding.Claim, finding.Cause = fmt.Sprintf(claim, name, signal.User, where), "sent"
-	case c.sentByAnother(signal):
+	case c.SentByAnother(signal):
 		finding.Claim = fmt.Sprintf("%s was sent by process %d, of user %d, and arrived in %s", name, signal.Sender, signal.User, where)
 		finding.Cause = "sent"
 	case signal.Number == syscall.SIGXFSZ && signal.Code == target.SentByKill: // The kernel sends it in the program's own name.
@@ -86,6 +88,6 @@ func (c *Case) signal(t Thread, signal *target.Signal, own int) Finding {
 	if signal.Number != c.Process.Signal.Number {
 		finding.Cause = strings.TrimSpace(finding.Cause + " " + name)
 	}
-	finding.add(t, own, "The thread was in %s", t.Frame(own).Title)
+	finding.Add(t, own, "The thread was in %s", t.Frame(own).Title())
 	return finding
 }

@@ -1,6 +1,10 @@
 package diagnose
 
-import "fmt"
+import (
+	"fmt"
+
+	"cairn/engine/internal/stack"
+)
 
 // terminators are parts of the names of the functions by which the C++ runtime ends a program.
 var terminators = []string{
@@ -15,39 +19,39 @@ func (c *Case) terminated(a aborting) (Finding, bool) {
 	if !found {
 		return Finding{}, false
 	}
-	own := ownFrame(a, at)
+	own := OwnFrame(a.Thread, at)
 	where := "library code"
 	if !a.Frame(own).Library {
-		where = a.Frame(own).where()
+		where = Where(a.Frame(own))
 	}
 	has := func(texts ...string) bool {
-		_, found := within(a, at, texts...)
+		_, found := within(a.Thread, at, texts...)
 		return found
 	}
-	thrower, throwing := within(a, at, "__cxa_throw", "__cxa_rethrow", "rethrow_exception")
+	thrower, throwing := within(a.Thread, at, "__cxa_throw", "__cxa_rethrow", "rethrow_exception")
 	barred := has("_call_terminate", "__gxx_personality", "__cxa_call_unexpected")
 	if !barred && has("_Unwind_") { // The unwinder itself gave up.
 		return Finding{}, false
 	}
-	thrown, holds := c.exception(a, at, throwing || barred)
+	thrown, holds := c.exception(a.Thread, at, throwing || barred)
 	origin := "beneath " + where
 	if throwing && thrower+1 < a.Len() {
-		origin = "in " + place(a, thrower+1)
+		origin = "in " + Call(a.Thread, thrower+1)
 	}
 	verb := "thrown"
 	if has("rethrow") {
 		verb = "rethrown"
 	}
-	finding := newFinding(Abort, a.Thread, "%s called std::terminate", where)
+	finding := NewFinding(Abort, a.Thread, "%s called std::terminate", where)
 	switch {
 	case has("__cxa_pure_virtual"):
 		finding.Claim, finding.Cause = "A pure virtual function was called in "+where, "pure virtual"
 	case has("__cxa_deleted_virtual"):
 		finding.Claim, finding.Cause = "A deleted virtual function was called in "+where, "deleted virtual"
 	case holds && barred:
-		finding = newFinding(UncaughtException, a.Thread, "The %s %s %s reached a function that may not throw", thrown.class, verb, origin)
+		finding = NewFinding(UncaughtException, a.Thread, "The %s %s %s reached a function that may not throw", thrown.class, verb, origin)
 	case holds && throwing:
-		finding = newFinding(UncaughtException, a.Thread, "Nothing caught the %s %s %s", thrown.class, verb, origin)
+		finding = NewFinding(UncaughtException, a.Thread, "Nothing caught the %s %s %s", thrown.class, verb, origin)
 	case has("thread::~thread", "thread::operator="):
 		finding.Claim, finding.Cause = "A std::thread that was still joinable was destroyed or replaced in "+where, "joinable thread"
 	case throwing || barred:
@@ -60,16 +64,16 @@ func (c *Case) terminated(a aborting) (Finding, bool) {
 	if finding.Kind == UncaughtException {
 		finding.Message, finding.Cause = thrown.what, thrown.class
 	}
-	finding.add(a.Thread, own, "%s led to it", where)
+	finding.Add(a.Thread, own, "%s led to it", where)
 	if own > at {
-		finding.add(a.Thread, own-1, "It called %s", a.Frame(own-1).Title)
+		finding.Add(a.Thread, own-1, "It called %s", a.Frame(own-1).Title())
 	}
 	return finding, true
 }
 
 // terminateFrame finds where the C++ runtime began to end the program. A handler of the program's own may stand before it.
 func terminateFrame(a aborting) (index int, found bool) {
-	for i := a.start; i < min(a.Len(), a.start+maxPlumbing) && !a.IsSignal(i); i++ {
+	for i := a.start; i < min(a.Len(), a.start+MaxPlumbing) && a.Frame(i).Kind != stack.Signal; i++ {
 		if frame := a.Frame(i); frame.Library && containsAny(frame.Function, terminators) {
 			return i, true
 		}

@@ -7,11 +7,12 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/image/glibc"
+	"cairn/engine/internal/stack"
 )
 
 // roster knows threads as the process does. Locks hold the IDs of its own PID namespace, which in a container are not ours.
 type roster struct {
-	byID        map[int]Thread
+	byID        map[int]*stack.Thread
 	descriptors []described // By address.
 }
 
@@ -25,7 +26,7 @@ func (c *Case) roster() *roster { return c.threads.Get(c.readRoster) }
 func (c *Case) readRoster() *roster {
 	descriptors, ids, uses := make([]glibc.Descriptor, len(c.Threads)), make([]int, len(c.Threads)), map[int]int{}
 	for i, t := range c.Threads {
-		descriptors[i], ids[i] = c.libc().Descriptor(t.Registers()), c.Process.Threads[i].InnerID
+		descriptors[i], ids[i] = c.libc().Descriptor(t.Registers), c.Process.Threads[i].InnerID
 		if ids[i] == 0 {
 			ids[i] = c.libc().ID(descriptors[i])
 		}
@@ -34,17 +35,17 @@ func (c *Case) readRoster() *roster {
 	// A thread that was made by a bare clone shares its maker's descriptor, and so seems to have its ID.
 	nested := false
 	for i, t := range c.Threads {
-		if uses[ids[i]] > 1 && ids[i] != t.ID() {
+		if uses[ids[i]] > 1 && ids[i] != t.ID {
 			ids[i] = 0
 		}
-		nested = nested || ids[i] != 0 && ids[i] != t.ID()
+		nested = nested || ids[i] != 0 && ids[i] != t.ID
 	}
-	r := &roster{byID: make(map[int]Thread, len(c.Threads))}
+	r := &roster{byID: make(map[int]*stack.Thread, len(c.Threads))}
 	for i, t := range c.Threads {
 		if ids[i] == 0 && nested {
 			continue
 		}
-		id := cmp.Or(ids[i], t.ID())
+		id := cmp.Or(ids[i], t.ID)
 		r.byID[id] = t
 		if owner := c.libc().ID(descriptors[i]); descriptors[i].Start != 0 && (owner == 0 || owner == id) {
 			r.descriptors = append(r.descriptors, described{descriptors[i], id})
@@ -71,7 +72,7 @@ func (r lazyRoster) Holding(addr arch.Addr) int {
 // isSelf reports whether the ID of a signal's sender is the process's own.
 func (c *Case) isSelf(id int) bool {
 	if leader := c.roster().byID[id]; leader != nil {
-		return leader.ID() == c.Process.PID
+		return leader.ID == c.Process.PID
 	}
 	return id == c.Process.PID // The first thread may have ended.
 }

@@ -9,11 +9,12 @@ import (
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/image/glibc"
+	"cairn/engine/internal/stack"
 )
 
 // wait is a thread that sleeps on a futex.
 type wait struct {
-	Thread
+	*stack.Thread
 	glibc.Wait
 }
 
@@ -25,10 +26,12 @@ var sleeps = map[glibc.Object]string{
 
 var lockNouns = map[glibc.Object]string{glibc.Mutex: "mutex", glibc.RWLock: "read-write lock"}
 
-func (c *Case) callOf(t Thread) syscalls.Call { return syscalls.InProgress(t.Registers(), c.Memory) }
+func (c *Case) callOf(t *stack.Thread) syscalls.Call {
+	return syscalls.InProgress(t.Registers, c.Memory)
+}
 
 // confirmed says what a sleep is for, by the thread's frames as well as its memory.
-func (c *Case) confirmed(t Thread, futex syscalls.Futex) wait {
+func (c *Case) confirmed(t *stack.Thread, futex syscalls.Futex) wait {
 	var functions []string
 	for _, frame := range plumbing(t, 0) {
 		functions = append(functions, frame.Function)
@@ -37,7 +40,15 @@ func (c *Case) confirmed(t Thread, futex syscalls.Futex) wait {
 }
 
 // Waiting says what a thread waits for, or "".
-func (c *Case) Waiting(t Thread) string {
+func (c *Case) Waiting(t *stack.Thread) string {
+	for namer := range stack.Having[stack.Namer](c.Target) {
+		if waiting := namer.Waiting(t); waiting != "" {
+			return waiting
+		}
+	}
+	if t.Task != nil || t.Crashed && c.Process.Signal.IsFault() {
+		return ""
+	}
 	call := c.callOf(t)
 	futex, asleep := call.Futex()
 	switch {
@@ -59,11 +70,11 @@ func (c *Case) describe(w wait, name string) string {
 	case owner == nil:
 		return fmt.Sprintf("for %s, whose owner, %d, is no thread of this process", name, w.Owner)
 	case w.Object == glibc.Join:
-		return fmt.Sprintf("for thread %d to end", owner.ID())
-	case owner.ID() == w.ID():
+		return fmt.Sprintf("for thread %d to end", owner.ID)
+	case owner.ID == w.ID:
 		return "for " + name + ", which it holds itself"
 	default:
-		return fmt.Sprintf("for %s, held by thread %d", name, owner.ID())
+		return fmt.Sprintf("for %s, held by thread %d", name, owner.ID)
 	}
 }
 
@@ -77,7 +88,7 @@ func (c *Case) lockName(w wait) string {
 		name := strings.ToLower(names.Template(t.QualifiedName()))
 		return t.Kind == dwarf.Union || (strings.HasPrefix(name, "std::") && strings.HasSuffix(name, "mutex"))
 	}
-	own, noun := ownFrame(w, 0), lockNouns[w.Object]
+	own, noun := OwnFrame(w.Thread, 0), lockNouns[w.Object]
 	for i := own; i < min(own+framesSearched, w.Len()); i++ {
 		if object, found := c.objectAt(w.Frame(i), w.Addr, nil, isLock); found {
 			return "the " + noun + " " + object.name
@@ -91,22 +102,22 @@ func (c *Case) lockName(w wait) string {
 	return fmt.Sprintf("the %s at %v", noun, w.Addr)
 }
 
-// Deadlocks finds the cycles of threads that wait for each other without a time limit. It reads the stacks of those threads only.
-func (c *Case) Deadlocks() (findings []Finding) {
-	awaited := map[int]Thread{}
+// deadlocks finds the cycles of threads that wait for each other without a time limit. It reads the stacks of those threads only.
+func (c *Case) deadlocks() (findings []Finding) {
+	awaited := map[int]*stack.Thread{}
 	for _, t := range c.Threads {
 		if futex, asleep := c.callOf(t).Futex(); asleep && !futex.Timed {
 			if owner := c.libc().Suspect(futex, lazyRoster{c}).Owner; owner != 0 {
-				awaited[t.ID()] = c.roster().byID[owner]
+				awaited[t.ID] = c.roster().byID[owner]
 			}
 		}
 	}
 	for _, t := range c.Threads {
-		var path []Thread
-		for awaited[t.ID()] != nil {
+		var path []*stack.Thread
+		for awaited[t.ID] != nil {
 			path = append(path, t)
-			next := awaited[t.ID()]
-			delete(awaited, t.ID())
+			next := awaited[t.ID]
+			delete(awaited, t.ID)
 			t = next
 		}
 		if start := slices.Index(path, t); start >= 0 {
@@ -119,7 +130,7 @@ func (c *Case) Deadlocks() (findings []Finding) {
 }
 
 // deadlock describes a cycle that memory suggests, if its threads' frames agree.
-func (c *Case) deadlock(cycle []Thread) (Finding, bool) {
+func (c *Case) deadlock(cycle []*stack.Thread) (Finding, bool) {
 	var waits []wait
 	var steps, locks []string
 	uses := map[string]int{}
@@ -137,9 +148,9 @@ func (c *Case) deadlock(cycle []Thread) (Finding, bool) {
 		if uses[locks[i]] > 1 { // Each thread has its own variable of that name.
 			locks[i] += " at " + w.Addr.String()
 		}
-		step, own := fmt.Sprintf("%d waits %s", w.ID(), c.describe(w, locks[i])), ownFrame(w, 0)
+		step, own := fmt.Sprintf("%d waits %s", w.ID, c.describe(w, locks[i])), OwnFrame(w.Thread, 0)
 		steps = append(steps, "thread "+step)
-		finding.add(w.Thread, own, "Thread %s, in %s", step, w.Frame(own).where())
+		finding.Add(w.Thread, own, "Thread %s, in %s", step, Where(w.Frame(own)))
 	}
 	finding.Claim = "Deadlock: " + strings.Join(steps, "; ")
 	return finding, true

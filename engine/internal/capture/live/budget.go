@@ -38,16 +38,16 @@ type picker struct {
 }
 
 // copyNearest takes the stacks, and then spends the budget. It reports whether that took all there is.
-// goroutines is the address of a Go program's list of them, or 0.
-func (c *copier) copyNearest(budget int, process *target.Process, goroutines arch.Addr) bool {
+func (c *copier) copyNearest(budget int, process *target.Process, collectors []func(Picker)) bool {
 	c.held = make(map[arch.Addr][]byte, budget/int(c.pages.page))
 	p := &picker{copier: c, budget: budget, blocks: map[arch.Addr]bool{}, parts: map[arch.Addr]uint64{}, behindCall: map[arch.Addr]bool{}}
 	p.takeHeaders()
-	stacks := p.takeStacks(process.PID, process.Threads)
-	if goroutines != 0 {
-		p.limit = len(c.data)
-		stacks = append(stacks, p.takeGoroutines(goroutines)...)
+	p.takeStacks(process.PID, process.Threads)
+	p.limit = len(c.data)
+	for _, collect := range collectors {
+		collect(p)
 	}
+	p.flush()
 	// Stacks that take all of the budget would leave no value to read.
 	start := p.used
 	left := min(max(budget-start, budget/8), len(c.data)-start)
@@ -57,7 +57,7 @@ func (c *copier) copyNearest(budget int, process *target.Process, goroutines arc
 	allow(4)
 	globals := p.takeGlobals()
 	allow(4)
-	trails := p.startTrails(process.Threads, stacks)
+	trails := p.startTrails(process.Threads, p.stacks)
 	for _, t := range trails {
 		p.takeReached(t[0])
 	}
@@ -112,9 +112,15 @@ func (p *picker) takeGlobals() (globals []span) {
 	return globals
 }
 
-func (p *picker) takeNow(s span) {
-	p.takeAt(s)
-	p.flush()
+func (p *picker) Take(start, size arch.Addr) {
+	if p.mappingAt(start) != nil {
+		p.takeObject(span{start, start + size})
+	}
+}
+
+func (p *picker) TakeStack(start, size arch.Addr) {
+	p.Take(start, size)
+	p.stacks = append(p.stacks, span{start, start + size})
 }
 
 // takeObject queues the blocks that hold a range, and reports whether any was new.
@@ -132,8 +138,10 @@ func (p *picker) takeObject(s span) (isNew bool) {
 	return isNew
 }
 
-// word reads what has been copied, and is 0 for the rest.
-func (p *picker) word(at arch.Addr) arch.Addr {
+func (p *picker) Word(at arch.Addr) arch.Addr {
+	if data, asked := p.held[at&^(p.pages.page-1)]; asked && data == nil {
+		p.flush()
+	}
 	for _, word := range p.words(span{at, at + arch.Addr(p.arch.WordSize)}) {
 		return word
 	}

@@ -32,7 +32,21 @@ var errEnded = errors.New("it ended while it was being read")
 type Options struct {
 	Full bool // All memory in use, however large.
 	// Overflow, if not nil, gives a file for a full snapshot that would crowd our memory.
-	Overflow func(size uint64) (*draft.File, error)
+	Overflow   func(size uint64) (*draft.File, error)
+	Collectors []Collector
+}
+
+// Collector looks at the program of a process that is larger than the budget, before it is stopped.
+// It gives what names a runtime's own memory during the pause, or nil.
+type Collector func(program *objfile.File, bias objfile.Bias) func(Picker)
+
+// Picker takes memory from a stopped process, whatever the budget.
+type Picker interface {
+	Take(start, size arch.Addr)
+	// TakeStack takes frames, whose pointers are then followed as those of a thread's stack are.
+	TakeStack(start, size arch.Addr)
+	// Word reads what has been taken, and is 0 for the rest. To take much and then read it is quicker than to take turns.
+	Word(at arch.Addr) arch.Addr
 }
 
 // snapshot is a capture under way.
@@ -40,10 +54,10 @@ type snapshot struct {
 	*target.Process
 	copier
 	Options
-	size       uint64 // Of all memory in use.
-	budget     uint64
-	before     map[task]activity
-	goroutines arch.Addr
+	size    uint64 // Of all memory in use.
+	budget  uint64
+	before  map[task]activity
+	collect []func(Picker)
 }
 
 // Capture takes a snapshot of the process that has a thread with the given ID. Its only problem is what it lacks, if it is partial.
@@ -79,7 +93,13 @@ func (s *snapshot) prepare(process task) (err error) {
 		return err
 	}
 	if !s.Full && s.size > s.budget {
-		s.goroutines = findGoroutines(t, arch.Addr(s.Auxv[target.AuxEntry]))
+		_ = withExecutable(t, func(file *objfile.File) {
+			for _, collector := range s.Collectors {
+				if collect := collector(file, objfile.Bias(s.Auxv[target.AuxEntry])-objfile.Bias(file.Entry)); collect != nil {
+					s.collect = append(s.collect, collect)
+				}
+			}
+		})
 	}
 	s.before = activities(process, s.Arch)
 	return nil
@@ -184,7 +204,7 @@ func (s *snapshot) copy(tracees []*tracee) {
 	if s.Full || s.size <= s.budget && s.pages.file != nil {
 		s.Partial = !s.copyAll()
 	} else {
-		s.Partial = !s.copyNearest(int(s.budget), s.Process, s.goroutines)
+		s.Partial = !s.copyNearest(int(s.budget), s.Process, s.collect)
 	}
 }
 

@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"cairn/engine/internal/base/mapfile"
+	"cairn/engine/internal/image/objfile"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -133,4 +136,20 @@ func (t task) users() (users []int) {
 		}
 	}
 	return users
+}
+
+func withExecutable(t task, use func(*objfile.File)) error {
+	mapped, err := mapfile.Open(t.path("exe"))
+	if err != nil {
+		return err
+	}
+	defer mapped.Close()
+	return mapfile.Guard(func() error {
+		file, err := objfile.Parse(mapped.Path, mapped.Data)
+		if err == nil {
+			defer file.Close()
+			use(file)
+		}
+		return err
+	})
 }

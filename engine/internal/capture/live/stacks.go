@@ -25,8 +25,8 @@ type climb struct {
 	quiet   int       // Bytes in use since the last sign of frames.
 }
 
-// takeStacks takes the threads' stacks, and gives where they are in use. Those with a known end are taken whatever the budget.
-func (p *picker) takeStacks(pid int, threads []target.Thread) []span {
+// takeStacks takes the threads' stacks. Those with a known end are taken whatever the budget.
+func (p *picker) takeStacks(pid int, threads []target.Thread) {
 	// The C libraries put a thread's descriptor at the base of its stack. The first thread's lies elsewhere.
 	bases := map[int]arch.Addr{}
 	for _, thread := range threads {
@@ -62,7 +62,6 @@ func (p *picker) takeStacks(pid int, threads []target.Thread) []span {
 			p.stacks = append(p.stacks, span{c.start, c.framed})
 		}
 	}
-	return p.stacks
 }
 
 // isDescriptor tells the C library's thread pointer from Go's, which leads into the heap.
@@ -70,8 +69,8 @@ func (p *picker) isDescriptor(base arch.Addr) bool {
 	if !p.arch.TLS.SelfPointer {
 		return p.mappingAt(base) != nil
 	}
-	p.takeNow(span{base, base + arch.Addr(p.arch.WordSize)})
-	return base != 0 && p.word(base) == base
+	p.takeAt(span{base, base + arch.Addr(p.arch.WordSize)})
+	return base != 0 && p.Word(base) == base
 }
 
 // takeStack takes a stack from sp on if it can tell the end, and else starts to climb it.
@@ -151,7 +150,7 @@ func (p *picker) inspect(c *climb, step span) (ended bool) {
 		for at, low := range p.words(span{step.start, min(step.end, c.start+maxHandler)}) {
 			// The stacks of other threads may follow, with the frames of handlers that have long returned.
 			if sp, top, found := p.signalFrame(at, low); found && low <= c.start+redZone && (sp < low || sp >= top) {
-				p.takeNow(span{c.end, top})
+				p.takeAt(span{c.end, top})
 				c.framed = top
 				p.takeStack(sp, false)
 				return true
@@ -224,15 +223,15 @@ func (c fileCode) ReadMemory(addr arch.Addr, into []byte) error {
 func (p *picker) signalFrame(at, low arch.Addr) (sp, top arch.Addr, found bool) {
 	const maxAlternate = 1 << 30
 	word := arch.Addr(p.arch.WordSize)
-	if at-low > maxAlternate || p.word(at-word) != 0 { // uc_link
+	if at-low > maxAlternate || p.Word(at-word) != 0 { // uc_link
 		return 0, 0, false
 	}
-	top = low + p.word(at+2*word)
-	flags := uint32(p.word(at+word)) << 1 // Without SS_AUTODISARM.
+	top = low + p.Word(at+2*word)
+	flags := uint32(p.Word(at+word)) << 1 // Without SS_AUTODISARM.
 	place, _ := p.arch.InContext(p.arch.Register(p.arch.SP), (at - 2*word).Add(p.arch.UContext), nil)
 	if top <= place || top-low > maxAlternate || flags > 2 || p.mappingAt(top-1) == nil {
 		return 0, 0, false
 	}
-	p.takeNow(span{place, place + word})
-	return p.word(place), top, p.word(place) != 0
+	p.takeAt(span{place, place + word})
+	return p.Word(place), top, p.Word(place) != 0
 }

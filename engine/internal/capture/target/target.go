@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/capture/memory"
 )
 
@@ -29,6 +30,9 @@ type Process struct {
 	Partial bool              // Some of its memory was beyond the budget.
 	Root    string            // Its root folder, where that is not ours.
 	Files   map[string]string // For the path of each file that it runs code from, one that opens that very file.
+
+	// Noted is what runtimes found outside the process when it was first opened, and could not find the same later.
+	Noted lazy.Map[string, any]
 
 	Release func() error // Frees what Memory and the registers point into.
 	// Discard, if not nil, frees the room on disk of a part of a chunk, which must not be read again.

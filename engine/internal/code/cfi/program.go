@@ -35,7 +35,7 @@ const (
 	opValOffsetSF
 	opValExpression
 
-	opMonoEpilogue           = 0x1c
+	opToEpilogue             = 0x1c
 	opNegateRAStateWithPC    = 0x2c
 	opNegateRAState          = 0x2d
 	opArgsSize               = 0x2e
@@ -100,7 +100,7 @@ func (m *machine) run(c *binread.Cursor) arch.Addr {
 		return row.Start + arch.Addr(c.Uint(1<<(op-opAdvanceLoc1))*cie.CodeAlign)
 	case opSetLoc:
 		return m.fde.pointers.read(c, cie.encoding)
-	case opMonoEpilogue:
+	case opToEpilogue:
 		if m.fde.Epilogue == 0 {
 			c.Fail(errors.New("it refers to an epilogue that is not recorded"))
 		}

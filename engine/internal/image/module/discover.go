@@ -91,7 +91,9 @@ func (s *Set) fromHeader(region memory.Region) *Module {
 		if notes := s.Memory.Held(m.Bias.ToProcess(segment.Addr)); segment.Type == elf.PT_NOTE {
 			notes = notes[:min(uint64(len(notes)), segment.FileSize)]
 			m.BuildID = cmp.Or(m.BuildID, header.BuildIDIn(notes, segment.Align))
-			m.goNote = m.goNote || hasGoNote(notes, header, segment.Align)
+			for note := range objfile.Notes(notes, header.Arch.Format, segment.Align) {
+				m.NoteOwners = append(m.NoteOwners, note.Owner)
+			}
 		}
 	}
 	return m

@@ -34,11 +34,12 @@ const (
 type Module struct {
 	Path, Name string // As the process had them.
 	BuildID    string // As the snapshot itself holds it, or "".
+	Arch       *arch.Arch
 	Start, End arch.Addr
 	Bias       objfile.Bias
+	NoteOwners []string // Of the notes that the snapshot holds, which tell the toolchain.
 
 	set    *Set
-	goNote bool
 	main   bool
 	header *objfile.File // The headers in memory, or nil.
 	placed *objfile.File // Those or the file, if either told where the module lies.
@@ -57,7 +58,7 @@ type Module struct {
 }
 
 func (s *Set) newModule(path string) *Module {
-	m := &Module{set: s}
+	m := &Module{set: s, Arch: s.process.Arch}
 	m.setPath(path)
 	m.binary, m.debug, m.symbols = sync.OnceValue(m.findBinary), sync.OnceValue(m.findDebug), sync.OnceValue(m.readSymbols)
 	m.debugInfo, m.rebuilt = sync.OnceValue(m.openDWARF), sync.OnceValue(m.fromMemory)

@@ -76,17 +76,6 @@ func (s *Set) All() []*Module {
 // Main gives the executable, or nil.
 func (s *Set) Main() *Module { return s.main }
 
-// Go gives the module that holds a Go runtime, or nil.
-func (s *Set) Go() *Module {
-	if i := slices.IndexFunc(s.loaded, func(m *Module) bool { return m.goNote }); i >= 0 {
-		return s.loaded[i]
-	}
-	if s.main != nil && s.main.Binary() != nil && s.main.Binary().GoLineTable() != nil {
-		return s.main
-	}
-	return nil
-}
-
 // Add makes a module of an ELF image whose sections state their addresses in the process, as a JIT registers it.
 func (s *Set) Add(name string, image []byte) (*Module, error) {
 	file, err := objfile.Parse(name, image)

@@ -2,7 +2,6 @@ package objfile
 
 import (
 	"bytes"
-	"cmp"
 	"debug/elf"
 	"encoding/hex"
 	"io"
@@ -36,11 +35,6 @@ func (f *File) HasDWARF() bool { return f.Section(".debug_info").Size() > 0 }
 func (f *File) MayFold() bool {
 	comment, _ := f.Section(".comment").Bytes()
 	return f.Section(".note.gnu.gold-version") != nil || bytes.Contains(comment, []byte("Linker: ")) || bytes.Contains(comment, []byte("mold "))
-}
-
-// GoLineTable gives the table that every Go program keeps for its own tracebacks, or nil.
-func (f *File) GoLineTable() *Section {
-	return cmp.Or(f.Section(".gopclntab"), f.Section(".data.rel.ro.gopclntab"))
 }
 
 // DebugLink gives the name and the CRC-32 of the file's separate debug file, or "".

@@ -3,19 +3,14 @@ package golang
 import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/image/objfile"
+	"cairn/engine/internal/stack"
 )
-
-// Position is a function and the line that it stands at. Line is 0 where that is not known.
-type Position struct {
-	Function, File string
-	Line           int
-}
 
 // The runtime's PCDATA_InlTreeIndex and FUNCDATA_InlTree.
 const inlineIndex, inlineTree = 2, 3
 
 // At gives the calls that are inlined at addr from the innermost on, and then the function that holds them, or nil.
-func (t *Table) At(addr arch.Addr) (positions []Position) {
+func (t *Table) At(addr arch.Addr) (positions []stack.Site) {
 	f, found := t.functionAt(addr)
 	if !found {
 		return nil
@@ -24,15 +19,15 @@ func (t *Table) At(addr arch.Addr) (positions []Position) {
 	for index := t.valueAt(f, f.inlined, addr); index >= 0; index = t.valueAt(f, f.inlined, addr) {
 		name, site, sound := t.inlinedCall(t.trees, f, index)
 		if !sound { // The line here is that of another function.
-			return []Position{{Function: host}}
+			return []stack.Site{{Function: host}}
 		}
 		positions, addr = append(positions, t.positionAt(f, name, addr)), site
 	}
 	return append(positions, t.positionAt(f, host, addr))
 }
 
-func (t *Table) positionAt(f function, name string, addr arch.Addr) Position {
-	at := Position{Function: name, Line: int(max(t.valueAt(f, f.line, addr), 0))}
+func (t *Table) positionAt(f function, name string, addr arch.Addr) stack.Site {
+	at := stack.Site{Function: name, Line: int(max(t.valueAt(f, f.line, addr), 0))}
 	if index := t.valueAt(f, f.file, addr); index >= 0 {
 		if unit := t.cursor(t.units, 4*(f.unit+uint64(index))); unit.More() {
 			at.File = t.cursor(t.files, unit.Uint(4)).CString()

@@ -23,7 +23,7 @@ type processor struct {
 	outerCallback int         // The word at which cgocallback saves the SP of the call back before it.
 
 	// These step over functions whose tables are wrong.
-	leaveCrosscall, leaveSigtramp func(*Walker, *unwind.Cursor) error
+	leaveCrosscall, leaveSigtramp func(*walker, *unwind.Cursor) error
 }
 
 // cCallSlot gives the words in which asmcgocall saves the g, and the depth in its stack.
@@ -33,12 +33,12 @@ var processors = map[*arch.Arch]processor{
 	arch.AMD64: {
 		forDelve: amd64ForDelve, gRegister: "r14", gSymbol: "runtime.tlsg", savesFP: true, vdsoByFP: true,
 		cCalls:         []cCallSlot{{1, 0}, {6, 5}}, // The second is before Go 1.22.
-		leaveCrosscall: (*Walker).leaveAMD64Crosscall,
+		leaveCrosscall: (*walker).leaveAMD64Crosscall,
 	},
 	arch.ARM64: {
 		forDelve: arm64ForDelve, gSymbol: "runtime.tls_g", savesFP: true, injectedFrame: 16,
 		cCalls: []cCallSlot{{0, 1}}, outerCallback: 2,
-		leaveCrosscall: (*Walker).leaveARM64Crosscall, leaveSigtramp: (*Walker).leaveByLink,
+		leaveCrosscall: (*walker).leaveARM64Crosscall, leaveSigtramp: (*walker).leaveByLink,
 	},
 	arch.I386:  {forDelve: i386ForDelve, gSymbol: "runtime.tlsg", cCalls: []cCallSlot{{2, 1}}},
 	arch.ARM:   {injectedFrame: 4},
@@ -73,7 +73,7 @@ func i386ForDelve(t *thread) (proc.Registers, error) {
 }
 
 // leaveAMD64Crosscall restores the registers that C expects crosscall2 to preserve, as runtime/cgo saves them.
-func (w *Walker) leaveAMD64Crosscall(c *unwind.Cursor) error {
+func (w *walker) leaveAMD64Crosscall(c *unwind.Cursor) error {
 	sp, registers := c.SP(), map[arch.Reg]uint64{}
 	if err := c.Step(); err != nil || c.FoundBy().IsGuess() {
 		return err
@@ -81,15 +81,15 @@ func (w *Walker) leaveAMD64Crosscall(c *unwind.Cursor) error {
 	for i, reg := range []arch.Reg{3, 12, 13, 14, 15} {
 		registers[reg] = uint64(w.word(sp, 3+i))
 	}
-	registers[w.Memory.Arch.FP] = uint64(w.word(c.SP(), -2))
+	registers[w.memory.Arch.FP] = uint64(w.word(c.SP(), -2))
 	return c.SwitchTo(c.PC(), c.SP(), registers)
 }
 
-func (w *Walker) leaveARM64Crosscall(c *unwind.Cursor) error {
+func (w *walker) leaveARM64Crosscall(c *unwind.Cursor) error {
 	sp, registers := c.SP(), map[arch.Reg]uint64{}
 	for i := range 10 {
 		registers[arch.Reg(19+i)] = uint64(w.word(sp, 4+i))
 	}
-	registers[w.Memory.Arch.FP] = uint64(w.word(sp, 22))
+	registers[w.memory.Arch.FP] = uint64(w.word(sp, 22))
 	return c.SwitchTo(arch.PC{Addr: w.word(sp, 23), Return: true}, sp+24*8, registers)
 }

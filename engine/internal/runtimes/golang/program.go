@@ -1,5 +1,3 @@
-// Package golang reads Go programs. Delve supplies types and values, from a snapshot that is presented to it as its process.
-// The frames come from Cairn's unwinder, which this package leads across the runtime's switches of stack.
 package golang
 
 import (

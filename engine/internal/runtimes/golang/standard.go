@@ -19,7 +19,7 @@ func Root(m *module.Module) string {
 	if m.Binary() == nil {
 		return ""
 	}
-	table, _ := m.Binary().GoLineTable().Bytes()
+	table, _ := lineTable(m.Binary()).Bytes()
 	before, _, found := bytes.Cut(table, []byte("runtime/mgcsweep.go\x00"))
 	if !found {
 		return ""

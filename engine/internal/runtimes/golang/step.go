@@ -6,19 +6,17 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/memory"
+	"cairn/engine/internal/stack"
 	"cairn/engine/unwind"
 )
 
-// Walker steps over the frames of one stack. Go's unwind tables know nothing of the runtime's
+// walker steps over the frames of one stack. Go's unwind tables know nothing of the runtime's
 // switches between a goroutine's stack and its thread's, nor of the registers that Go code overwrites.
-type Walker struct {
-	Memory *memory.Space
-	// NameAt gives the function that a frame stands in, and whether the code there is Go's.
-	NameAt func(arch.PC) (name string, isGo bool)
-	// Goroutine gives the one that the stack belongs to, which is nil for an idle thread.
-	Goroutine func() (*Goroutine, error)
-	// Registers are those of the thread that the stack is on, if any.
-	Registers arch.Registers
+type walker struct {
+	*Runtime
+	memory *memory.Space
+	thread *stack.Thread
+	next   stack.Step
 
 	// callbacks holds the SP on the thread's stack for each call back from C met so far, innermost first.
 	// Only the first walk adds to it.
@@ -49,11 +47,11 @@ func (g *Goroutine) resumeAt(c *unwind.Cursor, pc arch.PC) error {
 	return c.SwitchTo(pc, g.sp, registers)
 }
 
-// Step moves a cursor to its caller.
-func (w *Walker) Step(c *unwind.Cursor) error {
-	name, isGo := w.NameAt(c.PC())
+// step moves a cursor to its caller.
+func (w *walker) step(c *unwind.Cursor) error {
+	name, isGo := w.functionAt(c.PC())
 	if !isGo || c.IsSignalFrame() {
-		return c.Step()
+		return w.next(c)
 	}
 	caller := *c
 	if err := w.stepGo(&caller, name); err != nil {
@@ -63,8 +61,8 @@ func (w *Walker) Step(c *unwind.Cursor) error {
 	return nil
 }
 
-func (w *Walker) stepGo(c *unwind.Cursor, name string) (err error) {
-	a, p, inCall := w.Memory.Arch, processors[w.Memory.Arch], c.PC().Return
+func (w *walker) stepGo(c *unwind.Cursor, name string) (err error) {
+	a, p, inCall := w.memory.Arch, processors[w.memory.Arch], c.PC().Return
 	switch name {
 	case "runtime.goexit", "runtime.rt0_go", "runtime.mstart":
 		return unwind.ErrOutermost
@@ -109,18 +107,18 @@ func (w *Walker) stepGo(c *unwind.Cursor, name string) (err error) {
 }
 
 // word reads the word at an index from addr. One that is missing is 0, which no step accepts.
-func (w *Walker) word(addr arch.Addr, index int) arch.Addr {
-	value, _ := w.Memory.Pointer(addr.Add(int64(index * w.Memory.Arch.WordSize)))
+func (w *walker) word(addr arch.Addr, index int) arch.Addr {
+	value, _ := w.memory.Pointer(addr.Add(int64(index * w.memory.Arch.WordSize)))
 	return value
 }
 
 // stackOf gives the bounds with which every goroutine's record begins.
-func (w *Walker) stackOf(record arch.Addr) (low, high arch.Addr) {
+func (w *walker) stackOf(record arch.Addr) (low, high arch.Addr) {
 	return w.word(record, 0), w.word(record, 1)
 }
 
-func (w *Walker) leaveThreadStack(c *unwind.Cursor) error {
-	g, err := w.Goroutine()
+func (w *walker) leaveThreadStack(c *unwind.Cursor) error {
+	g, err := w.goroutineOf(w.thread)
 	if err != nil {
 		if sp, pc, known := w.savedByLayout(); known && sp == 0 {
 			return unwind.ErrOutermost
@@ -136,21 +134,21 @@ func (w *Walker) leaveThreadStack(c *unwind.Cursor) error {
 }
 
 // savedPC reads a goroutine's saved PC. For systemstack, older releases save the first byte of a stand-in, which is no return address.
-func (w *Walker) savedPC(addr arch.Addr) arch.PC {
-	name, _ := w.NameAt(arch.PC{Addr: addr})
+func (w *walker) savedPC(addr arch.Addr) arch.PC {
+	name, _ := w.functionAt(arch.PC{Addr: addr})
 	return arch.PC{Addr: addr, Return: name != "runtime.systemstack_switch"}
 }
 
 // savedByLayout finds where a thread's goroutine left its stack, without debug information. sp is 0 if the thread has none.
 // The first fields of a g have not moved since Go 1.18, but its place in the m has. Besides the thread's own
 // two records, only that goroutine's points back to the m. Go code keeps one of the three in a register.
-func (w *Walker) savedByLayout() (sp, pc arch.Addr, known bool) {
+func (w *walker) savedByLayout() (sp, pc arch.Addr, known bool) {
 	const mField, spField, pcField, selfField, fieldsOfM = 6, 7, 8, 9, 64
-	register := w.Memory.Arch.RegisterNamed(processors[w.Memory.Arch].gRegister)
+	register := w.memory.Arch.RegisterNamed(processors[w.memory.Arch].gRegister)
 	if register == nil {
 		return 0, 0, false
 	}
-	current, _ := w.Registers.Word(register.Number)
+	current, _ := w.thread.Registers.Word(register.Number)
 	m := w.word(arch.Addr(current), mField)
 	g0 := w.word(m, 0)
 	if m == 0 || w.word(g0, mField) != m {
@@ -167,8 +165,8 @@ func (w *Walker) savedByLayout() (sp, pc arch.Addr, known bool) {
 }
 
 // leaveC puts asmcgocall's frame back on the goroutine's stack. It has saved the g, and the depth in that stack, which may have moved since.
-func (w *Walker) leaveC(c *unwind.Cursor) error {
-	for _, slot := range processors[w.Memory.Arch].cCalls {
+func (w *walker) leaveC(c *unwind.Cursor) error {
+	for _, slot := range processors[w.memory.Arch].cCalls {
 		g, depth := w.word(c.SP(), slot.g), w.word(c.SP(), slot.depth)
 		if low, high := w.stackOf(g); low < high && depth > 0 && depth < high-low {
 			return c.SwitchTo(c.PC(), high-depth, nil)
@@ -181,13 +179,13 @@ func (w *Walker) leaveC(c *unwind.Cursor) error {
 }
 
 // leaveCallback puts cgocallback's frame back on the thread's stack. The thread's g0 has the innermost such SP, and each frame there the one before.
-func (w *Walker) leaveCallback(c *unwind.Cursor) error {
+func (w *walker) leaveCallback(c *unwind.Cursor) error {
 	for _, known := range w.callbacks {
 		if known.goSP == c.SP() {
 			return c.SwitchTo(c.PC(), known.threadSP, nil)
 		}
 	}
-	g, err := w.Goroutine()
+	g, err := w.goroutineOf(w.thread)
 	if err != nil {
 		return fmt.Errorf("the stack goes on in the C code that called back, but %w", err)
 	}
@@ -199,7 +197,7 @@ func (w *Walker) leaveCallback(c *unwind.Cursor) error {
 	}
 	met := callback{goSP: c.SP()}
 	if n := len(w.callbacks); n > 0 {
-		met.threadSP = w.word(w.callbacks[n-1].threadSP, processors[w.Memory.Arch].outerCallback)
+		met.threadSP = w.word(w.callbacks[n-1].threadSP, processors[w.memory.Arch].outerCallback)
 	} else if met.threadSP, err = g.threadSP(); err != nil {
 		return fmt.Errorf("the thread from which C called back cannot be found: %w", err)
 	}
@@ -210,11 +208,11 @@ func (w *Walker) leaveCallback(c *unwind.Cursor) error {
 }
 
 // leaveInjected steps over a call that the runtime's signal handler made up, so that the caller stands at an instruction.
-func (w *Walker) leaveInjected(c *unwind.Cursor) error {
+func (w *walker) leaveInjected(c *unwind.Cursor) error {
 	if err := c.Step(); err != nil || c.FoundBy().IsGuess() {
 		return err
 	}
-	a, pc := w.Memory.Arch, arch.PC{Addr: c.PC().Addr}
+	a, pc := w.memory.Arch, arch.PC{Addr: c.PC().Addr}
 	if a.Return == a.PC {
 		return c.SwitchTo(pc, c.SP(), nil)
 	}
@@ -222,7 +220,7 @@ func (w *Walker) leaveInjected(c *unwind.Cursor) error {
 }
 
 // leaveByLink steps over a frame that has its return address in its first word, as all on arm64 do.
-func (w *Walker) leaveByLink(c *unwind.Cursor) error {
+func (w *walker) leaveByLink(c *unwind.Cursor) error {
 	cfa, err := c.CFA()
 	if err != nil {
 		return err

@@ -24,7 +24,7 @@ type Table struct {
 // ReadTable gives nil where the table is missing, damaged or of another release.
 func ReadTable(m *module.Module) *Table {
 	binary := m.Binary()
-	if binary == nil || binary.GoLineTable() == nil || binary.Section(".text") == nil {
+	if binary == nil || lineTable(binary) == nil || binary.Section(".text") == nil {
 		return nil
 	}
 	// The table counts from runtime.text. That is the start of .text, unless a C linker put its own code first.
@@ -32,7 +32,7 @@ func ReadTable(m *module.Module) *Table {
 	if moduleData == nil && binary.Section(".eh_frame") != nil {
 		return nil
 	}
-	data, _ := binary.GoLineTable().Bytes()
+	data, _ := lineTable(binary).Bytes()
 	t := parseTable(data, binary.Arch, m.Bias.ToProcess(text))
 	if t != nil {
 		t.trees = t.findTrees(binary, moduleData)
@@ -43,7 +43,7 @@ func ReadTable(m *module.Module) *Table {
 // textStart finds the runtime's moduledata, which begins with the table's address, and reads its text field.
 func textStart(binary *objfile.File) (start objfile.Addr, moduleData []byte) {
 	const minPCField, textField = 20, 22
-	word, code, table := binary.Arch.WordSize, binary.Section(".text"), binary.GoLineTable().Addr
+	word, code, table := binary.Arch.WordSize, binary.Section(".text"), lineTable(binary).Addr
 	for _, name := range []string{".go.module", ".noptrdata"} {
 		data, _ := binary.Section(name).Bytes()
 		field := func(i int) objfile.Addr { return objfile.Addr(binary.Arch.Uint(data[i*word:][:word])) }

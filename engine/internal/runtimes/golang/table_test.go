@@ -26,7 +26,7 @@ func builtTable(t testing.TB) ([]byte, *objfile.File) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	data, _ := file.GoLineTable().Bytes()
+	data, _ := lineTable(file).Bytes()
 	return data, file
 }
 

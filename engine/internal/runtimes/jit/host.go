@@ -10,15 +10,14 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/mapfile"
-	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/image/locate"
 	"cairn/engine/internal/image/module"
+	"cairn/engine/internal/stack"
 )
 
 // Host is what sources need of a snapshot. It owns the files that they map, and keeps their problems. It is safe for concurrent use.
 type Host struct {
-	Memory  *memory.Space
-	Modules *module.Set
+	*stack.Target
 
 	mutex    sync.Mutex
 	files    []*mapfile.File
@@ -96,13 +95,14 @@ func (h *Host) Load(parse Parser, path string) error {
 }
 
 // Close unmaps the files.
-func (h *Host) Close() {
+func (h *Host) Close() error {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	for _, file := range h.files {
 		_ = file.Close() // Unmapping fails only for a bad address.
 	}
 	h.files = nil
+	return nil
 }
 
 // Exported gives the address of a symbol in a module's own file, or 0. It opens no debug file.

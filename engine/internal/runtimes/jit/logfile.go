@@ -12,7 +12,10 @@ import (
 	"syscall"
 
 	"cairn/engine/internal/base/mapfile"
+	"cairn/engine/internal/capture/live"
+	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/image/locate"
+	"cairn/engine/internal/stack"
 )
 
 // maxLog is the largest perf map or jitdump that is read.
@@ -29,15 +32,26 @@ type Writer struct {
 
 func (w Writer) mapPath() string { return fmt.Sprintf("/tmp/perf-%d.map", w.PID) }
 
-// NoteMoment measures the perf map under the process's root. What is written later may be of code that has replaced a frame's.
-func (w *Writer) NoteMoment(root string) {
-	if info, err := os.Stat(locate.Place{Root: root, Path: w.mapPath()}.Resolve()); err == nil {
-		w.mapSize = info.Size()
+// writerOf describes a process that has just been captured. It measures the perf map,
+// since what is written later may be of code that has replaced a frame's.
+func writerOf(process *target.Process) Writer {
+	w := Writer{PID: process.PID, Users: process.Users, Running: process.Live}
+	if process.Live {
+		w.PID = live.OwnPID(process.PID)
+		if info, err := os.Stat(locate.Place{Root: process.Root, Path: w.mapPath()}.Resolve()); err == nil {
+			w.mapSize = info.Size()
+		}
 	}
+	return w
 }
 
-// Logs finds the process's jitdumps and its perf map, after those that the user named.
-func (h *Host) Logs(writer Writer, named []string) (sources []Source) {
+// Logs is the runtime that names generated code by the process's jitdumps and its perf map, after those that the user named.
+func Logs(t *stack.Target) stack.Runtime {
+	writer := t.Process.Noted.Get("jit", func() any { return writerOf(t.Process) }).(Writer)
+	return &Runtime{Host: Host{Target: t}, Find: func(h *Host) []Source { return h.logs(writer) }}
+}
+
+func (h *Host) logs(writer Writer) (sources []Source) {
 	load := func(place locate.Place) error {
 		data, err := writer.read(place)
 		if err != nil {
@@ -60,7 +74,7 @@ func (h *Host) Logs(writer Writer, named []string) (sources []Source) {
 		}
 		return nil
 	}
-	for _, path := range named {
+	for _, path := range h.JITMaps {
 		if err := load(locate.Place{Path: path, Named: true}); err != nil {
 			h.Report("%s", Refusal(path, err))
 		}

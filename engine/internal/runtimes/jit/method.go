@@ -26,6 +26,7 @@ type Method struct {
 	Name       string
 	Start, End arch.Addr
 	File       string // Of its source, where the positions do not say.
+	Language   string // Of managed code.
 	MayBeStale bool   // Its code may have been replaced since the source was written.
 
 	States    iter.Seq2[cfi.Row, error] // How to step over it.

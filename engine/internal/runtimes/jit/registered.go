@@ -8,10 +8,16 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/image/objfile"
+	"cairn/engine/internal/stack"
 )
 
-// AddRegistered makes a module of each object that a JIT has registered through GDB's JIT interface.
-func (h *Host) AddRegistered() {
+// Registered is the runtime that makes a module of each object that a JIT has registered through GDB's JIT interface.
+func Registered(t *stack.Target) stack.Runtime {
+	return &Runtime{Host: Host{Target: t}, Find: (*Host).addRegistered}
+}
+
+// addRegistered gives no sources, as modules serve in their place.
+func (h *Host) addRegistered() []Source {
 	seen := map[arch.Addr]bool{}
 	for _, m := range h.Modules.All() {
 		descriptor := Exported(m, "__jit_debug_descriptor")
@@ -27,6 +33,7 @@ func (h *Host) AddRegistered() {
 			h.Report("The list of code that was registered with %s for debuggers breaks off: %v.", m.Name, err)
 		}
 	}
+	return nil
 }
 
 // addEntry reads a struct jit_code_entry, and gives the next.

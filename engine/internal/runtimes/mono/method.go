@@ -144,7 +144,7 @@ func (r *reader) wrapperKind(kind uint64) string {
 }
 
 func (m *method) describe(name string) *jit.Method {
-	m.described = &jit.Method{Name: name, Start: m.start, End: m.end}
+	m.described = &jit.Method{Name: name, Language: "csharp", Start: m.start, End: m.end}
 	if m.image != 0 {
 		m.described.Positions = func() []jit.Position { return m.positions.Get(m.readPositions) }
 		m.described.Variables = m.variables

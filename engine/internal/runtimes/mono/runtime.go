@@ -11,6 +11,7 @@ import (
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/image/module"
 	"cairn/engine/internal/runtimes/jit"
+	"cairn/engine/internal/stack"
 )
 
 // Limits on the runtime's records, far above real ones.
@@ -38,8 +39,13 @@ type Runtime struct {
 	structs     lazy.Value[map[string][]arch.Addr]
 }
 
-// Find gives the process's Mono runtime, or nil if it has none that can be read.
-func Find(host *jit.Host) *Runtime {
+// Open is for runtimes.Plugin.
+func Open(t *stack.Target) stack.Runtime {
+	return &jit.Runtime{Host: jit.Host{Target: t}, Find: find, Precompiled: isPrecompiled}
+}
+
+// find gives the process's Mono runtime, if it has one that can be read.
+func find(host *jit.Host) []jit.Source {
 	for _, m := range host.Modules.All() {
 		if m != host.Modules.Main() && !strings.Contains(m.Name, "mono") || jit.Exported(m, "mono_get_root_domain") == 0 {
 			continue
@@ -49,14 +55,14 @@ func Find(host *jit.Host) *Runtime {
 			host.Report("Managed frames have no names, as the debug information of %s is missing. Debian and Ubuntu have it in mono-runtime-dbg.", m.Name)
 			return nil
 		}
-		return rt
+		return []jit.Source{rt}
 	}
 	return nil
 }
 
-// IsPrecompiled reports whether a module's name is one that Mono gives to an assembly compiled ahead of time.
-func IsPrecompiled(name string) bool {
-	return strings.HasSuffix(name, ".dll.so") || strings.HasSuffix(name, ".exe.so")
+// isPrecompiled reports whether a module's name is one that Mono gives to an assembly compiled ahead of time.
+func isPrecompiled(m *module.Module) bool {
+	return strings.HasSuffix(m.Name, ".dll.so") || strings.HasSuffix(m.Name, ".exe.so")
 }
 
 // MethodAt gives the method whose code holds addr, or nil.

@@ -1,4 +1,4 @@
-package engine
+package stack
 
 // column is a list that may grow to millions without ever being copied whole. That would leave
 // as much garbage as it holds, and stall every goroutine while a collection waits for the copy.

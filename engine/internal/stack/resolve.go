@@ -1,4 +1,4 @@
-package engine
+package stack
 
 import (
 	"cmp"
@@ -25,8 +25,8 @@ var (
 // Resolve looks a name up as the compiler would: in the frame, in the object of a method, in the enclosing scopes, then anywhere.
 func (s *scope) Resolve(name string, onlyType bool) (v value.Value, t *dwarf.Type, found bool) {
 	name, global := strings.CutPrefix(name, "::")
-	if s.place.foreign != nil && !onlyType {
-		if _, exists := s.stack.Frame(s.index).foreignPath(name); exists {
+	if !onlyType {
+		if _, exists := s.stack.Frame(s.index).follow(name); exists {
 			return s.Missing(dwarf.VoidType, errOnlyPaths), nil, true
 		}
 	}
@@ -40,7 +40,7 @@ func (s *scope) Resolve(name string, onlyType bool) (v value.Value, t *dwarf.Typ
 	if e := s.declaredHere(name); !global && e.IsType() && (onlyType || e.AsType().Kind == dwarf.Alias) {
 		return v, e.AsType(), true
 	}
-	unit := s.place.scope.Declaration().Unit
+	unit := s.place.entry.Declaration().Unit
 	return s.global(program.Query{Name: name, Candidates: s.candidates(name, global), Unit: unit, Home: s.module, OnlyType: onlyType})
 }
 
@@ -73,14 +73,14 @@ func (s *scope) global(q program.Query) (v value.Value, t *dwarf.Type, found boo
 // candidates lists the qualified names that a name may stand for in the frame, the nearest first.
 func (s *scope) candidates(name string, global bool) (all []string) {
 	var outer []string
-	if s.place.scope.Valid() && !global {
-		outer = names.Split(s.place.scope.QualifiedName())
+	if s.place.entry.Valid() && !global {
+		outer = names.Split(s.place.entry.QualifiedName())
 	}
 	for i := len(outer); i >= 0; i-- {
 		all = append(all, names.Join(append(outer[:i:i], name)), names.Join(append(outer[:i:i], "(anonymous namespace)", name)))
 	}
-	if s.place.scope.Valid() {
-		for _, namespace := range s.place.scope.Imports() {
+	if s.place.entry.Valid() {
+		for _, namespace := range s.place.entry.Imports() {
 			all = append(all, namespace.QualifiedName()+"::"+name)
 		}
 	}
@@ -145,7 +145,7 @@ func (s *scope) captured(name string) (value.Value, bool) {
 
 // declaredHere finds a type or an enumerator of the frame's function, from the innermost block out.
 func (s *scope) declaredHere(name string) dwarf.Entry {
-	for _, block := range slices.Backward(append([]dwarf.Entry{s.place.scope.Entry}, s.place.scope.Blocks...)) {
+	for _, block := range slices.Backward(append([]dwarf.Entry{s.place.entry.Entry}, s.place.entry.Blocks...)) {
 		if e := block.Local(name); e.Valid() {
 			return e
 		}
@@ -162,7 +162,7 @@ func (s *scope) localEnumerator(name string) (value.Value, bool) {
 
 // ofObject finds a member of this.
 func (s *scope) ofObject(name string) (value.Value, bool) {
-	if this, exists := s.local("this"); exists && s.place.scope.Declaration().Unit.IsCPlusPlus() {
+	if this, exists := s.local("this"); exists && s.place.entry.Declaration().Unit.IsCPlusPlus() {
 		return this.Deref().Lookup(name)
 	}
 	return value.Value{}, false
@@ -170,7 +170,7 @@ func (s *scope) ofObject(name string) (value.Value, bool) {
 
 // enclosing finds a name in the functions and classes around the frame's, which hides a global even where it has no value here.
 func (s *scope) enclosing(name string) (value.Value, bool) {
-	outer, line := s.place.scope.Declaration().Parent(), s.place.scope.Declared().Number
+	outer, line := s.place.entry.Declaration().Parent(), s.place.entry.Declared().Number
 	for hops := 0; outer.Valid() && hops < dwarf.MaxNesting; outer, hops = outer.Declaration().Parent(), hops+1 {
 		if outer.IsAggregate() && !outer.IsClosure() && outer.Unit.Language == dwarf.C {
 			if v, found := s.ofObject(name); found {

@@ -1,4 +1,4 @@
-package engine
+package stack
 
 import (
 	"sync"

@@ -1,9 +1,11 @@
-package engine
+package stack
 
 import (
 	"cmp"
 	"slices"
 
+	"cairn/engine/arch"
+	"cairn/engine/internal/base/printable"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/expr"
 	"cairn/engine/internal/debug/program"
@@ -12,53 +14,55 @@ import (
 
 // CallSite is a call in a function.
 type CallSite struct {
-	ReturnPC  Addr
+	ReturnPC  arch.Addr
 	Caller    string
 	Callee    string // Empty for a call through a pointer whose target is not known.
 	File      string
 	Line      int
 	Tail      bool
-	Inlined   bool        // The callee's code is in the caller's, so there is no call at run time.
-	Active    bool        // The frame is in this call.
-	Arguments []*Variable // Of the active call, as far as the compiler recorded them.
+	Inlined   bool                // The callee's code is in the caller's, so there is no call at run time.
+	Active    bool                // The frame is in this call.
+	Arguments []variable.Variable // Of the active call, as far as the compiler recorded them.
 }
 
 // CallSites lists the calls that the frame's function makes, by address. Only optimised code records them all.
-func (f *Frame) CallSites() []CallSite {
-	sites, _ := reading(f.snapshot(), func() []CallSite {
-		sites := slices.Clone(f.staticCalls())
-		active := f.activeCall()
-		if active == nil {
-			return sites
-		}
-		i, listed := slices.BinarySearchFunc(sites, active.ReturnPC, func(site CallSite, pc Addr) int { return cmp.Compare(site.ReturnPC, pc) })
-		if listed && !active.Inlined {
-			sites[i] = *active
-			return sites
-		}
-		return slices.Insert(sites, i, *active)
-	})
-	return sites
+func (f Frame) CallSites() []CallSite {
+	sites := slices.Clone(f.staticCalls())
+	active := f.activeCall()
+	if active == nil {
+		return sites
+	}
+	i, listed := slices.BinarySearchFunc(sites, active.ReturnPC, func(site CallSite, pc arch.Addr) int { return cmp.Compare(site.ReturnPC, pc) })
+	if listed && !active.Inlined {
+		sites[i] = *active
+		return sites
+	}
+	return slices.Insert(sites, i, *active)
 }
 
 // IncomingCall gives the call that led to this frame, or nil for the outermost.
-func (f *Frame) IncomingCall() *CallSite {
-	if f.Index+1 == f.Stack.Len() {
+func (f Frame) IncomingCall() *CallSite {
+	index := f.Index + 1
+	if f.Kind != Interpreted && f.Kind != Inlined {
+		index = f.Stack.callerOf(f.Index)
+	}
+	if index == f.Stack.Len() {
 		return nil
 	}
-	site, _ := reading(f.snapshot(), f.Stack.Frame(f.Index+1).Styled(f.style).activeCall)
-	return site
+	caller := f.Stack.Frame(index)
+	caller.Style = f.Style
+	return caller.activeCall()
 }
 
 // staticCalls lists the calls in a place's own function, leaving out those in code inlined into it.
 func (p *Place) staticCalls() []CallSite {
 	return p.calls.Get(func() (sites []CallSite) {
-		if !p.scope.Valid() {
+		if !p.entry.Valid() {
 			return nil
 		}
 		for _, site := range p.code.CallSites() {
-			if call := (program.Call{CallSite: site, Caller: p.code.Function}); site.Within == p.scope.Entry {
-				line := p.code.LineAt(p.code.Module.Bias.ToFile(call.PC().Within()), []dwarf.Scope{p.scope})
+			if call := (program.Call{CallSite: site, Caller: p.code.Function}); site.Within == p.entry.Entry {
+				line := p.code.LineAt(p.code.Module.Bias.ToFile(call.PC().Within()), []dwarf.Scope{p.entry})
 				sites = append(sites, CallSite{
 					ReturnPC: call.PC().Addr, Caller: p.Function, Callee: calleeName(site), File: line.Path, Line: line.Number, Tail: site.Tail,
 				})
@@ -72,22 +76,26 @@ func calleeName(site *dwarf.CallSite) string {
 	if !site.Callee().Valid() {
 		return ""
 	}
-	return Printable(functionName(site.Callee()))
+	return printable.String(functionName(site.Callee()))
 }
 
 // activeCall describes the call that the frame is in, or is nil where it was not making one.
-func (f *Frame) activeCall() *CallSite {
+func (f Frame) activeCall() *CallSite {
 	if f.Index == 0 {
 		return nil
 	}
-	inner := f.Stack.Frame(f.Index - 1).Styled(f.style)
-	site := &CallSite{ReturnPC: f.PC, Caller: f.Title(), Callee: inner.Function, File: f.File, Line: f.Line, Active: true}
+	callee := f.Index - 1
+	for f.Kind != Interpreted && callee > 0 && f.Stack.Place(callee).Kind == Interpreted { // The interpreter's own call lies beyond those.
+		callee--
+	}
+	inner := f.Stack.Place(callee)
+	site := &CallSite{ReturnPC: f.PC.Addr, Caller: f.Title(), Callee: inner.Function, File: f.File, Line: f.Line, Active: true}
 	if inner.Kind == Inlined {
 		site.Inlined = true
 		return site
 	}
 	site.Tail = f.Stack.frames.at(f.Index).gone
-	if !f.pc.Return && !site.Tail {
+	if !f.PC.Return && !site.Tail && f.Kind != Interpreted {
 		return nil
 	}
 	call, recorded := f.call()
@@ -96,17 +104,17 @@ func (f *Frame) activeCall() *CallSite {
 	}
 	var parameters []declaration // Where the call went elsewhere first, its arguments are not those of the frame beneath.
 	s := f.Stack.scopeAt(f.Index)
-	if inner.scope.Valid() && slices.Contains(f.targets(call, inner.Place, func() *scope { return s }), inner.code.Address()) {
+	if inner.entry.Valid() && slices.Contains(f.target().callTargets(f.Place, call, inner, func() *scope { return s }), inner.code.Address()) {
 		parameters = inner.declarations().parameters
 	} else {
 		site.Callee = cmp.Or(calleeName(call.CallSite), site.Callee)
 	}
-	site.Arguments = f.publishAll(f.arguments(s, call, parameters))
+	site.Arguments = f.arguments(s, call, parameters)
 	return site
 }
 
 // arguments gives each parameter's argument, and then those that only have a register to go by.
-func (f *Frame) arguments(s *scope, call program.Call, parameters []declaration) (shown []variable.Variable) {
+func (f Frame) arguments(s *scope, call program.Call, parameters []declaration) (shown []variable.Variable) {
 	a := s.Memory.Arch
 	parameters = slices.Clone(parameters)
 	for _, argument := range call.Arguments() {

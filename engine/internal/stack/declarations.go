@@ -1,4 +1,4 @@
-package engine
+package stack
 
 import (
 	"slices"
@@ -33,19 +33,19 @@ type declaration struct {
 func (p *Place) declarations() *declarations {
 	return p.declared.Get(func() *declarations {
 		all := &declarations{}
-		if !p.scope.Valid() {
+		if !p.entry.Valid() {
 			return all
 		}
 		base, _ := p.code.FrameBase().LocationAt(p.code.Addr)
 		all.frameBase = base.Program
-		for _, e := range p.scope.Parameters() {
+		for _, e := range p.entry.Parameters() {
 			d := declare(e, p)
 			if start, holds := e.Location().LocationAt(p.code.InLists(p.code.Start)); holds && p.Kind != Inlined {
-				d.passedIn, d.inRegister = expr.SoleRegister(start.Program, p.Module.snapshot.Arch)
+				d.passedIn, d.inRegister = expr.SoleRegister(start.Program, p.Module.Arch)
 			}
 			all.parameters = append(all.parameters, d)
 		}
-		for depth, block := range slices.Backward(append([]dwarf.Entry{p.scope.Entry}, p.scope.Blocks...)) {
+		for depth, block := range slices.Backward(append([]dwarf.Entry{p.entry.Entry}, p.entry.Blocks...)) {
 			for _, e := range block.Variables() {
 				d := declare(e, p)
 				d.depth = depth
@@ -69,7 +69,7 @@ func declare(e dwarf.Entry, p *Place) declaration {
 		}
 		return d
 	}
-	if attr.IsBlock() && (p.code == nil || !p.scope.Valid() || e.Unit.Data() != p.code.Unit.Data()) {
+	if attr.IsBlock() && (p.code == nil || !p.entry.Valid() || e.Unit.Data() != p.code.Unit.Data()) {
 		d.location, d.err = attr.Program(), nil
 		return d
 	}
@@ -81,7 +81,7 @@ func declare(e dwarf.Entry, p *Place) declaration {
 		// gcc ends a location in a clobbered register within the call, and so vouches for one that goes on. clang does neither.
 		after := p.code.Addr + 1
 		d.location, d.err = location.Program, nil
-		d.spared = p.pc.Return && p.scope.Valid() && location.Contains(after) && dwarf.Covers(p.code.Ranges, after) && p.code.Unit.ByGCC()
+		d.spared = p.PC.Return && p.entry.Valid() && location.Contains(after) && dwarf.Covers(p.code.Ranges, after) && p.code.Unit.ByGCC()
 	}
 	return d
 }

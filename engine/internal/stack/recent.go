@@ -1,8 +1,9 @@
-package engine
+package stack
 
 import (
 	"sync/atomic"
 
+	"cairn/engine/arch"
 	"cairn/engine/internal/base/mapfile"
 )
 
@@ -13,11 +14,11 @@ type recent struct {
 	visits atomic.Uint64
 }
 
-// recall gives the stack's memo. To make one, it takes away that of the stack read longest ago. It runs within read.
+// recall gives the stack's memo. To make one, it takes away that of the stack read longest ago.
 func (s *Stack) recall() *stackMemo {
 	memo := s.memo.Load()
 	if memo == nil {
-		r := &s.Thread.snapshot.recent
+		r := &s.Thread.target.recent
 		if oldest := r.stacks[r.next.Add(1)%uint64(len(r.stacks))].Swap(s); oldest != nil {
 			oldest.memo.Store(nil)
 		}
@@ -29,11 +30,11 @@ func (s *Stack) recall() *stackMemo {
 }
 
 // visit notes that the thread's stack is about to be read. The kernel maps far more around a page than is read of it,
-// so every so many threads the core's pages are given back. It runs within read.
+// so every so many threads the core's pages are given back.
 func (t *Thread) visit() {
 	const shedEvery = 8
-	if s := t.snapshot; !t.Goroutine && s.recent.visits.Add(1)%shedEvery == 0 {
-		sp, _ := t.registers.Word(s.Arch.SP)
-		mapfile.ShedFile(s.memory.Held(Addr(sp)))
+	if t.Task == nil && t.target.recent.visits.Add(1)%shedEvery == 0 {
+		sp, _ := t.Registers.Word(t.target.Arch.SP)
+		mapfile.ShedFile(t.target.Memory.Held(arch.Addr(sp)))
 	}
 }

@@ -1,9 +1,10 @@
-package engine
+package stack
 
 import (
 	"cmp"
 	"slices"
 
+	"cairn/engine/internal/base/printable"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/values/eval"
 )
@@ -26,22 +27,21 @@ type Field struct {
 }
 
 // Layout describes the type that text names, or that of an expression. For a pointer, it is that of its target.
-func (f *Frame) Layout(text string) (layout Layout, err error) {
-	failure := f.snapshot().read(func() {
-		s := f.Stack.scopeAt(f.Index)
-		var t *dwarf.Type
-		if t, err = eval.TypeOf(text, &s.Context, s); err != nil {
-			return
-		}
-		if kind := t.Plain().Kind; kind == dwarf.Pointer || kind == dwarf.Reference {
-			t = t.Plain().Elem()
-		}
-		if t, err = s.Whole(t); err == nil {
-			layout = Layout{Name: Printable(t.Name()), Size: t.Size()}
-			layout.add(s, t.Plain(), 0, 0)
-		}
-	})
-	return layout, cmp.Or(failure, err)
+func (f Frame) Layout(text string) (layout Layout, err error) {
+	s := f.Stack.scopeAt(f.Index)
+	t, err := eval.TypeOf(text, &s.Context, s)
+	if err != nil {
+		return layout, err
+	}
+	if kind := t.Plain().Kind; kind == dwarf.Pointer || kind == dwarf.Reference {
+		t = t.Plain().Elem()
+	}
+	if t, err = s.Whole(t); err != nil {
+		return layout, err
+	}
+	layout = Layout{Name: printable.String(t.Name()), Size: t.Size()}
+	layout.add(s, t.Plain(), 0, 0)
+	return layout, nil
 }
 
 func (l *Layout) add(s *scope, t *dwarf.Type, start uint64, depth int) {
@@ -60,7 +60,7 @@ func (l *Layout) add(s *scope, t *dwarf.Type, start uint64, depth int) {
 	}
 	for _, m := range members {
 		whole := s.Missing(m.Type, nil).Complete().Type
-		field := Field{Name: Printable(m.Name), Type: Printable(m.Type.Name()), Offset: start + m.Offset, Size: whole.Size(), BitOffset: m.BitOffset, Bits: m.Bits, Depth: depth}
+		field := Field{Name: printable.String(m.Name), Type: printable.String(m.Type.Name()), Offset: start + m.Offset, Size: whole.Size(), BitOffset: m.BitOffset, Bits: m.Bits, Depth: depth}
 		if m.Base {
 			field.Name = "(base)"
 		}

@@ -1,4 +1,4 @@
-package engine
+package stack
 
 import (
 	"debug/elf"
@@ -21,7 +21,7 @@ var (
 	errReplaced = fmt.Errorf("%w: the tail call has replaced this frame", expr.ErrOptimisedOut)
 )
 
-// scope is a frame as DWARF expressions see it. It is only used within read.
+// scope is a frame as DWARF expressions see it.
 type scope struct {
 	value.Context
 	frameRecord
@@ -44,22 +44,19 @@ func (s *scope) neighbour(index int) *scope {
 }
 
 func (s *Stack) scopeOf(frame frameRecord, index int, memo *stackMemo) *scope {
-	snapshot, host := s.Thread.snapshot, int(frame.host)
+	t, host := s.Thread.target, int(frame.host)
 	if frame.gone {
 		host++ // At its jump, a function has put back all its caller's registers.
 	}
-	sc := &scope{frameRecord: frame, stack: s, index: index, memo: memo, cursor: memo.cursorOn(s, host)}
-	if frame.place.Module != nil {
-		sc.module = frame.place.Module.module
-	}
-	sc.Context = value.Context{Memory: snapshot.memory, Program: snapshot.program, Frame: sc}
+	sc := &scope{frameRecord: frame, stack: s, index: index, memo: memo, cursor: memo.cursorOn(s, host), module: frame.place.Module}
+	sc.Context = value.Context{Memory: t.Memory, Program: t.Program, Frame: sc}
 	return sc
 }
 
-func (s *scope) program() *program.Program { return s.stack.Thread.snapshot.program }
+func (s *scope) program() *program.Program { return s.stack.Thread.target.Program }
 
 // ReadMemory reads the target's memory.
-func (s *scope) ReadMemory(addr Addr, into []byte) error { return s.Memory.ReadMemory(addr, into) }
+func (s *scope) ReadMemory(addr arch.Addr, into []byte) error { return s.Memory.ReadMemory(addr, into) }
 
 // Register gives an integer register's value in this frame.
 func (s *scope) Register(reg arch.Reg) (uint64, error) {
@@ -92,7 +89,7 @@ func (s *scope) RegisterBytes(reg arch.Reg) ([]byte, error) {
 }
 
 // CFA gives the canonical frame address.
-func (s *scope) CFA() (Addr, error) {
+func (s *scope) CFA() (arch.Addr, error) {
 	if s.gone {
 		return 0, errReplaced
 	}
@@ -135,8 +132,8 @@ func (s *scope) in(m *module.Module) *scope {
 func (s *scope) Bias() objfile.Bias { return s.module.Bias }
 
 // ThreadLocal gives the address of one of this thread's variables.
-func (s *scope) ThreadLocal(offset uint64) (Addr, error) {
-	return s.program().ThreadLocal(s.module, s.stack.Thread.registers, offset)
+func (s *scope) ThreadLocal(offset uint64) (arch.Addr, error) {
+	return s.program().ThreadLocal(s.module, s.stack.Thread.Registers, offset)
 }
 
 // Procedure gives the expression that a DW_OP_call names.
@@ -220,7 +217,7 @@ func (s *scope) object(o program.Object, t *dwarf.Type) value.Value {
 	if o.Symbol.Name == "errno" && o.Symbol.Type == elf.STT_TLS && t == dwarf.VoidType {
 		t = dwarf.Basic("int", dwarf.Integer, 4, true)
 	}
-	addr, err := s.program().Address(o, s.stack.Thread.registers)
+	addr, err := s.program().Address(o, s.stack.Thread.Registers)
 	if err != nil {
 		return s.Missing(t, err)
 	}

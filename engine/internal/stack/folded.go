@@ -1,9 +1,10 @@
-package engine
+package stack
 
 import (
 	"errors"
 	"slices"
 
+	"cairn/engine/internal/base/printable"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/program"
 )
@@ -15,11 +16,11 @@ func undecided(places []*Place, fold *program.Fold) []*Place {
 	host := places[len(places)-1]
 	host.fold = fold
 	for _, twin := range fold.Twins {
-		host.OneOf = append(host.OneOf, Printable(twin.Name))
+		host.OneOf = append(host.OneOf, printable.String(twin.Name))
 	}
 	host.OneOf = slices.Compact(host.OneOf) // Overloads have one name.
 	if !fold.SharesSource() {
-		host.File, host.Line, host.checksum, host.scope = "", 0, nil, dwarf.Scope{}
+		host.File, host.Line, host.Checksum, host.entry = "", 0, nil, dwarf.Scope{}
 		return []*Place{host}
 	}
 	for _, place := range places {
@@ -29,21 +30,21 @@ func undecided(places []*Place, fold *program.Fold) []*Place {
 }
 
 // placesAs gives the places that an undecided one has in one of its functions.
-func (s *Snapshot) placesAs(shared *Place, twin *program.Twin) []*Place {
-	return s.places.Get(placeKey{shared.pc, shared.Kind, twin}, func() []*Place {
-		code := s.program.CodeAs(shared.pc.Within(), shared.fold, twin)
-		places := s.nativePlaces(shared.pc, shared.Kind, code)
+func (t *Target) placesAs(shared *Place, twin *program.Twin) []*Place {
+	return t.places.Get(placeKey{pc: shared.PC, kind: shared.Kind, twin: twin}, func() []*Place {
+		code := t.Program.CodeAs(shared.PC.Within(), shared.fold, twin)
+		places := t.nativePlaces(shared.PC, shared.Kind, code)
 		switch host := places[len(places)-1]; {
 		case code.Function.Function == nil && shared.untyped:
-			places = undecided(s.nativePlaces(shared.pc, shared.Kind, shared.code), shared.fold)
+			places = undecided(t.nativePlaces(shared.PC, shared.Kind, shared.code), shared.fold)
 			host = places[len(places)-1]
-			host.Function, host.OneOf, host.fold = Printable(twin.Name), nil, nil
+			host.Function, host.OneOf, host.fold = twin.Name, nil, nil
 		case code.Function.Function == nil:
-			host.Function = Printable(twin.Name)
+			host.Function = twin.Name
 		case code.Displaced && len(shared.code.Scopes) > 1: // The line is in inlined code, of which it has no record.
-			host.File, host.Line = host.scope.Declared().Path, 0
+			host.File, host.Line = host.entry.Declared().Path, 0
 		}
-		return places
+		return finish(places)
 	})
 }
 
@@ -61,7 +62,7 @@ func (s *Stack) decideFolds() {
 		for i > 0 && s.Place(i-1).Kind == Inlined {
 			i--
 		}
-		for _, frame.place = range slices.Backward(s.Thread.snapshot.placesAs(frame.place, twin)) {
+		for _, frame.place = range slices.Backward(s.Thread.target.placesAs(frame.place, twin)) {
 			decided = append(decided, frame)
 		}
 	}

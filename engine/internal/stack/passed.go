@@ -1,10 +1,11 @@
-package engine
+package stack
 
 import (
 	"errors"
 	"fmt"
 	"slices"
 
+	"cairn/engine/arch"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/expr"
 	"cairn/engine/internal/debug/program"
@@ -26,38 +27,46 @@ func (p *Place) call() (call program.Call, made bool) {
 		if p.code == nil || p.code.Function.Function == nil {
 			return program.Call{}
 		}
-		site := p.code.CallAt(p.code.Module.Bias.ToFile(p.PC), !p.pc.Return)
+		site := p.code.CallAt(p.code.Module.Bias.ToFile(p.PC.Addr), !p.PC.Return)
 		return program.Call{CallSite: site, Caller: p.code.Function}
 	})
 	return call, call.CallSite != nil
 }
 
-// targets lists where the call at this place may have gone. An indirect one is worked out in the caller's scope.
-func (p *Place) targets(call program.Call, callee *Place, caller func() *scope) []Addr {
-	snapshot := p.Module.snapshot
+// callTargets lists where the call at a place may have gone. An indirect one is worked out in the caller's scope.
+func (t *Target) callTargets(p *Place, call program.Call, callee *Place, caller func() *scope) []arch.Addr {
 	if target := call.Target(); target.IsBlock() {
-		if addr, err := expr.Evaluate(target.Program(), snapshot.Arch, caller()); err == nil {
-			return []Addr{Addr(addr.Low & snapshot.Arch.CodeMask)}
+		if addr, err := expr.Evaluate(target.Program(), t.Arch, caller()); err == nil {
+			return []arch.Addr{arch.Addr(addr.Low & t.Arch.CodeMask)}
 		}
 	}
-	return p.callees.Get(callee, func() []Addr { return snapshot.program.CalleesAnywhere(call, callee.code.Function) })
+	return p.callees.Get(callee, func() []arch.Addr { return t.Program.CalleesAnywhere(call, callee.code.Function) })
 }
 
-// callerOf gives the index of the frame that called the function in which a frame stands, or Len.
-func (s *Stack) callerOf(index int) int {
+// functionOf gives the index of the frame of the function in which a frame stands: its own, unless it is inlined.
+func (s *Stack) functionOf(index int) int {
 	for s.Place(index).Kind == Inlined {
 		index++
 	}
-	return index + 1
+	return index
+}
+
+// callerOf gives the index of the frame whose machine code called that function, or Len.
+func (s *Stack) callerOf(index int) int {
+	index = s.functionOf(index) + 1
+	for index < s.Len() && s.Place(index).Kind == Interpreted {
+		index++
+	}
+	return index
 }
 
 // incoming finds the call that entered the function in which a frame stands, and its caller's scope.
 func (s *scope) incoming() (*scope, error) {
-	if s.index < 0 || !s.place.scope.Valid() || s.stack.callerOf(s.index) == s.stack.Len() {
+	if s.index < 0 || !s.place.entry.Valid() || s.stack.callerOf(s.index) == s.stack.Len() {
 		return nil, errNoCallSite
 	}
 	index := s.stack.callerOf(s.index)
-	record, callee := s.stack.frames.at(index), s.stack.Place(index-1)
+	record, callee := s.stack.frames.at(index), s.stack.Place(s.stack.functionOf(s.index))
 	call, made := record.place.call()
 	if !made || (call.AtJump && !record.gone) {
 		return nil, errNoCallSite
@@ -70,7 +79,7 @@ func (s *scope) incoming() (*scope, error) {
 		slot.Store(caller)
 	}
 	switch {
-	case !slices.Contains(record.place.targets(call, callee, func() *scope { return caller }), callee.code.Address()):
+	case !slices.Contains(s.stack.Thread.target.callTargets(record.place, call, callee, func() *scope { return caller }), callee.code.Address()):
 		return nil, errOtherTarget
 	case s.program().MayReenter(callee.code.Function):
 		return nil, errReentrant

@@ -1,0 +1,78 @@
+package diagnose
+
+import (
+	"iter"
+	"path"
+	"slices"
+	"strings"
+
+	"cairn/engine/internal/stack"
+)
+
+// Where names a frame for a sentence.
+func Where(f stack.Frame) string {
+	var notes []string
+	if f.File != "" {
+		notes = append(notes, stack.Position(path.Base(f.File), f.Line))
+	}
+	if f.FoundBy.IsGuess() {
+		notes = append(notes, "a guess")
+	}
+	if notes == nil {
+		return f.Title()
+	}
+	return f.Title() + " (" + strings.Join(notes, ", ") + ")"
+}
+
+// OwnFrame is Thread.OwnFrame, or else start.
+func OwnFrame(t *stack.Thread, start int) int {
+	if own, found := t.Stack().OwnFrame(start); found {
+		return own
+	}
+	return start
+}
+
+// Call names a frame for a sentence. One of a library's is named by the call that the program made.
+func Call(t *stack.Thread, index int) string {
+	if own := OwnFrame(t, index); own != index {
+		return t.Frame(own-1).Title() + ", called by " + Where(t.Frame(own))
+	}
+	return Where(t.Frame(index))
+}
+
+// MaxPlumbing is how many frames of a library are looked through.
+const MaxPlumbing = 64
+
+// plumbing yields the library's frames from start on, up to the program's own or a signal's.
+func plumbing(t *stack.Thread, start int) iter.Seq2[int, stack.Frame] {
+	return func(yield func(int, stack.Frame) bool) {
+		end, _ := t.Stack().OwnFrame(start)
+		for i := start; i < min(end, start+MaxPlumbing); i++ {
+			if !yield(i, t.Frame(i)) {
+				return
+			}
+		}
+	}
+}
+
+// within finds the outermost of the library's frames from start on whose name contains one of some texts.
+func within(t *stack.Thread, start int, texts ...string) (index int, found bool) {
+	for i, frame := range plumbing(t, start) {
+		if containsAny(frame.Function, texts) {
+			index, found = i, true
+		}
+	}
+	return index, found
+}
+
+func containsAny(name string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
+}
+
+// InOwnFrame gives " in" and the program's own frame from start on, or "" where the stack shows none.
+func InOwnFrame(t *stack.Thread, start int) string {
+	if own, found := t.Stack().OwnFrame(start); found {
+		return " in " + Where(t.Frame(own))
+	}
+	return ""
+}

@@ -1,0 +1,126 @@
+package stack
+
+import (
+	"iter"
+	"slices"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/debug/expr"
+	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/debug/program"
+	"cairn/engine/internal/values/pretty"
+	"cairn/engine/internal/values/value"
+	"cairn/engine/internal/values/variable"
+	"cairn/engine/unwind"
+)
+
+// Frame is one call in a stack.
+type Frame struct {
+	*Place
+	Stack    *Stack
+	Index    int
+	SP, CFA  arch.Addr // Zero where unknown, as for a tail call.
+	FoundBy  unwind.Method
+	AfterGap bool // The guess that found it may have passed over frames.
+	Style    variable.Style
+}
+
+func (f Frame) target() *Target { return f.Stack.Thread.target }
+
+// Cursor gives the cursor on the frame's host.
+func (f Frame) Cursor() unwind.Cursor { return f.Stack.cursorAt(int(f.Stack.frames.at(f.Index).host)) }
+
+// runtimeScope gives the scope that a runtime supplies for the frame, or nil.
+func (f Frame) runtimeScope() Scope {
+	if f.Kind == Interpreted {
+		return f.Stack.scopes[f.Index]
+	}
+	return f.Scope
+}
+
+// show makes a value ready to be shown in the frame's style.
+func (f Frame) show(name string, v value.Value) variable.Variable {
+	return pretty.Printer{Style: f.Style, Recent: &f.target().shown}.Variable(name, v)
+}
+
+// Parameters reads the function's parameters.
+func (f Frame) Parameters() []variable.Variable {
+	if scope := f.runtimeScope(); scope != nil {
+		return scope.Parameters(f)
+	}
+	return f.read(f.declarations().parameters)
+}
+
+// Locals reads the variables in scope, innermost block first, with the function's statics.
+func (f Frame) Locals() []variable.Variable {
+	if scope := f.runtimeScope(); scope != nil {
+		return scope.Locals(f)
+	}
+	return f.read(f.declarations().locals)
+}
+
+func (f Frame) read(declared []declaration) []variable.Variable {
+	if len(declared) == 0 {
+		return nil
+	}
+	s, shown := f.Stack.scopeAt(f.Index), make([]variable.Variable, len(declared))
+	for i := range declared {
+		d := &declared[i]
+		now := s.locate(d)
+		shown[i] = f.show(d.name, now)
+		shown[i].Depth = d.depth
+		if d.inRegister && shown[i].Origin != variable.EntryValue {
+			shown[i].Entry = f.onEntry(s, d, now, shown[i].Text)
+		}
+	}
+	return shown
+}
+
+// onEntry gives a parameter as it was passed, or nil unless that is known and differs from what it is now.
+func (f Frame) onEntry(s *scope, d *declaration, now value.Value, text string) *variable.Variable {
+	passed, err := s.Passed(expr.Argument{Register: d.passedIn})
+	if err != nil {
+		return nil
+	}
+	if then := s.fromCaller(d, passed); !then.SameScalar(now) {
+		if entry := f.show(d.name, then); entry.Text != text && entry.Unavailable == "" {
+			return new(entry)
+		}
+	}
+	return nil
+}
+
+func (s *scope) fromCaller(d *declaration, passed expr.Value) value.Value {
+	return s.Located(d.t, []expr.Piece{{Kind: expr.Computed, Value: passed, FromEntry: true}})
+}
+
+// Objects yields the native parameters and locals, innermost first, of the frame and of those that it is inlined into.
+func (f Frame) Objects() iter.Seq2[string, value.Value] {
+	return func(yield func(string, value.Value) bool) {
+		for index := f.Index; index <= f.Stack.functionOf(f.Index); index++ {
+			s := f.Stack.scopeAt(index)
+			for _, d := range slices.Concat(s.place.declarations().locals, s.place.declarations().parameters) {
+				if d.name != "" && !yield(d.name, s.locate(&d)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Global gives the variable whose symbol covers addr. For its type it looks only in the frame's own unit,
+// which defines or declares every global that its code names.
+func (f Frame) Global(addr arch.Addr) (name string, v value.Value, found bool) {
+	m := f.target().Modules.At(addr)
+	if m == nil || !f.entry.Valid() {
+		return "", v, false
+	}
+	symbol, found := m.SymbolAt(addr)
+	name = names.Demangle(symbol.Name)
+	t := f.entry.Declaration().Unit.TypeOfGlobal(name)
+	if !found || t == nil {
+		t = dwarf.VoidType
+	}
+	return name, f.Stack.scopeAt(f.Index).object(program.Object{Module: m, Symbol: symbol}, t), found
+}

@@ -1,0 +1,61 @@
+package stack
+
+import (
+	"cmp"
+
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/debug/plumbing"
+)
+
+// isPlumbing reports whether native code came from a language's runtime or standard library.
+func (t *Target) isPlumbing(p *Place) bool {
+	if p.Module == nil {
+		return false
+	}
+	m, addr, file := p.Module, p.PC.Within(), cmp.Or(p.Declared().Path, p.File)
+	linked := t.linked.Get(m, func() *plumbing.Module { return new(plumbing.Module) })
+	switch {
+	case plumbing.IsLibrary(m):
+		return true
+	case file == "":
+		return plumbing.HasSymbol(m, addr) || linked.HasLinked(m, addr)
+	case p.entry.Valid() && (p.entry.Unit.IsCPlusPlus() || p.entry.Unit.Language == dwarf.Rust):
+		return plumbing.IsSource(file)
+	}
+	return plumbing.IsSource(file) || linked.HasLinked(m, addr)
+}
+
+// MaxHandlerFrames is how deep a library's calls, or a crash handler's, are taken to go.
+const MaxHandlerFrames = 512
+
+// OwnFrame finds the first frame from start on that is the program's own: the one whose call led to the frames before it.
+// If a signal or the stack's end comes first, there is none, and index is where the search ended.
+func (s *Stack) OwnFrame(start int) (index int, found bool) {
+	end := min(s.Len(), start+MaxHandlerFrames)
+	for index = start; index < end && s.Place(index).Kind != Signal; index++ {
+		if !s.Place(index).Library {
+			return index, true
+		}
+	}
+	return index, false
+}
+
+// Focus gives the frame to look at first, from start on: the program's own, behind abort and assert.
+// It passes over one that has nothing to show for a caller that has: a name, or source in the same module.
+func (s *Stack) Focus(start int) int {
+	best := -1
+	for next := start; next < min(s.Len(), start+MaxHandlerFrames); next++ {
+		var found bool
+		if next, found = s.OwnFrame(next); !found {
+			continue
+		}
+		place, nameless := s.Place(next), best < 0 || s.Place(best).Function == ""
+		if place.File != "" && (nameless || place.Module == s.Place(best).Module) {
+			return next
+		}
+		if best < 0 || nameless && place.Function != "" {
+			best = next
+		}
+	}
+	return max(best, start)
+}

@@ -1,0 +1,92 @@
+package stack
+
+import (
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/image/module"
+	"cairn/engine/internal/image/objfile"
+)
+
+// Prepare reads the debug information that some threads' stacks need, in the best order and side by side.
+// It changes no result: it only makes reading those stacks one by one quicker.
+func (t *Target) Prepare(threads []*Thread) {
+	const enoughFrames = 1024 // Deeper ones are nearly always recursion.
+	const enoughAlike, pageSize = 16, 4096
+	wanted, walked := map[arch.PC]bool{}, map[[2]uint64]int{}
+	for _, thread := range threads {
+		// Of the threads that stand at one address and equally deep, a few are enough to go by.
+		pc, _ := thread.Registers.Word(t.Arch.PC)
+		sp, _ := thread.Registers.Word(t.Arch.SP)
+		likeness := [2]uint64{pc, sp % pageSize}
+		walked[likeness]++
+		if walked[likeness] > enoughAlike || thread.Task != nil {
+			continue
+		}
+		thread.visit()
+		cursor := thread.Start()
+		for i := 0; i < enoughFrames && (i == 0 || cursor.Step() == nil); i++ {
+			wanted[cursor.PC()] = true
+		}
+	}
+	t.prefetch(slices.Collect(maps.Keys(wanted)))
+}
+
+// prefetch describes addresses.
+func (t *Target) prefetch(pcs []arch.PC) {
+	byModule := map[*module.Module][]objfile.Addr{}
+	for _, pc := range pcs {
+		if m := t.Modules.At(pc.Within()); m != nil {
+			byModule[m] = append(byModule[m], m.Bias.ToFile(pc.Within()))
+		}
+	}
+	var modules errgroup.Group
+	modules.SetLimit(4 * runtime.GOMAXPROCS(0))
+	for m, addrs := range byModule {
+		modules.Go(func() error { return t.Read(func() { t.prefetchModule(m, addrs) }) })
+	}
+	_ = modules.Wait() // The snapshot keeps any error.
+}
+
+// prefetchModule has one goroutine inflate the units in order, while others parse them and inflate the other sections.
+func (t *Target) prefetchModule(m *module.Module, addrs []objfile.Addr) {
+	data := t.Program.DWARF(m)
+	if data == nil {
+		return
+	}
+	data.InUnitOrder(addrs)
+	inOrder := data.IsSlow() && !data.IsCached()
+	if inOrder {
+		defer t.Program.Busy("Reading debug information for " + m.Name)()
+		var passing sync.WaitGroup
+		var done atomic.Bool
+		last := addrs[len(addrs)-1]
+		passing.Go(func() { _ = t.Read(func() { data.PassTo(last, done.Load) }) })
+		defer passing.Wait()
+		defer done.Store(true)
+	}
+	var parsers errgroup.Group
+	first := m.Bias.ToProcess(addrs[0])
+	parsers.Go(func() error { return t.Read(func() { m.SymbolAt(first) }) }) // Symbols tell of folded code.
+	for len(addrs) > 0 {
+		unit := addrs[:data.SameUnit(addrs)]
+		addrs = addrs[len(unit):]
+		if inOrder {
+			_ = t.Read(func() { data.Inflate(unit[0]) }) // It does nothing once the snapshot is closed.
+		}
+		parsers.Go(func() error {
+			return t.Read(func() {
+				for _, addr := range unit {
+					t.Program.CodeAt(m.Bias.ToProcess(addr)).Line()
+				}
+			})
+		})
+	}
+	_ = parsers.Wait()
+}

@@ -1,0 +1,84 @@
+package stack
+
+import (
+	"iter"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/values/variable"
+	"cairn/engine/unwind"
+)
+
+// Runtime is a language's runtime, as it may be in one target. Each is made for every target, so it must cost nothing until it is asked,
+// and little where it is absent. It is safe for concurrent use.
+//
+// It has any of the parts below, and may be a diagnose.Explainer and an io.Closer too.
+type Runtime interface {
+	// Problems says in sentences what its frames and tasks lack, as far as they have been read.
+	Problems() []string
+}
+
+// Claimer knows code better than the module's own tables do, or code that is in no module.
+type Claimer interface {
+	// Procedure tells how to step over the code at addr, or gives nil.
+	Procedure(addr arch.Addr) *unwind.Procedure
+	// Places describes pc, the innermost inlined call first, or gives nil. kind is what native code would have there.
+	Places(pc arch.PC, kind Kind) []*Place
+}
+
+// Step moves a cursor to its caller. It must do the same each time, as frames are stepped to again.
+type Step func(*unwind.Cursor) error
+
+// Stepper leads a walk where unwind tables cannot, as across a switch of stacks.
+type Stepper interface {
+	// Step gives the step for one walk of a stack. It leaves to next the frames that are not its own.
+	Step(t *Thread, next Step) Step
+}
+
+// Expander adds the frames of interpreted code.
+type Expander interface {
+	// Expand gives a function for one walk of a stack, or nil. That is called for each physical frame from the innermost on,
+	// and gives the frames that it is interpreting, innermost first.
+	Expand(t *Thread) func(host *Place, cursor unwind.Cursor) []Logical
+}
+
+// Logical is a frame that only a runtime knows of.
+type Logical struct {
+	Site
+	Scope Scope // Nil where its variables are not known.
+}
+
+// Scope reads the variables of a runtime's frames. One that is no Evaluator gets paths, such as a.b[2].
+type Scope interface {
+	Parameters(Frame) []variable.Variable
+	Locals(Frame) []variable.Variable
+}
+
+// Evaluator is a Scope with expressions of its own.
+type Evaluator interface {
+	Evaluate(f Frame, expression string) variable.Variable
+}
+
+// Scheduler has tasks: work with a stack, which may be on no thread.
+type Scheduler interface {
+	// Tasks lists them, and is called once. With an error, they are those that could be read.
+	Tasks() ([]*Thread, error)
+}
+
+// Namer knows more of the kernel's threads than the kernel does. Its answers are "" where it has nothing to add.
+type Namer interface {
+	// Name is asked of every thread when a target is opened.
+	Name(*Thread) string
+	// Waiting says what a thread or a task waits for, in words that begin with "waiting".
+	Waiting(*Thread) string
+}
+
+// Having yields those of a target's runtimes that have a part.
+func Having[Part any](t *Target) iter.Seq[Part] {
+	return func(yield func(Part) bool) {
+		for _, runtime := range t.runtimes {
+			if part, has := runtime.(Part); has && !yield(part) {
+				return
+			}
+		}
+	}
+}
