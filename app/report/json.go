@@ -147,7 +147,8 @@ func (r *Report) WriteJSON(to io.Writer) error {
 // members gives an object's members without its braces, after a prefix, or nothing if it has none.
 func members(object any, prefix string) []byte {
 	inner := encode(nil, object)
-	if inner = inner[1 : len(inner)-1]; len(inner) == 0 {
+	inner = inner[1 : len(inner)-1]
+	if len(inner) == 0 {
 		return nil
 	}
 	return append([]byte(prefix), inner...)
@@ -251,7 +252,8 @@ func (r *Report) jsonFrame(f *engine.Frame) jsonFrame {
 	frame := jsonFrame{PC: f.PC, SP: f.SP, CFA: f.CFA, Kind: f.Kind, FoundBy: f.FoundBy.String(), Function: f.Function, File: f.File, Line: f.Line, ILOffset: f.ILOffset}
 	frame.Language, frame.AfterGap, frame.OneOf, frame.NameIsGuess = f.Language, f.AfterGap, f.OneOf, f.NameIsGuess
 	if f.Module != nil {
-		if frame.Module = f.Module.Name; f.Function == "" {
+		frame.Module = f.Module.Name
+		if f.Function == "" {
 			frame.Offset = new(f.Offset())
 		}
 	}

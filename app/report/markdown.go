@@ -63,7 +63,8 @@ func section(out *strings.Builder, title string, lines []string) {
 	}
 	body, longest, run := strings.TrimRight(strings.Join(lines, "\n"), "\n"), 2, 0
 	for _, c := range []byte(body) {
-		if run++; c != '`' {
+		run++
+		if c != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -102,7 +102,8 @@ func nextLocation(r *binread.Cursor) (code []byte, more bool) {
 // nextOldLocation takes an entry of a list in .debug_loc.
 func nextOldLocation(r *binread.Cursor) (code []byte, more bool) {
 	low, high := r.Int(r.WordSize), r.Word()
-	if more = low != 0 || high != 0; more && low != -1 {
+	more = low != 0 || high != 0
+	if more && low != -1 {
 		code = r.Counted(2)
 	}
 	return code, more

@@ -68,7 +68,8 @@ func (p *Program) siteOf(f *Frame) *site {
 // scope gives Delve's scope for a frame, with the registers that the unwinder knows there and no others.
 func (p *Program) scope(f *Frame, at *site) (*proc.EvalScope, error) {
 	cfa, err := f.Cursor.CFA()
-	if err = cmp.Or(err, at.err); err != nil {
+	err = cmp.Or(err, at.err)
+	if err != nil {
 		return nil, err
 	}
 	a, frame := p.memory.Arch, at.frame
@@ -96,7 +97,8 @@ func (p *Program) read(f *Frame, at *site, constant *constantAnswer, work func(*
 	s, isConstant := &values{program: p}, false
 	var loaded []*proc.Variable
 	err := p.delve(func() (err error) {
-		if s.scope, err = p.scope(f, at); err != nil {
+		s.scope, err = p.scope(f, at)
+		if err != nil {
 			return err
 		}
 		loaded, err = work(s)

@@ -53,12 +53,12 @@ func (w *walker) step(c *unwind.Cursor) error {
 	if !isGo || c.IsSignalFrame() {
 		return w.next(c)
 	}
-	caller := *c
-	if err := w.stepGo(&caller, name); err != nil {
-		return err
+	before := *c
+	err := w.stepGo(c, name)
+	if err != nil {
+		*c = before
 	}
-	*c = caller
-	return nil
+	return err
 }
 
 func (w *walker) stepGo(c *unwind.Cursor, name string) (err error) {

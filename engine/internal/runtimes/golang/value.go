@@ -67,7 +67,7 @@ func (s *values) describe(v *proc.Variable, style variable.Style, depth int) (sh
 func (s *values) fill(shown *view, v *proc.Variable, style variable.Style, depth int) {
 	shown.Notation = &notation
 	if v.RealType != nil {
-		shown.Size = uint64(v.RealType.Size())
+		shown.Size = uint64(max(v.RealType.Common().ByteSize, 0))
 	}
 	switch v.Kind {
 	case reflect.Pointer, reflect.UnsafePointer:
@@ -167,8 +167,7 @@ func (s *values) holder(shown *view, v *proc.Variable, depth int) {
 	if data.Kind == reflect.Pointer && targetOf(data) != 0 && data.Children[0].Kind != reflect.Interface {
 		shown.Label, shown.Inner = shown.Label+"*", &data.Children[0]
 	}
-	held := render.Indexed(variable.Wrapper, 1, func(uint64) item { return item{Name: "data", Value: data} })
-	shown.Len, shown.Items = held.Len, held.Items
+	shown.Len, shown.At = 1, func(uint64) item { return item{Name: "data", Value: data} }
 }
 
 func isNil(v *proc.Variable) bool {
@@ -195,7 +194,8 @@ var shapes = [...]variable.Shape{
 }
 
 func (s *values) aggregate(shown *view, v *proc.Variable, depth int) {
-	shown.Shape, shown.Len, shown.Items = shapes[v.Kind], length(v), s.items(v)
+	shown.Shape, shown.Len = shapes[v.Kind], length(v)
+	shown.Walk = func(start uint64, yield func(item) bool) { s.walk(v, int(start), yield) }
 	if v.Kind == reflect.Slice && depth == 0 {
 		shown.Label = "len: " + strconv.FormatInt(v.Len, 10) + ", cap: " + strconv.FormatInt(v.Cap, 10) + ", "
 	}

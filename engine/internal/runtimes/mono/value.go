@@ -195,13 +195,13 @@ func (r *reader) enumView(v value, class record, hex bool) (shown view) {
 
 func (r *reader) members(class record, object arch.Addr) view {
 	fields := r.fields(class)
-	return render.Indexed(variable.Record, uint64(len(fields)), func(i uint64) item {
+	return view{Shape: variable.Record, Len: uint64(len(fields)), At: func(i uint64) item {
 		name := fields[i].name
 		if property, backs := strings.CutSuffix(name, ">k__BackingField"); backs {
 			name = strings.TrimPrefix(property, "<")
 		}
 		return item{Name: name, Value: value{t: fields[i].t, addr: object + fields[i].offset}}
-	})
+	}}
 }
 
 // elements gives up to limit elements of an array.
@@ -218,7 +218,7 @@ func (r *reader) elements(object arch.Addr, limit uint64) view {
 		bounds := r.at(array.pointer("bounds")+arch.Addr(i*r.sizeOf("MonoArrayBounds")), "MonoArrayBounds")
 		dimensions = append(dimensions, dimension{max(int(bounds.uint("length")), 1), int(int32(bounds.uint("lower_bound")))})
 	}
-	return render.Indexed(variable.Sequence, min(array.uint("max_length"), limit), func(i uint64) item {
+	return view{Shape: variable.Sequence, Len: min(array.uint("max_length"), limit), At: func(i uint64) item {
 		element, subscripts := item{Value: value{t: t, addr: first + arch.Addr(i)*size}}, make([]string, len(dimensions))
 		for d, rest := len(dimensions)-1, int(i); d >= 0; d, rest = d-1, rest/dimensions[d].length {
 			subscripts[d] = strconv.Itoa(dimensions[d].lower + rest%dimensions[d].length)
@@ -227,5 +227,5 @@ func (r *reader) elements(object arch.Addr, limit uint64) view {
 			element.Name = "[" + strings.Join(subscripts, ",") + "]"
 		}
 		return element
-	})
+	}}
 }

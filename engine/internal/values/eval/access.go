@@ -21,7 +21,8 @@ func (p *parser) member(v value.Value, name string) value.Value {
 		name = "__" + name // A field of a Rust tuple.
 	}
 	for range maxFollowed {
-		if v = v.Referent().Complete(); v.Type == dwarf.VoidType && v.Err != nil {
+		v = v.Referent().Complete()
+		if v.Type == dwarf.VoidType && v.Err != nil {
 			return v
 		}
 		if v.Type.Plain().Kind == dwarf.Pointer {

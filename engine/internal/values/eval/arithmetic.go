@@ -50,7 +50,8 @@ func (p *parser) read(v value.Value) (operand, error) {
 	if inner, view := pretty.Unwrapped(v); view.Shape == variable.Number || view.Shape == variable.Pointer {
 		v = inner
 	}
-	switch v = v.Referent(); v.Type.Plain().Kind {
+	v = v.Referent()
+	switch v.Type.Plain().Kind {
 	case dwarf.Array:
 		v = v.Complete()
 		if t := v.Type.Plain(); v.Err == nil && t.Dimension().Stride != int64(t.Elem().Size()) {

@@ -46,7 +46,8 @@ func (e *Error) Unwrap() error { return e.Err }
 func Evaluate(expression string, c *value.Context, scope Scope) value.Value {
 	p := newParser(expression, c, scope)
 	v := p.expression()
-	if p.expectEnd(); p.err != nil {
+	p.expectEnd()
+	if p.err != nil {
 		return c.Missing(dwarf.VoidType, p.err)
 	}
 	return v
@@ -76,7 +77,8 @@ type parser struct {
 
 func newParser(text string, c *value.Context, scope Scope) *parser {
 	p := &parser{Context: c, scope: scope, text: text}
-	if p.advance(0); len(text) > MaxLength {
+	p.advance(0)
+	if len(text) > MaxLength {
 		p.err, p.at = fmt.Errorf("the expression is longer than %d bytes", MaxLength), len(text)
 	}
 	return p

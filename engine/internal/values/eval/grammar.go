@@ -38,7 +38,8 @@ func (p *parser) expression() value.Value {
 }
 
 func (p *parser) nested(parse func() value.Value) value.Value {
-	if p.depth++; p.depth > MaxNesting {
+	p.depth++
+	if p.depth > MaxNesting {
 		return p.fail(p.at, "the expression is nested too deeply")
 	}
 	v := parse()

@@ -43,7 +43,8 @@ func (p *parser) number() value.Value {
 	text := strings.ToLower(p.next())
 	hex := strings.HasPrefix(text, "0x")
 	for !hex && p.at == p.end && ((p.peek() == "." && !strings.Contains(text, ".")) || (strings.HasSuffix(text, "e") && strings.Contains("+-", p.peek()))) && p.peek() != "" {
-		if text += p.next(); p.at == p.end && (isDigit(p.peek()) || strings.EqualFold(p.peek(), "f") || strings.EqualFold(p.peek(), "l")) {
+		text += p.next()
+		if p.at == p.end && (isDigit(p.peek()) || strings.EqualFold(p.peek(), "f") || strings.EqualFold(p.peek(), "l")) {
 			text += strings.ToLower(p.next())
 		}
 	}
@@ -116,7 +117,8 @@ func bracketed(text string) string {
 		case '<':
 			depth++
 		case '>':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return text[:i+1]
 			}
 		}

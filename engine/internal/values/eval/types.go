@@ -63,7 +63,8 @@ func (p *parser) typeName(end string) *dwarf.Type {
 		onlyType := tagged || len(declarators) > 0 || end == ">"
 		if base == nil {
 			var found bool
-			if _, base, found = p.scope.Resolve(name, onlyType); !found {
+			_, base, found = p.scope.Resolve(name, onlyType)
+			if !found {
 				base = p.sizedType(name)
 			}
 		}
@@ -95,7 +96,8 @@ func (p *parser) rustType() *dwarf.Type {
 	name := p.name(true)
 	t := p.sizedType(name)
 	if t == nil {
-		if _, t, _ = p.scope.Resolve(name, true); t == nil {
+		_, t, _ = p.scope.Resolve(name, true)
+		if t == nil {
 			return p.fail(start, "there is no such type").Type
 		}
 	}

@@ -99,7 +99,7 @@ func showString(view *View, v value.Value, depth int) {
 		}
 		view.Len = 0
 	}
-	view.Items = nil
+	view.At = nil
 }
 
 // next reads on from an offset, as far as memory lies together: a string may end just before a gap.

@@ -11,7 +11,6 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
-	"cairn/engine/internal/values/render"
 	"cairn/engine/internal/values/value"
 	"cairn/engine/internal/values/variable"
 )
@@ -103,7 +102,8 @@ func llvmString(r *reader, v value.Value) View {
 		}
 	}
 	first, err := v.Bytes(1)
-	if r.fail(err); err != nil {
+	r.fail(err)
+	if err != nil {
 		return View{}
 	}
 	long, length, capacity := first[0]&1 != 0, uint64(first[0]>>1), r.wordAt(v, 0)
@@ -149,7 +149,7 @@ func tupleElements(v value.Value) []value.Value {
 
 func tuple(_ *reader, v value.Value) View {
 	elements := tupleElements(v)
-	return render.Indexed(variable.Tuple, uint64(len(elements)), func(i uint64) Item { return Item{Value: elements[i]} })
+	return View{Shape: variable.Tuple, Len: uint64(len(elements)), At: func(i uint64) Item { return Item{Value: elements[i]} }}
 }
 
 func optional(r *reader, v value.Value) View {
@@ -158,7 +158,8 @@ func optional(r *reader, v value.Value) View {
 		holder = v.Member("_M_payload")
 	}
 	engaged := r.uint(holder.Member("_M_engaged|__engaged_"))
-	if r.require(engaged <= 1, "its flag is %d", engaged); engaged == 0 {
+	r.require(engaged <= 1, "its flag is %d", engaged)
+	if engaged == 0 {
 		return phrase("nullopt")
 	}
 	if v.Has("__val_") {
@@ -222,7 +223,8 @@ func sharedPointer(r *reader, v value.Value) View {
 		return r.wrap(pointer, "")
 	}
 	count, err := r.Memory.Uint(arch.Addr(control+r.word), size)
-	switch count = uint64(uint32(count + bias)); {
+	count = uint64(uint32(count + bias))
+	switch {
 	case err != nil:
 		return r.wrap(pointer, "use count unknown")
 	case count == 0:

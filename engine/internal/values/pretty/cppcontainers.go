@@ -181,7 +181,8 @@ func ordered(r *reader, v value.Value, p payload) View {
 // unordered follows the one list that runs through all of a hash table's buckets.
 func unordered(r *reader, v value.Value, p payload) View {
 	table := v.Member("_M_h|__table_")
-	if p.header = r.word; v.Has("__table_") {
+	p.header = r.word
+	if v.Has("__table_") {
 		p.header += r.word // libc++ keeps the hash before the value.
 	}
 	head := arch.Addr(r.wordAt(table.Member("_M_before_begin|__p1_|__first_node_"), 0))

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"cairn/engine/internal/debug/dwarf"
-	"cairn/engine/internal/values/render"
 	"cairn/engine/internal/values/value"
 	"cairn/engine/internal/values/variable"
 )
@@ -140,7 +139,7 @@ func isEmpty(t *dwarf.Type, budget *int) bool {
 
 func recordView(v value.Value) View {
 	t, fields := v.Type.Plain(), facts(v.Type).fields
-	view := render.Indexed(variable.Record, uint64(len(fields)), func(i uint64) Item {
+	view := View{Shape: variable.Record, Len: uint64(len(fields)), At: func(i uint64) Item {
 		f := &fields[i]
 		last := f.path[len(f.path)-1]
 		item := Item{Name: f.name, Value: v, Base: last.Base, Static: last.Static}
@@ -148,7 +147,7 @@ func recordView(v value.Value) View {
 			item.Value = item.Value.Field(m)
 		}
 		return item
-	})
+	}}
 	if t.Language() == dwarf.Rust {
 		if name := t.Entry.Name(); !strings.HasPrefix(name, "(") {
 			view.Label, _, _ = strings.Cut(name, "<")

@@ -1,7 +1,7 @@
 package pretty
 
 import (
-	"sync/atomic"
+	"sync"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/debug/dwarf"
@@ -20,14 +20,16 @@ type Printer struct {
 // threads. It saves 21% of the CPU time of a report with all values on a C++ program with many threads.
 // Its zero is ready for use, from any goroutine.
 type Recent struct {
-	slots [1 << recentBits]atomic.Pointer[remembered]
+	slots [1 << recentBits]remembered
 }
 
 const recentBits = 10
 
 type remembered struct {
-	objectKey
-	shown variable.Variable
+	sync.Mutex
+	key              objectKey
+	shown            variable.Variable // With nothing that leads to a frame.
+	hasParts, isText bool
 }
 
 type objectKey struct {
@@ -48,15 +50,20 @@ func (p Printer) Variable(name string, v value.Value) variable.Variable {
 	// The size keeps a struct apart from its first member, and the kind from a reference to it.
 	hash := (uint64(addr) + t.Size()<<40 + uint64(v.Type.Kind)<<32) * golden
 	key, slot := objectKey{v.Type, addr, p.Style}, &p.Recent.slots[hash>>(64-recentBits)]
-	if known := slot.Load(); known != nil && known.objectKey == key {
-		shown := known.shown
+	slot.Lock()
+	shown, hasParts, isText, known := slot.shown, slot.hasParts, slot.isText, slot.key == key
+	slot.Unlock()
+	if known {
 		shown.Origin = v.Origin()
-		printer.Bind(&shown, name, v, shown.Parts != nil, shown.WholeText != nil) // A static member may be this thread's own.
+		printer.Bind(&shown, name, v, hasParts, isText)
 		return shown
 	}
-	shown := printer.Variable(name, v)
+	shown = printer.Variable(name, v)
 	if shown.Absence == variable.Present {
-		slot.Store(&remembered{key, shown})
+		slot.Lock()
+		slot.key, slot.shown, slot.hasParts, slot.isText = key, shown, shown.Parts != nil, shown.WholeText != nil
+		slot.shown.Parts, slot.shown.WholeText = nil, nil
+		slot.Unlock()
 	}
 	return shown
 }

@@ -72,7 +72,8 @@ func leaf(v value.Value, kind dwarf.Kind) value.Value {
 	const most = 64
 	for stack, steps := []value.Value{v}, 0; len(stack) > 0 && steps < most; steps++ {
 		top := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; top.Type.Plain().Kind == kind {
+		stack = stack[:len(stack)-1]
+		if top.Type.Plain().Kind == kind {
 			return top
 		}
 		members := top.Type.Plain().Members()
@@ -137,7 +138,8 @@ func hashTable(r *reader, v value.Value) View {
 		base = base.Member("map")
 	}
 	entry, table := r.argument(base.Member("table"), 0), base.Member("table", "table")
-	control, buckets, count := r.addr(leaf(table.Member("ctrl"), dwarf.Pointer)), r.uint(table.Member("bucket_mask"))+1, r.uint(table.Member("items"))
+	control := r.addr(leaf(table.Member("ctrl"), dwarf.Pointer))
+	buckets, count := r.uint(table.Member("bucket_mask"))+1, r.uint(table.Member("items"))
 	r.require(count <= buckets && buckets&(buckets-1) == 0, "it claims %d elements in %d buckets", count, buckets)
 	r.requireMapped(control, buckets, 1)
 	return r.walked(count, keyed, func(yield func(Item) bool) {
@@ -173,7 +175,8 @@ func bTree(r *reader, v value.Value) View {
 	}
 	root := v.Member("root").Variant()
 	r.require(root.Err != nil || root.Has("__0"), "it claims %d elements and has no root", count)
-	if r.fail(root.Err); r.err != nil {
+	r.fail(root.Err)
+	if r.err != nil {
 		return View{}
 	}
 	pointer, height := leaf(root.Member("__0", "node"), dwarf.Pointer), r.uint(root.Member("__0", "height"))
@@ -204,7 +207,8 @@ func (w bTreeWalk) visit(addr arch.Addr, height uint64, seen visited, yield func
 	for i := uint64(0); err == nil && i <= length; i++ {
 		if height > 0 {
 			var child arch.Addr
-			if child, err = w.Memory.Pointer(addr + arch.Addr(alignUp(w.node.Size(), w.word)+i*w.word)); err != nil {
+			child, err = w.Memory.Pointer(addr + arch.Addr(alignUp(w.node.Size(), w.word)+i*w.word))
+			if err != nil {
 				break
 			} else if !w.visit(child, height-1, seen, yield) {
 				return false

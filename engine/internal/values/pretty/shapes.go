@@ -7,7 +7,6 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/debug/dwarf"
-	"cairn/engine/internal/values/render"
 	"cairn/engine/internal/values/value"
 	"cairn/engine/internal/values/variable"
 )
@@ -23,12 +22,12 @@ const (
 
 // indexed is a sequence whose elements can be had in any order.
 func indexed(count uint64, element func(uint64) value.Value) View {
-	return render.Indexed(variable.Sequence, count, func(i uint64) Item { return Item{Value: element(i)} })
+	return View{Shape: variable.Sequence, Len: count, At: func(i uint64) Item { return Item{Value: element(i)} }}
 }
 
 // sideBySide is a sequence of count elements, of which first has the place of the first.
 func sideBySide(first value.Value, elem *dwarf.Type, count uint64) View {
-	return render.Indexed(variable.Sequence, count, func(i uint64) Item { return Item{Value: first.Part(i*elem.Size(), elem)} })
+	return View{Shape: variable.Sequence, Len: count, At: func(i uint64) Item { return Item{Value: first.Part(i*elem.Size(), elem)} }}
 }
 
 // requireMapped checks that count elements of a size could lie at addr.
@@ -64,7 +63,9 @@ func (r *reader) text(addr arch.Addr, count, width uint64) View {
 }
 
 var characterTypes = [...]*dwarf.Type{
-	1: dwarf.Basic("char", dwarf.Character, 1, true), 2: dwarf.Basic("char16_t", dwarf.Character, 2, false), 4: dwarf.Basic("char32_t", dwarf.Character, 4, false),
+	1: dwarf.Basic("char", dwarf.Character, 1, true),
+	2: dwarf.Basic("char16_t", dwarf.Character, 2, false),
+	4: dwarf.Basic("char32_t", dwarf.Character, 4, false),
 }
 
 // stringOf is the count characters with which first begins.
@@ -110,7 +111,8 @@ func (r *reader) nodal(count uint64, all nodes, p payload) View {
 	return r.walked(count, p.key != nil, func(yield func(Item) bool) {
 		for node, err := range all {
 			item := Item{Value: r.At(node+arch.Addr(valueAt), p.value)}
-			if item.Value.Err = err; p.key != nil && err == nil {
+			item.Value.Err = err
+			if p.key != nil && err == nil {
 				item.Key = new(r.At(node+arch.Addr(keyAt), p.key))
 			}
 			if !yield(item) {
@@ -125,18 +127,17 @@ func (r *reader) walked(count uint64, keyed bool, all iter.Seq[Item]) View {
 	if r.err != nil {
 		return View{}
 	}
-	view := View{Shape: variable.Sequence, Len: count, Items: func(start uint64) iter.Seq[Item] {
-		return func(yield func(Item) bool) {
-			seen := uint64(0)
-			for item := range all {
-				damaged := item.Value.Err != nil
-				if seen++; seen > count || ((seen > start || damaged) && !yield(item)) || damaged || seen == count {
-					return
-				}
+	view := View{Shape: variable.Sequence, Len: count, Walk: func(start uint64, yield func(Item) bool) {
+		seen := uint64(0)
+		for item := range all {
+			damaged := item.Value.Err != nil
+			seen++
+			if seen > count || ((seen > start || damaged) && !yield(item)) || damaged || seen == count {
+				return
 			}
-			if seen < count {
-				yield(Item{Value: r.Missing(dwarf.VoidType, fmt.Errorf("%w: it ends after %d of %d elements", variable.ErrCorrupt, seen, count))})
-			}
+		}
+		if seen < count {
+			yield(Item{Value: r.Missing(dwarf.VoidType, fmt.Errorf("%w: it ends after %d of %d elements", variable.ErrCorrupt, seen, count))})
 		}
 	}}
 	if keyed {
@@ -180,7 +181,8 @@ func (r *reader) linked(first, end arch.Addr, next uint64) nodes {
 func (r *reader) counted(all nodes, p payload) View {
 	count := uint64(0)
 	for _, err := range all { // A broken link counts too, as the item that tells of it.
-		if count++; count == MaxCounted && err == nil {
+		count++
+		if count == MaxCounted && err == nil {
 			view := r.nodal(count, all, p)
 			view.Note = "not counted further"
 			return view
@@ -201,9 +203,13 @@ func (r *reader) tree(root arch.Addr, left, right uint64) nodes {
 					return
 				}
 				node, err = r.Memory.Pointer(node + arch.Addr(right))
-			} else if len(above) == maxTreeDepth {
+				continue
+			}
+			err = seen.visit(r, node)
+			if len(above) == maxTreeDepth {
 				err = fmt.Errorf("%w: its tree is out of balance", variable.ErrCorrupt)
-			} else if err = seen.visit(r, node); err == nil {
+			}
+			if err == nil {
 				above = append(above, node)
 				node, err = r.Memory.Pointer(node + arch.Addr(left))
 			}

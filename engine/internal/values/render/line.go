@@ -2,7 +2,6 @@ package render
 
 import (
 	"bytes"
-	"iter"
 	"strconv"
 	"sync"
 
@@ -93,7 +92,14 @@ func (p Printer[V]) write(l *line, view *View[V], depth int) {
 func (p Printer[V]) items(l *line, view *View[V], depth int) {
 	brackets := view.brackets()
 	l.WriteString(brackets.Open)
-	whole := view.Len == 0 || (depth < MaxDepth && p.fit(l, view.Items(0), view.Shape == variable.Record, brackets, depth+1))
+	whole := view.Len == 0 || depth < MaxDepth
+	list := list[V]{p, l, brackets, view.Shape == variable.Record, l.Len(), depth + 1}
+	if whole && view.Walk != nil {
+		whole = list.walk(view.Walk)
+	}
+	for i := uint64(0); whole && view.At != nil && i < view.Len; i++ {
+		whole = list.add(view.At(i))
+	}
 	if !whole {
 		l.elide()
 	}
@@ -103,28 +109,44 @@ func (p Printer[V]) items(l *line, view *View[V], depth int) {
 	}
 }
 
-// fit writes items while the line has room, and reports whether it had for all.
-func (p Printer[V]) fit(l *line, items iter.Seq[Item[V]], named bool, brackets *Brackets, depth int) bool {
-	separator := ""
-	for item := range items {
-		if item.Static {
-			continue
-		}
-		l.WriteString(separator)
-		if l.Len() > lineWidth {
-			return false
-		}
-		switch {
-		case item.Key != nil:
-			l.WriteString(brackets.BeforeKey)
-			p.part(l, *item.Key, depth)
-			l.WriteString(brackets.AfterKey)
-		case named && !item.Base:
-			l.WriteString(item.Name)
-			l.WriteString(brackets.AfterKey)
-		}
-		p.part(l, item.Value, depth)
-		separator = ", "
+// list is the items of an aggregate as they are written.
+type list[V any] struct {
+	Printer[V]
+	*line
+	*Brackets
+	named        bool
+	start, depth int
+}
+
+// walk is apart from the loop over At, which so need not allocate.
+func (l list[V]) walk(walk func(uint64, func(Item[V]) bool)) bool {
+	whole := true
+	walk(0, func(item Item[V]) bool {
+		whole = l.add(item)
+		return whole
+	})
+	return whole
+}
+
+// add writes an item, or reports that the line has no room for it.
+func (l list[V]) add(item Item[V]) bool {
+	if item.Static {
+		return true
 	}
+	if l.Len() > l.start {
+		l.WriteString(", ")
+	}
+	switch {
+	case l.Len() > lineWidth:
+		return false
+	case item.Key != nil:
+		l.WriteString(l.BeforeKey)
+		l.part(l.line, *item.Key, l.depth)
+		l.WriteString(l.AfterKey)
+	case l.named && !item.Base:
+		l.WriteString(item.Name)
+		l.WriteString(l.AfterKey)
+	}
+	l.part(l.line, item.Value, l.depth)
 	return true
 }

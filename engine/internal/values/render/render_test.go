@@ -28,11 +28,11 @@ func describe(v any, _ variable.Style, _ int) view {
 			return []byte(v[:min(uint64(len(v)), limit)]), uint64(len(v)) <= limit, nil
 		}}
 	case []any:
-		return render.Indexed(variable.Sequence, uint64(len(v)), func(i uint64) item { return item{Value: v[i]} })
+		return view{Shape: variable.Sequence, Len: uint64(len(v)), At: func(i uint64) item { return item{Value: v[i]} }}
 	case []pair:
-		return render.Indexed(variable.Map, uint64(len(v)), func(i uint64) item { return item{Key: &v[i].key, Value: v[i].value} })
+		return view{Shape: variable.Map, Len: uint64(len(v)), At: func(i uint64) item { return item{Key: &v[i].key, Value: v[i].value} }}
 	case box:
-		members := render.Indexed(variable.Record, 1, func(uint64) item { return item{Name: "held", Value: v.held} })
+		members := view{Shape: variable.Record, Len: 1, At: func(uint64) item { return item{Name: "held", Value: v.held} }}
 		members.Formatted = func() view { return describe(v.held, variable.Style{}, 0) }
 		return members
 	}

@@ -33,7 +33,7 @@ func (p Printer[V]) Variable(name string, v V) (shown variable.Variable) {
 		shown.Text, shown.Cut = p.text(&view, 0)
 	}
 	shown.Text = printable.String(shown.Text)
-	p.Bind(&shown, name, v, view.Pointee != nil || (view.Items != nil && view.Len > 0), view.Read != nil)
+	p.Bind(&shown, name, v, view.Pointee != nil || (view.Len > 0 && (view.At != nil || view.Walk != nil)), view.Read != nil)
 	return shown
 }
 
@@ -85,7 +85,7 @@ func (p *parts[V]) view() *View[V] {
 		p.describe(view, pointee, 0)
 		p.indirect = true
 		if view.Err != nil || view.Len == 0 || !view.Shape.IsAggregate() {
-			*view = Indexed(variable.Pointer, 1, func(uint64) Item[V] { return Item[V]{Value: pointee} })
+			*view = View[V]{Shape: variable.Pointer, Len: 1, At: func(uint64) Item[V] { return Item[V]{Value: pointee} }}
 		}
 		return view
 	})

@@ -37,10 +37,13 @@ type View[V any] struct {
 	Inner   V         // What is written for a wrapper, and for a pointer with no Text.
 	Read    Characters
 
-	Notation *Notation                            // Nil is C's.
-	Len      uint64                               // Of the items or characters.
-	First    int64                                // The subscript of the first element.
-	Items    func(start uint64) iter.Seq[Item[V]] // An item with an error of damage is the last.
+	Notation *Notation // Nil is C's.
+	Len      uint64    // Of the items or characters.
+	First    int64     // The subscript of the first element.
+
+	// Items come from At if they can be had in any order, or else from Walk. An item with an error of damage ends a walk.
+	At   func(index uint64) Item[V]
+	Walk func(start uint64, yield func(Item[V]) bool)
 
 	// Formatted gives what a library's type stands for, which is shown in its place unless the style is raw.
 	Formatted func() View[V]
@@ -58,14 +61,15 @@ type Item[V any] struct {
 	Static bool // It is a child, but no part of the line.
 }
 
-// Indexed is a view whose items can be had in any order.
-func Indexed[V any](shape variable.Shape, count uint64, item func(uint64) Item[V]) View[V] {
-	return View[V]{Shape: shape, Len: count, Items: func(start uint64) iter.Seq[Item[V]] {
-		return func(yield func(Item[V]) bool) {
-			for i := start; i < count && yield(item(i)); i++ {
-			}
+// Items yields the items from start on.
+func (v *View[V]) Items(start uint64) iter.Seq[Item[V]] {
+	return func(yield func(Item[V]) bool) {
+		if v.Walk != nil {
+			v.Walk(start, yield)
 		}
-	}}
+		for i := start; v.At != nil && i < v.Len && yield(v.At(i)); i++ {
+		}
+	}
 }
 
 // Notation is how a language writes aggregates, and the way to their members.

@@ -63,7 +63,8 @@ steps:
 }
 
 func (v Value) find(name string, budget *int) (Value, bool) {
-	if *budget--; *budget < 0 {
+	*budget--
+	if *budget < 0 {
 		return v, false
 	}
 	members := v.Complete().Type.Plain().Members()
@@ -143,7 +144,8 @@ func (v Value) Variant() Value {
 	var bits number.Bits
 	if tag != nil {
 		var err error
-		if bits, err = v.Field(tag).Bits(); err != nil {
+		bits, err = v.Field(tag).Bits()
+		if err != nil {
 			return v.Missing(v.Type, err)
 		}
 	}
@@ -183,7 +185,8 @@ func (v Value) Table() (table arch.Addr, symbol string, found bool) {
 
 // Actual is the whole object, with its real class, of which v is a base. Where that is not known, it is v.
 func (v Value) Actual() Value {
-	if v = v.Complete(); v.Err != nil {
+	v = v.Complete()
+	if v.Err != nil {
 		return v
 	}
 	table, _, found := v.Table()

@@ -67,7 +67,8 @@ func (c *Context) piece(from *expr.Piece, whole *dwarf.Type) piece {
 		if uint64(size) == whole.Size() {
 			operand = whole.Operand()
 		}
-		if p.data, p.err = c.Frame.RegisterBytes(from.Register); p.err == nil {
+		p.data, p.err = c.Frame.RegisterBytes(from.Register)
+		if p.err == nil {
 			p.data, p.err = expr.FromRegister(a, from.Register, p.data, operand)
 		}
 		p.origin, p.register = variable.Register, from.Register
@@ -136,7 +137,8 @@ func (v Value) gather(pieces []piece, start, bits uint64) (out []byte, err error
 			case p.err != nil:
 				return nil, p.err
 			case p.data == nil:
-				if source, err = v.Memory.Bytes(p.addr+arch.Addr(from/8), (from%8+n+7)/8); err != nil {
+				source, err = v.Memory.Bytes(p.addr+arch.Addr(from/8), (from%8+n+7)/8)
+				if err != nil {
 					return nil, err
 				}
 			case from%8+n > 8*uint64(len(source)):
