@@ -6,14 +6,17 @@ import (
 	"sort"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/image/glibc"
 	"cairn/engine/internal/stack"
 )
 
 // roster knows threads as the process does. Locks hold the IDs of its own PID namespace, which in a container are not ours.
+// It reads each thread's descriptor only where it must, as thousands of those are far apart in a core.
 type roster struct {
-	byID        map[int]*stack.Thread
-	descriptors []described // By address.
+	*Case
+	ids         lazy.Value[map[int]*stack.Thread]
+	descriptors lazy.Value[[]described] // By address.
 }
 
 type described struct {
@@ -21,57 +24,69 @@ type described struct {
 	id int
 }
 
-func (c *Case) roster() *roster { return c.threads.Get(c.readRoster) }
+func (c *Case) roster() *roster { return c.threads.Get(func() *roster { return &roster{Case: c} }) }
 
-func (c *Case) readRoster() *roster {
-	descriptors, ids, uses := make([]glibc.Descriptor, len(c.Threads)), make([]int, len(c.Threads)), map[int]int{}
-	for i, t := range c.Threads {
-		descriptors[i], ids[i] = c.libc().Descriptor(t.Registers), c.Process.Threads[i].InnerID
-		if ids[i] == 0 {
-			ids[i] = c.libc().ID(descriptors[i])
+// innerID gives the ID of the thread at an index as the process knows it, or 0.
+func (r *roster) innerID(index int) int {
+	if id := r.Process.Threads[index].InnerID; id != 0 {
+		return id
+	}
+	r.Threads[index].Visit()
+	return r.libc().ID(r.libc().Descriptor(r.Threads[index].Registers))
+}
+
+func (r *roster) byID() map[int]*stack.Thread { return r.ids.Get(r.readIDs) }
+
+func (r *roster) readIDs() map[int]*stack.Thread {
+	ids, uses, last := make([]int, len(r.Threads)), map[int]int{}, len(r.Threads)-1
+	if r.innerID(0) != r.Threads[0].ID || r.innerID(last) != r.Threads[last].ID {
+		for i := range ids {
+			ids[i] = r.innerID(i)
+			uses[ids[i]]++
 		}
-		uses[ids[i]]++
 	}
 	// A thread that was made by a bare clone shares its maker's descriptor, and so seems to have its ID.
 	nested := false
-	for i, t := range c.Threads {
+	for i, t := range r.Threads {
 		if uses[ids[i]] > 1 && ids[i] != t.ID {
 			ids[i] = 0
 		}
 		nested = nested || ids[i] != 0 && ids[i] != t.ID
 	}
-	r := &roster{byID: make(map[int]*stack.Thread, len(c.Threads))}
-	for i, t := range c.Threads {
-		if ids[i] == 0 && nested {
-			continue
-		}
-		id := cmp.Or(ids[i], t.ID)
-		r.byID[id] = t
-		if owner := c.libc().ID(descriptors[i]); descriptors[i].Start != 0 && (owner == 0 || owner == id) {
-			r.descriptors = append(r.descriptors, described{descriptors[i], id})
+	byID := make(map[int]*stack.Thread, len(ids))
+	for i, t := range r.Threads {
+		if ids[i] != 0 || !nested {
+			byID[cmp.Or(ids[i], t.ID)] = t
 		}
 	}
-	slices.SortFunc(r.descriptors, func(a, b described) int { return cmp.Compare(a.Start, b.Start) })
-	return r
+	return byID
 }
 
-// lazyRoster reads the roster only when a wait needs it.
-type lazyRoster struct{ *Case }
+func (r *roster) Has(id int) bool { return r.byID()[id] != nil }
 
-func (r lazyRoster) Has(id int) bool { return r.roster().byID[id] != nil }
-
-func (r lazyRoster) Holding(addr arch.Addr) int {
-	all := r.roster().descriptors
-	i := sort.Search(len(all), func(i int) bool { return all[i].End > addr })
-	if i == len(all) || addr < all[i].Start {
-		return 0
+// Holding gives the thread in whose descriptor an address lies, or 0.
+func (r *roster) Holding(addr arch.Addr) int {
+	all := r.descriptors.Get(func() (all []described) {
+		for id, t := range r.byID() {
+			t.Visit()
+			if descriptor := r.libc().Descriptor(t.Registers); descriptor.Start != 0 {
+				all = append(all, described{descriptor, id})
+			}
+		}
+		slices.SortFunc(all, func(a, b described) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.id, b.id)) })
+		return all
+	})
+	for i := sort.Search(len(all), func(i int) bool { return all[i].End > addr }); i < len(all) && all[i].Start <= addr; i++ {
+		if owner := r.libc().ID(all[i].Descriptor); owner == 0 || owner == all[i].id {
+			return all[i].id
+		}
 	}
-	return all[i].id
+	return 0
 }
 
 // isSelf reports whether the ID of a signal's sender is the process's own.
 func (c *Case) isSelf(id int) bool {
-	if leader := c.roster().byID[id]; leader != nil {
+	if leader := c.roster().byID()[id]; leader != nil {
 		return leader.ID == c.Process.PID
 	}
 	return id == c.Process.PID // The first thread may have ended.

@@ -36,7 +36,7 @@ func (c *Case) confirmed(t *stack.Thread, futex syscalls.Futex) wait {
 	for _, frame := range plumbing(t, 0) {
 		functions = append(functions, frame.Function)
 	}
-	return wait{t, c.libc().Confirm(futex, lazyRoster{c}, functions)}
+	return wait{t, c.libc().Confirm(futex, c.roster(), functions)}
 }
 
 // Waiting says what a thread waits for, or "".
@@ -66,7 +66,7 @@ func (c *Case) Waiting(t *stack.Thread) string {
 
 // describe says what a thread waits for. name is that of the lock, if it is one.
 func (c *Case) describe(w wait, name string) string {
-	switch owner := c.roster().byID[w.Owner]; {
+	switch owner := c.roster().byID()[w.Owner]; {
 	case owner == nil:
 		return fmt.Sprintf("for %s, whose owner, %d, is no thread of this process", name, w.Owner)
 	case w.Object == glibc.Join:
@@ -107,8 +107,8 @@ func (c *Case) deadlocks() (findings []Finding) {
 	awaited := map[int]*stack.Thread{}
 	for _, t := range c.Threads {
 		if futex, asleep := c.callOf(t).Futex(); asleep && !futex.Timed {
-			if owner := c.libc().Suspect(futex, lazyRoster{c}).Owner; owner != 0 {
-				awaited[t.ID] = c.roster().byID[owner]
+			if owner := c.libc().Suspect(futex, c.roster()).Owner; owner != 0 {
+				awaited[t.ID] = c.roster().byID()[owner]
 			}
 		}
 	}

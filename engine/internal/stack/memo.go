@@ -13,7 +13,6 @@ type stackMemo struct {
 	mu      sync.Mutex
 	values  map[passedKey]passedValue // Recursion hands an argument down through any number of frames.
 	cursors [16]atomic.Pointer[hostCursor]
-	callers [4]atomic.Pointer[scope] // Each of a frame's parameters asks the same one.
 }
 
 func (m *stackMemo) load(key passedKey) (passedValue, bool) {

@@ -71,13 +71,8 @@ func (s *scope) incoming() (*scope, error) {
 	if !made || (call.AtJump && !record.gone) {
 		return nil, errNoCallSite
 	}
-	slot := &s.memo.callers[index%len(s.memo.callers)]
-	caller := slot.Load()
-	if caller == nil || caller.index != index || caller.chain != s.chain+1 {
-		caller = s.neighbour(index)
-		caller.chain = s.chain + 1
-		slot.Store(caller)
-	}
+	caller := s.neighbour(index)
+	caller.chain = s.chain + 1
 	switch {
 	case !slices.Contains(s.stack.Thread.target.callTargets(record.place, call, callee, func() *scope { return caller }), callee.code.Address()):
 		return nil, errOtherTarget

@@ -29,7 +29,7 @@ func (t *Target) Prepare(threads []*Thread) {
 		if walked[likeness] > enoughAlike || thread.Task != nil {
 			continue
 		}
-		thread.visit()
+		thread.Visit()
 		cursor := thread.Start()
 		for i := 0; i < enoughFrames && (i == 0 || cursor.Step() == nil); i++ {
 			wanted[cursor.PC()] = true

@@ -24,14 +24,14 @@ func (s *Stack) recall() *stackMemo {
 		}
 		memo = new(stackMemo)
 		s.memo.Store(memo)
-		s.Thread.visit()
+		s.Thread.Visit()
 	}
 	return memo
 }
 
-// visit notes that the thread's stack is about to be read. The kernel maps far more around a page than is read of it,
+// Visit notes that the thread's stack is about to be read. The kernel maps far more around a page than is read of it,
 // so every so many threads the core's pages are given back.
-func (t *Thread) visit() {
+func (t *Thread) Visit() {
 	const shedEvery = 8
 	if t.Task == nil && t.target.recent.visits.Add(1)%shedEvery == 0 {
 		sp, _ := t.Registers.Word(t.target.Arch.SP)

@@ -15,7 +15,7 @@ const MaxFrames = 32 << 20
 
 // walk makes the stack that a cursor leads through.
 func (t *Thread) walk(cursor unwind.Cursor) *Stack {
-	t.visit()
+	t.Visit()
 	s := &Stack{Thread: t, step: (*unwind.Cursor).Step}
 	for stepper := range Having[Stepper](t.target) {
 		s.step = stepper.Step(t, s.step)
