@@ -24,11 +24,12 @@ run: cairn
 headless:
 	CGO_ENABLED=0 GOARCH=$(ARCH) $(BUILD) -tags headless -o dist/cairn-headless-$(ARCH) .
 
-# The tag ci leaves out Fyne's OpenGL driver, which would be compiled again for the race detector.
+# Opening any target starts goroutines, so every test runs under the race detector. The tag ci leaves out
+# Fyne's OpenGL driver, which would be compiled again for that; the window's tests then run with it.
 test:
 	@.ci/packages build test
-	go test -timeout 30m $(PACKAGES)
-	go test -tags ci -timeout 30m -race -run 'Random|Concurrent' ./engine ./engine/internal/runtimes/golang ./ui
+	GORACE=atexit_sleep_ms=0 go test -race -tags ci -timeout 30m $(PACKAGES)
+	go test -timeout 30m ./ui/...
 
 lint:
 	@.ci/packages build

@@ -24,7 +24,8 @@ func (c *Cursor) AssumeFrame(pc, sp arch.Addr) {
 // Of the other registers, only those given are known there.
 func (c *Cursor) SwitchTo(pc arch.PC, sp arch.Addr, registers map[arch.Reg]uint64) error {
 	caller := *c
-	if caller.jump(pc, sp, ByRuntime); !caller.plan.code {
+	caller.jump(pc, sp, ByRuntime)
+	if !caller.plan.code {
 		return fail(ErrBadFrame, "the runtime's records lead to %v, which is not in any code", pc.Addr)
 	}
 	for reg, value := range registers {

@@ -102,7 +102,8 @@ func (t *Table) buildIndex() {
 			f, err := t.fde(e)
 			// Linkers leave the entries of discarded code at address 0 or -1.
 			discarded := f.Start == 0 || f.End <= f.Start || (f.Start-t.Bias+1)<<(64-8*t.Format.WordSize) == 0
-			if t.noteDamage(err); err == nil && !discarded {
+			t.noteDamage(err)
+			if err == nil && !discarded {
 				t.index = append(t.index, indexed{f.Start, offset})
 			}
 		}

@@ -140,7 +140,8 @@ func run(row *cfi.Row, code []byte) error {
 			f.offset -= int64(op&0x3f)<<2 + 4
 		case op < 0x90:
 			mask := uint16(op&15)<<8 | uint16(c.U8())
-			if f.popMask(4, mask); mask == 0 {
+			f.popMask(4, mask)
+			if mask == 0 {
 				return errors.New("it refuses to unwind")
 			}
 		case op < 0xa0 && op != 0x9d && op != 0x9f:

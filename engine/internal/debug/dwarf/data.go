@@ -137,7 +137,8 @@ func (d *Data) cursor(s *objfile.Section, offset, n uint64) binread.Cursor {
 func (d *Data) readOpenEnded(s *objfile.Section, offset uint64, parse func(*binread.Cursor)) error {
 	for n := uint64(8 << 10); ; n *= 8 {
 		c := d.cursor(s, offset, n)
-		if parse(&c); !errors.Is(c.Err(), binread.ErrShort) || offset >= s.Size() || n >= s.Size()-offset {
+		parse(&c)
+		if !errors.Is(c.Err(), binread.ErrShort) || offset >= s.Size() || n >= s.Size()-offset {
 			return c.Err()
 		}
 	}

@@ -59,7 +59,8 @@ func (u *Unit) skipTree(c *binread.Cursor, a *abbrev) {
 		case a == nil:
 			depth--
 		case !u.jumpToSibling(c, a):
-			if u.skipAttrs(c, a); a.children {
+			u.skipAttrs(c, a)
+			if a.children {
 				depth++
 			}
 		}

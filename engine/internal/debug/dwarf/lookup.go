@@ -46,7 +46,8 @@ func (u *Unit) named(stem string) []Entry {
 			}
 		}
 		for e := range u.TopEntries() {
-			if add(e); e.Tag() == dwarf.TagEnumerationType {
+			add(e)
+			if e.Tag() == dwarf.TagEnumerationType {
 				for enumerator := range e.Children() {
 					add(enumerator)
 				}

@@ -235,7 +235,8 @@ func (r *listReader) add(low, high objfile.Addr) {
 		item.Code = r.Counted(2)
 	}
 	if r.Err() == nil {
-		if r.count++; r.count > r.given {
+		r.count++
+		if r.count > r.given {
 			r.each(item)
 		}
 	}

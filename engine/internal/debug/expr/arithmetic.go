@@ -78,7 +78,8 @@ func (m *machine) binary(code opcode, left, right Value) {
 	case code >= opEq && code <= opNe:
 		order := m.compare(left, right)
 		holds := [...]bool{order == 0, order >= 0, order > 0, order <= 0, order < 0, order != 0}[code-opEq]
-		if m.pushWord(0); holds {
+		m.pushWord(0)
+		if holds {
 			m.stack[len(m.stack)-1].Low = 1
 		}
 	case left.Type.Class == Float && (code == opPlus || code == opMinus || code == opMul || code == opDiv):

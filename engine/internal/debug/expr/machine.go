@@ -109,13 +109,15 @@ func (m *machine) result(p Program) Value {
 }
 
 func (m *machine) run(p Program) {
-	if m.calls++; m.calls > MaxCalls {
+	m.calls++
+	if m.calls > MaxCalls {
 		m.steps = MaxSteps
 	}
 	d := newDecoder(p, m.arch)
 	for d.More() {
 		op := d.next()
-		if m.steps++; m.steps > MaxSteps {
+		m.steps++
+		if m.steps > MaxSteps {
 			d.Fail(errTooLong)
 		}
 		switch {
@@ -316,7 +318,8 @@ func (m *machine) baseType(unit Unit, offset uint64) Type {
 		return Type{}
 	}
 	t, err := unit.BaseType(offset)
-	if m.fail(err); t.Size < 1 || t.Size > 16 {
+	m.fail(err)
+	if t.Size < 1 || t.Size > 16 {
 		m.fail(fmt.Errorf("a DWARF expression computes with a type of %d bytes", t.Size))
 		return Type{}
 	}
