@@ -71,7 +71,8 @@ func Open(ctx context.Context, path string, options Options) (*Snapshot, error) 
 	}
 	advance, finish := options.task("Unpacking " + filepath.Base(path))
 	process, err := core.Open(ctx, path, advance)
-	if finish(); err != nil {
+	finish()
+	if err != nil {
 		return nil, err
 	}
 	return (&moment{process: process, path: path, onClose: options.OnClose}).start(ctx, options)
@@ -87,7 +88,8 @@ func (o Options) task(name string) (advance func(done, total int64), finish func
 		}
 	}
 	return advance, func() {
-		if last.Finished = true; last.Task != "" {
+		last.Finished = true
+		if last.Task != "" {
 			o.Progress(last)
 		}
 	}
@@ -108,7 +110,8 @@ func (m *moment) start(ctx context.Context, options Options) (*Snapshot, error) 
 		if ctx.Err() == nil && !arrived.Load() {
 			break
 		}
-		if s.Close(); ctx.Err() != nil {
+		s.Close()
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		s, err = m.snapshot(options)

@@ -24,6 +24,10 @@ func TestALineLiesInItsFunction(t *testing.T) {
 	}
 }
 
+func TestALineOfALaterFunction(t *testing.T) {
+	inspect.Match(t, "main", position(inspect.Crashed(t, lab.Crash(t, "stacks/later.c", "gcc -g -O1").Core, "main")), "later.c")
+}
+
 // firstFrames gives a crash's frames beneath main, each with its line and the names of its parameters.
 func firstFrames(t *testing.T, command ...string) string {
 	var words []string

@@ -55,7 +55,8 @@ func (c *Case) rustPanicMessage(t *stack.Thread, hook int) (message string, addr
 		text, length := field(at), field(at+word)
 		region := c.Memory.RegionAt(text)
 		if region != nil && region.Writable && (at == frame.SP || !fits(length, field(at-word))) {
-			if length = field(at + 2*word); !fits(length, field(at+word)) {
+			length = field(at + 2*word)
+			if !fits(length, field(at+word)) {
 				continue
 			}
 		}

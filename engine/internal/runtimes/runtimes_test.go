@@ -121,3 +121,12 @@ func TestRuntimeShowsInTheWindow(t *testing.T) {
 	inspect.Contains(t, rows(panes.Frames), "Waiting for its timer", "#1 start at /srv/shop.toy:40")
 	inspect.Contains(t, rows(panes.Variables), "count 250")
 }
+
+func TestOnlyTheListImportsARuntime(t *testing.T) {
+	const folder = "cairn/engine/internal/runtimes"
+	for line := range strings.Lines(lab.Run(t, "", "go", "list", "-tags", "headless", "-f", "{{.ImportPath}} {{.Imports}}", "cairn/engine/...", "cairn/app/...")) {
+		if !strings.HasPrefix(line, folder) && strings.Contains(line, folder+"/") {
+			t.Errorf("a runtime is imported by %s", line)
+		}
+	}
+}

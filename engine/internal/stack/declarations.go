@@ -64,7 +64,8 @@ func declare(e dwarf.Entry, p *Place) declaration {
 		return d
 	}
 	if !attr.Present() {
-		if d.constant = e.Constant(); d.constant.Present() {
+		d.constant = e.Constant()
+		if d.constant.Present() {
 			d.shared = false
 		}
 		return d

@@ -37,7 +37,10 @@ func (f Frame) Registers() (registers []Register) {
 		}
 		if err != nil {
 			shown.Unavailable = err.Error()
-		} else if shown.Text = registerText(contents, s.Memory.Arch); !register.Float {
+		} else {
+			shown.Text = registerText(contents, s.Memory.Arch)
+		}
+		if err == nil && !register.Float {
 			shown.Points = f.target().Describe(arch.Addr(s.Memory.Arch.Uint(contents)))
 		}
 		if err == nil && (!s.gone || register.Preserved) {

@@ -46,7 +46,8 @@ func (s *Stack) Focus(start int) int {
 	best := -1
 	for next := start; next < min(s.Len(), start+MaxHandlerFrames); next++ {
 		var found bool
-		if next, found = s.OwnFrame(next); !found {
+		next, found = s.OwnFrame(next)
+		if !found {
 			continue
 		}
 		place, nameless := s.Place(next), best < 0 || s.Place(best).Function == ""

@@ -7,7 +7,8 @@ import (
 	"cairn/engine/internal/base/mapfile"
 )
 
-// recent bounds what a pass over thousands of threads leaves behind.
+// recent bounds what a pass over thousands of threads leaves behind. With all values of 2,000 threads, to keep only
+// the last stacks' memos saves a quarter of the memory, and to give back the core's pages three quarters.
 type recent struct {
 	stacks [32]atomic.Pointer[Stack] // Those that have a memo.
 	next   atomic.Uint64

@@ -92,6 +92,9 @@ func Parse(data []byte) (*target.Process, error) {
 	}
 	process.Memory = memory.NewSpace(file.Arch, loads.regions, loads.chunks)
 	nameRegions(process.Memory, notes.files)
+	if notes.byGDB {
+		dropUnread(process)
+	}
 	readArguments(process)
 	return process, nil
 }

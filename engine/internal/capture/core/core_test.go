@@ -244,3 +244,11 @@ func FuzzCore(f *testing.F) {
 		}
 	})
 }
+
+// Whether gcore gives up depends on its release and on the kernel's. Either way the value is the true one or none.
+func TestGcorePastAGuard(t *testing.T) {
+	s := inspect.Open(t, lab.DumpWithGDB(t, lab.Build(t, "stacks/guarded.c", "gcc -g -pthread")), engine.Options{})
+	if mark := inspect.Frame(t, s.Threads(), "spin").Evaluate("mark"); mark.Text != "77" {
+		inspect.Contains(t, mark.Unavailable, "was not read by gcore")
+	}
+}

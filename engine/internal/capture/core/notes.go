@@ -29,6 +29,7 @@ const nameSize, argumentsSize = 16, 80
 type noteReader struct {
 	process *target.Process
 	files   []memory.Region
+	byGDB   bool
 }
 
 func (r *noteReader) read(data []byte) {
@@ -42,6 +43,8 @@ func (r *noteReader) read(data []byte) {
 			p.Problems = append(p.Problems, printable.String(c.CString()))
 		case note.Owner == ownNotes && note.Type == noteOtherFiles:
 			r.readFiles(&c)
+		case note.Owner == "GDB":
+			r.byGDB = true
 		case note.Owner != "CORE" && note.Owner != "LINUX":
 		case note.Type == elf.NT_PRSTATUS:
 			r.readStatus(&c)
@@ -144,7 +147,8 @@ func (r *noteReader) readFiles(c *binread.Cursor) {
 		if path := c.CBytes(); string(path) != last {
 			last = string(path)
 		}
-		if file.Path = last; c.Err() == nil && file.Start < file.End {
+		file.Path = last
+		if c.Err() == nil && file.Start < file.End {
 			r.files = append(r.files, file)
 		}
 	}

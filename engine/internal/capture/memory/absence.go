@@ -12,6 +12,7 @@ const (
 	Cut                        // It lay in the part of the core that is lost.
 	NotCaptured                // It was beyond the budget of a live snapshot.
 	Untouched                  // A live process had not touched it, and to read it would have allocated it.
+	Unread                     // The tool that wrote the core gave up on it.
 )
 
 var absences = [...]string{
@@ -20,6 +21,7 @@ var absences = [...]string{
 	Cut:         "lost when the core was cut short",
 	NotCaptured: "not captured",
 	Untouched:   "not read, as the process had not touched it",
+	Unread:      "not read by gcore, which gave up at a guard page",
 }
 
 func (a Absence) String() string { return absences[a] }

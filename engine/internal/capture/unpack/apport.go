@@ -23,7 +23,8 @@ func readFields(report io.Reader, found func(key, value []byte)) (*bufio.Scanner
 	lines.Buffer(nil, maxLine)
 	for lines.Scan() {
 		key, value, _ := bytes.Cut(lines.Bytes(), []byte(":"))
-		if value = bytes.TrimSpace(value); string(key) == "CoreDump" && string(value) == "base64" {
+		value = bytes.TrimSpace(value)
+		if string(key) == "CoreDump" && string(value) == "base64" {
 			return lines, nil
 		}
 		found(key, value)

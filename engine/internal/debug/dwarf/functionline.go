@@ -73,10 +73,27 @@ func mayHold(scopes []Scope, line Line) bool {
 	case !sameFile(line, declared):
 		return !slices.Contains(functionFiles, path.Ext(line.Path)) || own.includes(line)
 	}
-	return line.Number >= declared.Number && !slices.ContainsFunc(scopes[:len(scopes)-1], func(outer Scope) bool {
-		begins := outer.Declared()
-		return sameFile(begins, declared) && declared.Number < begins.Number && begins.Number <= line.Number && !outer.Artificial()
+	// Another function that begins between the two shows that this one has ended, unless it stands within this one.
+	intervenes := func(other Entry) bool {
+		begins := other.Declared()
+		return sameFile(begins, declared) && declared.Number < begins.Number && begins.Number <= line.Number && !other.Artificial()
+	}
+	ended := slices.ContainsFunc(scopes[:len(scopes)-1], func(outer Scope) bool { return intervenes(outer.Entry) })
+	own.descendants(func(e Entry, _ int) bool {
+		ended = ended || e.Tag() == dwarf.TagInlinedSubroutine && intervenes(e) && !e.isLocal()
+		return e.isBlock() && !ended
 	})
+	return line.Number >= declared.Number && !ended
+}
+
+// isLocal reports whether a function is declared within another, or may be: gcc moves some closures' types to the top.
+func (e Entry) isLocal() bool {
+	for outer := e.Declaration().Parent(); outer.Valid(); outer = outer.Parent() {
+		if outer.Tag() == dwarf.TagSubprogram || outer.IsAggregate() && outer.Name() == "" {
+			return true
+		}
+	}
+	return false
 }
 
 // includes reports whether a part of a function's body is in the file of a line: it declares a variable or makes a call there.

@@ -262,7 +262,8 @@ func (c *checker) checkReferences() error {
 func (c *checker) ends(from dwarf.Offset, depth int, budget *int) bool {
 	i, _ := slices.BinarySearchFunc(c.links, from, func(l link, from dwarf.Offset) int { return cmp.Compare(l.from, from) })
 	for ; i < len(c.links) && c.links[i].from == from; i++ {
-		if *budget--; *budget < 0 || depth == maxDepth || !c.ends(c.links[i].to, depth+1, budget) {
+		*budget--
+		if *budget < 0 || depth == maxDepth || !c.ends(c.links[i].to, depth+1, budget) {
 			return false
 		}
 	}

@@ -29,14 +29,16 @@ type readOnly struct {
 }
 
 func (r *readOnly) ReadMemory(into []byte, addr uint64) (int, error) {
-	if r.reads++; r.reads == maxRereads { // Few answers come so far.
+	r.reads++
+	if r.reads == maxRereads { // Few answers come so far.
 		r.rereads = map[uint64]int{}
 	}
 	if r.rereads != nil {
 		r.rereads[addr]++
 		r.circles = r.circles || r.rereads[addr] == maxRereads
 	}
-	if r.strayed = r.strayed || isMadeUp(addr); r.circles {
+	r.strayed = r.strayed || isMadeUp(addr)
+	if r.circles {
 		return 0, errCircle
 	}
 	if err := r.space.ReadMemory(arch.Addr(addr), into); err != nil {

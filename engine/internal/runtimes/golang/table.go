@@ -161,7 +161,8 @@ func (t *Table) Procedure(addr arch.Addr) *unwind.Procedure {
 		for frame := range t.runsOf(f, f.sp) {
 			state := unwind.EntryState(t.arch)
 			state.Start, state.End = frame.start, frame.end
-			if state.CFA.Offset += frame.value; t.arch.Return != t.arch.PC && frame.value > 0 {
+			state.CFA.Offset += frame.value
+			if t.arch.Return != t.arch.PC && frame.value > 0 {
 				state.Save(t.arch.Return, -state.CFA.Offset) // The link register is the frame's first word.
 			}
 			if !yield(state, nil) {

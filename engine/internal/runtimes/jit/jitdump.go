@@ -40,7 +40,8 @@ func parseDump(data []byte, a *arch.Arch) (*Log, error) {
 		return nil, nil
 	}
 	_, headerSize, machine, padding := c.U32(), c.Uint(4), elf.Machine(c.U32()), c.U32()
-	if c.SeekTo(headerSize); c.Err() != nil {
+	c.SeekTo(headerSize)
+	if c.Err() != nil {
 		return nil, errors.New("it is cut short within its header")
 	}
 	if machine != a.Machine {
@@ -58,7 +59,8 @@ func parseDump(data []byte, a *arch.Arch) (*Log, error) {
 			body.Skip(16) // The process, the thread and the virtual address.
 			start, size, index := arch.Addr(body.U64()), arch.Addr(body.U64()), body.U64()
 			r := record{start: start, end: start + size, name: body.CBytes(), load: &load{start, lines[start], frames, padding == v8Padding}}
-			if delete(lines, start); body.Err() == nil {
+			delete(lines, start)
+			if body.Err() == nil {
 				loaded[index] = r
 				log.add(r)
 			}

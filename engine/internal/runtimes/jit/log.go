@@ -40,7 +40,8 @@ func ParseLog(data []byte, space *memory.Space) (*Log, error) {
 	inside := 0
 	for i := range log.records {
 		r := &log.records[i]
-		if r.order = i; isCode(space, r.start) && isCode(space, r.end-1) {
+		r.order = i
+		if isCode(space, r.start) && isCode(space, r.end-1) {
 			inside++
 		}
 	}

@@ -54,7 +54,8 @@ func (r *reader) element(array arch.Addr, index uint64) arch.Addr {
 
 // proceed counts one turn of a loop over the target's data, and reports whether it may go on.
 func (r *reader) proceed() bool {
-	if r.links++; r.links > maxEntries {
+	r.links++
+	if r.links > maxEntries {
 		r.fail(errEndless)
 	}
 	return r.err == nil
@@ -136,7 +137,8 @@ func (s record) text(path string) string {
 	for _, file := range s.r.mapped.Get(s.r.reader().listMapped) {
 		if offset := uint64(addr - file.start); offset < file.size && s.structure != "MonoImage" {
 			c := binread.New(s.r.assembly(file.image).data, binread.Format{})
-			if c.SeekTo(offset); c.More() {
+			c.SeekTo(offset)
+			if c.More() {
 				return c.CString()
 			}
 		}

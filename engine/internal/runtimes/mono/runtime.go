@@ -85,7 +85,8 @@ func (r *reader) images() iter.Seq[record] {
 		for domain := range r.domains() {
 			for link := range domain.follow("domain_assemblies", "GSList").chain("next") {
 				if image := link.follow("data", "MonoAssembly").follow("image", "MonoImage"); !seen[image.addr] {
-					if seen[image.addr] = true; !yield(image) {
+					seen[image.addr] = true
+					if !yield(image) {
 						return
 					}
 				}

@@ -33,7 +33,8 @@ type Assembly struct {
 func ParseAssembly(data []byte) (a *Assembly, err error) {
 	const debugIndex, runtimeIndex, sectionSize, pe32Plus = 6, 14, 40, 0x20b
 	c := cursorAt(data, 0x3c)
-	if c.SeekTo(c.Uint(4)); string(c.Bytes(4)) != "PE\x00\x00" {
+	c.SeekTo(c.Uint(4))
+	if string(c.Bytes(4)) != "PE\x00\x00" {
 		return nil, errors.New("it is not an assembly")
 	}
 	_, sections, _, optionalSize, _ := c.U16(), c.Uint(2), c.Bytes(12), c.Uint(2), c.U16()

@@ -78,7 +78,8 @@ func (p pdb) points(row uint32) (points []Point, err error) {
 	if !c.More() {
 		return nil, c.Err()
 	}
-	if Compressed(&c); document == 0 { // The first number is the signature of the locals.
+	Compressed(&c)
+	if document == 0 { // The first number is the signature of the locals.
 		document = Compressed(&c)
 	}
 	at := Point{Line: dwarf.Line{File: p.file(document)}}

@@ -150,7 +150,8 @@ func (r *signatureReader) types(count uint32, depth int) (types []Type) {
 
 func (r *signatureReader) next(depth int) Type {
 	element := Element(r.U8())
-	if depth++; depth > maxNesting {
+	depth++
+	if depth > maxNesting {
 		r.Fail(errMetadata)
 	}
 	switch element {

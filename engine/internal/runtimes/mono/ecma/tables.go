@@ -154,7 +154,8 @@ func parseMetadata(data []byte) (*metadata, error) {
 		offset, size, name := c.Uint(4), c.Uint(4), c.CString()
 		c.Align(4)
 		stream := cursorAt(data, offset)
-		if m.streams[name] = stream.Bytes(size); c.Err() != nil || stream.Err() != nil {
+		m.streams[name] = stream.Bytes(size)
+		if c.Err() != nil || stream.Err() != nil {
 			return nil, errMetadata
 		}
 	}
@@ -197,7 +198,8 @@ func (m *metadata) layOutTables() error {
 		number, size := bits.TrailingZeros64(present), 0
 		t := table{rows: counts[number], offsets: []int{0}}
 		for _, kind := range schema[number] {
-			if size += 2; isWide(kind) {
+			size += 2
+			if isWide(kind) {
 				size += 2
 			}
 			t.offsets = append(t.offsets, size)
@@ -240,7 +242,8 @@ func (m *metadata) list(number column, row uint32, index int) (first, end uint32
 	if row < m.tables[number].rows {
 		end = min(end, m.cell(number, row+1, index))
 	}
-	if first = m.cell(number, row, index); first == 0 {
+	first = m.cell(number, row, index)
+	if first == 0 {
 		return 0, 0
 	}
 	return first, end
