@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"sync"
 
 	"cairn/engine/internal/stack"
 	"cairn/engine/internal/values/variable"
@@ -43,6 +44,18 @@ func (f *Frame) read(read func(stack.Frame) []variable.Variable) []*Variable {
 	return f.variables(func() []variable.Variable { return read(f.inner()) })
 }
 
+// rooms hold a frame's variables until they are published, so that each is allocated only once.
+var rooms = sync.Pool{New: func() any { return new([16]variable.Variable) }}
+
+func (f *Frame) declared(read func(stack.Frame) []variable.Variable) []*Variable {
+	room := rooms.Get().(*[16]variable.Variable)
+	defer rooms.Put(room)
+	return f.read(func(inner stack.Frame) []variable.Variable {
+		inner.Room = room[:]
+		return read(inner)
+	})
+}
+
 // Styled gives the frame with its values shown in another style.
 func (f *Frame) Styled(style Style) *Frame {
 	if style == f.style {
@@ -54,10 +67,10 @@ func (f *Frame) Styled(style Style) *Frame {
 }
 
 // Parameters reads the function's parameters.
-func (f *Frame) Parameters() []*Variable { return f.read(stack.Frame.Parameters) }
+func (f *Frame) Parameters() []*Variable { return f.declared(stack.Frame.Parameters) }
 
 // Locals reads the variables in scope, innermost block first, with the function's statics.
-func (f *Frame) Locals() []*Variable { return f.read(stack.Frame.Locals) }
+func (f *Frame) Locals() []*Variable { return f.declared(stack.Frame.Locals) }
 
 // Evaluate works out an expression in the frame. If it cannot, the variable's Unavailable points at the cause.
 func (f *Frame) Evaluate(expression string) *Variable {

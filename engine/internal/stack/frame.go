@@ -24,6 +24,7 @@ type Frame struct {
 	FoundBy  unwind.Method
 	AfterGap bool // The guess that found it may have passed over frames.
 	Style    variable.Style
+	Room     []variable.Variable // Parameters and Locals may give their answer in it.
 }
 
 func (f Frame) target() *Target { return f.Stack.Thread.target }
@@ -64,7 +65,7 @@ func (f Frame) read(declared []declaration) []variable.Variable {
 	if len(declared) == 0 {
 		return nil
 	}
-	s, shown := f.Stack.scopeAt(f.Index), make([]variable.Variable, len(declared))
+	s, shown := f.Stack.scopeAt(f.Index), slices.Grow(f.Room[:0], len(declared))[:len(declared)]
 	for i := range declared {
 		d := &declared[i]
 		now := s.locate(d)

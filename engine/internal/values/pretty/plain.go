@@ -140,7 +140,7 @@ func isEmpty(t *dwarf.Type, budget *int) bool {
 func recordView(v value.Value) View {
 	t, fields := v.Type.Plain(), facts(v.Type).fields
 	view := View{Shape: variable.Record, Len: uint64(len(fields)), At: func(i uint64) Item {
-		f := &fields[i]
+		f := &facts(v.Type).fields[i]
 		last := f.path[len(f.path)-1]
 		item := Item{Name: f.name, Value: v, Base: last.Base, Static: last.Static}
 		for _, m := range f.path {
