@@ -47,6 +47,7 @@ type all struct {
 	Ratio    float32
 	Endless  float64
 	Wave     complex128
+	Broken   complex128
 	Text     string
 	When     time.Time
 	Function func()
@@ -65,7 +66,7 @@ func main() {
 		List: &[]int{8, 9}, Wide: &wide{N: 14}, Cause: errors.New("late"), Held: leg, Queue: make(chan int, 3), Level: high, Minus: -1,
 		Ratio: 0.1, Endless: math.Inf(1), Wave: 1 + 2i, Text: strings.Repeat("é", 300), When: time.Unix(86400, 0).UTC(), Function: main,
 	}
-	v.Large[70_000], v.Self = 42, &v.Self
+	v.Large[70_000], v.Self, v.Broken = 42, &v.Self, complex(math.NaN(), 1)
 	for i := range 500 {
 		v.Many[i] = -i
 	}

@@ -75,7 +75,8 @@ func (s *values) reread(v *proc.Variable, fields int) (again *proc.Variable) {
 		return err
 	})
 	if err != nil {
-		return &proc.Variable{DwarfType: v.DwarfType, Unreadable: err}
+		again = new(*v)
+		again.Unreadable = err
 	}
 	return again
 }

@@ -98,8 +98,8 @@ func stringOf(v *proc.Variable) string {
 func (s *values) scalar(shown *view, v *proc.Variable, hex bool) {
 	shown.Shape = variable.Number
 	switch {
-	case v.Value == nil:
-		shown.Err = fmt.Errorf("no value of the kind %v can be read", v.Kind)
+	case v.Value == nil, v.Value.Kind() == constant.Unknown && v.FloatSpecial == proc.FloatIsNormal:
+		shown.Err = fmt.Errorf("this %v is beyond what Delve reads", v.Kind)
 	case v.Kind == reflect.Bool && constant.BoolVal(v.Value):
 		shown.Text, shown.Number = "true", "1"
 	case v.Kind == reflect.Bool:

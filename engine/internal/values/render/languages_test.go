@@ -126,7 +126,7 @@ func TestShapesOfGo(t *testing.T) {
 		"v.Self": "interface {}(*interface {}) 0x...", "v.Nothing": "interface {} nil", "v.NoMap": "nil", "v.NoSlice": "len: 0, cap: 0, nil",
 		"v.Queue": "chan int 0/3", "v.Level": "high (2)", "v.Ratio": "0.1", "v.Endless": "+Inf", "v.Wave": "(1 + 2i)",
 		"v.Text": `"é...é"… (length 600)`, "v.When": "time.Time(1970-01-02T00:00:00Z){...}", "v.Function": "main.main",
-		"nil": "nil", "1.5 * 2": "3", `"a" + "b"`: `"ab"`, "v.Minus < 0": "true", "'a'": "97",
+		"nil": "nil", "1.5 * 2": "3", `"a" + "b"`: `"ab"`, "v.Minus < 0": "true", "'a'": "97", "v.Broken": "<this complex128 is beyond...>",
 	})
 	inspect.Evaluates(t, frame.Styled(engine.Style{Hex: true}), map[string]string{"v.Grid": "[[0x1, 0x2], [0x3, 0x4]]", "v.Minus": "0xff"})
 	inspect.Evaluates(t, frame.Styled(engine.Style{Raw: true}), map[string]string{"v.When": "{wall: 0, ...}"})
