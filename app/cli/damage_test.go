@@ -143,6 +143,9 @@ func TestMutations(t *testing.T) {
 	t.Setenv("GOTRACEBACK", "crash")
 	for name, crash := range victims {
 		t.Run(name, func(t *testing.T) {
+			if name == "go" {
+				lab.NeedsKernelCore(t, "gcore's of a Go program is a gigabyte of zeros")
+			}
 			v, reports, tried := crash(t), 0, 0
 			inspect.Open(t, v.Core, engine.Options{}).Findings() // The libraries are read once.
 			files := append([]string{v.Core}, v.others...)

@@ -8,10 +8,26 @@ def handled(signal):
     return int(caught.split()[1], 16) >> (signal - 1) & 1
 
 
+def dumped_gigabytes():
+    """gcore writes out even what was only reserved, unless that is marked dd."""
+    total = 0
+    with open(f"/proc/{gdb.selected_inferior().pid}/smaps") as smaps:
+        for key, *words in map(str.split, smaps):
+            if key == "Size:":
+                kilobytes = int(words[0])
+            elif key == "VmFlags:" and "dd" not in words:
+                total += kilobytes
+    return total >> 20
+
+
 gdb.execute("handle all nostop noprint pass")
-gdb.execute("handle SIGSEGV SIGBUS SIGFPE SIGILL SIGABRT SIGQUIT SIGSYS stop")
+gdb.execute("handle SIGSEGV SIGBUS SIGFPE SIGILL SIGABRT SIGQUIT SIGSYS SIGXCPU SIGXFSZ stop")
 gdb.execute("run")
+gdb.execute("set language c")
 while handled(int(gdb.parse_and_eval("$_siginfo.si_signo"))):
     gdb.execute("continue")
-gdb.execute("generate-core-file core")
+if dumped_gigabytes() > 16:
+    open("too-large", "w").close()
+else:
+    gdb.execute("generate-core-file core")
 gdb.execute("kill")

@@ -106,6 +106,9 @@ func dump(t testing.TB, command []string) string {
 	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
 	cmd.Dir = t.TempDir()
 	output, err := cmd.CombinedOutput()
+	if _, err := os.Stat(filepath.Join(cmd.Dir, "too-large")); err == nil {
+		t.Skip("gcore would fill the disk with the address space that this program has reserved")
+	}
 	cores, _ := filepath.Glob(filepath.Join(cmd.Dir, "core*"))
 	if len(cores) == 0 {
 		t.Fatalf("%s left no core: %v\n%s", strings.Join(command, " "), err, output)

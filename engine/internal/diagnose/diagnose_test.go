@@ -35,12 +35,17 @@ func expect(t *testing.T, machine lab.Machine, exe string, cases ...map[string]s
 	t.Helper()
 	for _, table := range cases {
 		for arguments, want := range table {
-			s := inspect.Open(t, machine.Dump(t, append([]string{exe}, strings.Fields(arguments)...)...), engine.Options{Executable: exe})
-			got := findings(t, s)
-			if inspect.Match(t, arguments, got, want); strings.Count(got, "\n") != strings.Count(want, "\n") {
-				t.Errorf("%s: too many findings:\n%s", arguments, got)
-			}
-			s.Close()
+			t.Run(arguments, func(t *testing.T) {
+				if arguments == "fiber-overflow" && machine.Emulator == "" {
+					lab.NeedsKernelCore(t, "gcore cannot read a mapping with a guard page in it")
+				}
+				s := inspect.Open(t, machine.Dump(t, append([]string{exe}, strings.Fields(arguments)...)...), engine.Options{Executable: exe})
+				got := findings(t, s)
+				inspect.Match(t, arguments, got, want)
+				if strings.Count(got, "\n") != strings.Count(want, "\n") {
+					t.Errorf("too many findings:\n%s", got)
+				}
+			})
 		}
 	}
 }
