@@ -3,7 +3,7 @@ import gdb
 
 
 def handled(signal):
-    with open(f"/proc/{gdb.selected_inferior().pid}/status") as status:
+    with open(f"/proc/{gdb.selected_inferior().pid}/status", errors="replace") as status:
         caught = next(line for line in status if line.startswith("SigCgt:"))
     return int(caught.split()[1], 16) >> (signal - 1) & 1
 
@@ -11,7 +11,7 @@ def handled(signal):
 def dumped_gigabytes():
     """gcore writes out even what was only reserved, unless that is marked dd."""
     total = 0
-    with open(f"/proc/{gdb.selected_inferior().pid}/smaps") as smaps:
+    with open(f"/proc/{gdb.selected_inferior().pid}/smaps", errors="replace") as smaps:
         for key, *words in map(str.split, smaps):
             if key == "Size:":
                 kilobytes = int(words[0])
