@@ -23,7 +23,7 @@ func (p factsPane) loadRegisters(ref frameRef) {
 				row.Cells[1] = view.Dim.ProseCell(register.Unavailable)
 			}
 			row.Cells[1] = append(row.Cells[1], view.Callee.Span("  "+register.Points))
-			if register.Saved == "in "+register.Name {
+			if register.InPlace {
 				register.Saved = ""
 			}
 			row.Cells = append(row.Cells, view.Dim.ProseCell(register.Saved))

@@ -23,6 +23,7 @@ type Register struct {
 	Saved       string // Where the value is kept.
 	Unavailable string
 	Float       bool
+	InPlace     bool // The thread's own register of this name still holds it.
 }
 
 // Registers reads the frame's registers.
@@ -44,7 +45,8 @@ func (f Frame) Registers() (registers []Register) {
 			shown.Points = f.target().Describe(arch.Addr(s.Memory.Arch.Uint(contents)))
 		}
 		if err == nil && (!s.gone || register.Preserved) {
-			shown.Saved = cursor.SavedAt(register.Number).String()
+			at := cursor.SavedAt(register.Number)
+			shown.Saved, shown.InPlace = at.String(), at.Storage == unwind.InRegister && at.Register.Number == register.Number
 		}
 		registers = append(registers, shown)
 	}

@@ -52,11 +52,11 @@ func TestProcessDoesNotGrow(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			service := startMappings(t, c.ballast...)
 			var before, after [3]int
-			fmt.Sscan(service.Ask(""), &before[0], &before[1], &before[2])
+			_, _ = fmt.Sscan(service.Ask(""), &before[0], &before[1], &before[2])
 			s := inspect.Attach(t, service.PID, c.options)
-			fmt.Sscan(service.Ask(""), &after[0], &after[1], &after[2])
+			_, _ = fmt.Sscan(service.Ask(""), &after[0], &after[1], &after[2])
 			const vdso = 16 // Kilobytes of the kernel's own.
-			if before[0] == 0 || after[0] > before[0]+vdso || after[1] > before[1] || after[2] != before[2] {
+			if before[0] == 0 || after[0] == 0 || after[0] > before[0]+vdso || after[1] > before[1] || after[2] != before[2] {
 				t.Errorf("resident, private and shared kilobytes went from %v to %v", before, after)
 			}
 			frame := inspect.Frame(t, s.Threads(), "serve")

@@ -28,12 +28,12 @@ func (m *Module) underOtherNames() (places []locate.Place) {
 
 func filesByBuildID(folder locate.Folder) map[string][]string {
 	paths, left, root := map[string][]string{}, maxFolderEntries, folder.Path+"/" // The slash follows a link.
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
 		left--
 		switch {
 		case left < 0:
 			return fs.SkipAll
-		case err != nil || path == root:
+		case path == root: // Only that can come without an entry.
 		case entry.IsDir() && (!folder.Deep || strings.HasPrefix(entry.Name(), ".")):
 			return fs.SkipDir
 		case !entry.IsDir():
