@@ -33,7 +33,7 @@ func (f Frame) Registers() (registers []Register) {
 	for _, register := range s.Memory.Arch.Registers {
 		shown := Register{Name: register.Name, Float: register.Float}
 		contents, err := cursor.RegisterBytes(register.Number)
-		if s.gone {
+		if s.gone && (!register.Preserved || register.Number == f.target().Arch.SP) {
 			contents, err = s.RegisterBytes(register.Number)
 		}
 		if err != nil {

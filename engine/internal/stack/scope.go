@@ -71,9 +71,12 @@ func (s *scope) Register(reg arch.Reg) (uint64, error) {
 func (s *scope) RegisterBytes(reg arch.Reg) ([]byte, error) {
 	a := s.Memory.Arch
 	if s.gone {
-		if register := a.Register(reg); register == nil || reg == a.SP || reg == a.PC {
+		// By the jump its epilogue had put back the caller's registers, whatever clang's records go on to say of them.
+		register := a.Register(reg)
+		if register == nil || register.Preserved && !register.PerThread || reg == a.PC {
 			return nil, errReplaced
-		} else if !register.Preserved {
+		}
+		if !register.Preserved {
 			passed, err := s.nested().argumentOfCall(expr.Argument{Register: reg})
 			return passed.Bytes(register.Size, a.Format), err
 		}
