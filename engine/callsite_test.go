@@ -78,3 +78,16 @@ func TestOptimisedCalls(t *testing.T) {
 		})
 	}
 }
+
+// clang's records name the register up to the jump, by when it holds main's 900.
+func TestRegistersThatATailCallRestored(t *testing.T) {
+	for _, compiler := range []string{"clang -O1", "clang -O2", "clang-22 -O2", "gcc -O2"} {
+		threads := inspect.Open(t, lab.Crash(t, "stacks/restored.c", compiler+" -g").Core, engine.Options{}).Threads()
+		for _, function := range []string{"deliver", "relay"} {
+			v := inspect.Frame(t, threads, function).Parameters()[0]
+			if v.Unavailable == "" && v.Number != "41" || v.Entry != nil && v.Entry.Number != "41" {
+				t.Errorf("with %s, %s is %s, and on entry %+v", compiler, v.Name, v.Text, v.Entry)
+			}
+		}
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"strings"
-	"sync"
 
 	"cairn/engine/internal/stack"
 	"cairn/engine/internal/values/variable"
@@ -41,17 +40,9 @@ func ask[T any](f *Frame, question func(stack.Frame) T) T {
 }
 
 func (f *Frame) read(read func(stack.Frame) []variable.Variable) []*Variable {
-	return f.variables(func() []variable.Variable { return read(f.inner()) })
-}
-
-// rooms hold a frame's variables until they are published, so that each is allocated only once.
-var rooms = sync.Pool{New: func() any { return new([16]variable.Variable) }}
-
-func (f *Frame) declared(read func(stack.Frame) []variable.Variable) []*Variable {
-	room := rooms.Get().(*[16]variable.Variable)
-	defer rooms.Put(room)
-	return f.read(func(inner stack.Frame) []variable.Variable {
-		inner.Room = room[:]
+	return f.variables(func(room []variable.Variable) []variable.Variable {
+		inner := f.inner()
+		inner.Room = room
 		return read(inner)
 	})
 }
@@ -67,10 +58,10 @@ func (f *Frame) Styled(style Style) *Frame {
 }
 
 // Parameters reads the function's parameters.
-func (f *Frame) Parameters() []*Variable { return f.declared(stack.Frame.Parameters) }
+func (f *Frame) Parameters() []*Variable { return f.read(stack.Frame.Parameters) }
 
 // Locals reads the variables in scope, innermost block first, with the function's statics.
-func (f *Frame) Locals() []*Variable { return f.declared(stack.Frame.Locals) }
+func (f *Frame) Locals() []*Variable { return f.read(stack.Frame.Locals) }
 
 // Evaluate works out an expression in the frame. If it cannot, the variable's Unavailable points at the cause.
 func (f *Frame) Evaluate(expression string) *Variable {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"sync"
 
 	"cairn/engine/internal/values/variable"
 )
@@ -61,9 +62,14 @@ type Variable struct {
 	wholeText func(limit int) (string, error)
 }
 
+// rooms hold variables until they are published, so that each is allocated only once.
+var rooms = sync.Pool{New: func() any { return new([16]variable.Variable) }}
+
 // variables reads some variables. If that fails, the one that it gives says why.
-func (f *Frame) variables(read func() []variable.Variable) []*Variable {
-	found, err := reading(f.snapshot(), read)
+func (f *Frame) variables(read func(room []variable.Variable) []variable.Variable) []*Variable {
+	room := rooms.Get().(*[16]variable.Variable)
+	defer rooms.Put(room)
+	found, err := reading(f.snapshot(), func() []variable.Variable { return read(room[:]) })
 	if err != nil {
 		return []*Variable{{Unavailable: err.Error()}}
 	}
@@ -108,7 +114,7 @@ func (v *Variable) Children(start, count int) []*Variable {
 	if v.parts == nil {
 		return nil
 	}
-	children := v.frame.variables(func() []variable.Variable { return v.parts.Page(start, count) })
+	children := v.frame.variables(func(room []variable.Variable) []variable.Variable { return v.parts.Page(room, start, count) })
 	for i, child := range children {
 		child.parent, child.index = v, start+i
 	}

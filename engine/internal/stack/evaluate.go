@@ -40,6 +40,7 @@ func (f Frame) follow(path string) (found variable.Variable, exists bool) {
 	if f.runtimeScope() == nil {
 		return found, false
 	}
+	f.Room = nil // Both lists are needed at once.
 	return variable.Follow(path, slices.Concat(f.Locals(), f.Parameters()))
 }
 

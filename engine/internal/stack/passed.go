@@ -35,8 +35,8 @@ func (p *Place) call() (call program.Call, made bool) {
 
 // callTargets lists where the call at a place may have gone. An indirect one is worked out in the caller's scope.
 func (t *Target) callTargets(p *Place, call program.Call, callee *Place, caller func() *scope) []arch.Addr {
-	if target := call.Target(); target.IsBlock() {
-		if addr, err := expr.Evaluate(target.Program(), t.Arch, caller()); err == nil {
+	if call.Target.IsBlock() {
+		if addr, err := expr.Evaluate(call.Target.Program(), t.Arch, caller()); err == nil {
 			return []arch.Addr{arch.Addr(addr.Low & t.Arch.CodeMask)}
 		}
 	}

@@ -98,7 +98,6 @@ type placeKey struct {
 	pc   arch.PC
 	kind Kind
 	twin *program.Twin // Which function of a fold it is known to be in, or nil.
-	site Site          // Of an interpreted frame.
 }
 
 // PlacesAt gives the places at an address: the inlined calls from the innermost on, then their host, which has the kind given.

@@ -35,13 +35,14 @@ type Target struct {
 	// Read runs work that touches mapped files. Each goroutine needs a call of its own.
 	Read func(work func()) error
 
-	runtimes []Runtime
-	places   lazy.Map[placeKey, []*Place]
-	linked   lazy.Map[*module.Module, *plumbing.Module]
-	owners   lazy.Value[map[*memory.Region]*Thread]
-	tasks    lazy.Value[tasks]
-	recent   recent
-	shown    pretty.Recent
+	runtimes    []Runtime
+	places      lazy.Map[placeKey, []*Place]
+	interpreted lazy.Map[hosted, *Place]
+	linked      lazy.Map[*module.Module, *plumbing.Module]
+	owners      lazy.Value[map[*memory.Region]*Thread]
+	tasks       lazy.Value[tasks]
+	recent      recent
+	shown       pretty.Recent
 }
 
 // NewTarget joins a process and its modules. The caller sets Read, and then calls Start.

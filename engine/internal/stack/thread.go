@@ -103,7 +103,7 @@ func (t *Thread) Stack() *Stack {
 				return &Stack{Thread: t, StoppedEarly: err.Error()}
 			}
 		}
-		return t.walk(cursor)
+		return t.walk(&cursor)
 	})
 }
 

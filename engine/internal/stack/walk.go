@@ -14,7 +14,7 @@ import (
 const MaxFrames = 32 << 20
 
 // walk makes the stack that a cursor leads through.
-func (t *Thread) walk(cursor unwind.Cursor) *Stack {
+func (t *Thread) walk(cursor *unwind.Cursor) *Stack {
 	t.Visit()
 	s := &Stack{Thread: t, step: (*unwind.Cursor).Step}
 	for stepper := range Having[Stepper](t.target) {
@@ -28,16 +28,16 @@ func (t *Thread) walk(cursor unwind.Cursor) *Stack {
 	}
 	var err error
 	var interpreted map[int32][]Logical // By their hosts.
-	for ; err == nil; err = s.step(&cursor) {
+	for ; err == nil; err = s.step(cursor) {
 		host := s.hosts.len()
 		if host == MaxFrames {
 			err = fmt.Errorf("the stack has more than %d frames", MaxFrames)
 			break
 		}
-		s.addHost(&cursor)
-		s.addNative(&cursor, host)
+		s.addHost(cursor)
+		s.addNative(cursor, host)
 		for _, expand := range expanders {
-			if frames := expand(s.Place(s.Len()-1), cursor); frames != nil {
+			if frames := expand(s.Place(s.Len()-1), *cursor); frames != nil {
 				if interpreted == nil {
 					interpreted = map[int32][]Logical{}
 				}
@@ -123,17 +123,21 @@ func (s *Stack) insert(interpreted map[int32][]Logical) {
 	}
 }
 
+// hosted is an interpreted place, with the PC of its host.
+type hosted struct {
+	Site
+	pc arch.PC
+}
+
 func (s *Stack) addLogical(frames []Logical, host int32, pc arch.PC) {
 	if s.scopes == nil {
 		s.scopes = map[int]Scope{}
 	}
 	t := s.Thread.target
 	for _, frame := range frames {
-		places := t.places.Get(placeKey{pc: pc, kind: Interpreted, site: frame.Site}, func() []*Place {
-			return finish([]*Place{{Site: frame.Site, PC: pc, Kind: Interpreted}})
-		})
+		place := t.interpreted.Get(hosted{frame.Site, pc}, func() *Place { return finish([]*Place{{Site: frame.Site, PC: pc, Kind: Interpreted}})[0] })
 		s.scopes[s.Len()] = frame.Scope
-		s.frames.add(frameRecord{place: places[0], host: host, foundBy: unwind.ByRuntime})
+		s.frames.add(frameRecord{place: place, host: host, foundBy: unwind.ByRuntime})
 	}
 }
 
@@ -141,7 +145,7 @@ func (s *Stack) addLogical(frames []Logical, host int32, pc arch.PC) {
 func (t *Thread) WalkFrom(pc, sp arch.Addr) *Stack {
 	cursor := t.Start()
 	cursor.AssumeFrame(pc, sp)
-	s := t.walk(cursor)
+	s := t.walk(&cursor)
 	for i := range s.Len() {
 		if frame := s.frames.at(i); !frame.foundBy.IsGuess() {
 			frame.foundBy = unwind.ByAssumption

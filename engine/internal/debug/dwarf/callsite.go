@@ -15,6 +15,7 @@ type CallSite struct {
 	Addr   objfile.Addr // Behind the call, unless AtJump.
 	AtJump bool         // clang gives a tail call the address of the jump itself.
 	Tail   bool
+	Target Attr  // The expression for where an indirect call goes.
 	Within Entry // The function, or the innermost inlined call around it.
 
 	arguments lazy.Value[[]Argument]
@@ -47,6 +48,7 @@ func (f *Function) callsBeneath(top Entry) (calls []*CallSite) {
 		if e.Tag() == dwarf.TagCallSite || e.Tag() == tagGNUCallSite {
 			addr, known := e.either(dwarf.AttrCallReturnPC, dwarf.AttrLowpc).Address()
 			site := &CallSite{Entry: e, Addr: addr, AtJump: !known, Tail: e.either(dwarf.AttrCallTailCall, attrGNUTailCall).Flag(), Within: within[depth]}
+			site.Target = e.either(dwarf.AttrCallTarget, attrGNUCallSiteTarget)
 			if !known {
 				site.Addr, known = e.Attr(dwarf.AttrCallPC).Address()
 			}
@@ -83,9 +85,6 @@ func (c *CallSite) Callee() Entry {
 	}
 	return Entry{}
 }
-
-// Target computes where an indirect call goes, in the caller's frame.
-func (c *CallSite) Target() Attr { return c.either(dwarf.AttrCallTarget, attrGNUCallSiteTarget) }
 
 // Arguments lists the arguments that the compiler described.
 func (c *CallSite) Arguments() []Argument { return c.arguments.Get(c.readArguments) }

@@ -82,7 +82,7 @@ func check(t *testing.T, v variable.Variable, depth int) {
 		_, _ = v.WholeText(1 << 20)
 	}
 	if v.Parts != nil && depth > 0 {
-		for _, part := range append(v.Parts.Page(0, 4), v.Parts.Page(v.Parts.Len()-1, 4)...) {
+		for _, part := range append(v.Parts.Page(nil, 0, 4), v.Parts.Page(nil, v.Parts.Len()-1, 4)...) {
 			check(t, part, depth-1)
 		}
 	}

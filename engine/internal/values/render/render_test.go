@@ -65,7 +65,7 @@ func TestALanguageOnlyDescribesItsValues(t *testing.T) {
 	}
 
 	v := render.Printer[any]{Read: describe}.Variable("v", root)
-	last := v.Parts.Page(2, 5)[0]
+	last := v.Parts.Page(nil, 2, 5)[0]
 	whole, _ := last.WholeText(1000)
 	if spelt := v.Parts.Spell("a + b", last.Step, last.Name); !v.Cut || whole != long || spelt != `(a + b)["long"]` {
 		t.Errorf("cut is %v, the string has %d bytes, and it is spelt %s", v.Cut, len(whole), spelt)

@@ -2,6 +2,7 @@ package render
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -93,11 +94,11 @@ func (p *parts[V]) view() *View[V] {
 
 func (p *parts[V]) Len() int { return int(min(p.view().Len, math.MaxInt)) }
 
-func (p *parts[V]) Page(start, count int) (page []variable.Variable) {
+func (p *parts[V]) Page(room []variable.Variable, start, count int) (page []variable.Variable) {
 	if start < 0 || count <= 0 || start >= p.Len() {
 		return nil
 	}
-	page = make([]variable.Variable, 0, min(count, p.Len()-start, 1024))
+	page = slices.Grow(room[:0], min(count, p.Len()-start, 1024))
 	for item := range p.view().Items(uint64(start)) {
 		name, step := p.nameOf(&item, start+len(page), p.Style)
 		page = append(page, p.Variable(name, item.Value))

@@ -68,7 +68,7 @@ func walk(v Variable, steps []string) Variable {
 		}
 		var found []Variable
 		if v.Parts != nil {
-			found = v.Parts.Page(indexOf(step, v.Parts), 1)
+			found = v.Parts.Page(nil, indexOf(step, v.Parts), 1)
 		}
 		if len(found) == 0 {
 			return Absent(step, fmt.Errorf("%s has no %s", v.Name, step))

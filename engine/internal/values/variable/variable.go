@@ -103,8 +103,8 @@ func Absent(name string, why error) Variable {
 type Parts interface {
 	// Len counts the parts.
 	Len() int
-	// Page reads up to count parts, from index start on.
-	Page(start, count int) []Variable
+	// Page reads up to count parts, from index start on. It puts them in room if they fit.
+	Page(room []Variable, start, count int) []Variable
 	// Index finds the first part of a name, or gives -1.
 	Index(name string) int
 	// Spell writes a part as its language would, given the expression of the whole. A namesake may hide the part.
