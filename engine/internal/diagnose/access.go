@@ -49,11 +49,14 @@ func (c *Case) badAccess(f fault) Finding {
 	// A pointer to memory in order is not at fault: what was added to it is.
 	if hasPointer && (len(terms) == 1 || !c.permits(arch.Addr(pointer.value), *f.access)) {
 		register, holds := c.Memory.Arch.RegisterName(pointer.reg), c.pointerText(pointer.value)
-		if pointer.name == "" {
-			finding.Add(f.Thread, f.index, "The address comes from %s, which was %s", register, holds)
-		} else {
+		is, has := "is", "holds"
+		if now, err := f.frame.Register(pointer.reg); err != nil || now != pointer.value { // The address was computed from it since.
+			is, has = "was", "held"
+		}
+		finding.Add(f.Thread, f.index, "%s %s %s", register, is, holds)
+		if pointer.name != "" {
 			finding.Claim += ": " + pointer.name + " is " + holds
-			finding.Add(f.Thread, f.index, "The address comes from %s, in %s, which is %s", pointer.name, register, holds)
+			finding.Add(f.Thread, f.index, "%s %s %s", register, has, pointer.name)
 		}
 	}
 	if own := OwnFrame(f.Thread, f.index); own != f.index {
