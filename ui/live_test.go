@@ -145,7 +145,7 @@ func TestSaveALargeProcess(t *testing.T) {
 	u.see(panes.Banner, "Only 268.4 MB")
 	core := filepath.Join(t.TempDir(), "saved")
 	u.press("Ctrl+S")
-	u.seeIn(u.prompt.list, "stands still for about")
+	u.seeIn(u.prompt.list, "may stand still for")
 	u.press("Return")
 	u.prompt.field.SetText("")
 	u.write(core)

@@ -57,7 +57,7 @@ func (s *Session) measure(then func(engine.Size, error)) {
 
 func pauseFor(size engine.Size) string {
 	if pause := engine.LongPause(size); pause > 0 {
-		return fmt.Sprintf("The process stands still for about %v.", pause)
+		return fmt.Sprintf("The process may stand still for %v.", pause)
 	}
 	return "The process stands still while that is copied."
 }

@@ -37,7 +37,7 @@ func saveCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	target.addProcessTo(command)
-	flags.BoolVar(&target.options.Full, "full", true, "save all memory in use; --full=false keeps to 256 MiB and a short pause")
+	flags.BoolVar(&target.options.Full, "full", true, "save all memory in use; --full=false keeps to 256 MiB")
 	flags.StringVarP(&path, "output", "o", "", "write the core to `FILE`; - is standard output")
 	flags.BoolVarP(&force, "force", "f", false, "replace FILE if it exists")
 	return command

@@ -113,7 +113,7 @@ func open(command *cobra.Command, l Launch) (*engine.Snapshot, error) {
 // announce tells of a full snapshot before the process is stopped for it.
 func announce(size engine.Size) string {
 	if pause := engine.LongPause(size); pause > 0 {
-		return fmt.Sprintf("Taking a full snapshot of %v. The pause will be long: the process stands still for about %v.", size, pause)
+		return fmt.Sprintf("Taking a full snapshot of %v. The pause will be long: the process may stand still for %v.", size, pause)
 	}
 	return fmt.Sprintf("Taking a full snapshot of %v.", size)
 }

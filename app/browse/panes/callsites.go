@@ -20,8 +20,11 @@ func (p callSitesPane) load(ref frameRef) {
 	p.tree.Load("Reading call sites", func(context.Context) (nodes []*view.Node) {
 		frame := ref.frame()
 		if site := frame.IncomingCall(); site != nil && ref.index+1 < ref.stack.Len() {
-			caller := ref.stack.Place(ref.index + 1)
-			incoming := p.node(*site, view.Dim.Span("← "), caller.Title(), caller)
+			caller := ref.index + 1
+			for caller+1 < ref.stack.Len() && ref.stack.Place(caller).Title() != site.Caller { // Interpreted frames may stand between.
+				caller++
+			}
+			incoming := p.node(*site, view.Dim.Span("← "), site.Caller, ref.stack.Place(caller))
 			incoming.Name = "" // Its fold stays as the user leaves it, from frame to frame.
 			nodes = append(nodes, view.Section("Called from", []*view.Node{incoming}))
 		}

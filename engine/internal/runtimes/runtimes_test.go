@@ -115,6 +115,7 @@ func TestRuntimeShowsInTheWindow(t *testing.T) {
 	w.Launch(target.Target{Path: toyCore(t)})
 	inspect.Contains(t, rows(panes.Banner), "The script failed in checkout", "checkout raised the error")
 	inspect.Contains(t, rows(panes.Threads), "Tasks", "1 timer sleep", "toy-main")
+	inspect.Contains(t, rows(panes.CallSites), "← toy_run toy.c:31")
 	click(panes.Frames, "checkout")
 	inspect.Contains(t, rows(panes.Variables), "count 100")
 	click(panes.Threads, "timer")
