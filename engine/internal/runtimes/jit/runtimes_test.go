@@ -62,7 +62,14 @@ func TestJava(t *testing.T) {
 				busy++
 			}
 		}
-		if expect(t, strings.Join(snapshot.Problems(), "\n"), problem); busy != named {
+		var problems []string
+		for _, p := range snapshot.ListProblems() {
+			if p.Kind != engine.StackLacksFile { // That depends on whether the JDK's debug package is installed.
+				problems = append(problems, p.Text)
+			}
+		}
+		expect(t, strings.Join(problems, "\n"), problem)
+		if busy != named {
 			t.Errorf("%d threads are in Hot.fib, want %d", busy, named)
 		}
 	}
