@@ -7,6 +7,7 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/binread"
+	"cairn/engine/internal/code/serial"
 )
 
 // decodeARM64 reads the operands that matter from the bits, since arm64asm hides its immediates.
@@ -52,7 +53,7 @@ func (c Code) decodeARM64(addr arch.Addr) instruction {
 }
 
 func (in *instruction) decodeOtherARM64(addr arch.Addr, code []byte) {
-	inst, err := arm64asm.Decode(code)
+	inst, err := serial.Decode(arm64asm.Decode, code)
 	if err != nil { // Newer than the decoder. Such instructions leave the stack alone.
 		in.clobber(orScratch(uint64(code[0] & 31)))
 		return

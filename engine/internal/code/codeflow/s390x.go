@@ -4,6 +4,7 @@ import (
 	"golang.org/x/arch/s390x/s390xasm"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/code/serial"
 )
 
 func (c Code) s390xCallBefore(addr arch.Addr) (arch.Addr, bool) {
@@ -13,7 +14,7 @@ func (c Code) s390xCallBefore(addr arch.Addr) (arch.Addr, bool) {
 		if copy(code, c.read(start, size)) < size || addr%2 != 0 {
 			continue
 		}
-		switch in, err := s390xasm.Decode(code); {
+		switch in, err := serial.Decode(s390xasm.Decode, code); {
 		case err != nil || in.Len != size || in.Args[0] != s390xasm.R14:
 		case in.Op == s390xasm.BRASL, in.Op == s390xasm.BRAS:
 			return start.Add(2 * c.Arch.Int(code[2:size])), true

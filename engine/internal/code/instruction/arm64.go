@@ -8,6 +8,7 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/binread"
+	"cairn/engine/internal/code/serial"
 )
 
 var arm64Kinds = map[arm64asm.Op]Kind{
@@ -17,7 +18,7 @@ var arm64Kinds = map[arm64asm.Op]Kind{
 
 func (in *Instruction) decodeARM64(_ *arch.Arch, code []byte, _ bool) {
 	in.Size, in.Kind = 4, Unknown
-	inst, err := arm64asm.Decode(code)
+	inst, err := serial.Decode(arm64asm.Decode, code)
 	if err != nil {
 		return
 	}

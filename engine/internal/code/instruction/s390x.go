@@ -6,6 +6,7 @@ import (
 	"golang.org/x/arch/s390x/s390xasm"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/code/serial"
 )
 
 func (in *Instruction) decodeS390X(_ *arch.Arch, code []byte, _ bool) {
@@ -13,7 +14,7 @@ func (in *Instruction) decodeS390X(_ *arch.Arch, code []byte, _ bool) {
 	if len(code) < in.Size {
 		return
 	}
-	if inst, err := s390xasm.Decode(code); err == nil && inst.Op != 0 {
+	if inst, err := serial.Decode(s390xasm.Decode, code); err == nil && inst.Op != 0 {
 		in.Kind, in.Text = Other, s390xText(inst, uint64(in.Addr))
 		for _, arg := range inst.Args { // Relative operands count halfwords.
 			switch offset := arg.(type) {
