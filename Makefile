@@ -26,11 +26,12 @@ headless:
 
 # Opening any target starts goroutines, so every test runs under the race detector. The tag ci leaves out
 # Fyne's OpenGL driver, which would be compiled again for that; the window's tests then run with it.
-# The mutations are held to a cap on resident memory, which the detector's own would pass.
+# CAPPED are held to a cap on resident memory, which the detector's own would pass.
+CAPPED := ^Test(Mutations|CutAtEveryPage)$$
 test:
 	@.ci/packages build test
-	GORACE=atexit_sleep_ms=0 go test -race -tags ci -timeout 30m -skip '^TestMutations$$' $(PACKAGES)
-	go test -timeout 30m -run '^TestMutations$$' ./app/cli
+	GORACE=atexit_sleep_ms=0 go test -race -tags ci -timeout 30m -skip '$(CAPPED)' $(PACKAGES)
+	go test -timeout 30m -run '$(CAPPED)' ./app/cli
 	go test -timeout 30m ./ui/...
 
 lint:
