@@ -65,9 +65,11 @@ func save(command *cobra.Command, launch Launch, path string, replace bool) erro
 	}
 	options := launch.Options
 	options.Progress = progressTo(command.ErrOrStderr())
-	// One that does not fit in memory is copied to the disk, and any other error comes again below.
-	if size, _ := engine.FullSize(launch.PID); options.Full && engine.LongPause(size) > 0 {
-		command.PrintErrf("cairn: %s --full=false keeps to 256 MiB.\n", announce(size))
+	if options.Full {
+		// One that does not fit in memory is copied to the disk, and any other error comes again below.
+		if size, _ := engine.FullSize(launch.PID); engine.LongPause(size) > 0 {
+			command.PrintErrf("cairn: %s --full=false keeps to 256 MiB.\n", announce(size))
+		}
 	}
 	var saved engine.Saved
 	var err error

@@ -76,10 +76,18 @@ func (c *copier) after(addr arch.Addr) int {
 	return sort.Search(len(c.mappings), func(i int) bool { return c.mappings[i].End > addr })
 }
 
+// around finds the mapping that holds addr, or nil.
+func (c *copier) around(addr arch.Addr) *mapping {
+	if i := c.after(addr); i < len(c.mappings) && c.mappings[i].Start <= addr {
+		return &c.mappings[i]
+	}
+	return nil
+}
+
 // mappingAt finds the mapping around addr if it is one to copy from, or nil.
 func (c *copier) mappingAt(addr arch.Addr) *mapping {
-	if i := c.after(addr); i < len(c.mappings) && c.mappings[i].Start <= addr && c.mappings[i].wanted {
-		return &c.mappings[i]
+	if m := c.around(addr); m != nil && m.wanted {
+		return m
 	}
 	return nil
 }

@@ -182,11 +182,12 @@ func (p *picker) holdsFrames(s span) (framed bool, held int) {
 		if word < p.mappings[0].Start {
 			continue
 		}
-		if i := p.after(word); i == len(p.mappings) || p.mappings[i].Start > word || !p.mappings[i].Executable {
+		switch m := p.around(word); {
+		case m == nil || !m.Executable:
 			continue
-		} else if p.mappings[i].file == "" || p.isBehindCall(word) { // Generated code is not at hand yet.
+		case m.file == "" || p.isBehindCall(word): // Generated code is not at hand yet.
 			returns++
-		} else {
+		default:
 			others++
 		}
 		if returns+others == sample {
@@ -209,12 +210,12 @@ func (p *picker) isBehindCall(addr arch.Addr) bool {
 type fileCode struct{ *copier }
 
 func (c fileCode) ReadMemory(addr arch.Addr, into []byte) error {
-	i := c.after(addr)
-	if i == len(c.mappings) || c.mappings[i].Start > addr || !c.mappings[i].Executable {
+	m := c.around(addr)
+	if m == nil || !m.Executable {
 		return io.EOF
 	}
-	file, _ := c.files.open(&c.mappings[i])
-	_, err := file.ReadAt(into, int64(c.mappings[i].Offset)+int64(addr-c.mappings[i].Start))
+	file, _ := c.files.open(m)
+	_, err := file.ReadAt(into, int64(m.Offset)+int64(addr-m.Start))
 	return err
 }
 
