@@ -33,7 +33,7 @@ type mappedFile struct {
 
 func (r *reader) listMapped() (files []mappedFile) {
 	for image := range r.images() {
-		files = append(files, mappedFile{image.addr, image.pointer("raw_data"), image.uint("raw_data_len")})
+		files = append(files, mappedFile{image.Addr, image.Pointer("raw_data"), image.Uint("raw_data_len")})
 	}
 	return files
 }
@@ -44,9 +44,9 @@ var errOtherAssembly = errors.New("it is another build than the one that ran")
 func (rt *Runtime) assembly(handle arch.Addr) *assembly {
 	return rt.assemblies.Get(handle, func() *assembly {
 		r := rt.reader()
-		image := r.at(handle, "MonoImage")
-		a, id := &assembly{host: rt.host, path: image.text("name")}, image.text("guid")
-		if image.flag("dynamic") || r.err != nil {
+		image := r.At(handle, "MonoImage")
+		a, id := &assembly{host: rt.host, path: r.text(image, "name")}, r.text(image, "guid")
+		if image.Flag("dynamic") || r.Err != nil {
 			return a
 		}
 		parse := func(_ string, data []byte) error {
@@ -59,7 +59,7 @@ func (rt *Runtime) assembly(handle arch.Addr) *assembly {
 			}
 			return err
 		}
-		if held, size := rt.host.Memory.Held(image.pointer("raw_data")), image.uint("raw_data_len"); uint64(len(held)) >= size && parse("", held[:size]) == nil {
+		if held, size := rt.host.Memory.Held(image.Pointer("raw_data")), image.Uint("raw_data_len"); uint64(len(held)) >= size && parse("", held[:size]) == nil {
 			return a
 		}
 		if !rt.host.Use(parse, a.path) {

@@ -1,12 +1,14 @@
 package mono
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/runtimes/records"
 )
 
 func (rt *Runtime) global(name string) arch.Addr {
@@ -68,10 +70,8 @@ func definitionOf(name string, lookup func(string) iter.Seq[dwarf.Entry]) *dwarf
 
 // member is where a struct keeps one of its members.
 type member struct {
-	offset, size uint64
-	bitOffset    uint64
-	bits         uint64      // Zero unless it is a bitfield.
-	t            *dwarf.Type // Nil where there is no such member.
+	records.Member
+	t *dwarf.Type // Nil where there is no such member.
 }
 
 // member follows a path such as "d.method" into a struct.
@@ -88,8 +88,31 @@ func (rt *Runtime) member(structure, path string) member {
 				return member{}
 			}
 			t = members[i].Type.Plain()
-			m = member{m.offset + members[i].Offset, t.Size(), members[i].BitOffset, members[i].Bits, t}
+			m = member{records.Member{Offset: m.Offset + members[i].Offset, Size: t.Size(), BitOffset: members[i].BitOffset, Bits: members[i].Bits}, t}
 		}
 		return m
 	})
+}
+
+// layouts gives the runtime's debug information as records.Layouts.
+type layouts struct{ *Runtime }
+
+func (l layouts) Member(structure, path string) (records.Member, error) {
+	m := l.member(structure, path)
+	if m.t == nil {
+		return records.Member{}, l.lacks(structure + "." + path)
+	}
+	return m.Member, nil
+}
+
+func (l layouts) SizeOf(structure string) (uint64, error) {
+	if t := l.layout(structure); t != nil {
+		return t.Size(), nil
+	}
+	return 0, l.lacks(structure)
+}
+
+func (rt *Runtime) lacks(name string) error {
+	rt.host.Report("This version of Mono is not fully understood: its debug information has no %s.", name)
+	return fmt.Errorf("this version of Mono has no %s", name)
 }

@@ -14,6 +14,7 @@ import (
 	"cairn/engine/internal/code/cfi"
 	"cairn/engine/internal/runtimes/jit"
 	"cairn/engine/internal/runtimes/mono/ecma"
+	"cairn/engine/internal/runtimes/records"
 )
 
 // method is one compiled body, from the JIT or from a precompiled assembly.
@@ -35,17 +36,17 @@ type method struct {
 func (rt *Runtime) compiledAt(addr arch.Addr) *jit.Method {
 	r := rt.reader()
 	for domain := range r.domains() {
-		table := domain.follow("jit_info_table", "MonoJitInfoTable")
-		chunks, count := table.place("chunks"), min(table.uint("num_chunks"), maxEntries)
+		table := domain.Follow("jit_info_table", "MonoJitInfoTable")
+		chunks, count := table.Place("chunks"), min(table.Uint("num_chunks"), records.MaxLinks)
 		i := sort.Search(int(count), func(i int) bool {
-			return r.at(r.element(chunks, uint64(i)), "MonoJitInfoTableChunk").pointer("last_code_end") > addr
+			return r.At(r.Element(chunks, uint64(i)), "MonoJitInfoTableChunk").Pointer("last_code_end") > addr
 		})
 		// Freed code leaves entries with no method, which may overlap the one that is wanted.
 	search:
-		for chunk := range r.each(chunks.Add(int64(i*r.arch().WordSize)), count-uint64(i), "MonoJitInfoTableChunk") {
-			for info := range r.each(chunk.place("data"), chunk.uint("num_elements"), "MonoJitInfo") {
-				switch start := info.pointer("code_start"); {
-				case !info.flag("d.method") || start+info.pointer("code_size") <= addr:
+		for chunk := range r.Each(chunks.Add(int64(i*r.arch().WordSize)), count-uint64(i), "MonoJitInfoTableChunk") {
+			for info := range r.Each(chunk.Place("data"), chunk.Uint("num_elements"), "MonoJitInfo") {
+				switch start := info.Pointer("code_start"); {
+				case !info.Flag("d.method") || start+info.Pointer("code_size") <= addr:
 				case start > addr:
 					break search
 				default:
@@ -58,46 +59,46 @@ func (rt *Runtime) compiledAt(addr arch.Addr) *jit.Method {
 }
 
 func (r *reader) compiled(info record) *jit.Method {
-	m := &method{rt: r.Runtime, start: info.pointer("code_start")}
-	m.end = m.start + arch.Addr(info.uint("code_size"))
-	unwinding := r.element(r.pointer(r.global("cached_info")), info.uint("unwind_info"))
-	instructions, epilogue := r.bytes(unwinding+4, r.uint(unwinding, 4)), info.epilogueSize()
-	if info.flag("has_unwind_info") { // LLVM's code keeps its table elsewhere, and is left to guesses.
+	m := &method{rt: r.Runtime, start: info.Pointer("code_start")}
+	m.end = m.start + arch.Addr(info.Uint("code_size"))
+	unwinding := r.Element(r.Pointer(r.global("cached_info")), info.Uint("unwind_info"))
+	instructions, epilogue := r.Bytes(unwinding+4, r.Uint(unwinding, 4)), epilogueSize(info)
+	if info.Flag("has_unwind_info") { // LLVM's code keeps its table elsewhere, and is left to guesses.
 		instructions = nil
 	}
-	if info.flag("is_trampoline") {
-		described := &jit.Method{Name: "(trampoline) " + info.follow("d.tramp_info", "MonoTrampInfo").text("name"), Start: m.start, End: m.end}
+	if info.Flag("is_trampoline") {
+		described := &jit.Method{Name: "(trampoline) " + r.text(info.Follow("d.tramp_info", "MonoTrampInfo"), "name"), Start: m.start, End: m.end}
 		r.addStates(described, instructions, epilogue)
 		return described
 	}
-	if points := info.pointer("seq_points"); points != 0 {
-		c := r.stream(points)
+	if points := info.Pointer("seq_points"); points != 0 {
+		c := r.Stream(points)
 		header := c.ULEB()
 		if inline := header&2 != 0; !inline {
-			c = r.stream(arch.Addr(c.Word()))
+			c = r.Stream(arch.Addr(c.Word()))
 		}
 		m.points = sequencePoints(c.Sub(header>>2), header&1 != 0, m.start)
 	}
-	described := m.describe(m.identify(info.follow("d.method", "MonoMethod")))
+	described := m.describe(m.identify(r, info.Follow("d.method", "MonoMethod")))
 	r.addStates(described, instructions, epilogue)
 	return described
 }
 
 // epilogueSize finds a record behind a MonoJitInfo's clauses and its other optional parts.
-func (s record) epilogueSize() uint64 {
-	if !s.flag("has_arch_eh_info") {
+func epilogueSize(s record) uint64 {
+	if !s.Flag("has_arch_eh_info") {
 		return 0
 	}
-	r := s.r
-	at := s.place("clauses") + arch.Addr(s.uint("num_clauses")*r.sizeOf("MonoJitExceptionInfo"))
-	if s.flag("has_generic_jit_info") {
-		at += arch.Addr(r.sizeOf("MonoGenericJitInfo"))
+	r := s.Reader
+	at := s.Place("clauses") + arch.Addr(s.Uint("num_clauses")*r.SizeOf("MonoJitExceptionInfo"))
+	if s.Flag("has_generic_jit_info") {
+		at += arch.Addr(r.SizeOf("MonoGenericJitInfo"))
 	}
-	if s.flag("has_try_block_holes") {
+	if s.Flag("has_try_block_holes") {
 		const table = "MonoTryBlockHoleTableJitInfo"
-		at += arch.Addr(r.sizeOf(table) + r.at(at, table).uint("num_holes")*r.sizeOf("MonoTryBlockHoleJitInfo"))
+		at += arch.Addr(r.SizeOf(table) + r.At(at, table).Uint("num_holes")*r.SizeOf("MonoTryBlockHoleJitInfo"))
 	}
-	return r.at(at, "MonoArchEHJitInfo").uint("epilog_size")
+	return r.At(at, "MonoArchEHJitInfo").Uint("epilog_size")
 }
 
 // addStates gives a method its call frame instructions, which have no CIE.
@@ -112,21 +113,20 @@ func (r *reader) addStates(m *jit.Method, instructions []byte, epilogueSize uint
 }
 
 // identify takes a method's identity from its MonoMethod, and gives its name.
-func (m *method) identify(handle record) string {
-	r := handle.r
-	m.handle = handle.addr
-	class := handle.follow("klass", "MonoClass")
-	name := r.className(class, 0) + "." + ecma.Instantiated(handle.text("name"), r.context(handle).Method)
-	if kind := handle.uint("wrapper_type"); kind != 0 {
+func (m *method) identify(r *reader, handle record) string {
+	m.handle = handle.Addr
+	class := handle.Follow("klass", "MonoClass")
+	name := r.className(class, 0) + "." + ecma.Instantiated(r.text(handle, "name"), r.context(handle).Method)
+	if kind := handle.Uint("wrapper_type"); kind != 0 {
 		name = "(wrapper " + r.wrapperKind(kind) + ") " + name
-	} else if !handle.flag("sre_method") {
-		m.image, m.token = class.pointer("image"), ecma.Token(handle.uint("token"))
+	} else if !handle.Flag("sre_method") {
+		m.image, m.token = class.Pointer("image"), ecma.Token(handle.Uint("token"))
 	}
-	if handle.text("name") == unknownName && m.image != 0 {
+	if r.text(handle, "name") == unknownName && m.image != 0 {
 		return fmt.Sprintf("(method %#08x of %s)", uint32(m.token), filepath.Base(r.assembly(m.image).path))
 	}
-	if r.err != nil {
-		return "(managed method; " + r.err.Error() + ")"
+	if r.Err != nil {
+		return "(managed method; " + r.Err.Error() + ")"
 	}
 	return name
 }

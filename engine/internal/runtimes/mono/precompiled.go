@@ -49,17 +49,17 @@ func (rt *Runtime) precompiledAt(addr arch.Addr) *jit.Method {
 func (r *reader) listPrecompiled() (all []*precompiled) {
 	for image := range r.images() {
 		// The runtime marks with 1 or -1 an assembly for which it has looked in vain.
-		if aot := image.follow("aot_module", "MonoAotModule"); r.host.Memory.RegionAt(aot.addr) != nil {
-			all = append(all, &precompiled{image: image.addr, module: aot.addr, start: aot.pointer("jit_code_start"), end: aot.pointer("jit_code_end")})
+		if aot := image.Follow("aot_module", "MonoAotModule"); r.host.Memory.RegionAt(aot.Addr) != nil {
+			all = append(all, &precompiled{image: image.Addr, module: aot.Addr, start: aot.Pointer("jit_code_start"), end: aot.Pointer("jit_code_end")})
 		}
 	}
 	return all
 }
 
 func (r *reader) listBodies(p *precompiled) (bodies []body) {
-	aot := r.at(p.module, "MonoAotModule")
-	for i, table, count := uint64(0), aot.pointer("methods"), aot.uint("info.nmethods"); i < count && r.proceed(); i++ {
-		if start := r.element(table, i); p.start <= start && start < p.end {
+	aot := r.At(p.module, "MonoAotModule")
+	for i, table, count := uint64(0), aot.Pointer("methods"), aot.Uint("info.nmethods"); i < count && r.Proceed(); i++ {
+		if start := r.Element(table, i); p.start <= start && start < p.end {
 			bodies = append(bodies, body{start, i})
 		}
 	}
@@ -68,11 +68,11 @@ func (r *reader) listBodies(p *precompiled) (bodies []body) {
 }
 
 func (r *reader) precompiledMethod(p *precompiled, b body, end arch.Addr) *jit.Method {
-	aot, m := r.at(p.module, "MonoAotModule"), &method{rt: r.Runtime, start: b.start, end: end}
+	aot, m := r.At(p.module, "MonoAotModule"), &method{rt: r.Runtime, start: b.start, end: end}
 	var name string
-	for index, handle := range aot.follow("extra_methods", "GHashTable").entries() {
+	for index, handle := range entries(aot.Follow("extra_methods", "GHashTable")) {
 		if uint64(index) == b.index {
-			name = m.identify(r.at(handle, "MonoMethod"))
+			name = m.identify(r, r.At(handle, "MonoMethod"))
 		}
 	}
 	if file := r.assembly(p.image).file; name == "" && file != nil && b.index < uint64(file.Methods()) {
@@ -83,11 +83,11 @@ func (r *reader) precompiledMethod(p *precompiled, b body, end arch.Addr) *jit.M
 		symbol, _ := module.SymbolAt(b.start)
 		name = symbol.Name
 	}
-	details := r.stream(aot.pointer("blob") + arch.Addr(r.packedOffset(aot.pointer("ex_info_offsets"), b.index)))
+	details := r.Stream(aot.Pointer("blob") + arch.Addr(r.packedOffset(aot.Pointer("ex_info_offsets"), b.index)))
 	unwindingAt, epilogue := m.readDetails(&details, r.arch())
-	unwinding := r.stream(aot.pointer("unwind_info") + arch.Addr(unwindingAt))
+	unwinding := r.Stream(aot.Pointer("unwind_info") + arch.Addr(unwindingAt))
 	described := m.describe(name)
-	if instructions := unwinding.Bytes(uint64(ecma.Compressed(&unwinding))); r.err == nil && details.Err() == nil {
+	if instructions := unwinding.Bytes(uint64(ecma.Compressed(&unwinding))); r.Err == nil && details.Err() == nil {
 		r.addStates(described, instructions, uint64(epilogue))
 	}
 	return described
@@ -95,7 +95,7 @@ func (r *reader) precompiledMethod(p *precompiled, b body, end arch.Addr) *jit.M
 
 // packedOffset reads one number of a table that keeps them in groups, each as a start and differences.
 func (r *reader) packedOffset(table arch.Addr, index uint64) (offset uint32) {
-	c := r.stream(table)
+	c := r.Stream(table)
 	_, groupSize, groups, width := c.U32(), max(c.Uint(4), 1), c.Uint(4), c.Uint(4)
 	starts := c.Sub(groups * width)
 	starts.SeekTo(index / groupSize * width)
@@ -103,7 +103,7 @@ func (r *reader) packedOffset(table arch.Addr, index uint64) (offset uint32) {
 	for i := uint64(0); i <= index%groupSize && c.More(); i++ {
 		offset += ecma.Compressed(&c)
 	}
-	r.fail(cmp.Or(starts.Err(), c.Err()))
+	r.Fail(cmp.Or(starts.Err(), c.Err()))
 	return offset
 }
 

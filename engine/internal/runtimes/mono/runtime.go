@@ -17,7 +17,6 @@ import (
 // Limits on the runtime's records, far above real ones.
 const (
 	maxName    = 1 << 12
-	maxEntries = 1 << 22 // In any one table or list.
 	maxNesting = 32      // Of types within types.
 	maxParts   = 1 << 12 // Of the types that make up one name.
 )
@@ -74,8 +73,8 @@ func (rt *Runtime) MethodAt(addr arch.Addr) *jit.Method {
 }
 
 func (r *reader) domains() iter.Seq[record] {
-	count := r.uint(r.global("appdomain_list_size"), 2)
-	return r.each(r.pointer(r.global("appdomains_list")), count, "MonoDomain")
+	count := r.Uint(r.global("appdomain_list_size"), 2)
+	return r.Each(r.Pointer(r.global("appdomains_list")), count, "MonoDomain")
 }
 
 // images yields the main module of each assembly that is loaded, once.
@@ -83,9 +82,9 @@ func (r *reader) images() iter.Seq[record] {
 	return func(yield func(record) bool) {
 		seen := map[arch.Addr]bool{}
 		for domain := range r.domains() {
-			for link := range domain.follow("domain_assemblies", "GSList").chain("next") {
-				if image := link.follow("data", "MonoAssembly").follow("image", "MonoImage"); !seen[image.addr] {
-					seen[image.addr] = true
+			for link := range domain.Follow("domain_assemblies", "GSList").Chain("next") {
+				if image := link.Follow("data", "MonoAssembly").Follow("image", "MonoImage"); !seen[image.Addr] {
+					seen[image.Addr] = true
 					if !yield(image) {
 						return
 					}

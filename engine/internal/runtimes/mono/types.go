@@ -3,6 +3,7 @@ package mono
 import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/runtimes/mono/ecma"
+	"cairn/engine/internal/runtimes/records"
 )
 
 // The kinds of MonoClass that are told apart.
@@ -19,70 +20,70 @@ func (r *reader) typeOf(handle arch.Addr, depth int) (t ecma.Type) {
 	}
 	r.parts++
 	if depth > maxNesting || r.parts > maxParts {
-		r.fail(errEndless)
+		r.Fail(records.ErrDamaged)
 	}
-	s := r.at(handle, "MonoType")
-	element, data := ecma.Element(s.uint("type")), s.pointer("data.klass")
+	s := r.At(handle, "MonoType")
+	element, data := ecma.Element(s.Uint("type")), s.Pointer("data.klass")
 	depth++
 	switch element {
 	case ecma.Struct, ecma.Class:
-		t = ecma.Type{Element: element, Name: r.className(r.at(data, "MonoClass"), depth), Class: uint64(data)}
+		t = ecma.Type{Element: element, Name: r.className(r.At(data, "MonoClass"), depth), Class: uint64(data)}
 	case ecma.Instance:
-		instance := r.at(data, "MonoGenericClass")
-		t = r.classType(instance.follow("container_class", "MonoClass"), depth)
-		t.Name, t.Class = r.instanceName(instance, depth), instance.uint("cached_class")
+		instance := r.At(data, "MonoGenericClass")
+		t = r.classType(instance.Follow("container_class", "MonoClass"), depth)
+		t.Name, t.Class = r.instanceName(instance, depth), instance.Uint("cached_class")
 	case ecma.Pointer:
 		t = r.typeOf(data, depth).PointerTo(element)
 	case ecma.Vector:
-		t = r.classType(r.at(data, "MonoClass"), depth).ArrayOf(1)
+		t = r.classType(r.At(data, "MonoClass"), depth).ArrayOf(1)
 	case ecma.Array:
-		array := r.at(data, "MonoArrayType")
-		t = r.classType(array.follow("eklass", "MonoClass"), depth).ArrayOf(uint8(array.uint("rank")))
+		array := r.At(data, "MonoArrayType")
+		t = r.classType(array.Follow("eklass", "MonoClass"), depth).ArrayOf(uint8(array.Uint("rank")))
 	case ecma.ClassParameter, ecma.MethodParameter:
 		// Code that several instances share knows of a parameter only how it is passed.
-		parameter := r.at(data, "MonoGenericParam")
+		parameter := r.At(data, "MonoGenericParam")
 		t.Element = element
-		if parameter.flag("gshared_constraint") {
-			t = r.typeOf(parameter.pointer("gshared_constraint"), depth)
+		if parameter.Flag("gshared_constraint") {
+			t = r.typeOf(parameter.Pointer("gshared_constraint"), depth)
 		}
-		t.Name = parameter.text("info.name")
+		t.Name = r.text(parameter, "info.name")
 	default:
 		t, _ = ecma.Builtin(element)
 	}
-	if s.flag("byref") {
+	if s.Flag("byref") {
 		return t.PointerTo(ecma.ByRef)
 	}
 	return t
 }
 
 func (r *reader) classType(class record, depth int) ecma.Type {
-	return r.typeOf(class.place("_byval_arg"), depth)
+	return r.typeOf(class.Place("_byval_arg"), depth)
 }
 
 func (r *reader) className(class record, depth int) string {
 	if depth > maxNesting {
-		r.fail(errEndless)
+		r.Fail(records.ErrDamaged)
 	}
-	if class.uint("class_kind") == genericInstance {
-		return r.instanceName(class.as("MonoClassGenericInst").follow("generic_class", "MonoGenericClass"), depth+1)
+	if class.Uint("class_kind") == genericInstance {
+		return r.instanceName(class.As("MonoClassGenericInst").Follow("generic_class", "MonoGenericClass"), depth+1)
 	}
-	scope := class.text("name_space")
-	if outer := class.follow("nested_in", "MonoClass"); outer.addr != 0 {
+	scope := r.text(class, "name_space")
+	if outer := class.Follow("nested_in", "MonoClass"); outer.Addr != 0 {
 		scope = r.className(outer, depth+1)
 	}
-	return ecma.Qualified(scope, class.text("name"))
+	return ecma.Qualified(scope, r.text(class, "name"))
 }
 
 func (r *reader) instanceName(instance record, depth int) string {
-	return ecma.Instantiated(r.className(instance.follow("container_class", "MonoClass"), depth), r.arguments(instance.pointer("context.class_inst"), depth))
+	return ecma.Instantiated(r.className(instance.Follow("container_class", "MonoClass"), depth), r.arguments(instance.Pointer("context.class_inst"), depth))
 }
 
 // arguments translates a MonoGenericInst, which may be null.
 func (r *reader) arguments(handle arch.Addr, depth int) (types []ecma.Type) {
 	if handle != 0 {
-		s := r.at(handle, "MonoGenericInst")
-		for argument := range r.each(s.place("type_argv"), s.uint("type_argc"), "MonoType") {
-			types = append(types, r.typeOf(argument.addr, depth))
+		s := r.At(handle, "MonoGenericInst")
+		for argument := range r.Each(s.Place("type_argv"), s.Uint("type_argc"), "MonoType") {
+			types = append(types, r.typeOf(argument.Addr, depth))
 		}
 	}
 	return types
@@ -90,18 +91,18 @@ func (r *reader) arguments(handle arch.Addr, depth int) (types []ecma.Type) {
 
 // context gives the type arguments of a MonoMethod.
 func (r *reader) context(handle record) ecma.Context {
-	if handle.addr == 0 || !handle.flag("is_inflated") {
+	if handle.Addr == 0 || !handle.Flag("is_inflated") {
 		return ecma.Context{}
 	}
-	inflated := handle.as("MonoMethodInflated")
-	return ecma.Context{Class: r.arguments(inflated.pointer("context.class_inst"), 0), Method: r.arguments(inflated.pointer("context.method_inst"), 0)}
+	inflated := handle.As("MonoMethodInflated")
+	return ecma.Context{Class: r.arguments(inflated.Pointer("context.class_inst"), 0), Method: r.arguments(inflated.Pointer("context.method_inst"), 0)}
 }
 
 // structNamed finds the class of a value type that a signature names, or 0. Of several, it takes the one that image defines.
 func (r *reader) structNamed(name string, image arch.Addr) arch.Addr {
 	classes := r.structs.Get(r.reader().listStructs)[name]
 	for _, class := range classes {
-		if len(classes) == 1 || r.at(class, "MonoClass").pointer("image") == image {
+		if len(classes) == 1 || r.At(class, "MonoClass").Pointer("image") == image {
 			return class
 		}
 	}
@@ -113,25 +114,26 @@ func (r *reader) listStructs() map[string][]arch.Addr {
 	structs := map[string][]arch.Addr{}
 	add := func(handle arch.Addr) {
 		// One that is half made spoils only itself.
-		if class := r.reader().at(handle, "MonoClass"); handle != 0 && class.flag("valuetype") {
-			if name := class.r.className(class, 0); class.r.err == nil {
+		own := r.reader()
+		if class := own.At(handle, "MonoClass"); handle != 0 && class.Flag("valuetype") {
+			if name := own.className(class, 0); own.Err == nil {
 				structs[name] = append(structs[name], handle)
 			}
 		}
 	}
 	for image := range r.images() {
-		for bucket := range r.each(image.pointer("class_cache.table"), image.uint("class_cache.size"), "MonoClassDef") {
-			for class := range bucket.chain("next_class_cache") {
-				add(class.addr)
+		for bucket := range r.Each(image.Pointer("class_cache.table"), image.Uint("class_cache.size"), "MonoClassDef") {
+			for class := range bucket.Chain("next_class_cache") {
+				add(class.Addr)
 			}
 		}
 	}
-	if sets := r.at(r.pointer(r.global("image_sets")), "GPtrArray"); sets.addr != 0 {
-		for set := range r.each(sets.pointer("pdata"), sets.uint("len"), "MonoImageSet") {
-			table := set.follow("gclass_cache", "MonoConcurrentHashTable").follow("table", "MonoConcurrentHashTable->table")
-			for i, pairs, count := uint64(0), table.pointer("kvs"), table.uint("table_size"); i < count && r.proceed(); i++ {
-				if instance := r.at(r.element(pairs, 2*i+1), "MonoGenericClass"); instance.addr != 0 {
-					add(instance.pointer("cached_class"))
+	if sets := r.At(r.Pointer(r.global("image_sets")), "GPtrArray"); sets.Addr != 0 {
+		for set := range r.Each(sets.Pointer("pdata"), sets.Uint("len"), "MonoImageSet") {
+			table := set.Follow("gclass_cache", "MonoConcurrentHashTable").Follow("table", "MonoConcurrentHashTable->table")
+			for i, pairs, count := uint64(0), table.Pointer("kvs"), table.Uint("table_size"); i < count && r.Proceed(); i++ {
+				if instance := r.At(r.Element(pairs, 2*i+1), "MonoGenericClass"); instance.Addr != 0 {
+					add(instance.Pointer("cached_class"))
 				}
 			}
 		}
@@ -148,8 +150,8 @@ type field struct {
 
 // definition gives the class that a generic instance is made from, or else the class itself.
 func definition(class record) record {
-	if class.uint("class_kind") == genericInstance {
-		return class.as("MonoClassGenericInst").follow("generic_class", "MonoGenericClass").follow("container_class", "MonoClass")
+	if class.Uint("class_kind") == genericInstance {
+		return class.As("MonoClassGenericInst").Follow("generic_class", "MonoGenericClass").Follow("container_class", "MonoClass")
 	}
 	return class
 }
@@ -157,16 +159,16 @@ func definition(class record) record {
 // fields lists a class's instance fields, and then its bases'.
 func (r *reader) fields(class record) (fields []field) {
 	const static = 0x10
-	size := arch.Addr(r.sizeOf("MonoClassField"))
-	for class := range class.chain("parent") {
-		defined, first := definition(class), class.pointer("fields")
-		if kind := defined.uint("class_kind"); first == 0 || kind != definedClass && kind != genericTemplate {
+	size := arch.Addr(r.SizeOf("MonoClassField"))
+	for class := range class.Chain("parent") {
+		defined, first := definition(class), class.Pointer("fields")
+		if kind := defined.Uint("class_kind"); first == 0 || kind != definedClass && kind != genericTemplate {
 			continue
 		}
-		for i, count := arch.Addr(0), defined.as("MonoClassDef").pointer("field_count"); i < count && r.proceed(); i++ {
-			f := r.at(first+i*size, "MonoClassField")
-			if t := f.follow("type", "MonoType"); t.uint("attrs")&static == 0 {
-				fields = append(fields, field{f.text("name"), r.typeOf(t.addr, 0), f.pointer("offset")})
+		for i, count := arch.Addr(0), defined.As("MonoClassDef").Pointer("field_count"); i < count && r.Proceed(); i++ {
+			f := r.At(first+i*size, "MonoClassField")
+			if t := f.Follow("type", "MonoType"); t.Uint("attrs")&static == 0 {
+				fields = append(fields, field{r.text(f, "name"), r.typeOf(t.Addr, 0), f.Pointer("offset")})
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/base/number"
 	"cairn/engine/internal/runtimes/mono/ecma"
+	"cairn/engine/internal/runtimes/records"
 	"cairn/engine/internal/values/render"
 	"cairn/engine/internal/values/variable"
 )
@@ -34,7 +35,7 @@ var notation = render.Notation{Record: render.C.Record, Sequence: render.C.Seque
 // describe tells the renderer what a value is.
 func (rt *Runtime) describe(v value, style variable.Style, _ int) (shown view) {
 	r, object := rt.reader(), render.Object{Type: v.t.Name, Origin: variable.Memory, Address: v.addr}
-	r.fail(v.err)
+	r.Fail(v.err)
 	if v.t.Element == ecma.ByRef {
 		v = value{t: *v.t.Target, addr: arch.Addr(r.bits(v)), image: v.image}
 		object.Address = v.addr
@@ -42,14 +43,14 @@ func (rt *Runtime) describe(v value, style variable.Style, _ int) (shown view) {
 	if v.register != nil {
 		object.Origin = variable.Register
 	}
-	if r.err == nil {
+	if r.Err == nil {
 		shown = r.view(v, style.Hex)
 	}
-	if shown.Type != "" && r.err == nil {
+	if shown.Type != "" && r.Err == nil {
 		object.Type = shown.Type
 	}
 	object.Size = shown.Size
-	shown.Object, shown.Err, shown.Notation = object, r.err, &notation
+	shown.Object, shown.Err, shown.Notation = object, r.Err, &notation
 	return shown
 }
 
@@ -73,7 +74,7 @@ func (r *reader) bits(v value) uint64 {
 	if v.register != nil {
 		return *v.register & (1<<(8*size) - 1)
 	}
-	return r.uint(v.addr, size)
+	return r.Uint(v.addr, size)
 }
 
 func (r *reader) view(v value, hex bool) view {
@@ -102,7 +103,7 @@ func (r *reader) view(v value, hex bool) view {
 			return r.objectView(arch.Addr(bits), hex)
 		}
 	default:
-		r.fail(errors.New("its type is not known in this code"))
+		r.Fail(errors.New("its type is not known in this code"))
 	}
 	shown.Size = size
 	return shown
@@ -110,7 +111,7 @@ func (r *reader) view(v value, hex bool) view {
 
 func (r *reader) classOf(object arch.Addr) record {
 	const collectorBits = 7
-	return r.at(r.pointer(object)&^collectorBits, "MonoVTable").follow("klass", "MonoClass")
+	return r.At(r.Pointer(object)&^collectorBits, "MonoVTable").Follow("klass", "MonoClass")
 }
 
 // objectView goes by the object's own class, whatever its variable was declared as. Its size is its reference's.
@@ -119,11 +120,11 @@ func (r *reader) objectView(object arch.Addr, hex bool) (shown view) {
 	t := r.classType(class, 0)
 	switch {
 	case t.Element == ecma.String:
-		shown = r.stringView(r.at(object, "MonoString"))
+		shown = r.stringView(r.At(object, "MonoString"))
 	case t.Element == ecma.Array:
 		shown = r.elements(object, math.MaxInt32)
-	case class.flag("valuetype"): // Boxed.
-		shown = r.view(value{t: t, addr: object + arch.Addr(r.sizeOf("MonoObject"))}, hex)
+	case class.Flag("valuetype"): // Boxed.
+		shown = r.view(value{t: t, addr: object + arch.Addr(r.SizeOf("MonoObject"))}, hex)
 		shown.Type = t.Name
 		return shown
 	default:
@@ -143,51 +144,51 @@ func (r *reader) list(members view) view {
 		field[member.Name] = member.Value
 	}
 	shown := r.elements(arch.Addr(r.bits(field["_items"])), r.bits(field["_size"]))
-	shown.Err, shown.Notation = r.err, &notation
+	shown.Err, shown.Notation = r.Err, &notation
 	return shown
 }
 
 func (r *reader) stringView(s record) view {
-	length, chars := s.uint("length"), s.place("chars")
+	length, chars := s.Uint("length"), s.Place("chars")
 	return view{Shape: variable.String, Len: length, Read: func(limit uint64) ([]byte, bool, error) {
 		r := r.reader()
 		var units []uint16
-		for c := binread.New(r.bytes(chars, 2*min(length, limit)), r.arch().Format); c.More(); {
+		for c := binread.New(r.Bytes(chars, 2*min(length, limit)), r.arch().Format); c.More(); {
 			units = append(units, c.U16())
 		}
-		return []byte(string(utf16.Decode(units))), length <= limit, r.err
+		return []byte(string(utf16.Decode(units))), length <= limit, r.Err
 	}}
 }
 
 func (r *reader) structView(v value, hex bool) (shown view) {
-	class := r.at(arch.Addr(v.t.Class), "MonoClass")
-	if class.addr == 0 {
-		class.addr = r.structNamed(v.t.Name, v.image)
+	class := r.At(arch.Addr(v.t.Class), "MonoClass")
+	if class.Addr == 0 {
+		class.Addr = r.structNamed(v.t.Name, v.image)
 	}
 	switch {
-	case class.addr == 0 || !class.flag("fields_inited") && !class.flag("enumtype"):
-		r.fail(errors.New("the runtime has not laid out its type"))
-	case class.flag("enumtype"):
+	case class.Addr == 0 || !class.Flag("fields_inited") && !class.Flag("enumtype"):
+		r.Fail(errors.New("the runtime has not laid out its type"))
+	case class.Flag("enumtype"):
 		return r.enumView(v, class, hex)
 	case v.register != nil:
-		r.fail(errors.New("it is a struct in a register"))
+		r.Fail(errors.New("it is a struct in a register"))
 	default:
-		header := r.sizeOf("MonoObject")
+		header := r.SizeOf("MonoObject")
 		shown = r.members(class, v.addr-arch.Addr(header))
-		shown.Size = max(class.uint("instance_size"), header) - header
+		shown.Size = max(class.Uint("instance_size"), header) - header
 	}
 	return shown
 }
 
 func (r *reader) enumView(v value, class record, hex bool) (shown view) {
-	v.t = r.classType(class.follow("element_class", "MonoClass"), 0)
+	v.t = r.classType(class.Follow("element_class", "MonoClass"), 0)
 	if v.t.Element < ecma.Bool || v.t.Element > ecma.Uint64 {
-		r.fail(errEndless)
+		r.Fail(records.ErrDamaged)
 		return shown
 	}
 	shown = r.view(v, hex)
-	if file := r.assembly(class.pointer("image")).file; file != nil {
-		names := file.Enumerators(ecma.Token(class.uint("type_token")))
+	if file := r.assembly(class.Pointer("image")).file; file != nil {
+		names := file.Enumerators(ecma.Token(class.Uint("type_token")))
 		shown.Text = render.Enum(render.Numeral(shown.Number, shown.Size, hex), number.Bits{Low: r.bits(v)}, names, hex)
 	}
 	return shown
@@ -206,19 +207,19 @@ func (r *reader) members(class record, object arch.Addr) view {
 
 // elements gives up to limit elements of an array.
 func (r *reader) elements(object arch.Addr, limit uint64) view {
-	array, class := r.at(object, "MonoArray"), r.classOf(object)
-	element := class.follow("element_class", "MonoClass")
-	t, first, size := r.classType(element, 0), array.place("vector"), class.pointer("sizes.element_size")
+	array, class := r.At(object, "MonoArray"), r.classOf(object)
+	element := class.Follow("element_class", "MonoClass")
+	t, first, size := r.classType(element, 0), array.Place("vector"), class.Pointer("sizes.element_size")
 	if t.Element == ecma.Struct {
-		t.Class = uint64(element.addr)
+		t.Class = uint64(element.Addr)
 	}
 	type dimension struct{ length, lower int }
 	var dimensions []dimension
-	for i := uint64(0); array.flag("bounds") && i < class.uint("rank"); i++ {
-		bounds := r.at(array.pointer("bounds")+arch.Addr(i*r.sizeOf("MonoArrayBounds")), "MonoArrayBounds")
-		dimensions = append(dimensions, dimension{max(int(bounds.uint("length")), 1), int(int32(bounds.uint("lower_bound")))})
+	for i := uint64(0); array.Flag("bounds") && i < class.Uint("rank"); i++ {
+		bounds := r.At(array.Pointer("bounds")+arch.Addr(i*r.SizeOf("MonoArrayBounds")), "MonoArrayBounds")
+		dimensions = append(dimensions, dimension{max(int(bounds.Uint("length")), 1), int(int32(bounds.Uint("lower_bound")))})
 	}
-	return view{Shape: variable.Sequence, Len: min(array.uint("max_length"), limit), At: func(i uint64) item {
+	return view{Shape: variable.Sequence, Len: min(array.Uint("max_length"), limit), At: func(i uint64) item {
 		element, subscripts := item{Value: value{t: t, addr: first + arch.Addr(i)*size}}, make([]string, len(dimensions))
 		for d, rest := len(dimensions)-1, int(i); d >= 0; d, rest = d-1, rest/dimensions[d].length {
 			subscripts[d] = strconv.Itoa(dimensions[d].lower + rest%dimensions[d].length)

@@ -11,6 +11,7 @@ import (
 	"cairn/engine/internal/debug/expr"
 	"cairn/engine/internal/runtimes/jit"
 	"cairn/engine/internal/runtimes/mono/ecma"
+	"cairn/engine/internal/runtimes/records"
 	"cairn/engine/internal/values/render"
 	"cairn/engine/internal/values/variable"
 )
@@ -43,9 +44,9 @@ const (
 func (r *reader) listRecords() map[arch.Addr]arch.Addr {
 	records := map[arch.Addr]arch.Addr{}
 	for domain := range r.domains() {
-		if info := domain.follow("debug_info", "DebugDomainInfo"); info.addr != 0 {
-			for _, record := range info.follow("method_hash", "GHashTable").entries() {
-				records[r.pointer(record)] = record
+		if info := domain.Follow("debug_info", "DebugDomainInfo"); info.Addr != 0 {
+			for _, record := range entries(info.Follow("method_hash", "GHashTable")) {
+				records[r.Pointer(record)] = record
 			}
 		}
 	}
@@ -59,7 +60,7 @@ func (m *method) debugRecord() *debugRecord {
 		if !found {
 			return nil
 		}
-		c := r.stream(record)
+		c := r.Stream(record)
 		c.Word()
 		c.U32()
 		d := &debugRecord{body: m.start + arch.Addr(c.ULEB()), epilogue: m.start + arch.Addr(c.ULEB())}
@@ -108,15 +109,15 @@ func (m *method) variables(frame expr.Frame, addr arch.Addr, style variable.Styl
 	show := func(name string, t ecma.Type, homes []home, index int) variable.Variable {
 		v := value{t: t, image: m.image, err: absence}
 		if index >= len(homes) {
-			v.err = cmp.Or(absence, errEndless)
+			v.err = cmp.Or(absence, records.ErrDamaged)
 		} else if absence == nil {
 			m.rt.reader().locate(&v, homes[index], frame)
 		}
 		return render.Printer[value]{Style: style, Read: m.rt.describe}.Variable(name, v)
 	}
-	handle := r.at(m.handle, "MonoMethod")
+	handle := r.At(m.handle, "MonoMethod")
 	context := r.context(handle)
-	names, types := m.parameters(handle, file)
+	names, types := m.parameters(r, handle, file)
 	for i, t := range types {
 		parameters = append(parameters, show(names[i], t, record.parameters, i))
 	}
@@ -133,22 +134,22 @@ func (m *method) variables(frame expr.Frame, addr arch.Addr, style variable.Styl
 }
 
 // parameters lists "this" and the parameters, by the runtime's signature if there is one and else by the assembly's.
-func (m *method) parameters(handle record, file *ecma.Assembly) (names []string, types []ecma.Type) {
-	r, this := handle.r, ecma.Type{Element: ecma.Class}
+func (m *method) parameters(r *reader, handle record, file *ecma.Assembly) (names []string, types []ecma.Type) {
+	this := ecma.Type{Element: ecma.Class}
 	var signature ecma.Signature
 	var declared map[int]string
 	if file != nil {
 		signature, declared = file.Signature(m.token, ecma.Context{}), file.ParameterNames(m.token)
 	}
-	if handle.addr != 0 && handle.flag("signature") {
-		s := handle.follow("signature", "MonoMethodSignature")
-		signature = ecma.Signature{HasThis: s.flag("hasthis")}
-		for parameter := range r.each(s.place("params"), s.uint("param_count"), "MonoType") {
-			signature.Parameters = append(signature.Parameters, r.typeOf(parameter.addr, 0))
+	if handle.Addr != 0 && handle.Flag("signature") {
+		s := handle.Follow("signature", "MonoMethodSignature")
+		signature = ecma.Signature{HasThis: s.Flag("hasthis")}
+		for parameter := range r.Each(s.Place("params"), s.Uint("param_count"), "MonoType") {
+			signature.Parameters = append(signature.Parameters, r.typeOf(parameter.Addr, 0))
 		}
-		class := handle.follow("klass", "MonoClass")
+		class := handle.Follow("klass", "MonoClass")
 		this = r.classType(class, 0)
-		if class.flag("valuetype") {
+		if class.Flag("valuetype") {
 			this = this.PointerTo(ecma.ByRef)
 		}
 	}
@@ -188,11 +189,11 @@ func (r *reader) locate(v *value, h home, frame expr.Frame) {
 	case atOffset:
 		v.addr = arch.Addr(base).Add(h.offset)
 	case behindOffset, passedByCopy:
-		v.addr = r.pointer(arch.Addr(base).Add(h.offset))
+		v.addr = r.Pointer(arch.Addr(base).Add(h.offset))
 	case dead:
 		err = expr.ErrOptimisedOut
 	default:
 		err = errors.New("it is kept in a way that Cairn does not read")
 	}
-	v.err = cmp.Or(err, r.err)
+	v.err = cmp.Or(err, r.Err)
 }
