@@ -10,7 +10,7 @@ ROOT = $(DESTDIR)$(PREFIX)
 # The property tests draw the same cases in every run, unless told otherwise.
 export RAPID_SEED ?= 1
 
-.PHONY: cairn run headless test lint bench fuzz install uninstall package clean
+.PHONY: cairn run headless test test-versions lint bench fuzz install uninstall package clean
 
 # Without animations, an idle window takes no CPU.
 cairn:
@@ -34,12 +34,17 @@ test:
 	go test -timeout 30m -run '$(CAPPED)' ./app/cli
 	go test -timeout 30m ./ui/...
 
+# Runtimes in the versions that Debian lacks, from conda-forge. Such tests have the tag versions, and names that begin with TestVersions.
+test-versions:
+	@.ci/packages build test
+	go test -tags versions -timeout 30m -run '^TestVersions' ./engine/internal/runtimes/...
+
 lint:
 	@.ci/packages build
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "Run gofmt on: $$unformatted"; exit 1; }
-	go vet $(PACKAGES)
+	go vet -tags versions $(PACKAGES)
 	CGO_ENABLED=0 GOARCH=arm64 go vet -tags headless .
-	go run $(LINT) run $(PACKAGES)
+	go run $(LINT) run --build-tags versions $(PACKAGES)
 
 bench:
 	@.ci/packages build bench

@@ -39,6 +39,9 @@ func (s *Stack) Focus() int {
 	return s.inner.Focus(start)
 }
 
+// Hidden reports whether a frame is an interpreter's own, which a view of the stack may leave out from between the managed ones.
+func (s *Stack) Hidden(index int) bool { return s.inner.Hidden(index) }
+
 // StackKey is equal for stacks that stand at the same places, in one snapshot or in several of one process.
 type StackKey = stack.Key
 

@@ -73,16 +73,21 @@ func (o Options) stackText(stack *engine.Stack, urgent bool) *text {
 	}
 	var lines []line
 	count, cycles := o.frameCount(stack), stack.Cycles()
+	fold, hidden := "", 0
 	for i := 0; i < count; i++ {
-		fold := ""
 		// The first and the last round of a recursion are shown.
 		if len(cycles) > 0 && i == cycles[0].Start+cycles[0].Period && cycles[0].End() <= count {
 			c := cycles[0]
 			last := c.End() - c.Period
-			fold = fmt.Sprintf("  …   #%d to #%d repeat the %s above %d more times\n", i, last-1, plural(c.Period, "frame"), c.Repeats-2)
+			fold += fmt.Sprintf("  …   #%d to #%d repeat the %s above %d more times\n", i, last-1, plural(c.Period, "frame"), c.Repeats-2)
 			i, cycles = last, cycles[1:]
 		}
+		if o.Values != AllValues && stack.Hidden(i) {
+			hidden++
+			continue
+		}
 		lines = append(lines, line{i, fold})
+		fold = ""
 	}
 	all := texts.Get().(*text)
 	all.Options = o
@@ -100,6 +105,10 @@ func (o Options) stackText(stack *engine.Stack, urgent bool) *text {
 		for _, l := range lines {
 			write(all, l)
 		}
+	}
+	all.WriteString(fold)
+	if hidden > 0 {
+		fmt.Fprintf(all, "  …   %s of the runtime's own not shown\n", plural(hidden, "frame"))
 	}
 	if count < stack.Len() {
 		fmt.Fprintf(all, "  …   %s not shown\n", plural(stack.Len()-count, "outer frame"))

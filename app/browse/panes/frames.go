@@ -71,6 +71,7 @@ func (p *FramesPane) blank(row view.Row) {
 func (p *FramesPane) showFrame(index int) {
 	p.selection.settle(p.rows.from, index)
 	r, offset := p.rows.runOf(index), 0
+	p.rows.unhidden = p.rows.unhidden || r.hidden
 	if r.fold != view.Leaf {
 		r.fold, offset = view.Open, 1
 	}
@@ -87,6 +88,9 @@ func (p *FramesPane) showRows() {
 		before = append(before, view.Offer(view.Warning, fmt.Sprintf("Unwound from your PC %v and SP %v.", from.pc, from.sp), back))
 	} else if p.rows.waiting != "" {
 		before = append(before, view.Remark(view.Dim, view.Capitalised(p.rows.waiting)))
+	}
+	if p.rows.hidden > 0 {
+		after = append(after, p.hiddenRow())
 	}
 	if why := stack.StoppedEarly; why != "" {
 		after = append(after, view.Offer(view.Warning, "The stack ends early: "+strings.TrimSuffix(why, ".")+".", p.unwindAction()))
@@ -115,6 +119,22 @@ func (p *FramesPane) showRows() {
 			}
 		}}
 	})
+}
+
+// hiddenRow counts the runtime's own frames, and shows or hides them all.
+func (p *FramesPane) hiddenRow() view.Row {
+	label, stack := view.Counted(p.rows.hidden, "frame")+" of the runtime's own", p.selection.stack
+	return view.Row{Cells: []view.Cell{view.Dim.ProseCell(label)}, Fold: view.FoldOf(p.rows.unhidden), Toggle: func() {
+		if p.selection.stack != stack {
+			return
+		}
+		p.rows.unhidden = !p.rows.unhidden
+		index := p.selection.index
+		if !p.rows.unhidden && stack.Hidden(index) {
+			index = stack.Focus()
+		}
+		p.showFrame(index)
+	}}
 }
 
 func (p *FramesPane) row(stack *engine.Stack, index int) view.Row {
@@ -194,15 +214,18 @@ type run struct {
 	start, count int
 	label        string // Of its folding row.
 	fold         view.Fold
-	row          int // Its first.
+	hidden       bool // It is a runtime's machinery, and has rows only on request.
+	row          int  // Its first.
 }
 
 // frameRows lays a stack out as rows, without making any.
 type frameRows struct {
-	from    unwindStart
-	waiting string // What the thread waits for, or what else is to be said of it.
-	runs    []run
-	count   int
+	from     unwindStart
+	waiting  string // What the thread waits for, or what else is to be said of it.
+	runs     []run
+	count    int
+	hidden   int // How many frames are in hidden runs.
+	unhidden bool
 }
 
 // distinctFrames yields the frames of a stack with each recursion's first turn only.
@@ -229,12 +252,14 @@ func foldFrames(thread *engine.Thread, stack *engine.Stack, from unwindStart) fr
 	inLibrary := func(i int) bool { return stack.Place(i).Library && stack.Place(i).Kind != engine.Signal && i != focus }
 	addUpTo := func(end int) {
 		for next < end {
-			r := run{start: next}
-			for next < end && inLibrary(next) == inLibrary(r.start) {
+			r := run{start: next, hidden: stack.Hidden(next)}
+			for next < end && inLibrary(next) == inLibrary(r.start) && stack.Hidden(next) == r.hidden {
 				next++
 			}
 			r.count = next - r.start
-			if inLibrary(r.start) && r.count >= shortestFold {
+			if r.hidden {
+				f.hidden += r.count
+			} else if inLibrary(r.start) && r.count >= shortestFold {
 				r.fold, r.label = view.Closed, libraryLabel(stack, r)
 			}
 			f.runs = append(f.runs, r)
@@ -270,6 +295,9 @@ func (f *frameRows) number(first int) {
 	f.count = first
 	for i, r := range f.runs {
 		f.runs[i].row = f.count
+		if r.hidden && !f.unhidden {
+			continue
+		}
 		f.count += [...]int{view.Leaf: r.count, view.Closed: 1, view.Open: r.count + 1}[r.fold]
 	}
 }

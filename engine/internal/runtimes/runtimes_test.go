@@ -73,6 +73,14 @@ toy: SIGABRT in thread ... "toy-main"...checkout [interpreted] at /srv/shop.toy:
 `)
 }
 
+func TestMachineryIsLeftOutOfTheText(t *testing.T) {
+	s := inspect.Open(t, toyCore(t), engine.Options{})
+	inspect.Match(t, "the stack", report.StackText(s.Threads()[0].Stack()), "...serve [interpreted]... main ...1 frame of the runtime's own not shown\n")
+	if text := report.StackText(s.Threads()[0].Stack()); strings.Contains(text, "toy_run") {
+		t.Errorf("the interpreter's frame shows in %s", text)
+	}
+}
+
 func TestRuntimeShowsInTheJSON(t *testing.T) {
 	type frame struct {
 		PC, Kind, Language, Function string
@@ -116,6 +124,11 @@ func TestRuntimeShowsInTheWindow(t *testing.T) {
 	inspect.Contains(t, rows(panes.Banner), "The script failed in checkout", "checkout raised the error")
 	inspect.Contains(t, rows(panes.Threads), "Tasks", "1 timer sleep", "toy-main")
 	inspect.Contains(t, rows(panes.CallSites), "← toy_run toy.c:31")
+	if frames := fmt.Sprint(rows(panes.Frames)); strings.Contains(frames, "toy_run") {
+		t.Errorf("the interpreter's frame shows in %s", frames)
+	}
+	w.Session().Panes[panes.Frames].Row(len(rows(panes.Frames)) - 1).Toggle()
+	inspect.Contains(t, rows(panes.Frames), "toy_run", "1 frame of the runtime's own")
 	click(panes.Frames, "checkout")
 	inspect.Contains(t, rows(panes.Variables), "count 100")
 	click(panes.Threads, "timer")

@@ -60,6 +60,13 @@ func (t toy) Expand(*stack.Thread) func(*stack.Place, unwind.Cursor) []stack.Log
 	}
 }
 
+func (toy) Role(p *stack.Place) stack.Role {
+	if p.Function == "toy_run" {
+		return stack.Machinery
+	}
+	return stack.Foreign
+}
+
 type toyScope struct {
 	toy
 	record arch.Addr

@@ -60,3 +60,18 @@ func (s *Stack) Focus(start int) int {
 	}
 	return max(best, start)
 }
+
+// Hidden reports whether a frame is only the machinery that runs the stack's managed frames.
+// What lies between a crash and the first of those is the crash's story, and stays.
+func (s *Stack) Hidden(index int) bool {
+	return s.Place(index).Machinery && index >= s.hidden.Get(func() int {
+		first := 0
+		for first < s.Len() && s.Place(first).Language == "" {
+			first++
+		}
+		if first == s.Len() || s.Thread.Crashed {
+			return first
+		}
+		return 0
+	})
+}

@@ -48,6 +48,7 @@ type Place struct {
 	Checksum    []byte         // The MD5 of File as it was compiled, or nil.
 	OneOf       []string       // The functions that share this code, where nothing shows which was called.
 	NameIsGuess bool
+	Machinery   bool            // It is an interpreter's or a virtual machine's own code. Library is then set too.
 	Scope       Scope           // Nil where DWARF describes the variables.
 	Public      lazy.Value[any] // What the public API has made of it.
 
@@ -122,7 +123,7 @@ func (t *Target) PlacesAt(pc arch.PC, kind Kind) []*Place {
 // finish does for new places what is the same whoever described them.
 func finish(places []*Place) []*Place {
 	for _, p := range places {
-		p.Function, p.Library = printable.String(p.Function), p.Library || p.Kind == Signal
+		p.Function, p.Library = printable.String(p.Function), p.Library || p.Machinery || p.Kind == Signal
 		hash := fnv.New64a()
 		fmt.Fprintf(hash, "%s\x00%s\x00%d", p.Function, p.File, p.Line)
 		p.identity = hash.Sum64() + uint64(p.PC.Addr)
@@ -134,6 +135,11 @@ func (t *Target) nativePlaces(pc arch.PC, kind Kind, code *program.Code) []*Plac
 	places := t.Described(pc, kind, code)
 	for _, place := range places {
 		place.Library = t.isPlumbing(place)
+		for owner := range Having[Owner](t) {
+			role := owner.Role(place)
+			place.Library = place.Library || role == Library
+			place.Machinery = place.Machinery || role == Machinery
+		}
 	}
 	return places
 }

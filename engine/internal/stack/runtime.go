@@ -41,6 +41,22 @@ type Expander interface {
 	Expand(t *Thread) func(host *Place, cursor unwind.Cursor) []Logical
 }
 
+// Owner knows which native code came with its runtime.
+type Owner interface {
+	// Role is asked of each native place, once.
+	Role(*Place) Role
+}
+
+// Role is what native code is to a runtime.
+type Role uint8
+
+// The roles.
+const (
+	Foreign   Role = iota
+	Library        // Its standard library, which is not the program's own code.
+	Machinery      // What runs the managed frames, and folds away between them.
+)
+
 // Logical is a frame that only a runtime knows of.
 type Logical struct {
 	Site

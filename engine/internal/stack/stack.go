@@ -27,6 +27,7 @@ type Stack struct {
 	memo   atomic.Pointer[stackMemo] // Nil unless it was read recently.
 	key    lazy.Value[Key]
 	cycles lazy.Value[[]Cycle]
+	hidden lazy.Value[int] // The first frame that may be hidden.
 }
 
 // frameRecord is a frame in a few bytes, as a stack may have millions.
