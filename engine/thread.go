@@ -17,7 +17,7 @@ type Thread struct {
 	Name      string
 	State     string // Of a live thread or a task.
 	Syscall   string // The system call that a live thread is in.
-	Note      string // More about a task, such as its creator and its labels.
+	Note      string // More from its runtime, such as a task's creator and labels, or the exception that a thread is handling.
 	Runtime   string // Of a task, such as "go". It is "" for the kernel's threads.
 	Goroutine bool
 	Crashed   bool
@@ -30,6 +30,7 @@ type Thread struct {
 func (s *Snapshot) threadOf(from *stack.Thread) *Thread {
 	return from.Public.Get(func() any {
 		t := &Thread{ID: from.ID, Name: Printable(from.Name), State: from.State, Syscall: from.Syscall, Crashed: from.Crashed, snapshot: s, inner: from}
+		t.Note = Printable(from.Note)
 		if task := from.Task; task != nil {
 			t.Note, t.Runtime, t.Goroutine = Printable(task.Note), task.Runtime, task.Noun == "goroutine"
 		}

@@ -98,7 +98,9 @@ func (r *Report) writeStacks(w io.Writer) error {
 }
 
 func (o Options) status(t *engine.Thread) (text string) {
-	if t.Crashed {
+	if t.Crashed && t.Runtime == "" && t.Note != "" && !o.discreet {
+		return ", crashed, " + t.Note
+	} else if t.Crashed {
 		return ", crashed"
 	}
 	if t.State != "" {

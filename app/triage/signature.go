@@ -43,12 +43,31 @@ func cause(s *engine.Snapshot) (summary, signature string) {
 
 func ownFrames(stack *engine.Stack) string {
 	var names []string
-	for i := stack.Focus(); i < stack.Len() && len(names) < signatureFrames; i++ {
-		if place := stack.Place(i); !place.Library || len(names) == 0 {
+	if callee := nativeCallee(stack); callee != nil {
+		names = append(names, nameOf(callee))
+	}
+	managed := false
+	for i := stack.Focus(); i < stack.Len() && (len(names) < signatureFrames || !managed); i++ {
+		place := stack.Place(i)
+		if len(names) == 0 || !place.Library && (len(names) < signatureFrames || place.Language != "") {
 			names = slices.Compact(append(names, nameOf(place)))
+			managed = managed || place.Language != ""
 		}
 	}
 	return strings.Join(names, " < ")
+}
+
+// nativeCallee gives the extension's function that the focus passed over for a script's, or nil.
+func nativeCallee(stack *engine.Stack) (callee *engine.Place) {
+	if stack.Len() == 0 || stack.Place(stack.Focus()).Kind != engine.Interpreted {
+		return nil
+	}
+	for i := stack.Focus() - 1; i >= 0 && stack.Place(i).Kind != engine.Signal; i-- {
+		if place := stack.Place(i); !place.Library && place.Function != "" {
+			callee = place
+		}
+	}
+	return callee
 }
 
 // clone matches what compilers add to the symbols of a function's copies and parts, and the place in clang's name for a lambda.

@@ -1,7 +1,6 @@
 package panes
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
 	"sort"
@@ -245,8 +244,8 @@ func distinctFrames(stack *engine.Stack) iter.Seq2[int, *engine.Place] {
 func foldFrames(thread *engine.Thread, stack *engine.Stack, from unwindStart) frameRows {
 	const shortestFold = 3 // The fewest frames worth a row that hides them.
 	f := frameRows{from: from, waiting: thread.Note}
-	if !thread.Crashed {
-		f.waiting = cmp.Or(thread.Waiting(), thread.Note)
+	if waiting := thread.Waiting(); waiting != "" && !thread.Crashed {
+		f.waiting = strings.TrimSuffix(waiting+", "+thread.Note, ", ")
 	}
 	focus, next := stack.Focus(), 0
 	inLibrary := func(i int) bool { return stack.Place(i).Library && stack.Place(i).Kind != engine.Signal && i != focus }

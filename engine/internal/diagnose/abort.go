@@ -45,7 +45,7 @@ func (c *Case) abort(t *stack.Thread, start int) (Finding, bool) {
 	finding := NewFinding(Abort, t, "%s called abort", a.caller)
 	if a.call < 0 {
 		finding.Claim = "The program sent itself SIGABRT, which arrived in " + a.caller
-	} else if callee := t.Frame(max(a.own-1, a.call)); a.own > a.call+1 && !isAbort(callee) {
+	} else if callee := t.Frame(max(a.own-1, a.call)); a.own > a.call+1 && !isAbort(callee) && !callee.Machinery {
 		finding.Claim, finding.Cause = callee.Title()+" aborted the program when "+a.caller+" called it", callee.Function
 	}
 	return a.withEvidence(finding), true
@@ -61,7 +61,7 @@ func (a aborting) withEvidence(finding Finding) Finding {
 		return finding
 	}
 	finding.Add(a.Thread, a.own, "%s led to it", a.caller)
-	if a.own > a.start {
+	if a.own > a.start && !a.Frame(a.own-1).Machinery {
 		finding.Add(a.Thread, a.own-1, "It called %s", a.Frame(a.own-1).Title())
 	}
 	return finding

@@ -94,6 +94,9 @@ func (c *Case) Findings() (found []Finding) {
 			found = append(found, c.handled(t)...)
 		}
 	}
+	for i := range found {
+		found[i].nameScript()
+	}
 	// A hung program is often ended by a signal from outside, which is then the lesser news.
 	if len(found) > 0 && found[0].Kind == Signal {
 		return append(c.deadlocks(), found...)

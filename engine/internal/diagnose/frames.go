@@ -32,12 +32,37 @@ func OwnFrame(t *stack.Thread, start int) int {
 	return start
 }
 
-// Call names a frame for a sentence. One of a library's is named by the call that the program made.
+// Call names a frame for a sentence. One of a library's is named by the call that the program made, unless an interpreter made that.
 func Call(t *stack.Thread, index int) string {
-	if own := OwnFrame(t, index); own != index {
+	switch own := OwnFrame(t, index); {
+	case own == index:
+		return Where(t.Frame(index))
+	case t.Frame(own).Kind == stack.Interpreted:
+		return t.Frame(index).Title() + ", under " + Where(t.Frame(own))
+	default:
 		return t.Frame(own-1).Title() + ", called by " + Where(t.Frame(own))
 	}
-	return Where(t.Frame(index))
+}
+
+// nameScript adds the line of the program's own script under which native code failed.
+func (f *Finding) nameScript() {
+	for _, t := range f.Threads {
+		for i := range min(t.Len(), stack.MaxHandlerFrames) {
+			if place := t.Stack().Place(i); place.Language == "" || place.Library {
+				continue
+			} else if place.Kind != stack.Interpreted {
+				break
+			}
+			where := Where(t.Frame(i))
+			if len(f.Threads) == 1 && !strings.Contains(f.Claim, where) {
+				f.Claim += ", under " + where
+			}
+			if !slices.ContainsFunc(f.Evidence, func(e Evidence) bool { return e.Thread == t && e.Frame == i }) {
+				f.Add(t, i, "It happened under %s", where)
+			}
+			break
+		}
+	}
 }
 
 // MaxPlumbing is how many frames of a library are looked through.

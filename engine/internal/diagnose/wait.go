@@ -18,6 +18,21 @@ type wait struct {
 	glibc.Wait
 }
 
+// Blocker is the part of a stack.Runtime whose locks can be part of a deadlock, with each other or with native ones.
+type Blocker interface {
+	// Blocked gives the thread without whose act t cannot go on, or nil. what is such as "for the GIL, held by thread 7".
+	Blocked(t *stack.Thread) (by *stack.Thread, what string)
+}
+
+func (c *Case) blocked(t *stack.Thread) (by *stack.Thread, what string) {
+	for blocker := range stack.Having[Blocker](c.Target) {
+		if by, what = blocker.Blocked(t); by != nil {
+			break
+		}
+	}
+	return by, what
+}
+
 // sleeps are the words for waits that name no other thread.
 var sleeps = map[glibc.Object]string{
 	glibc.Unknown: "on a futex", glibc.Lock: "for a lock", glibc.RWLock: "for a read-write lock",
@@ -106,7 +121,9 @@ func (c *Case) lockName(w wait) string {
 func (c *Case) deadlocks() (findings []Finding) {
 	awaited := map[int]*stack.Thread{}
 	for _, t := range c.Threads {
-		if futex, asleep := c.callOf(t).Futex(); asleep && !futex.Timed {
+		if by, _ := c.blocked(t); by != nil {
+			awaited[t.ID] = by
+		} else if futex, asleep := c.callOf(t).Futex(); asleep && !futex.Timed {
 			if owner := c.libc().Suspect(futex, c.roster()).Owner; owner != 0 {
 				awaited[t.ID] = c.roster().byID()[owner]
 			}
@@ -137,7 +154,7 @@ func (c *Case) deadlock(cycle []*stack.Thread) (Finding, bool) {
 	for i, t := range cycle {
 		futex, _ := c.callOf(t).Futex()
 		w := c.confirmed(t, futex)
-		if w.Owner == 0 {
+		if by, _ := c.blocked(t); by == nil && w.Owner == 0 {
 			return Finding{}, false
 		}
 		waits, locks = append(waits, w), append(locks, c.lockName(w))
@@ -148,10 +165,15 @@ func (c *Case) deadlock(cycle []*stack.Thread) (Finding, bool) {
 		if uses[locks[i]] > 1 { // Each thread has its own variable of that name.
 			locks[i] += " at " + w.Addr.String()
 		}
-		step, own := fmt.Sprintf("%d waits %s", w.ID, c.describe(w, locks[i])), OwnFrame(w.Thread, 0)
+		by, what := c.blocked(w.Thread)
+		if by == nil {
+			what = c.describe(w, locks[i])
+		}
+		step, own := fmt.Sprintf("%d waits %s", w.ID, what), OwnFrame(w.Thread, 0)
 		steps = append(steps, "thread "+step)
 		finding.Add(w.Thread, own, "Thread %s, in %s", step, Where(w.Frame(own)))
 	}
 	finding.Claim = "Deadlock: " + strings.Join(steps, "; ")
+	finding.nameScript()
 	return finding, true
 }

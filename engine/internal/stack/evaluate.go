@@ -46,6 +46,9 @@ func (f Frame) follow(path string) (found variable.Variable, exists bool) {
 
 // Unit names the source file that was compiled to give the frame's code. It is "" where Globals has none to read.
 func (f Frame) Unit() string {
+	if _, has := f.runtimeScope().(Global); has {
+		return f.File
+	}
 	if !f.entry.Valid() || f.Scope != nil {
 		return ""
 	}
@@ -62,6 +65,9 @@ func (f Frame) ownUnit() *dwarf.Unit {
 
 // Globals reads the globals, statics and thread-locals that the frame's Unit defines.
 func (f Frame) Globals() (shown []variable.Variable) {
+	if scope, has := f.runtimeScope().(Global); has {
+		return scope.Globals(f)
+	}
 	if !f.entry.Valid() || f.Scope != nil {
 		return nil
 	}

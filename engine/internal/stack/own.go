@@ -41,7 +41,7 @@ func (s *Stack) OwnFrame(start int) (index int, found bool) {
 }
 
 // Focus gives the frame to look at first, from start on: the program's own, behind abort and assert.
-// It passes over one that has nothing to show for a caller that has: a name, or source in the same module.
+// It passes over one that has nothing to show for a caller that has: a name, or source in the same module or in a script.
 func (s *Stack) Focus(start int) int {
 	best := -1
 	for next := start; next < min(s.Len(), start+MaxHandlerFrames); next++ {
@@ -51,7 +51,7 @@ func (s *Stack) Focus(start int) int {
 			continue
 		}
 		place, nameless := s.Place(next), best < 0 || s.Place(best).Function == ""
-		if place.File != "" && (nameless || place.Module == s.Place(best).Module) {
+		if place.File != "" && (nameless || place.Kind == Interpreted || place.Module == s.Place(best).Module) {
 			return next
 		}
 		if best < 0 || nameless && place.Function != "" {

@@ -11,7 +11,7 @@ import (
 // Runtime is a language's runtime, as it may be in one target. Each is made for every target, so it must cost nothing until it is asked,
 // and little where it is absent. It is safe for concurrent use.
 //
-// It has any of the parts below, and may be a diagnose.Explainer and an io.Closer too.
+// It has any of the parts below, and may be a diagnose.Explainer, a diagnose.Blocker, a value.Foreign and an io.Closer too.
 type Runtime interface {
 	// Problems says in sentences what its frames and tasks lack, as far as they have been read.
 	Problems() []string
@@ -39,6 +39,12 @@ type Expander interface {
 	// Expand gives a function for one walk of a stack, or nil. That is called for each physical frame from the innermost on,
 	// and gives the frames that it is interpreting, innermost first.
 	Expand(t *Thread) func(host *Place, cursor unwind.Cursor) []Logical
+}
+
+// Finisher is an Expander that knows its frames even where the walk does not get to their hosts.
+type Finisher interface {
+	// Rest gives the thread's frames that a stack still lacks at its end.
+	Rest(*Stack) []Logical
 }
 
 // Owner knows which native code came with its runtime.
@@ -72,6 +78,17 @@ type Scope interface {
 // Evaluator is a Scope with expressions of its own.
 type Evaluator interface {
 	Evaluate(f Frame, expression string) variable.Variable
+}
+
+// Global is a Scope whose frames have globals, which belong to their File.
+type Global interface {
+	Globals(Frame) []variable.Variable
+}
+
+// Annotator has more to say of the kernel's threads, such as which holds an interpreter's lock.
+type Annotator interface {
+	// Note is asked of every thread when a target is opened. It may quote the program's values.
+	Note(*Thread) string
 }
 
 // Scheduler has tasks: work with a stack, which may be on no thread.

@@ -7,6 +7,7 @@ package stack
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/lazy"
@@ -18,6 +19,7 @@ import (
 	"cairn/engine/internal/debug/program"
 	"cairn/engine/internal/image/module"
 	"cairn/engine/internal/values/pretty"
+	"cairn/engine/internal/values/value"
 	"cairn/engine/unwind"
 )
 
@@ -36,6 +38,7 @@ type Target struct {
 	Read func(work func()) error
 
 	runtimes    []Runtime
+	foreign     []value.Foreign
 	places      lazy.Map[placeKey, []*Place]
 	interpreted lazy.Map[hosted, *Place]
 	linked      lazy.Map[*module.Module, *plumbing.Module]
@@ -66,6 +69,12 @@ func (t *Target) Start(runtimes []Runtime) {
 			thread.Name = cmp.Or(namer.Name(thread), thread.Name)
 		}
 	}
+	for annotator := range Having[Annotator](t) {
+		for _, thread := range t.Threads {
+			thread.Note = cmp.Or(annotator.Note(thread), thread.Note)
+		}
+	}
+	t.foreign = slices.Collect(Having[value.Foreign](t))
 }
 
 // IsGenerated reports whether addr is in executable memory that belongs to no module.

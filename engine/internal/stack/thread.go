@@ -16,6 +16,7 @@ import (
 type Thread struct {
 	ID                   int
 	Name, State, Syscall string
+	Note                 string // Of a kernel's thread, from an Annotator.
 	Crashed              bool
 	Registers            arch.Registers // A task has its Host's, or none.
 	Task                 *Task          // Nil for the kernel's threads.

@@ -51,6 +51,11 @@ func (t *Thread) walk(cursor *unwind.Cursor) *Stack {
 	if interpreted != nil {
 		s.insert(interpreted)
 	}
+	for finisher := range Having[Finisher](t.target) {
+		if frames := finisher.Rest(s); frames != nil {
+			s.addLogical(frames, int32(s.hosts.len()-1), s.Place(s.Len()-1).PC)
+		}
+	}
 	if !errors.Is(err, unwind.ErrOutermost) {
 		s.StoppedEarly = printable.String(err.Error())
 	}

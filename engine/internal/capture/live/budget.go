@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/mapfile"
+	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/capture/target"
 )
 
@@ -146,6 +148,48 @@ func (p *picker) Word(at arch.Addr) arch.Addr {
 		return word
 	}
 	return 0
+}
+
+func (p *picker) Memory() *memory.Space {
+	// A space asks for what it lacks of a read-only region, so all memory passes for one.
+	space := memory.NewSpace(p.arch, []memory.Region{{End: ^arch.Addr(0), Readable: true, Absence: memory.NotCaptured}}, nil)
+	pages := map[arch.Addr][]byte{}
+	space.FromFile = func(_ *memory.Region, addr arch.Addr) []byte {
+		start := addr &^ (p.pages.page - 1)
+		page, known := pages[start]
+		if !known {
+			page = p.page(start)
+			pages[start] = page
+		}
+		return page[min(int(addr-start), len(page)):]
+	}
+	return space
+}
+
+// page takes a page and gives it, or nil. Code and constants are not taken, and come from their file.
+func (p *picker) page(start arch.Addr) []byte {
+	m := p.around(start)
+	if m == nil {
+		return nil
+	}
+	if m.wanted {
+		p.Take(start, 1)
+		p.flush()
+	}
+	if data := p.held[start]; data != nil {
+		return data
+	}
+	page := make([]byte, p.pages.page)
+	if m.wanted && !p.done() { // The store keeps no zeros.
+		return page
+	}
+	file, _, err := mapfile.OpenRegular(p.files.code[m.Path])
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	size, _ := file.ReadAt(page, int64(m.Offset)+int64(start-m.Start))
+	return page[:size]
 }
 
 // words yields the words in a range that have been copied, with their addresses.

@@ -36,9 +36,9 @@ type Options struct {
 	Collectors []Collector
 }
 
-// Collector looks at the program of a process that is larger than the budget, before it is stopped.
+// Collector looks at the program and at each library of a process that is larger than the budget, before it is stopped.
 // It gives what names a runtime's own memory during the pause, or nil.
-type Collector func(program *objfile.File, bias objfile.Bias) func(Picker)
+type Collector func(file *objfile.File, bias objfile.Bias) func(Picker)
 
 // Picker takes memory from a stopped process, whatever the budget.
 type Picker interface {
@@ -47,6 +47,8 @@ type Picker interface {
 	TakeStack(start, size arch.Addr)
 	// Word reads what has been taken, and is 0 for the rest. To take much and then read it is quicker than to take turns.
 	Word(at arch.Addr) arch.Addr
+	// Memory reads the process, and takes what it reads. It serves one goroutine, for the pause only.
+	Memory() *memory.Space
 }
 
 // snapshot is a capture under way.
@@ -93,16 +95,26 @@ func (s *snapshot) prepare(process task) (err error) {
 		return err
 	}
 	if !s.Full && s.size > s.budget {
-		_ = withExecutable(t, func(file *objfile.File) {
-			for _, collector := range s.Collectors {
-				if collect := collector(file, objfile.Bias(s.Auxv[target.AuxEntry])-objfile.Bias(file.Entry)); collect != nil {
-					s.collect = append(s.collect, collect)
-				}
-			}
-		})
+		s.askCollectors()
 	}
 	s.before = activities(process, s.Arch)
 	return nil
+}
+
+// askCollectors shows them each file that the process runs code from.
+func (s *snapshot) askCollectors() {
+	for _, m := range s.mappings {
+		if path := s.files.code[m.Path]; path != "" && m.Offset == 0 {
+			_ = withFile(path, func(file *objfile.File) {
+				start, _ := file.Span()
+				for _, collector := range s.Collectors {
+					if collect := collector(file, objfile.Bias(m.Start)-objfile.Bias(start&^objfile.Addr(os.Getpagesize()-1))); collect != nil {
+						s.collect = append(s.collect, collect)
+					}
+				}
+			})
+		}
+	}
 }
 
 // newStore leaves room for the process to grow until it is stopped. Room that is not used costs nothing.

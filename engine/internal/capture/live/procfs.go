@@ -138,8 +138,10 @@ func (t task) users() (users []int) {
 	return users
 }
 
-func withExecutable(t task, use func(*objfile.File)) error {
-	mapped, err := mapfile.Open(t.path("exe"))
+func withExecutable(t task, use func(*objfile.File)) error { return withFile(t.path("exe"), use) }
+
+func withFile(path string, use func(*objfile.File)) error {
+	mapped, err := mapfile.Open(path)
 	if err != nil {
 		return err
 	}

@@ -40,6 +40,7 @@ func show(v value.Value, style variable.Style, depth int) (view View) {
 		showScalar(&view, inner, style.Hex)
 	case view.Shape == variable.Pointer:
 		showPointer(&view, style.Raw, depth)
+		showForeign(&view, inner, style, depth)
 	case view.Shape == variable.String:
 		showString(&view, inner, depth)
 	case shown.Language() == dwarf.Rust:
@@ -95,6 +96,19 @@ func showPointer(view *View, raw bool, depth int) {
 		view.Label = "&"
 	case raw || depth >= render.MaxDepth || addr == 0 || !isRustReference(t):
 		view.Text = addressText(v.Context, view.Target, t.Elem()) + pointeeNote(pointee, depth)
+	}
+}
+
+// showForeign lets a pointer to a runtime's object read as that object. One with no parts keeps those of the native type.
+func showForeign(view *View, pointer value.Value, style variable.Style, depth int) {
+	if view.Target == 0 || style.Raw {
+		return
+	}
+	for _, runtime := range pointer.Foreign {
+		if object, known := runtime.Object(view.Target, pointer.Type.Plain().Elem(), style, depth); known {
+			view.Text, view.Cut, view.Parts = object.Text, object.Cut, object.Parts
+			return
+		}
 	}
 }
 

@@ -35,6 +35,9 @@ func (p Printer[V]) Variable(name string, v V) (shown variable.Variable) {
 	}
 	shown.Text = printable.String(shown.Text)
 	p.Bind(&shown, name, v, view.Pointee != nil || (view.Len > 0 && (view.At != nil || view.Walk != nil)), view.Read != nil)
+	if view.Parts != nil {
+		shown.Parts = view.Parts
+	}
 	return shown
 }
 

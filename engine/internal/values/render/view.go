@@ -45,6 +45,9 @@ type View[V any] struct {
 	At   func(index uint64) Item[V]
 	Walk func(start uint64, yield func(Item[V]) bool)
 
+	// Parts, if not nil, are children that another language reads.
+	Parts variable.Parts
+
 	// Formatted gives what a library's type stands for, which is shown in its place unless the style is raw.
 	Formatted func() View[V]
 }

@@ -36,11 +36,18 @@ type Frame interface {
 	Expression(dwarf.Attr) (expr.Program, error)
 }
 
+// Foreign is a runtime whose objects native code points to.
+type Foreign interface {
+	// Object shows what lies at addr in the runtime's own language, if the pointee's type is the runtime's and an object is there.
+	Object(addr arch.Addr, pointee *dwarf.Type, style variable.Style, depth int) (variable.Variable, bool)
+}
+
 // Context is where values live.
 type Context struct {
 	Memory  *memory.Space
 	Program Program
 	Frame   Frame
+	Foreign []Foreign
 }
 
 // Value is a typed object, or the reason why there is none.
