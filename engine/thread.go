@@ -59,12 +59,7 @@ func (s *Snapshot) Goroutines() ([]*Thread, error) {
 }
 
 // Noun is "thread", or what a task's language calls it: "goroutine" or "task".
-func (t *Thread) Noun() string {
-	if t.Runtime == "" {
-		return "thread"
-	}
-	return t.inner.Task.Noun
-}
+func (t *Thread) Noun() string { return t.inner.Noun() }
 
 // Title names the thread within a sentence: thread 4211 "web".
 func (t *Thread) Title() string {

@@ -40,6 +40,9 @@ func (c *Cursor) SwitchTo(pc arch.PC, sp arch.Addr, registers map[arch.Reg]uint6
 	return nil
 }
 
+// MarkGap notes that frames may be missing before this one, as [Cursor.AfterGap] then reports.
+func (c *Cursor) MarkGap() { c.afterGap = true }
+
 func (c *Cursor) jump(pc arch.PC, sp arch.Addr, method Method) {
 	c.Clobber()
 	c.hold(c.space.arch.PC, uint64(pc.Addr))

@@ -24,6 +24,12 @@ type Blocker interface {
 	Blocked(t *stack.Thread) (by *stack.Thread, what string)
 }
 
+// TaskBlocker is a Blocker whose tasks take its locks too. Blocked is then asked of them, and may give one.
+type TaskBlocker interface {
+	// BlockedTasks lists those that wait for a lock.
+	BlockedTasks() []*stack.Thread
+}
+
 func (c *Case) blocked(t *stack.Thread) (by *stack.Thread, what string) {
 	for blocker := range stack.Having[Blocker](c.Target) {
 		if by, what = blocker.Blocked(t); by != nil {
@@ -119,22 +125,25 @@ func (c *Case) lockName(w wait) string {
 
 // deadlocks finds the cycles of threads that wait for each other without a time limit. It reads the stacks of those threads only.
 func (c *Case) deadlocks() (findings []Finding) {
-	awaited := map[int]*stack.Thread{}
-	for _, t := range c.Threads {
+	awaited, threads := map[*stack.Thread]*stack.Thread{}, c.Threads
+	for blocker := range stack.Having[TaskBlocker](c.Target) {
+		threads = slices.Concat(threads, blocker.BlockedTasks())
+	}
+	for _, t := range threads {
 		if by, _ := c.blocked(t); by != nil {
-			awaited[t.ID] = by
+			awaited[t] = by
 		} else if futex, asleep := c.callOf(t).Futex(); asleep && !futex.Timed {
 			if owner := c.libc().Suspect(futex, c.roster()).Owner; owner != 0 {
-				awaited[t.ID] = c.roster().byID()[owner]
+				awaited[t] = c.roster().byID()[owner]
 			}
 		}
 	}
-	for _, t := range c.Threads {
+	for _, t := range threads {
 		var path []*stack.Thread
-		for awaited[t.ID] != nil {
+		for awaited[t] != nil {
 			path = append(path, t)
-			next := awaited[t.ID]
-			delete(awaited, t.ID)
+			next := awaited[t]
+			delete(awaited, t)
 			t = next
 		}
 		if start := slices.Index(path, t); start >= 0 {
@@ -169,9 +178,9 @@ func (c *Case) deadlock(cycle []*stack.Thread) (Finding, bool) {
 		if by == nil {
 			what = c.describe(w, locks[i])
 		}
-		step, own := fmt.Sprintf("%d waits %s", w.ID, what), OwnFrame(w.Thread, 0)
-		steps = append(steps, "thread "+step)
-		finding.Add(w.Thread, own, "Thread %s, in %s", step, Where(w.Frame(own)))
+		step, own := fmt.Sprintf("%s %d waits %s", w.Noun(), w.ID, what), OwnFrame(w.Thread, 0)
+		steps = append(steps, step)
+		finding.Add(w.Thread, own, "%s, in %s", strings.ToUpper(step[:1])+step[1:], Where(w.Frame(own)))
 	}
 	finding.Claim = "Deadlock: " + strings.Join(steps, "; ")
 	finding.nameScript()

@@ -49,6 +49,7 @@ type Place struct {
 	OneOf       []string       // The functions that share this code, where nothing shows which was called.
 	NameIsGuess bool
 	Machinery   bool            // It is an interpreter's or a virtual machine's own code. Library is then set too.
+	StandIn     bool            // It is left out where the frames that it is interpreting are known.
 	Scope       Scope           // Nil where DWARF describes the variables.
 	Public      lazy.Value[any] // What the public API has made of it.
 

@@ -91,6 +91,12 @@ type Annotator interface {
 	Note(*Thread) string
 }
 
+// Stater has states of its own for the kernel's threads.
+type Stater interface {
+	// State is asked of every thread when a target is opened. With "", the kernel's stays.
+	State(*Thread) string
+}
+
 // Scheduler has tasks: work with a stack, which may be on no thread.
 type Scheduler interface {
 	// Tasks lists them, and is called once. With an error, they are those that could be read.

@@ -74,6 +74,11 @@ func (t *Target) Start(runtimes []Runtime) {
 			thread.Note = cmp.Or(annotator.Note(thread), thread.Note)
 		}
 	}
+	for stater := range Having[Stater](t) {
+		for _, thread := range t.Threads {
+			thread.State = cmp.Or(stater.State(thread), thread.State)
+		}
+	}
 	t.foreign = slices.Collect(Having[value.Foreign](t))
 }
 

@@ -80,6 +80,14 @@ func (t *Target) AllTasks() ([]*Thread, error) {
 	return all.list, all.err
 }
 
+// Noun is "thread", or what a task's language calls it.
+func (t *Thread) Noun() string {
+	if t.Task == nil {
+		return "thread"
+	}
+	return t.Task.Noun
+}
+
 // Len counts the frames of the thread's stack.
 func (t *Thread) Len() int { return t.Stack().Len() }
 

@@ -123,6 +123,12 @@ func (s *Stack) insert(interpreted map[int32][]Logical) {
 		if frames := interpreted[frame.host]; frames != nil {
 			s.addLogical(frames, frame.host, frame.place.PC)
 			delete(interpreted, frame.host)
+			if frame.place.StandIn {
+				for i := s.Len() - len(frames); i < s.Len(); i++ {
+					s.frames.at(i).foundBy, s.frames.at(i).afterGap = frame.foundBy, frame.afterGap
+				}
+				continue
+			}
 		}
 		s.frames.add(frame)
 	}
