@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"cairn/engine/internal/stack"
 	"cairn/engine/internal/values/variable"
@@ -62,16 +61,6 @@ func (f *Frame) Parameters() []*Variable { return f.read(stack.Frame.Parameters)
 
 // Locals reads the variables in scope, innermost block first, with the function's statics.
 func (f *Frame) Locals() []*Variable { return f.read(stack.Frame.Locals) }
-
-// Evaluate works out an expression in the frame. If it cannot, the variable's Unavailable points at the cause.
-func (f *Frame) Evaluate(expression string) *Variable {
-	expression = strings.TrimSpace(expression)
-	result := f.read(func(f stack.Frame) []variable.Variable {
-		return []variable.Variable{variable.Evaluate(expression, f.Evaluate)}
-	})[0]
-	result.Name = Printable(expression)
-	return result
-}
 
 // Unit names the source file that was compiled to give the frame's code, which File may be a header of.
 // It is "" where Globals has none to read.

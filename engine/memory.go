@@ -2,10 +2,12 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"iter"
 
 	"cairn/engine/internal/capture/memory"
+	"cairn/engine/internal/code/instruction"
 )
 
 // Region is one mapping of the process.
@@ -29,6 +31,12 @@ func (s *Snapshot) ReadMemory(addr Addr, into []byte) (err error) {
 func (s *Snapshot) Describe(addr Addr) string {
 	description, _ := reading(s, func() string { return s.target.Describe(addr) })
 	return description
+}
+
+// IntelSyntax writes an instruction as Intel does. One of another processor's stays as it is.
+func (s *Snapshot) IntelSyntax(in Instruction) string {
+	text, _ := reading(s, func() string { return instruction.Intel(s.memory, in.Address) })
+	return cmp.Or(text, in.Text)
 }
 
 // SearchMemory yields each address at which the snapshot holds a pattern, in order.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"strconv"
 	"sync"
 
 	"cairn/engine/internal/values/variable"
@@ -51,11 +52,13 @@ type Variable struct {
 	Entry       *Variable // A parameter as it was passed, where it has changed or is lost since.
 	Target      Addr      // Where it points, if it is a pointer or an object's reference.
 	Size        uint64    // In bytes, without what it points to. Zero if that is not known.
+	Length      uint64    // How many elements a container has. For a string it is zero where only reading would tell.
 	Shape       Shape
 	Cut         bool // Text leaves some of it out.
 
 	step      variable.Step
-	index     int // Among its parent's children.
+	index     int    // Among its parent's children.
+	evaluated string // The expression that gave it, without suffixes.
 	parent    *Variable
 	frame     *Frame
 	parts     variable.Parts
@@ -86,7 +89,7 @@ func (f *Frame) publish(found []variable.Variable) []*Variable {
 		v := &found[i]
 		all[i] = Variable{
 			Name: v.Name, Type: v.Type, Text: v.Text, Number: v.Number, Unavailable: v.Unavailable, Origin: v.Origin,
-			Address: v.Address, Depth: v.Depth, Target: v.Target, Size: v.Size, Shape: v.Shape, Cut: v.Cut,
+			Address: v.Address, Depth: v.Depth, Target: v.Target, Size: v.Size, Length: v.Length, Shape: v.Shape, Cut: v.Cut,
 			step: v.Step, frame: f, parts: v.Parts, wholeText: v.WholeText,
 		}
 		pointers[i] = &all[i]
@@ -128,6 +131,8 @@ func (v *Variable) Expression() string {
 	switch {
 	case v.frame == nil:
 		return ""
+	case v.evaluated != "":
+		return v.evaluated
 	case v.parent == nil && v.Unavailable != "":
 		return v.Name
 	case v.parent == nil:
@@ -141,6 +146,38 @@ func (v *Variable) Expression() string {
 		}
 	}
 	return ""
+}
+
+// KeylessExpression is Expression with positions in place of the keys of maps, which are data of the target's.
+func (v *Variable) KeylessExpression() string {
+	keyed := false
+	for part := v; part.parent != nil; part = part.parent {
+		keyed = keyed || part.step == variable.Element && part.Name != "["+strconv.Itoa(part.index)+"]"
+	}
+	if !keyed {
+		return v.Expression()
+	}
+	if whole := v.parent.KeylessExpression(); whole != "" {
+		return variable.AtPosition(whole, v.index)
+	}
+	return ""
+}
+
+// Pointee gives what a pointer or a smart pointer points to, or nil. For a type that is defined elsewhere, that takes a search.
+func (v *Variable) Pointee() *Variable {
+	if v.parts == nil {
+		return nil
+	}
+	found := v.frame.variables(func([]variable.Variable) []variable.Variable {
+		if pointee, exists := variable.PointeeOf(v.parts); exists {
+			return []variable.Variable{pointee}
+		}
+		return nil
+	})
+	if len(found) == 0 {
+		return nil
+	}
+	return found[0]
 }
 
 // spellings lists the ways to write a child, the most usual first. An inherited member may be written as the object's own.

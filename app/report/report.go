@@ -105,7 +105,11 @@ func (r *Report) Problems() []string { return append(r.snapshot.Problems(), r.pr
 
 func (r *Report) evaluated() (results []*engine.Variable) {
 	for _, expression := range r.Eval {
-		results = append(results, r.first().Stack().Frame(r.Frame).Styled(r.Style).Evaluate(expression))
+		result := r.first().Stack().Frame(r.Frame).Styled(r.Style).Evaluate(expression)
+		if correction := result.Correction(); correction != "" {
+			result.Unavailable += "; try " + correction
+		}
+		results = append(results, result)
 	}
 	return results
 }

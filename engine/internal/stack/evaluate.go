@@ -29,6 +29,7 @@ func (f Frame) Evaluate(expression string) variable.Variable {
 	}
 	s := f.Stack.scopeAt(f.Index)
 	result := f.show(expression, eval.Evaluate(expression, &s.Context, s))
+	result.KnowsMethods = f.runtimeScope() == nil
 	if result.Unavailable != "" && result.Type == "void" {
 		result.Type = ""
 	}

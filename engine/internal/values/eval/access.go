@@ -100,10 +100,7 @@ func (p *parser) index(v, index value.Value) value.Value {
 	case !n.IsUint64() || n.Uint64() >= view.Len:
 		return p.Missing(dwarf.VoidType, fmt.Errorf("index %v is outside its %d elements", n, view.Len))
 	}
-	for item := range view.Items(n.Uint64()) {
-		return item.Value
-	}
-	return p.Missing(dwarf.VoidType, errors.New("the element cannot be reached"))
+	return p.itemAt(view, n.Uint64())
 }
 
 // element takes a subscript as the array's language does, from its lower bound on.

@@ -136,7 +136,9 @@ func (p *parser) expect(token string) {
 func (p *parser) expectEnd() {
 	switch token := p.peek(); {
 	case token == "=" || token == "++" || token == "--":
-		p.fail(p.at, "nothing can be changed")
+		p.fail(p.at, "nothing can be changed; == compares")
+	case token == ",":
+		p.fail(p.at, "only x, d or a count such as 10 can follow a comma")
 	case token != "" && strings.TrimSpace(p.text[p.at:]) != ";":
 		p.fail(p.at, "this was not expected")
 	}

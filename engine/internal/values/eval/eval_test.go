@@ -53,7 +53,7 @@ var failures = map[string]string{
 	"*rows":                  "column 1, *rows: int is not a pointer",
 	"&flags.low":             "column 1, &flags.low: it is not in memory...",
 	"loop + 1":               "column 1, loop + 1: node is not a number or a pointer",
-	"rows = 1":               "column 6, =: nothing can be changed",
+	"rows = 1":               "column 6, =: nothing can be changed; == compares",
 	"add(1, 2)":              "column 4, (: nothing is run in the target...",
 	"(struct nope *)0":       "column 2, struct nope: there is no such type",
 	"''":                     "column 1, ': the quotation is ...",

@@ -10,6 +10,7 @@ import (
 
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/values/value"
+	"cairn/engine/internal/values/variable"
 )
 
 // precedence is C's, with gdb's @ between the shifts and addition.
@@ -153,7 +154,12 @@ func (p *parser) postfix() value.Value {
 			if !isName(p.peek()) && !isDigit(p.peek()) {
 				return p.fail(nameAt, "the name of a member is missing")
 			}
-			v = p.member(v, p.next())
+			name := p.next()
+			if p.peek() == "(" && !isFortranRecord(v.Type) {
+				v = p.call(v, name, nameAt)
+				break
+			}
+			v = p.member(v, name)
 			if _, blamed := errors.AsType[*Error](v.Err); errors.Is(v.Err, value.ErrNoMember) && !blamed {
 				return p.fail(nameAt, "%w", v.Err)
 			}
@@ -167,7 +173,7 @@ func (p *parser) postfix() value.Value {
 			}
 			p.expect(")")
 		case p.peek() == "(":
-			return p.fail(p.at, "nothing is run in the target, so no function can be called")
+			return p.fail(p.at, "%w", variable.ErrNoCalls)
 		default:
 			return v
 		}

@@ -28,6 +28,11 @@ var cppLibrary = map[string]string{
 	"epoch": "0...s", "fraction": "0.5s", "wide": `"a rather long wide string"`, "real": "1.5", "atomic_pointer": "0x0", "referred": `"tea"`,
 	"cached": `{["k"] = 2}`, "no_hashes": "{}", "no_deque": "{}", "no_list": "{}", "no_array": "{}", "squares": "{}",
 	"maybe": "{7}", "nothing": "{} (index 0)", "with_empty": "{{}, 2}",
+
+	"numbers.size()": "3", "numbers.back()": "3", "empty.empty()": "true", "empty.front()": "<...it is empty>", "bits.count(true)": "2",
+	"deque.back()": "1999", "list.front()": "1.5", "forward.size()": "2", `quota.count("cpu")`: "1", `quota.contains("gpu")`: "false",
+	"multi.count('k')": "2", "set.back()": "8", "hashed_set.count(77)": "1", "queue.front()": "3", "fixed.size()": "3", "span.back()": "3",
+	"brief.size()": "3", "view.back()": "100 'd'", "words.back().size()": "1", "maybe.size()": "1", "pair.size()": "<...is no container...>",
 }
 
 var cppClasses = map[string]string{

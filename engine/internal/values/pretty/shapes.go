@@ -184,7 +184,7 @@ func (r *reader) counted(all nodes, p payload) View {
 		count++
 		if count == MaxCounted && err == nil {
 			view := r.nodal(count, all, p)
-			view.Note = "not counted further"
+			view.Note, view.Cut = "not counted further", true
 			return view
 		}
 	}

@@ -126,6 +126,8 @@ func TestShapesOfGo(t *testing.T) {
 		"v.Self": "interface {}(*interface {}) 0x...", "v.Nothing": "interface {} nil", "v.NoMap": "nil", "v.NoSlice": "len: 0, cap: 0, nil",
 		"v.Queue": "chan int 0/3", "v.Level": "high (2)", "v.Ratio": "0.1", "v.Endless": "+Inf", "v.Wave": "(1 + 2i)",
 		"v.Text": `"é...é"… (length 600)`, "v.When": "time.Time(1970-01-02T00:00:00Z){...}", "v.Function": "main.main",
+		"v.Large.size()": "100000", "v.NoSlice.empty()": "true", "v.Lines.back().To.Y": "4", "v.Grid.front().count(2)": "1", "v.List.size()": "2",
+		`v.ByName.count("a]")`: "1", `v.ByName.contains("b]")`: "false", "v.Grid,1,x": "{[0x1, 0x2], …} (2 in all)", "v.NoMap.size()": "0",
 		"nil": "nil", "1.5 * 2": "3", `"a" + "b"`: `"ab"`, "v.Minus < 0": "true", "'a'": "97", "v.Broken": "<this complex128 is beyond...>",
 	})
 	inspect.Evaluates(t, frame.Styled(engine.Style{Hex: true}), map[string]string{"v.Grid": "[[0x1, 0x2], [0x3, 0x4]]", "v.Minus": "0xff"})
@@ -148,6 +150,7 @@ func TestShapesOfMono(t *testing.T) {
 	frame := monoFrame(t)
 	inspect.Evaluates(t, frame, map[string]string{
 		"big[70000]": "42", "big[100000]": "<big has no [100000]>", "big": "{0, 0, ..., …} (100000 in all)",
+		"big.size()": "100000", "big.count(42)": "1", "dogs.front().at.Y": "2", "text.size()": "300", "point.size()": "<point is no container...>",
 		"grid[1, 0]": "4", "grid[3]": "<grid has no [3]>", "text": `"x...x"… (length 300)`,
 		"dogs": `{{name = "dog", at = {X = 1, Y = 2}, name = "animal"}, null}`,
 	})

@@ -28,7 +28,7 @@ func (p Printer[V]) Variable(name string, v V) (shown variable.Variable) {
 	}
 	shown = variable.Variable{
 		Type: printable.String(view.Type), Text: view.Text, Number: view.Number, Shape: view.Shape, Cut: view.Cut,
-		Size: view.Size, Origin: view.Origin, Address: view.Address, Target: view.Target,
+		Size: view.Size, Length: view.Len, Origin: view.Origin, Address: view.Address, Target: view.Target,
 	}
 	if view.Text == "" || view.Label != "" || view.Note != "" {
 		shown.Text, shown.Cut = p.text(&view, 0)
@@ -93,6 +93,16 @@ func (p *parts[V]) view() *View[V] {
 		}
 		return view
 	})
+}
+
+// Pointee gives what a pointer points to as one variable. It is the zero one for any other value.
+func (p *parts[V]) Pointee() (none variable.Variable) {
+	var view View[V]
+	p.describe(&view, p.value, 0)
+	if view.Pointee == nil {
+		return none
+	}
+	return p.Variable("", view.Pointee())
 }
 
 func (p *parts[V]) Len() int { return int(min(p.view().Len, math.MaxInt)) }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 // Step is how a part is reached from the whole.
@@ -51,20 +50,29 @@ func Follow(path string, scope []Variable) (found Variable, isPath bool) {
 	return found, false
 }
 
-// Evaluate has a language evaluate an expression, but for a path's steps from the first [#n] on.
+// Evaluate has a language evaluate an expression, but for a path's steps from the first [#n] on,
+// or from the first method of a container, such as size(), where the language has no answer.
 func Evaluate(expression string, inLanguage func(string) Variable) Variable {
 	steps := split(expression)
-	first := slices.IndexFunc(steps, func(step string) bool { return strings.HasPrefix(step, byPosition) })
-	if first < 0 {
-		return inLanguage(expression)
+	upTo := func(step int) Variable { return inLanguage(strings.Join(steps[:step], "")) }
+	if first := slices.IndexFunc(steps, func(step string) bool { return strings.HasPrefix(step, byPosition) }); first > 0 {
+		return walk(Evaluate(strings.Join(steps[:first], ""), inLanguage), steps[first:])
 	}
-	return walk(inLanguage(strings.Join(steps[:first], "")), steps[first:])
+	result := inLanguage(expression)
+	if first := slices.IndexFunc(steps, isCall); first > 0 && result.Unavailable != "" && !result.KnowsMethods {
+		return walk(upTo(first), steps[first:])
+	}
+	return result
 }
 
 func walk(v Variable, steps []string) Variable {
 	for _, step := range steps {
 		if v.Unavailable != "" {
 			break
+		}
+		if isCall(step) {
+			v = v.contents().answer(step)
+			continue
 		}
 		var found []Variable
 		if v.Parts != nil {
@@ -74,6 +82,26 @@ func walk(v Variable, steps []string) Variable {
 			return Absent(step, fmt.Errorf("%s has no %s", v.Name, step))
 		}
 		v = found[0]
+	}
+	return v
+}
+
+// PointeeOf gives what a pointer points to, and reports whether there is anything.
+func PointeeOf(parts Parts) (pointee Variable, exists bool) {
+	if pointer, is := parts.(interface{ Pointee() Variable }); is {
+		pointee = pointer.Pointee()
+	}
+	return pointee, pointee.Text != "" || pointee.Unavailable != ""
+}
+
+// contents looks through a pointer or a wrapper.
+func (v Variable) contents() Variable {
+	if v.Shape == Wrapper && v.Parts != nil {
+		v = walk(v, []string{byPosition + "0]"})
+	}
+	if pointee, exists := PointeeOf(v.Parts); exists && v.Shape == Pointer {
+		pointee.Name = v.Name
+		return pointee
 	}
 	return v
 }
@@ -94,6 +122,9 @@ func split(expression string) (steps []string) {
 	for rest := strings.TrimSpace(expression); rest != ""; {
 		operator := len(rest) - len(strings.TrimLeft(rest, ".->%"))
 		size := term(rest[operator:])
+		if after := rest[operator+size:]; operator > 0 && strings.HasPrefix(after, "(") && isCall(rest[:operator+size+term(after)]) {
+			size += term(after)
+		}
 		isStep := rest[0] == '[' || slices.Contains([]string{".", "->", "%"}, rest[:operator])
 		if size == 0 || (steps == nil && (isStep || operator > 0)) || (steps != nil && !isStep) {
 			return nil
@@ -106,7 +137,6 @@ func split(expression string) (steps []string) {
 // term measures the name, or the text in brackets, with which text begins.
 func term(text string) (size int) {
 	if !strings.HasPrefix(text, "(") && !strings.HasPrefix(text, "[") {
-		isWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_$:", r) }
 		return len(text) - len(strings.TrimLeftFunc(text, isWord))
 	}
 	for depth := 0; size < len(text); size++ {

@@ -84,11 +84,14 @@ type Variable struct {
 	Cut         bool      // Text leaves some of it out.
 	Step        Step      // Of a part: how it is reached from the whole.
 	Size        uint64    // In bytes, or zero if that is not known.
+	Length      uint64    // How many elements a container has. For a string it is zero where only reading would tell.
 	Address     arch.Addr // Where it lies, if in memory.
 	Target      arch.Addr // Where it points, if it is a pointer or an object's reference.
 	Depth       int       // Of a local: how many blocks lie between its own and the function.
 	Entry       *Variable // A parameter as it was passed, where it has changed or is lost since.
 	Parts       Parts     // Nil where it has none.
+
+	KnowsMethods bool // The evaluator that gave it has worked out any methods of containers itself.
 
 	// WholeText reads a string in full, unquoted, up to limit characters. It is nil for other values.
 	WholeText func(limit int) (string, error)
