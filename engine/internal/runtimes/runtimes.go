@@ -7,6 +7,7 @@ import (
 	"cairn/engine/internal/runtimes/golang"
 	"cairn/engine/internal/runtimes/jit"
 	"cairn/engine/internal/runtimes/mono"
+	"cairn/engine/internal/runtimes/python"
 	"cairn/engine/internal/stack"
 )
 
@@ -23,6 +24,7 @@ var All = []Plugin{
 	{Open: mono.Open},
 	{Open: jit.Logs},
 	{Open: golang.Open, Collect: golang.Collect},
+	{Open: python.Open, Collect: python.Collect},
 }
 
 // Open makes each runtime for a target.

@@ -41,6 +41,14 @@ func (l *line) elide() {
 
 var briefly = [...]string{variable.Unreadable: "<unavailable>", variable.OptimisedOut: "<optimised out>", variable.Corrupt: "<corrupt>"}
 
+// Part gives the text that a value has at a depth within a line, and whether that leaves some of it out.
+func (p Printer[V]) Part(v V, depth int) (text string, cut bool) {
+	l := lines.Get().(*line)
+	defer l.release()
+	p.part(l, v, depth)
+	return l.String(), l.cut
+}
+
 // part writes a value within a line, or briefly why it is missing.
 func (p Printer[V]) part(l *line, v V, depth int) {
 	var view View[V]
@@ -148,5 +156,6 @@ func (l list[V]) add(item Item[V]) bool {
 		l.WriteString(l.AfterKey)
 	}
 	l.part(l.line, item.Value, l.depth)
+	l.WriteString(l.AfterValue)
 	return true
 }

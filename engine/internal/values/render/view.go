@@ -82,12 +82,12 @@ type Notation struct {
 }
 
 // Brackets stand around an aggregate's items, and around each name or key.
-type Brackets struct{ Open, Close, BeforeKey, AfterKey string }
+type Brackets struct{ Open, Close, BeforeKey, AfterKey, AfterValue string }
 
 // C is the notation of C and its kin.
 var C = Notation{
-	Record: Brackets{"{", "}", "", " = "}, Tuple: Brackets{Open: "{", Close: "}"},
-	Map: Brackets{"{", "}", "[", "] = "}, Sequence: Brackets{Open: "{", Close: "}"},
+	Record: Brackets{Open: "{", Close: "}", AfterKey: " = "}, Tuple: Brackets{Open: "{", Close: "}"},
+	Map: Brackets{Open: "{", Close: "}", BeforeKey: "[", AfterKey: "] = "}, Sequence: Brackets{Open: "{", Close: "}"},
 	Dot: ".", Arrow: "->",
 }
 

@@ -1,0 +1,126 @@
+// Package python reads CPython 3.9 to 3.15 with no debug information: its frames, objects, threads, locks and asyncio tasks.
+//
+// A heap reads objects from memory alone, by the layouts of its version. A Runtime ties that to a target's threads.
+package python
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/base/lazy"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/image/module"
+	"cairn/engine/internal/stack"
+	"cairn/engine/internal/values/variable"
+)
+
+// Runtime is the CPython in a target, if there is one.
+type Runtime struct {
+	target  *stack.Target
+	found   lazy.Value[*interpreter]
+	threads lazy.Value[*census]
+	waits   lazy.Map[*stack.Thread, wait]
+	waiters lazy.Value[map[arch.Addr][]int]
+	cold    lazy.Map[arch.Addr, bool]
+
+	mutex    sync.Mutex
+	problems []string
+}
+
+// interpreter is where a target has CPython. Its heap is nil if that is not recognised.
+type interpreter struct {
+	*heap
+	exports
+	module *module.Module
+}
+
+// Open is for runtimes.Plugin.
+func Open(t *stack.Target) stack.Runtime { return &Runtime{target: t} }
+
+// interpreter gives the one that can be read, or nil.
+func (p *Runtime) interpreter() *interpreter {
+	return p.found.Get(func() *interpreter {
+		main := p.target.Modules.Main()
+		for _, m := range p.target.Modules.All() {
+			if m != main && !strings.HasPrefix(m.Name, "libpython") {
+				continue
+			}
+			if found, isPython := p.interpreterIn(m); isPython {
+				return found
+			}
+		}
+		return nil
+	})
+}
+
+func (p *Runtime) interpreterIn(m *module.Module) (found *interpreter, isPython bool) {
+	e, isPython := exportsOf(m.Binary(), m.Bias)
+	if !isPython {
+		return nil, false
+	}
+	h, err := recognise(p.target.Memory, e)
+	if err != nil {
+		p.report("Only the native frames of the Python in %s are shown: %v.", m.Name, err)
+		return nil, true
+	}
+	return &interpreter{h, e, m}, true
+}
+
+func (p *Runtime) report(format string, args ...any) {
+	const most = 20
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if problem := fmt.Sprintf(format, args...); !slices.Contains(p.problems, problem) && len(p.problems) < most {
+		p.problems = append(p.problems, problem)
+	}
+}
+
+// Problems is for stack.Runtime.
+func (p *Runtime) Problems() []string {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return slices.Sorted(slices.Values(p.problems))
+}
+
+// Role is for stack.Owner.
+func (p *Runtime) Role(place *stack.Place) stack.Role {
+	in, m := p.interpreter(), place.Module
+	switch {
+	case m == nil:
+	case in == nil:
+		if place.Function == "_PyEval_EvalFrameDefault" && len(p.Problems()) == 0 {
+			p.report("Only the native frames of the Python in %s are shown: it is not in the program or a libpython, or exports nothing.", m.Name)
+		}
+	case isStock(m.Name) && (m == in.module || m == p.target.Modules.Main()):
+		return stack.Machinery
+	case m == in.module && isInterpreters(place):
+		return stack.Machinery
+	case strings.Contains(m.Path, "/lib-dynload/"), strings.HasPrefix(m.Name, "libffi"):
+		return stack.Library
+	}
+	return stack.Foreign
+}
+
+// isInterpreters tells the interpreter's code from that of a program into which it is linked.
+func isInterpreters(place *stack.Place) bool {
+	name := strings.TrimPrefix(place.Function, "_")
+	return strings.HasPrefix(name, "Py") && !strings.HasPrefix(name, "PyInit_") ||
+		slices.ContainsFunc([]string{"/Python/", "/Objects/", "/Include/"}, func(folder string) bool { return strings.Contains(place.File, folder) })
+}
+
+// Object is for value.Foreign.
+func (p *Runtime) Object(addr arch.Addr, pointee *dwarf.Type, style variable.Style, depth int) (shown variable.Variable, known bool) {
+	in := p.interpreter()
+	if in == nil || pointee.Plain().Entry.Name() != "_object" || in.reader().peek(addr).class == nil {
+		return shown, false
+	}
+	if depth > 0 {
+		shown.Text, shown.Cut = in.printer(style).Part(value{addr: addr}, depth)
+		return shown, true
+	}
+	shown = in.printer(style).Variable("", value{addr: addr})
+	return shown, shown.Unavailable == ""
+}
