@@ -19,18 +19,24 @@ type run struct {
 	frames []frame
 }
 
+// activity is what the thread of a state is doing.
+type activity struct {
+	running bool      // It is in no system call.
+	sp      arch.Addr // Zero if that is not known.
+}
+
 // chain reads the frames of one thread state. A running thread can be stopped between any two of the stores that push or pop one.
 type chain struct {
 	*reader
-	state   records.Record
-	running bool
-	seen    map[arch.Addr]bool
+	state records.Record
+	activity
+	seen map[arch.Addr]bool
 }
 
 // runs gives the whole frames, the innermost first. With an error, they are those that came before it.
-func (h *heap) runs(state arch.Addr, running bool) (runs []run, err error) {
+func (h *heap) runs(state arch.Addr, a activity) (runs []run, err error) {
 	r := h.reader()
-	c := chain{r, r.At(state, "PyThreadState"), running, map[arch.Addr]bool{}}
+	c := chain{r, r.At(state, "PyThreadState"), a, map[arch.Addr]bool{}}
 	switch {
 	case r.minor >= 13:
 		runs = c.markedRuns()
@@ -64,12 +70,19 @@ func (c chain) singleRuns() (runs []run) {
 			break
 		}
 		next.frames = append(next.frames, f)
-		if c.minor == 9 && record.Flag("f_executing") || c.minor == 10 && record.Int("f_state") >= c.constants["FRAME_EXECUTING"] {
+		if c.hasCall(record, f) {
 			runs, next = append(runs, next), run{}
 		}
 		addr = record.Pointer("f_back")
 	}
 	return appendRun(runs, next)
+}
+
+func (c chain) hasCall(record records.Record, f frame) bool {
+	if c.minor == 9 {
+		return record.Flag("f_executing")
+	}
+	return record.Int("f_state") >= c.constants["FRAME_EXECUTING"] && (record.Int("f_stackdepth") < 0 || !c.isAtYieldFrom(f))
 }
 
 func appendRun(runs []run, next run) []run {
@@ -97,6 +110,7 @@ func (c chain) add(to *run, record records.Record) {
 // listedRuns is for 3.11 and 3.12, where each native call has a _PyCFrame with its innermost frame.
 func (c chain) listedRuns() (runs []run) {
 	first := c.state.Follow("cframe", "_PyCFrame")
+	switching := false
 	for call := range first.Chain("previous") {
 		outer := call.Follow("previous", "_PyCFrame")
 		if outer.Addr == 0 || !c.visit(call.Addr) { // The last is the thread state's own.
@@ -114,10 +128,13 @@ func (c chain) listedRuns() (runs []run) {
 		}
 		if c.running && call.Addr == first.Addr && (c.Err != nil || !isSound(next)) {
 			// A call is listed before its frame is, and until then has whatever was on the stack.
-			c.Err, next.frames = nil, nil
+			c.Err, next.frames, switching = nil, nil, true
 			clear(c.seen)
 		}
 		runs = appendRun(runs, next)
+	}
+	if switching {
+		c.Fail(errSwitching)
 	}
 	return runs
 }

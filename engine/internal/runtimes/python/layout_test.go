@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"debug/dwarf"
 	"debug/elf"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,6 +25,12 @@ type headers struct {
 func compileHeaders(t *testing.T, compiler, include string, v version) headers {
 	object := filepath.Join(t.TempDir(), "headers.o")
 	command := []string{compiler, "-c", "-g", "-w", "-fno-eliminate-unused-debug-types", "-I" + include, "-o", object, lab.Source("python/headers.c")}
+	// Debian's pyconfig.h only includes the processor's own, and nothing in that bears on a layout.
+	shim := filepath.Join(filepath.Dir(object), "aarch64-linux-gnu")
+	if err := os.Symlink("/usr/include/x86_64-linux-gnu", shim); err != nil {
+		t.Fatal(err)
+	}
+	command = append(command, "-I"+filepath.Dir(object))
 	if v.freeThreaded {
 		command = append(command, "-DPy_GIL_DISABLED=1")
 	}
@@ -101,8 +108,15 @@ func fieldOf(t dwarf.Type, name string) (*dwarf.StructField, int64) {
 	return nil, 0
 }
 
-// CheckTable holds a column of the table against the headers in a folder, for a compiler's processor. With update, it writes the column.
-func CheckTable(t *testing.T, compiler, include, build string, update bool) {
+var update = flag.Bool("update", false, "write the table's columns from the headers; it needs -parallel 1")
+
+// CheckTable holds a column of the table against the headers in a folder.
+func CheckTable(t *testing.T, include, build string) {
+	checkColumn(t, "gcc", include, build, *update)
+	checkColumn(t, "aarch64-linux-gnu-gcc", include, build, false)
+}
+
+func checkColumn(t *testing.T, compiler, include, build string, update bool) {
 	var v version
 	if _, err := fmt.Sscanf(build, "3.%d", &v.minor); err != nil {
 		t.Fatal(err)

@@ -127,6 +127,7 @@ func (e *evaluation) special(o object, name string) (v value, found bool) {
 
 // plain describes a container as its base in C has it. One whose class has its own way to some operation is refused.
 func (e *evaluation) plain(v value, operation ...string) view {
+	v.within = nil
 	o := e.peek(v.addr)
 	if o.kind() == kindMappingProxy {
 		v.addr = e.At(o.addr, "wrapper").Pointer("wrapped")

@@ -29,7 +29,6 @@ const (
 	flagInlineValues = 1 << 2 // From 3.13.
 	flagManagedDict  = 1 << 4 // From 3.11.
 	flagHeapType     = 1 << 9
-	flagReady        = 1 << 12
 	flagMetaclass    = 1 << 31
 )
 
@@ -128,7 +127,7 @@ func (h *heap) classAt(addr arch.Addr) *class {
 		t := r.At(addr, "PyTypeObject")
 		c := &class{addr: addr, flags: t.Uint("tp_flags"), basicSize: t.Pointer("tp_basicsize"), itemSize: t.Pointer("tp_itemsize")}
 		metaclass := t.As("PyObject").Follow("ob_type", "PyTypeObject")
-		if c.flags&flagReady == 0 || metaclass.Uint("tp_flags")&flagMetaclass == 0 {
+		if metaclass.Uint("tp_flags")&flagMetaclass == 0 {
 			c.err = errNoObject
 			if r.Err != nil && r.memory.RegionAt(addr) != nil && r.memory.Held(addr) == nil {
 				c.err = fmt.Errorf("its type cannot be read: %w", r.Err)

@@ -201,13 +201,13 @@ func (r *reader) awaits(addr arch.Addr) (frames []frame) {
 
 // delegate gives what a suspended generator awaits or yields from, or 0. It is on top of the frame's stack.
 func (r *reader) delegate(generator object, f frame) arch.Addr {
-	const yieldFrom, afterYieldFrom = 72, 2 // An opcode before 3.11, and since then the least argument of a RESUME that follows one.
+	const afterYieldFrom = 2 // The least argument of a RESUME that follows a yield from or an await.
 	if f.code.err != nil || f.offset < 0 || r.isExecuting(generator, f) {
 		return 0
 	}
 	record, code, next := r.frameRecord(f.addr), r.At(f.code.addr, "PyCodeObject"), arch.Addr(f.offset+codeUnit)
 	if r.minor < 11 {
-		if r.Uint(code.Follow("co_code", "PyBytesObject").Place("ob_sval")+next, 1) != yieldFrom {
+		if !r.isAtYieldFrom(f) {
 			return 0
 		} else if r.minor == 9 {
 			return r.Pointer(record.Pointer("f_stacktop") - word)
@@ -224,6 +224,16 @@ func (r *reader) delegate(generator object, f frame) arch.Addr {
 		top--
 	}
 	return r.untagged(r.Element(record.Place("localsplus"), uint64(top)))
+}
+
+// isAtYieldFrom is for 3.9 and 3.10, where a frame that delegates stands just before the instruction, so as to run it again.
+func (r *reader) isAtYieldFrom(f frame) bool {
+	const yieldFrom = 72
+	if f.code.err != nil || f.offset+codeUnit >= f.code.size {
+		return false
+	}
+	bytecode := r.At(f.code.addr, "PyCodeObject").Follow("co_code", "PyBytesObject").Place("ob_sval")
+	return r.Uint(bytecode.Add(f.offset+codeUnit), 1) == yieldFrom
 }
 
 // runningTasks names the tasks that an interpreter's threads are running, by the threads' identifiers.

@@ -99,7 +99,7 @@ func (r *reader) matcher(name string) func(arch.Addr) bool {
 func (r *reader) textView(t text, before, after string, depth int) view {
 	h, limit := r.heap, render.StringLimit(depth)
 	v := view{Shape: variable.String, Len: t.length, Cut: t.length > limit}
-	v.Text = before + quote(r.runes(t, limit), t.binary, before == "bytearray(") + after
+	v.Text = before + quote(r.runes(t, limit), t.binary, before != "" && r.minor < 15) + after
 	if v.Cut {
 		v.Text += "… (length " + strconv.FormatUint(t.length, 10) + ")"
 	}
@@ -116,8 +116,8 @@ func (r *reader) textView(t text, before, after string, depth int) view {
 	return v
 }
 
-// quote writes characters as repr does. That of a bytearray escapes ' even between double quotes.
-func quote(runes []rune, binary, isByteArray bool) string {
+// quote writes characters as repr does. Before 3.15, that of a bytearray escapes ' even between double quotes.
+func quote(runes []rune, binary, escapesApostrophe bool) string {
 	mark := '\''
 	if slices.Contains(runes, '\'') && !slices.Contains(runes, '"') {
 		mark = '"'
@@ -130,7 +130,7 @@ func quote(runes []rune, binary, isByteArray bool) string {
 	out.WriteRune(mark)
 	for _, c := range runes {
 		switch escape := strings.IndexRune("\t\n\r", c); {
-		case c == mark || c == '\\' || c == '\'' && isByteArray:
+		case c == mark || c == '\\' || c == '\'' && escapesApostrophe:
 			out.WriteByte('\\')
 			out.WriteRune(c)
 		case escape >= 0:

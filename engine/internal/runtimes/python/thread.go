@@ -103,7 +103,7 @@ func (p *Runtime) runsIf(wanted bool, state arch.Addr) ([]run, error) {
 	if !wanted {
 		return nil, nil
 	}
-	return p.interpreter().runs(state, true)
+	return p.interpreter().runs(state, activity{running: true})
 }
 
 // kernelThread finds the thread that a state was made for. Its descriptor tells, in any PID namespace and after a fork:
@@ -135,7 +135,7 @@ func (p *Runtime) kernelThread(c *census, state records.Record) *stack.Thread {
 
 // borrower finds the thread whose stack shows that it is running a state's frames, or gives nil.
 func (p *Runtime) borrower(state arch.Addr, maker *stack.Thread) (found *stack.Thread) {
-	runs, _ := p.interpreter().runs(state, true)
+	runs, _ := p.interpreter().runs(state, activity{running: true})
 	if len(runs) == 0 {
 		return nil
 	}
@@ -223,7 +223,7 @@ func (p *Runtime) runsOf(t *stack.Thread) []run {
 	return own.runs.Get(func() (all []run) {
 		running := syscalls.InProgress(t.Registers, p.target.Memory).Name == ""
 		for _, state := range own.states {
-			runs, err := p.interpreter().runs(state, running)
+			runs, err := p.interpreter().runs(state, activity{running, stackPointer(t)})
 			if err != nil {
 				p.report("Python frames of thread %d are missing: %v.", t.ID, err)
 			}

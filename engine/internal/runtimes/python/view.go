@@ -103,7 +103,8 @@ func (s subject) view() view {
 		return v
 	}
 	v := s.builtin()
-	if details := s.detailsOf(s.self.class); details.ownRepr != nil && s.self.kind() != kindObject && s.self.kind() != kindException {
+	details := s.detailsOf(s.self.class)
+	if details.ownRepr != nil && !slices.Contains([]kind{kindObject, kindException, kindType}, s.self.kind()) {
 		v.Note = details.qualifiedName // Its own __repr__ cannot be run.
 	}
 	return v
@@ -216,19 +217,20 @@ func (s subject) addAttributes(v *view) {
 	case !r.hasAttributes(o) && r.Err == nil:
 		return
 	}
-	own := *v
-	v.Cut = v.Cut || o.kind() == kindObject && v.Text != ""
-	v.Pointee = func() value {
+	attributes := func() []item {
 		r := h.reader()
 		items := append(r.computed(o), r.attributes(o)...)
 		if r.Err != nil {
 			items = append(items, item{Name: "__dict__", Value: missing(r.Err)})
 		}
-		if isContainer {
-			return made("", withAttributes(own, items))
-		}
-		return made("", listed(variable.Record, "", "", items...))
+		return items
 	}
+	if isContainer {
+		v.Parts = h.printer(s.style).Variable("", made("", withAttributes(*v, attributes()))).Parts
+		return
+	}
+	v.Cut = v.Cut || o.kind() == kindObject && v.Text != ""
+	v.Pointee = func() value { return made("", listed(variable.Record, "", "", attributes()...)) }
 }
 
 func withAttributes(container view, attributes []item) view {
