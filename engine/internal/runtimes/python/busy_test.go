@@ -42,8 +42,10 @@ func (p possible) check(frames []python.Seen) string {
 		if !isLine(f.Line) && (i > 0 || f.Line != 0 && !isLine(f.Line+1)) {
 			return fmt.Sprint("there is no line ", f.Line, " in ", name)
 		}
-		if tag, has := f.Values["tag"]; has && tag != "'"+name+"'" {
-			return fmt.Sprintf("%s has tag = %s", name, tag)
+		for variable, text := range f.Values {
+			if variable == "tag" && text != "'"+name+"'" || text[0] == '<' && !strings.Contains(text, " at 0x") {
+				return fmt.Sprintf("%s has %s = %s", name, variable, text)
+			}
 		}
 	}
 	return ""
@@ -93,22 +95,14 @@ func (b build) testBusy(t *testing.T) {
 // testSteps follows one whole turn of the program, once its bytecode is specialised.
 func (b build) testSteps(t *testing.T) {
 	pid, p := b.startBusy(t)
-	faults, steps, turns, last := map[string]int{}, 0, 0, 0
-	refusals := map[string]int{}
+	faults, steps, refused, turns, last := map[string]int{}, 0, 0, 0, 0
 	python.Step(t, pid, func(frames []python.Seen, err error) bool {
 		steps++
 		if err != nil {
-			refusals[fmt.Sprint(len(frames), err)]++
+			refused++
 		}
 		if fault := p.check(frames); fault != "" && (err == nil || len(frames) > 0) {
 			faults[fault]++
-		}
-		for _, f := range frames[:min(1, len(frames))] {
-			for n, v := range f.Values {
-				if strings.HasPrefix(v, "<") && !strings.Contains(v, " at 0x") {
-					refusals[f.Function+" "+n+v]++
-				}
-			}
 		}
 		if len(frames) > 2 && frames[len(frames)-3].Line != 0 {
 			line := frames[len(frames)-3].Line
@@ -119,7 +113,7 @@ func (b build) testSteps(t *testing.T) {
 		}
 		return turns < 2
 	})
-	if t.Logf("%d steps; refused: %v", steps, refusals); len(faults) > 0 {
+	if t.Logf("%d of %d were between frames", refused, steps); len(faults) > 0 || refused > steps/50 {
 		t.Error(faults)
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	errSwitching = errors.New("it was stopped between two frames, with its list of them half changed")
+	errSwitching = errors.New("it was running, and seems to have been stopped between two frames, with its list of them half changed")
 	errBadChain  = errors.New("its list of frames is damaged")
 )
 
@@ -19,24 +19,18 @@ type run struct {
 	frames []frame
 }
 
-// activity is what the thread of a state is doing.
-type activity struct {
-	running bool      // It is in no system call.
-	sp      arch.Addr // Zero if that is not known.
-}
-
 // chain reads the frames of one thread state. A running thread can be stopped between any two of the stores that push or pop one.
 type chain struct {
 	*reader
 	state records.Record
-	activity
+	running bool
 	seen map[arch.Addr]bool
 }
 
-// runs gives the whole frames, the innermost first. With an error, they are those that came before it.
-func (h *heap) runs(state arch.Addr, a activity) (runs []run, err error) {
+// runs gives the whole frames, the innermost first. With an error, they are those that are certain.
+func (h *heap) runs(state arch.Addr, running bool) (runs []run, err error) {
 	r := h.reader()
-	c := chain{r, r.At(state, "PyThreadState"), a, map[arch.Addr]bool{}}
+	c := chain{r, r.At(state, "PyThreadState"), running, map[arch.Addr]bool{}}
 	switch {
 	case r.minor >= 13:
 		runs = c.markedRuns()
@@ -45,10 +39,15 @@ func (h *heap) runs(state arch.Addr, a activity) (runs []run, err error) {
 	default:
 		runs = c.singleRuns()
 	}
-	if r.Err != nil && !errors.Is(r.Err, errSwitching) && !errors.Is(r.Err, errBadChain) {
-		return runs, fmt.Errorf("its list of frames cannot be read: %w", r.Err)
+	switch {
+	case r.Err == nil, errors.Is(r.Err, errSwitching):
+		return runs, r.Err
+	case running && r.minor >= 11: // A link that is not yet written may have led to these.
+		return nil, errSwitching
+	case errors.Is(r.Err, errBadChain):
+		return runs, r.Err
 	}
-	return runs, r.Err
+	return runs, fmt.Errorf("its list of frames cannot be read: %w", r.Err)
 }
 
 // visit reports whether the walk may go on to a frame.
@@ -99,7 +98,10 @@ func (c chain) add(to *run, record records.Record) {
 		return
 	}
 	if record.Addr >= c.state.Pointer("datastack_top") && record.Addr < c.state.Pointer("datastack_limit") {
-		c.Fail(errBadChain) // It has been popped.
+		if !c.running || len(to.frames) > 0 { // Only the innermost can have been popped and not yet unlinked.
+			c.Fail(errBadChain)
+		}
+		return
 	}
 	f := c.frameAt(record.Addr)
 	if c.Err == nil && (f.code.err != nil || owner == ownedByGenerator || f.offset >= f.code.prologue) {

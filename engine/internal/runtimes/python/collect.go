@@ -59,7 +59,7 @@ func (c *collection) takeFrames() (frames []frame) {
 			if e := c.handled(state.Addr); e != nil {
 				c.account(e)
 			}
-			runs, _ := c.runs(state.Addr, activity{running: true})
+			runs, _ := c.runs(state.Addr, true)
 			for _, run := range runs {
 				frames = append(frames, run.frames...)
 			}

@@ -69,9 +69,7 @@ func Step(t *testing.T, pid int, visit func([]Seen, error) (more bool)) {
 	r := h.reader()
 	state := r.firstState(r.firstInterpreter()).Addr
 	for more := true; more; step++ {
-		var registers unix.PtraceRegs
-		check(unix.PtraceGetRegs(pid, &registers))
-		runs, err := h.runs(state, activity{running: true, sp: arch.Addr(registers.Rsp)})
+		runs, err := h.runs(state, true)
 		var frames []Seen
 		for _, run := range runs {
 			for _, f := range run.frames {
@@ -102,7 +100,8 @@ func exportsOfProcess(t *testing.T, pid int) exports {
 	if err != nil {
 		t.Fatal(err)
 	}
-	first, _, _ := strings.Cut(string(maps), "-")
+	before, _, _ := strings.Cut(string(maps), "/python3\n")
+	first, _, _ := strings.Cut(before[strings.LastIndexByte(before, '\n')+1:], "-")
 	loaded, _ := strconv.ParseUint(first, 16, 64)
 	start, _ := file.Span()
 	e, _ := exportsOf(file, objfile.Bias(loaded)-objfile.Bias(start))

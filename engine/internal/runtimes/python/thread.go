@@ -87,7 +87,7 @@ func (p *Runtime) count(c *census, interpreter arch.Addr, isSub bool) {
 		if c.byIdent[ident] == t {
 			own.name = cmp.Or(own.name, names[ident])
 		}
-		if runs, _ := p.runsIf(isSub, state.Addr); len(runs) > 0 {
+		if isSub && in.hasFrames(state.Addr) {
 			own.notes = append(own.notes, fmt.Sprint("in interpreter ", in.reader().At(interpreter, "PyInterpreterState").Int("id")))
 		}
 	}
@@ -99,11 +99,9 @@ func (p *Runtime) count(c *census, interpreter arch.Addr, isSub bool) {
 	}
 }
 
-func (p *Runtime) runsIf(wanted bool, state arch.Addr) ([]run, error) {
-	if !wanted {
-		return nil, nil
-	}
-	return p.interpreter().runs(state, activity{running: true})
+func (h *heap) hasFrames(state arch.Addr) bool {
+	runs, _ := h.runs(state, true)
+	return len(runs) > 0
 }
 
 // kernelThread finds the thread that a state was made for. Its descriptor tells, in any PID namespace and after a fork:
@@ -135,7 +133,7 @@ func (p *Runtime) kernelThread(c *census, state records.Record) *stack.Thread {
 
 // borrower finds the thread whose stack shows that it is running a state's frames, or gives nil.
 func (p *Runtime) borrower(state arch.Addr, maker *stack.Thread) (found *stack.Thread) {
-	runs, _ := p.interpreter().runs(state, activity{running: true})
+	runs, _ := p.interpreter().runs(state, true)
 	if len(runs) == 0 {
 		return nil
 	}
@@ -221,11 +219,11 @@ func (p *Runtime) runsOf(t *stack.Thread) []run {
 		return nil
 	}
 	return own.runs.Get(func() (all []run) {
-		running := syscalls.InProgress(t.Registers, p.target.Memory).Name == ""
+		running := syscalls.InProgress(t.Registers, p.target.Memory).Name == "" && !(t.Crashed && p.target.Process.Signal.IsFault())
 		for _, state := range own.states {
-			runs, err := p.interpreter().runs(state, activity{running, stackPointer(t)})
+			runs, err := p.interpreter().runs(state, running)
 			if err != nil {
-				p.report("Python frames of thread %d are missing: %v.", t.ID, err)
+				p.report("Python frames of thread %d may be missing: %v.", t.ID, err)
 			}
 			all = append(all, runs...)
 		}
