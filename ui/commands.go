@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"fmt"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
@@ -24,11 +26,20 @@ type command struct {
 	key   desktop.CustomShortcut
 	need  need
 	do    func()
+	on    func() bool // Of a switch or a choice.
+	more  []command   // Of a submenu.
 }
 
-type menu struct {
-	title    string
-	commands []command
+func cmd(label string, key desktop.CustomShortcut, need need, do func()) command {
+	return command{label: label, key: key, need: need, do: do}
+}
+
+func submenu(label string, commands ...command) command { return command{label: label, more: commands} }
+
+// ticked gives the command with a mark in its menu while something holds.
+func (c command) ticked(on func() bool) command {
+	c.on = on
+	return c
 }
 
 func keyWith(modifier fyne.KeyModifier) func(fyne.KeyName) desktop.CustomShortcut {
@@ -37,87 +48,137 @@ func keyWith(modifier fyne.KeyModifier) func(fyne.KeyName) desktop.CustomShortcu
 	}
 }
 
-func (w *window) commands() []menu {
-	type session = browse.Session
-	m, none := w.model, desktop.CustomShortcut{}
-	bare, alt := keyWith(0), keyWith(fyne.KeyModifierAlt)
-	ctrl, ctrlShift := keyWith(fyne.KeyModifierControl), keyWith(fyne.KeyModifierControl|fyne.KeyModifierShift)
-	in := func(do func(*session)) func() { return func() { w.withSession(do) } }
-	onRow := func(do func(*list)) func() { return func() { do(w.focusedList()) } }
-	visit := func(pane panes.ID, key fyne.KeyName) command {
-		return command{describe(pane).title, alt(key), snapshot, func() { w.visit(pane) }}
+var (
+	none                 = desktop.CustomShortcut{}
+	bare, shift          = keyWith(0), keyWith(fyne.KeyModifierShift)
+	alt, ctrl, ctrlShift = keyWith(fyne.KeyModifierAlt), keyWith(fyne.KeyModifierControl), keyWith(fyne.KeyModifierControl | fyne.KeyModifierShift)
+)
+
+type session = browse.Session
+
+// in gives the action of doing something to the session.
+func (w *window) in(do func(*session)) func() { return func() { w.withSession(do) } }
+
+func (w *window) commands() []command {
+	return []command{
+		submenu("File", w.fileCommands()...), submenu("Edit", w.editCommands()...),
+		submenu("View", w.viewCommands()...), submenu("Go", w.goCommands()...),
+		submenu("Help", cmd("All commands and their keys…", bare(fyne.KeyF1), nothing, func() { w.menus.pick() }), cmd("About Cairn", none, nothing, w.about)),
 	}
-	theme := func(name string) func() { return w.restyle(func(s *settings.Settings) { s.Theme = name }) }
+}
+
+func (w *window) fileCommands() []command {
+	m := w.model
+	return []command{
+		cmd("Open a core…", ctrl("O"), nothing, m.AskOpen),
+		cmd("Open a folder of cores…", none, nothing, m.AskOpenFolder),
+		cmd("Attach to a process…", ctrlShift("A"), nothing, m.AskAttach),
+		cmd("Open the demo", none, nothing, m.OpenDemo),
+		cmd("Start page", ctrl("T"), nothing, func() { m.Show(nil) }),
+		{},
+		cmd("New snapshot", bare(fyne.KeyF5), snapshot, w.in((*session).Renew)),
+		cmd("Full snapshot…", none, process, w.in((*session).AskFull)),
+		cmd("Save as a core…", ctrl("S"), process, w.in((*session).AskSave)),
+		{},
+		cmd("Open in editor", ctrlShift("E"), snapshot, w.in(func(s *session) { s.Source.OpenInEditor() })),
+		cmd("Choose an editor…", none, nothing, m.ChooseEditor),
+		{},
+		cmd("Locate the source file…", none, snapshot, w.in(func(s *session) { s.Source.AskLocate() })),
+		cmd("Use a file for symbols…", none, snapshot, w.in(func(s *session) { s.Files.AskSymbols() })),
+		cmd("Use a folder for symbols…", none, snapshot, w.in(func(s *session) { s.Files.AskSymbolFolder() })),
+		cmd("Download from debuginfod…", none, snapshot, w.in(func(s *session) { s.Files.AskDownload() })),
+		{},
+		cmd("Close the tab", ctrl("W"), nothing, func() { m.CloseTab(m.Current) }),
+		cmd("Quit", ctrl("Q"), nothing, w.quit),
+	}
+}
+
+func (w *window) editCommands() []command {
+	onRow := func(do func(*list)) func() { return func() { do(w.focusedList()) } }
+	return []command{
+		cmd("Copy", ctrl("C"), nothing, onRow((*list).copySelection)),
+		cmd("Select all", ctrl("A"), nothing, onRow(func(l *list) { l.model.SelectAll() })),
+		cmd("Copy the stack", ctrlShift("C"), snapshot, w.in(func(s *session) { s.Frames.CopyStack() })),
+		cmd("Copy as a bug report", ctrlShift("B"), snapshot, w.in(func(s *session) { s.CopyReport(false) })),
+		cmd("Copy as a bug report, with values", none, snapshot, w.in(func(s *session) { s.CopyReport(true) })),
+		{},
+		cmd("Find in this pane", ctrl("F"), snapshot, w.find),
+		cmd("Find the next", bare(fyne.KeyF3), snapshot, func() { w.desk.centre.findNext(1) }),
+		cmd("Find the one before", shift(fyne.KeyF3), snapshot, func() { w.desk.centre.findNext(-1) }),
+		cmd("Search all threads", ctrlShift("F"), snapshot, func() { w.visit(panes.Search) }),
+		{},
+		cmd("Add a watch", ctrl("E"), snapshot, w.in(func(s *session) { s.Variables.EditNewWatch(s.Source.SelectedExpression()) })),
+		cmd("Show the value at the caret", none, snapshot, w.in(func(s *session) { s.Source.PeekAtCaret() })),
+		cmd("Layout of a type…", ctrl("L"), snapshot, w.in(func(s *session) { s.Variables.AskLayout("") })),
+		{},
+		cmd("Show the whole row", bare(fyne.KeySpace), nothing, onRow((*list).showWhole)),
+		cmd("Actions for the row…", alt(fyne.KeyReturn), nothing, onRow((*list).showActions)),
+	}
+}
+
+func (w *window) viewCommands() []command {
+	chosen := &w.model.Settings
+	visit := func(pane panes.ID, key fyne.KeyName) command {
+		return cmd(describe(pane).title, alt(key), snapshot, func() { w.visit(pane) })
+	}
+	style := func(label string, key fyne.KeyName, option func(*session) *bool) command {
+		on := func() bool { return w.model.Session() != nil && *option(w.model.Session()) }
+		return cmd(label, ctrl(key), snapshot, w.in(func(s *session) { s.Toggle(option(s)) })).ticked(on)
+	}
+	setting := func(label string, option func(*settings.Settings) *bool) command {
+		return cmd(label, none, nothing, w.toggle(option)).ticked(func() bool { return *option(chosen) })
+	}
+	tabs := func(width int) command {
+		choose := func() { w.model.Configure(func(s *settings.Settings) { s.TabWidth = width }) }
+		return cmd(fmt.Sprintf("Tabs %d wide", width), none, nothing, choose).ticked(func() bool { return chosen.TabWidth == width })
+	}
+	theme := func(label, name string) command {
+		return cmd(label, none, nothing, w.restyle(func(s *settings.Settings) { s.Theme = name })).ticked(func() bool { return chosen.Theme == name })
+	}
 	zoom := func(by float32) func() { return w.restyle(func(s *settings.Settings) { s.Zoom += by }) }
-	return []menu{
-		{"File", []command{
-			{"Open a core or a folder…", ctrl("O"), nothing, m.AskOpen},
-			{"Attach to a process…", ctrlShift("A"), nothing, m.AskAttach},
-			{"Open the demo", none, nothing, m.OpenDemo},
-			{"Start page", ctrl("T"), nothing, func() { m.Show(nil) }},
-			{},
-			{"New snapshot", bare(fyne.KeyF5), snapshot, in((*session).Renew)},
-			{"Full snapshot…", none, process, in((*session).AskFull)},
-			{"Save as a core…", ctrl("S"), process, in((*session).AskSave)},
-			{},
-			{"Open in editor", ctrlShift("E"), snapshot, in(func(s *session) { s.Source.OpenInEditor() })},
-			{"Choose an editor…", none, nothing, m.ChooseEditor},
-			{"Locate the source file…", none, snapshot, in(func(s *session) { s.Source.AskLocate() })},
-			{"Use a file or folder for symbols…", none, snapshot, in(func(s *session) { s.Files.AskSymbols() })},
-			{"Download from debuginfod…", none, snapshot, in(func(s *session) { s.Files.AskDownload() })},
-			{},
-			{"Close the tab", ctrl("W"), nothing, func() { m.CloseTab(m.Current) }},
-			{"Quit", ctrl("Q"), nothing, w.quit},
-		}},
-		{"Edit", []command{
-			{"Copy the row", ctrl("C"), nothing, onRow((*list).copyRow)},
-			{"Copy the stack", ctrlShift("C"), snapshot, in(func(s *session) { s.Frames.CopyStack() })},
-			{"Copy as a bug report", ctrlShift("B"), snapshot, in(func(s *session) { s.CopyReport(false) })},
-			{"Copy as a bug report, with values", none, snapshot, in(func(s *session) { s.CopyReport(true) })},
-			{},
-			{"Show the whole row", bare(fyne.KeySpace), nothing, onRow((*list).showWhole)},
-			{"Actions for the row…", alt(fyne.KeyReturn), nothing, onRow((*list).showActions)},
-			{},
-			{"Search all threads", ctrl("F"), snapshot, func() { w.visit(panes.Search) }},
-			{"Evaluate or watch…", ctrl("E"), snapshot, in(func(s *session) { s.Variables.AskWatch("") })},
-			{"Layout of a type…", ctrl("L"), snapshot, in(func(s *session) { s.Variables.AskLayout("") })},
-		}},
-		{"View", []command{
-			visit(panes.Threads, "T"), visit(panes.Frames, "F"), visit(panes.Variables, "V"),
-			visit(panes.Source, "S"), visit(panes.Disassembly, "D"), visit(panes.Memory, "M"),
-			visit(panes.Graph, "G"), visit(panes.Modules, "O"),
-			visit(panes.CallSites, "C"), visit(panes.Registers, "R"), visit(panes.Frame, "I"),
-			{"Only this pane, or all", ctrl("M"), snapshot, func() { w.desk.alone = !w.desk.alone }},
-			{},
-			{"Hexadecimal values", ctrl("H"), snapshot, in(func(s *session) { s.Toggle(&s.Style.Hex) })},
-			{"Raw values", ctrl("R"), snapshot, in(func(s *session) { s.Toggle(&s.Style.Raw) })},
-			{},
-			{"Larger text", ctrl(fyne.KeyEqual), nothing, zoom(0.1)},
-			{"Smaller text", ctrl(fyne.KeyMinus), nothing, zoom(-0.1)},
-			{"Light theme", none, nothing, theme("light")},
-			{"Dark theme", none, nothing, theme("dark")},
-			{"The desktop's theme", none, nothing, theme("")},
-		}},
-		{"Go", []command{
-			{"Back", alt(fyne.KeyLeft), snapshot, in(func(s *session) { s.Retrace(-1) })},
-			{"Forward", alt(fyne.KeyRight), snapshot, in(func(s *session) { s.Retrace(1) })},
-			{},
-			{"To the callee", ctrl(fyne.KeyUp), snapshot, in(func(s *session) { s.StepFrame(-1) })},
-			{"To the caller", ctrl(fyne.KeyDown), snapshot, in(func(s *session) { s.StepFrame(1) })},
-			{"To the next evidence", bare(fyne.KeyF8), snapshot, in(func(s *session) { s.Banner.NextEvidence() })},
-			{"To the banner", alt("B"), snapshot, func() { w.visit(panes.Banner) }},
-			{"Map of memory", ctrlShift("M"), snapshot, in(func(s *session) { s.Memory.ToggleRegions() })},
-			{"Find the typed pointer in memory", ctrlShift("F"), snapshot, in(func(s *session) { s.Memory.FindTyped() })},
-			{"Unwind from here…", ctrl("U"), snapshot, in(func(s *session) { s.Frames.AskUnwind() })},
-			{},
-			{"Next tab", ctrl(fyne.KeyPageDown), nothing, func() { m.StepTab(1) }},
-			{"Previous tab", ctrl(fyne.KeyPageUp), nothing, func() { m.StepTab(-1) }},
-			{"Cancel slow work", bare(fyne.KeyEscape), nothing, m.Cancel},
-		}},
-		{"Help", []command{
-			{"All commands and their keys…", bare(fyne.KeyF1), nothing, func() { w.menus.pick() }},
-			{"About Cairn", none, nothing, w.about},
-		}},
+	return []command{
+		submenu("Panes",
+			visit(panes.Threads, "T"), visit(panes.Frames, "F"), visit(panes.Variables, "V"), command{},
+			visit(panes.Source, "S"), visit(panes.Disassembly, "D"), visit(panes.Memory, "M"), visit(panes.Graph, "G"), visit(panes.Modules, "O"),
+			command{}, visit(panes.CallSites, "C"), visit(panes.Registers, "R"), visit(panes.Frame, "I")),
+		cmd("Only this pane", ctrl("M"), snapshot, func() { w.desk.alone = !w.desk.alone }).ticked(func() bool { return w.desk.alone }),
+		{},
+		style("Hexadecimal values", "H", func(s *session) *bool { return &s.Style.Hex }),
+		style("Raw values", "R", func(s *session) *bool { return &s.Style.Raw }),
+		setting("Arguments in Frames", arguments),
+		setting("Intel syntax", intel),
+		cmd("Bytes in Memory", none, snapshot, w.in(func(s *session) { s.Memory.ToggleGrid() })).
+			ticked(func() bool { return w.model.Session() != nil && w.model.Session().Memory.Grid }),
+		submenu("Tabs in source", tabs(2), tabs(4), tabs(8)),
+		{},
+		cmd("Larger text", ctrl(fyne.KeyEqual), nothing, zoom(0.1)),
+		cmd("Smaller text", ctrl(fyne.KeyMinus), nothing, zoom(-0.1)),
+		submenu("Theme", theme("Light theme", "light"), theme("Dark theme", "dark"), theme("The desktop's theme", "")),
+	}
+}
+
+func (w *window) goCommands() []command {
+	m := w.model
+	return []command{
+		cmd("Back", alt(fyne.KeyLeft), snapshot, w.in(func(s *session) { s.Retrace(-1) })),
+		cmd("Forward", alt(fyne.KeyRight), snapshot, w.in(func(s *session) { s.Retrace(1) })),
+		{},
+		cmd("To the definition", bare(fyne.KeyF12), snapshot, w.in(func(s *session) { s.Source.GoToDefinition() })),
+		cmd("To a line…", ctrl("G"), snapshot, w.in(func(s *session) { s.Source.AskLine() })),
+		cmd("To the frame's line", alt(fyne.KeyHome), snapshot, w.in(func(s *session) { s.Source.ShowOwnLine() })),
+		{},
+		cmd("To the callee", ctrl(fyne.KeyUp), snapshot, w.in(func(s *session) { s.StepFrame(-1) })),
+		cmd("To the caller", ctrl(fyne.KeyDown), snapshot, w.in(func(s *session) { s.StepFrame(1) })),
+		cmd("To the next evidence", bare(fyne.KeyF8), snapshot, w.in(func(s *session) { s.Banner.NextEvidence() })),
+		cmd("To the banner", alt("B"), snapshot, func() { w.visit(panes.Banner) }),
+		{},
+		cmd("Map of memory", ctrlShift("M"), snapshot, w.in(func(s *session) { s.Memory.ToggleRegions() })),
+		cmd("Find the typed pointer in memory", none, snapshot, w.in(func(s *session) { s.Memory.FindTyped() })),
+		cmd("Unwind from here…", ctrl("U"), snapshot, w.in(func(s *session) { s.Frames.AskUnwind() })),
+		{},
+		cmd("Next tab", ctrl(fyne.KeyPageDown), nothing, func() { m.StepTab(1) }),
+		cmd("Previous tab", ctrl(fyne.KeyPageUp), nothing, func() { m.StepTab(-1) }),
+		cmd("Cancel slow work", bare(fyne.KeyEscape), nothing, m.Cancel),
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver"
 	"github.com/go-gl/glfw/v3.3/glfw"
 	"golang.org/x/sys/unix"
 )
@@ -133,4 +134,35 @@ func (d *display) sleep(nap time.Duration) bool {
 	defer d.lock.Unlock()
 	d.asleep = false
 	return time.Since(began) >= nap
+}
+
+// hearSideButtons has the mouse's Back and Forward buttons retrace, which Fyne does not tell apart.
+// Only while Fyne paints can GLFW say which window is its own.
+func hearSideButtons(w *window) {
+	native := glfw.GetCurrentContext()
+	if native == nil {
+		return
+	}
+	w.onPainted = nil
+	var fynes glfw.MouseButtonCallback
+	fynes = native.SetMouseButtonCallback(func(native *glfw.Window, button glfw.MouseButton, action glfw.Action, held glfw.ModifierKey) {
+		by, isSide := map[glfw.MouseButton]int{glfw.MouseButton4: -1, glfw.MouseButton5: 1}[button]
+		if !isSide {
+			fynes(native, button, action, held)
+		} else if action == glfw.Press && w.Canvas().Overlays().Top() == nil {
+			w.act(w.in(func(s *session) { s.Retrace(by) }))
+		}
+	})
+}
+
+// portalName names the window as the desktop's portal wants it, so that a dialog stays in front of it. It may be "".
+func (w *window) portalName() (name string) {
+	if native, is := w.Window.(driver.NativeWindow); is {
+		native.RunNative(func(context any) {
+			if x11, is := context.(driver.X11WindowContext); is {
+				name = fmt.Sprintf("x11:%x", x11.WindowHandle)
+			}
+		})
+	}
+	return name
 }

@@ -1,8 +1,11 @@
 package ui
 
 import (
+	"cmp"
+	"fmt"
 	"image/color"
 	"slices"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -19,21 +22,21 @@ type dock struct {
 	panes   []panes.ID
 	current panes.ID
 	header  *strip
-	tools   *strip // Beside a field that always shows.
+	tools   *strip // Beside the field, or in its place the heading of some code.
 	field   *field
 	notice  *list
 	list    *list
 	graph   *graph
-	asked   bool // The filter was brought up, and has not been left yet.
+	asked   bool   // The filter was brought up, and has not been left yet.
+	sought  string // What the field last found in code.
 }
-
-const toolsWidth = 116
 
 func newDock(w *window, ids ...panes.ID) *dock {
 	d := &dock{window: w, panes: ids, current: ids[0], header: newStrip(w), tools: newStrip(w), list: newList(w, format{}), graph: newGraph(w)}
 	d.notice = newList(w, format{ground: func(p *palette) color.RGBA { return p.current }})
 	d.field = newField(w, d.list, func(text string) { w.withSession(func(s *browse.Session) { s.Panes[d.current].Type(text) }) })
 	d.field.keys = map[fyne.KeyName]func(){fyne.KeyEscape: d.leaveField, fyne.KeyReturn: d.enter, fyne.KeyEnter: d.enter}
+	d.tools.plain = true
 	d.list.onRune = d.startTyping
 	d.list.onEscape = d.leaveField
 	focus := func() { w.focusMoved(d.current) }
@@ -45,13 +48,15 @@ func newDock(w *window, ids ...panes.ID) *dock {
 func (d *dock) arrange(size fyne.Size) {
 	r, spec := room{size: size}, describe(d.current)
 	r.top(d.window.look.zoomed(stripHeight)).give(d.header)
-	line := r.top(lengthIf(spec.asks || d.asked || d.field.Text != "", d.field.MinSize().Height))
-	line.left(size.Width - lengthIf(spec.asks && spec.buttons != nil, d.window.look.zoomed(toolsWidth))).give(d.field)
+	line := r.top(lengthIf(spec.code || d.showsField(), d.field.MinSize().Height))
+	line.left(lengthIf(d.showsField(), size.Width-d.tools.width())).give(d.field)
 	line.give(d.tools)
 	r.top(lengthIf(d.notice.model.Len() > 0, d.notice.heightFor(size.Width, size.Height/3))).give(d.notice)
 	r.top(lengthIf(d.current == panes.Graph, r.size.Height)).give(d.graph)
 	r.give(d.list)
 }
+
+func (d *dock) showsField() bool { return describe(d.current).asks || d.asked || d.field.Text != "" }
 
 // body is the widget that shows the current pane's rows.
 func (d *dock) body() *list {
@@ -70,26 +75,41 @@ func (d *dock) bind(s *browse.Session) {
 	d.field.bind(s.Panes[d.current].Input, spec.hint)
 	d.asked = d.asked && spec.hint != "" && s.Focus == d.current
 
-	var left, right []chip
+	d.header.focused = s.Focus == d.current
+	d.bindStrips(s, spec, model)
+	d.arrange(d.Size())
+}
+
+func (d *dock) bindStrips(s *browse.Session, spec pane, model *view.List) {
+	var tabs, buttons []chip
 	for _, which := range d.panes {
-		left = append(left, tab(describe(which).title, which == d.current, func() { d.window.visit(which) }))
+		tabs = append(tabs, tab(describe(which).title, which == d.current, func() { d.window.visit(which) }))
 	}
 	if len(d.panes) == 1 { // Tabs leave no room, and the status bar has the centre's.
-		left = append(left, label(view.Dim, model.Caption))
+		tabs = append(tabs, label(view.Dim, model.Caption))
 	}
 	if spec.buttons != nil {
-		right = spec.buttons(s)
+		buttons = spec.buttons(d.window, s)
 	}
-	if spec.asks {
-		d.tools.set(nil, right)
-		right = nil
+	switch {
+	case spec.code && d.showsField():
+		d.tools.set(nil, []chip{
+			label(view.Dim, fmt.Sprintf("%12s", model.Found)), button("↑", func() { d.findNext(-1) }).hinted("The match before   Shift+F3"),
+			button("↓", func() { d.findNext(1) }).hinted("The next match   F3"), button("×", d.leaveField).hinted("Close   Esc"),
+		})
+		buttons = nil
+	case spec.code:
+		heading := chip{cell: view.Plain.ProseCell(model.Caption), kind: nameText}
+		d.tools.set([]chip{heading}, append([]chip{button("Find", d.find).hinted("Ctrl+F")}, buttons...))
+		buttons = nil
+	case spec.asks:
+		d.tools.set(nil, buttons)
+		buttons = nil
+	case spec.hint != "":
+		d.tools.set(nil, []chip{button("×", d.leaveField).hinted("Show all again   Esc")})
+		buttons = append(buttons, button("Filter", d.focusField))
 	}
-	if spec.hint != "" && !spec.asks {
-		right = append(right, button("Filter", d.focusField))
-	}
-	d.header.focused = s.Focus == d.current
-	d.header.set(left, right)
-	d.arrange(d.Size())
+	d.header.set(tabs, buttons)
 }
 
 // release lets go of a session that is no longer shown.
@@ -108,6 +128,28 @@ func (d *dock) focusField() {
 	d.window.Canvas().Focus(d.field)
 }
 
+// find goes to the field with its text selected. In code it begins with the selection, or with what was last found.
+func (d *dock) find() {
+	if selected := d.list.model.SelectedText(); describe(d.current).code && selected != "" && !strings.Contains(selected, "\n") {
+		d.field.SetText(selected)
+	} else if describe(d.current).code && d.field.Text == "" {
+		d.field.SetText(d.sought)
+	}
+	d.focusField()
+	d.field.TypedShortcut(&fyne.ShortcutSelectAll{})
+}
+
+// findNext goes to the next match, for 1, or the one before, for -1.
+func (d *dock) findNext(by int) {
+	if !describe(d.current).code {
+		return
+	}
+	if d.field.Text == "" {
+		d.field.SetText(d.sought)
+	}
+	d.list.model.FindNext(by)
+}
+
 func (d *dock) startTyping(char rune) {
 	if describe(d.current).hint == "" {
 		return
@@ -122,6 +164,9 @@ func (d *dock) startTyping(char rune) {
 // leaveField goes back to the rows, and takes away a filter.
 func (d *dock) leaveField() {
 	d.asked = false
+	if describe(d.current).code {
+		d.sought = cmp.Or(d.field.Text, d.sought)
+	}
 	if !describe(d.current).asks {
 		d.field.SetText("")
 	}
@@ -129,6 +174,10 @@ func (d *dock) leaveField() {
 }
 
 func (d *dock) enter() {
+	if describe(d.current).code {
+		d.findNext(d.window.direction())
+		return
+	}
 	d.asked = false
 	d.window.Canvas().Focus(d.list)
 	if d.current == panes.Memory {

@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"unicode/utf8"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
@@ -30,16 +32,27 @@ func newField(w *window, l *list, typed func(string)) *field {
 }
 
 // bind shows the model's text, with the caret at its end if that is not what was typed.
-func (f *field) bind(text, hint string) {
+func (f *field) bind(text, hint string) { f.bindAt(text, len(text), hint) }
+
+// bindAt is bind with the caret at a byte of the text.
+func (f *field) bindAt(text string, caret int, hint string) {
 	if hint != f.PlaceHolder {
 		f.SetPlaceHolder(hint)
 	}
 	if text != f.Text {
 		f.updating = true
+		f.Entry.TypedKey(&fyne.KeyEvent{Name: fyne.KeyEnd}) // It drops any selection.
 		f.SetText(text)
-		f.Entry.TypedKey(&fyne.KeyEvent{Name: fyne.KeyEnd})
+		f.CursorColumn = utf8.RuneCountInString(text[:caret])
+		f.Refresh()
 		f.updating = false
 	}
+}
+
+// caret gives the byte of the text at which the caret stands.
+func (f *field) caret() int {
+	chars := []rune(f.Text)
+	return min(len(string(chars[:min(f.CursorColumn, len(chars))])), len(f.Text))
 }
 
 // AcceptsTab implements fyne.Tabbable.

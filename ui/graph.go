@@ -4,6 +4,7 @@ import (
 	"image"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
 
 	"cairn/app/browse"
 	"cairn/app/browse/panes"
@@ -15,12 +16,14 @@ type graph struct {
 	list
 	picture *panes.Picture
 	origin  image.Point // The pixel of the picture at the top left corner.
+	zoom    float32
+	onBar   bool // The last press was on a scroll bar, so a drag does not pan.
 }
 
 const graphLine = 18
 
 func newGraph(w *window) *graph {
-	g := &graph{picture: &panes.Picture{}}
+	g := &graph{picture: &panes.Picture{}, zoom: 1}
 	g.model, g.ground = &g.empty, onPaper
 	g.init(g, w, g.paintBoxes)
 	return g
@@ -43,11 +46,32 @@ func (g *graph) TypedKey(event *fyne.KeyEvent) {
 
 // Scrolled implements fyne.Scrollable.
 func (g *graph) Scrolled(event *fyne.ScrollEvent) {
-	g.pan(fyne.NewDelta(2*event.Scrolled.DX, 2*event.Scrolled.DY))
+	if g.window.held()&fyne.KeyModifierControl == 0 {
+		g.pan(fyne.NewDelta(2*event.Scrolled.DX, 2*event.Scrolled.DY))
+		return
+	}
+	// Zooms are whole tenths, as each has its own glyphs. What is under the pointer stays there.
+	const smallest, largest = 0.4, 2
+	zoom, at := max(smallest, min(whole(10*g.zoom+event.Scrolled.DY/wheelNotch)/10, largest)), g.pixel(event.Position)
+	g.origin = g.origin.Add(at).Mul(int(whole(10 * zoom))).Div(int(whole(10 * g.zoom))).Sub(at)
+	g.zoom = zoom
+	g.Refresh()
 }
 
 // Dragged implements fyne.Draggable.
-func (g *graph) Dragged(event *fyne.DragEvent) { g.pan(event.Dragged) }
+func (g *graph) Dragged(event *fyne.DragEvent) {
+	if g.onBar {
+		g.list.Dragged(event)
+	} else {
+		g.pan(event.Dragged)
+	}
+}
+
+// MouseDown implements desktop.Mouseable.
+func (g *graph) MouseDown(event *desktop.MouseEvent) {
+	g.onBar = g.barAt(g.pixel(event.Position)) != nil
+	g.list.MouseDown(event)
+}
 
 func (g *graph) pan(by fyne.Delta) {
 	g.origin = g.origin.Sub(g.pixel(fyne.NewPos(by.DX, by.DY)))
@@ -60,6 +84,8 @@ func (g *graph) paintBoxes(p *painter) {
 		g.paintRows(p) // They say what is being waited for.
 		return
 	}
+	scale := p.scale
+	p.scale *= g.zoom
 	cell, pad := image.Pt(p.width(view.Plain.Cell("0")), p.px(graphLine)), p.px(2*margin)
 	scaled := func(at image.Point) image.Point { return image.Pt(pad+at.X*cell.X, pad+at.Y*cell.Y) }
 	areaOf := func(box panes.Box) image.Rectangle {
@@ -76,7 +102,7 @@ func (g *graph) paintBoxes(p *painter) {
 	g.origin, g.model.Reveal = image.Pt(max(0, min(g.origin.X, most.X)), max(0, min(g.origin.Y, most.Y))), view.Stay
 
 	p.fill(bounds, p.paper)
-	g.rows, g.bar = nil, image.Rectangle{}
+	g.rows = nil
 	for _, box := range boxes {
 		if box.Parent >= 0 {
 			connect(p, areaOf(boxes[box.Parent]), areaOf(box), cell)
@@ -87,18 +113,15 @@ func (g *graph) paintBoxes(p *painter) {
 			g.paintBox(p, box, area, cell)
 		}
 	}
-	// Bars along the edges say how much of the picture is in view.
-	extent, bar := most.Add(bounds.Max), p.px(barWidth/2)
-	inBar := func(at image.Point) image.Point {
-		return image.Pt(at.X*bounds.Dx()/extent.X, at.Y*bounds.Dy()/extent.Y)
+	p.scale = scale
+	scrollTo := func(coordinate *int) func(int) {
+		return func(start int) {
+			*coordinate = start
+			g.Refresh()
+		}
 	}
-	from, to := inBar(g.origin), inBar(g.origin.Add(bounds.Max))
-	if most.X > 0 {
-		p.fill(image.Rect(from.X, bounds.Dy()-bar, to.X, bounds.Dy()), p.thumb)
-	}
-	if most.Y > 0 {
-		p.fill(image.Rect(bounds.Dx()-bar, from.Y, bounds.Dx(), to.Y), p.thumb)
-	}
+	g.bars[0] = paintBar(p, false, g.origin.Y, bounds.Dy(), bounds.Dy()+most.Y, scrollTo(&g.origin.Y))
+	g.bars[1] = paintBar(p, true, g.origin.X, bounds.Dx(), bounds.Dx()+most.X, scrollTo(&g.origin.X))
 }
 
 // connect draws the line from under a caller's box, across and down, into the side of a callee's.
@@ -124,9 +147,9 @@ func (g *graph) paintBox(p *painter, box panes.Box, area image.Rectangle, cell i
 		painted := paintedRow{index: box.Row + i, area: line.Add(image.Pt(0, i*cell.Y))}
 		row := g.model.Row(painted.index)
 		g.paintGround(p, row, painted)
-		text := painted.area // It keeps clear of the bar along the right edge.
-		text.Max.X = min(text.Max.X, p.canvas.Rect.Max.X-p.px(barWidth/2))
-		p.write(p.shorten(row.Cells[0], line.Dx()-2*cell.X+1, true), line.Min.X+cell.X, text)
+		text := painted.area
+		text.Min.X, text.Max.X = text.Min.X+cell.X, text.Max.X-cell.X+1
+		p.put(row.Cells[0], text, column{kind: nameText})
 		g.rows = append(g.rows, painted)
 	}
 }

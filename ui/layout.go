@@ -41,6 +41,18 @@ func (r room) centred(width float32) room {
 	return r.left(width)
 }
 
+// beside gives a room of at most some size under this one, or over it if it fits only there, within some bounds.
+func (r room) beside(size, bounds fyne.Size) room {
+	const enough = 160 // What is taller scrolls, so that a tree that grows keeps its side.
+	below := bounds.Height - r.at.Y - r.size.Height
+	x := whole(max(0, min(r.at.X, bounds.Width-size.Width)))
+	if below >= min(size.Height, enough) || below >= r.at.Y {
+		return room{fyne.NewPos(x, whole(r.at.Y+r.size.Height)), fyne.NewSize(size.Width, whole(min(size.Height, below)))}
+	}
+	size.Height = whole(min(size.Height, r.at.Y))
+	return room{fyne.NewPos(x, whole(r.at.Y)-size.Height), size}
+}
+
 // give puts an object in the room, and hides it if there is none.
 func (r room) give(object fyne.CanvasObject) {
 	visible := r.size.Width > 0 && r.size.Height > 0

@@ -25,34 +25,41 @@ const keyGap = "      "
 func newMenus(w *window) *menus {
 	m := &menus{window: w, bar: fyne.NewMainMenu()}
 	for _, group := range w.commands() {
-		var items []*fyne.MenuItem
-		for _, c := range group.commands {
-			item := fyne.NewMenuItemSeparator()
-			if c.do != nil {
-				item = &fyne.MenuItem{Label: c.label + keyGap, Action: func() { m.run(c) }, Disabled: c.need > nothing, IsQuit: c.label == "Quit"}
-				m.commands = append(m.commands, c)
-				m.items = append(m.items, item)
-			}
-			if c.key.KeyName != "" {
-				item.Shortcut = &c.key
-			}
-			items = append(items, item)
-		}
-		m.bar.Items = append(m.bar.Items, fyne.NewMenu(group.title, items...))
+		m.bar.Items = append(m.bar.Items, m.menuOf(group))
 	}
 	return m
+}
+
+func (m *menus) menuOf(group command) *fyne.Menu {
+	var items []*fyne.MenuItem
+	for _, c := range group.more {
+		item := fyne.NewMenuItemSeparator()
+		if c.more != nil {
+			item = &fyne.MenuItem{Label: c.label, ChildMenu: m.menuOf(c)}
+		} else if c.do != nil {
+			item = &fyne.MenuItem{Label: c.label + keyGap, Action: func() { m.run(c) }, Disabled: c.need > nothing, IsQuit: c.label == "Quit"}
+			m.commands = append(m.commands, c)
+			m.items = append(m.items, item)
+		}
+		if c.key.KeyName != "" {
+			item.Shortcut = &c.key
+		}
+		items = append(items, item)
+	}
+	return fyne.NewMenu(group.label, items...)
 }
 
 func (m *menus) run(c command) {
 	if c.need <= m.have {
 		m.window.act(func() {
 			m.window.model.Dismiss()
+			m.window.closeFloating(m.window.focusedList())
 			c.do()
 		})
 	}
 }
 
-// bind greys out the commands that need more than is open.
+// bind greys out the commands that need more than is open, and ticks those that are on.
 func (m *menus) bind(s *browse.Session) {
 	have := nothing
 	if s != nil && s.Snapshot.Live {
@@ -60,11 +67,15 @@ func (m *menus) bind(s *browse.Session) {
 	} else if s != nil {
 		have = snapshot
 	}
-	if have != m.have {
-		m.have = have
-		for i, item := range m.items {
-			item.Disabled = m.commands[i].need > have
-		}
+	changed := have != m.have
+	m.have = have
+	for i, item := range m.items {
+		c := m.commands[i]
+		ticked := c.on != nil && c.on()
+		changed = changed || ticked != item.Checked
+		item.Disabled, item.Checked = c.need > have, ticked
+	}
+	if changed {
 		m.window.SetMainMenu(m.bar)
 	}
 }
@@ -92,10 +103,10 @@ func keyText(key desktop.CustomShortcut) string {
 		strings.NewReplacer("Prior", "Page Up", "Next", "Page Down", "Return", "Enter").Replace(string(key.KeyName))
 }
 
-// pressed runs the command of a key with no modifier, which Fyne does not take for a shortcut.
+// pressed runs the command of a key with no modifier but Shift, which Fyne does not take for a shortcut.
 func (w *window) pressed(key fyne.KeyName) {
 	for _, c := range w.menus.commands {
-		if c.key == (desktop.CustomShortcut{KeyName: key}) && key != "" {
+		if c.key == (desktop.CustomShortcut{KeyName: key, Modifier: w.held() & fyne.KeyModifierShift}) && key != "" {
 			w.menus.run(c)
 		}
 	}

@@ -29,7 +29,7 @@ const (
 func newPage(w *window) *page {
 	p := &page{backdrop: &surface{}, icon: canvas.NewImageFromResource(icon())}
 	p.backdrop.init(p.backdrop, w, p.paintTitle)
-	p.list = newList(w, format{buttons: true, ground: onPaper, columns: []column{{share: 0.4, name: true}, {name: true}, {share: 0.3, right: true}}})
+	p.list = newList(w, format{buttons: true, tall: true, ground: onPaper, columns: []column{{share: 0.5}, {kind: nameText}, {share: 0.3, right: true}}})
 	p.Container = container.New(arrangement(func(size fyne.Size) {
 		r, side := room{size: size}, w.look.zoomed(titleHeight)
 		r.give(p.backdrop)
@@ -60,8 +60,8 @@ func (p *page) paintTitle(pen *painter) {
 	upper, lower := area, area
 	upper.Max.Y -= area.Dy() / 3
 	lower.Min.Y += area.Dy() / 2
-	pen.write(pen.shorten((view.Dim|view.Prose).Cell(p.heading[1]), area.Dx(), true), area.Min.X, lower)
+	pen.write(pen.shorten((view.Dim|view.Prose).Cell(p.heading[1]), area.Dx(), pathText), area.Min.X, lower)
 	large := *pen
 	large.scale *= 1.8
-	large.write(large.shorten((view.Plain|view.Bold).Cell(p.heading[0]), area.Dx(), true), area.Min.X, upper)
+	large.write(large.shorten((view.Plain|view.Bold).Cell(p.heading[0]), area.Dx(), pathText), area.Min.X, upper)
 }

@@ -20,12 +20,14 @@ type painter struct {
 	canvas *image.RGBA
 	mouse  image.Point
 	links  []link
+	tips   []tip
 }
 
 // link is a painted area that lights up under the mouse, and may answer a click.
 type link struct {
 	area   image.Rectangle
 	follow func()
+	middle func() // For the middle button.
 }
 
 // Lengths before zoom.
@@ -46,6 +48,20 @@ func (p *painter) fill(area image.Rectangle, with color.RGBA) {
 func (p *painter) outline(area image.Rectangle, inside, edge color.RGBA) {
 	p.fill(area, edge)
 	p.fill(area.Inset(p.px(1)), inside)
+}
+
+// frame draws a line along the inside of an area's edge.
+func (p *painter) frame(area image.Rectangle, with color.RGBA) {
+	inside := area.Inset(p.px(1))
+	p.fill(image.Rect(area.Min.X, area.Min.Y, area.Max.X, inside.Min.Y), with)
+	p.fill(image.Rect(area.Min.X, inside.Max.Y, area.Max.X, area.Max.Y), with)
+	p.fill(image.Rect(area.Min.X, area.Min.Y, inside.Min.X, area.Max.Y), with)
+	p.fill(image.Rect(inside.Max.X, area.Min.Y, area.Max.X, area.Max.Y), with)
+}
+
+// tint lights an area up, whatever its ground.
+func (p *painter) tint(area image.Rectangle) {
+	draw.Draw(p.canvas, area, image.NewUniform(p.hover), image.Point{}, draw.Over)
 }
 
 // lowest gives the bottom of an area, so many units thick.
@@ -111,11 +127,10 @@ func (p *painter) write(cell view.Cell, x int, area image.Rectangle) {
 
 // link makes an area answer clicks, if there is anything to follow, and reports whether the mouse is on it.
 func (p *painter) link(area image.Rectangle, follow func()) bool {
-	if follow == nil {
-		return false
+	if follow != nil {
+		p.links = append(p.links, link{area: area, follow: follow})
 	}
-	p.links = append(p.links, link{area, follow})
-	return p.mouse.In(area)
+	return follow != nil && p.mouse.In(area)
 }
 
 // cut splits a cell after the last character that ends within a width.
@@ -139,28 +154,6 @@ func splitCell(cell view.Cell, span, at int) (head, tail view.Cell) {
 	return head, tail
 }
 
-// shorten makes a cell fit a width. A name loses its templates' arguments and then its middle; other text, its end.
-func (p *painter) shorten(cell view.Cell, width int, name bool) view.Cell {
-	if name && p.width(cell) > width {
-		cell = slices.Clone(cell)
-		for i := range cell {
-			cell[i].Text = view.FoldTemplates(cell[i].Text)
-		}
-	}
-	whole := p.width(cell)
-	if whole <= width {
-		return cell
-	}
-	if !name {
-		cell, _ = p.trim(cell, 0, 0, width)
-		return cell
-	}
-	room := width - p.width(ellipsis)
-	head, _ := p.cut(cell, room*3/10)
-	_, tail := p.cut(cell, whole-(room-p.width(head))+p.width(ellipsis)-1)
-	return slices.Concat(head, ellipsis, tail)
-}
-
 // wrap breaks a cell into lines of a width, after spaces where it can.
 func (p *painter) wrap(cell view.Cell, width int) (lines []view.Cell) {
 	width = max(width, p.px(4*proseSize))
@@ -171,6 +164,9 @@ func (p *painter) wrap(cell view.Cell, width int) (lines []view.Cell) {
 		}
 		for i, span := range slices.Backward(head) {
 			space := strings.LastIndexByte(span.Text, ' ')
+			if comma := strings.LastIndex(span.Text, ", "); comma > 0 && span.Style&view.Prose == 0 { // Code breaks between its items.
+				space = comma + 1
+			}
 			if space < 0 || span.Link != nil && p.width(cell[i:i+1]) < width/2 { // A short link stays whole.
 				continue
 			}

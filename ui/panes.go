@@ -5,6 +5,7 @@ import (
 
 	"cairn/app/browse"
 	"cairn/app/browse/panes"
+	"cairn/app/browse/settings"
 )
 
 // pane is how one of a session's lists is shown.
@@ -13,57 +14,89 @@ type pane struct {
 	title   string
 	hint    string // Of its field, if it has one.
 	asks    bool   // The field always shows. Otherwise it is a filter, which typing brings up.
-	buttons func(*browse.Session) []chip
+	code    bool   // It has a heading, and its field finds text.
+	buttons func(*window, *browse.Session) []chip
 }
 
 func onPaper(p *palette) color.RGBA { return p.paper }
 
 // describe says how a pane is shown. The banner, which has no dock, is not among them.
 func describe(which panes.ID) pane {
-	rest, aside := column{name: true}, column{share: 0.3, right: true, name: true}
+	rest, aside := column{kind: nameText}, column{share: 0.3, right: true, kind: nameText}
 	code := format{columns: []column{{share: 0.4}, {}}, wide: true, ground: onPaper}
 	return [...]pane{
 		panes.Threads: {
 			title: "Threads", hint: "Filter by ID, name, state or function",
-			format: format{tree: true, columns: []column{{share: 0.3}, {share: 0.22, name: true}, rest, {share: 0.3, right: true}}},
+			format: format{tree: true, columns: []column{{share: 0.3}, {share: 0.22, kind: pathText}, rest, {share: 0.3, right: true}}},
 		},
-		panes.Frames: {
-			title:  "Frames",
-			format: format{tree: true, columns: []column{{share: 0.25}, rest, aside}},
-		},
-		panes.Source: {
-			title: "Source", format: code,
-			buttons: func(s *browse.Session) []chip { return []chip{button("Edit", s.Source.OpenInEditor)} },
-		},
-		panes.Disassembly: {title: "Disassembly", format: code},
+		panes.Frames:      {title: "Frames", format: format{tree: true, columns: []column{{share: 0.25}, rest, aside}}, buttons: frameButtons},
+		panes.Source:      {title: "Source", hint: "Find in this file", code: true, format: code, buttons: sourceButtons},
+		panes.Disassembly: {title: "Disassembly", hint: "Find in this function", code: true, format: code, buttons: syntaxButtons},
 		panes.Memory: {
-			title: "Memory", hint: `An address, an expression, or "text" to find`, asks: true, format: code,
-			buttons: func(s *browse.Session) []chip {
-				return []chip{button("Find", s.Memory.FindTyped), tab("Regions", s.Memory.ShowsRegions(), s.Memory.ToggleRegions)}
-			},
+			title: "Memory", hint: `An address, an expression, or "text" to find`, asks: true, format: code, buttons: memoryButtons,
 		},
 		panes.Graph: {title: "Graph"},
 		panes.Search: {
-			title: "Search", hint: "A function, file, module, global or value", asks: true,
+			title: "Search", hint: "A function, file, module, global or value, in all threads", asks: true,
 			format: format{columns: []column{{share: 0.3}, {}, aside}, ground: onPaper},
 		},
 		panes.Modules: {
 			title: "Modules", hint: "Filter by path, status or build ID",
-			format: format{tree: true, columns: []column{{share: 0.4, name: true}, {share: 0.25}, rest}, ground: onPaper},
+			format: format{tree: true, columns: []column{{share: 0.4, kind: pathText}, {share: 0.25}, {kind: pathText}}, ground: onPaper},
 		},
 		panes.Variables: {
-			title: "Variables", hint: "Filter by name",
-			format: format{tree: true, columns: []column{{share: 0.38, name: true}, {}, {share: 0.24, right: true, name: true}}},
-			buttons: func(s *browse.Session) []chip {
-				return []chip{
-					button("Watch", func() { s.Variables.AskWatch("") }),
-					tab("Hex", s.Style.Hex, func() { s.Toggle(&s.Style.Hex) }),
-					tab("Raw", s.Style.Raw, func() { s.Toggle(&s.Style.Raw) }),
-				}
-			},
+			title: "Variables", hint: "Filter by name", buttons: styleButtons,
+			format: format{tree: true, ruled: true, columns: valueColumns},
 		},
-		panes.CallSites: {title: "Call sites", format: format{tree: true, columns: []column{{share: 0.38, name: true}, {}, aside}}},
+		panes.CallSites: {title: "Call sites", format: format{tree: true, columns: []column{valueColumns[0], {}, aside}}},
 		panes.Registers: {title: "Registers", format: format{columns: []column{{share: 0.3}, {}, aside}}},
-		panes.Frame:     {title: "Frame", format: format{columns: []column{{share: 0.35}, rest}}},
+		panes.Frame:     {title: "Frame", format: format{columns: []column{{share: 0.35}, {}}}},
 	}[which]
+}
+
+func frameButtons(w *window, _ *browse.Session) []chip {
+	return []chip{tab("Arguments", w.model.Settings.Arguments, w.toggle(arguments)).hinted("Show each frame's arguments beside its name")}
+}
+
+func sourceButtons(w *window, s *browse.Session) []chip {
+	if !s.Source.ShowsFile() {
+		return syntaxButtons(w, s)
+	}
+	return []chip{
+		button("Line…", s.Source.AskLine).hinted("Go to a line   Ctrl+G"),
+		button("Edit", s.Source.OpenInEditor).hinted("Open in your editor   Ctrl+Shift+E"),
+	}
+}
+
+func syntaxButtons(w *window, s *browse.Session) []chip {
+	if name := s.Snapshot.Arch.Name; name != "amd64" && name != "386" {
+		return nil
+	}
+	return []chip{tab("Intel", w.model.Settings.Intel, w.toggle(intel)).hinted("Intel's syntax, in place of AT&T's")}
+}
+
+func memoryButtons(_ *window, s *browse.Session) []chip {
+	return []chip{
+		button("Find", s.Memory.FindTyped).hinted("Search memory for this pointer or text"),
+		tab("Bytes", s.Memory.Grid && !s.Memory.ShowsRegions(), s.Memory.ToggleGrid).hinted("A grid of bytes, in place of a word a row"),
+		tab("Regions", s.Memory.ShowsRegions(), s.Memory.ToggleRegions).hinted("The map of memory   Ctrl+Shift+M"),
+	}
+}
+
+func styleButtons(_ *window, s *browse.Session) []chip {
+	return []chip{
+		tab("Hex", s.Style.Hex, func() { s.Toggle(&s.Style.Hex) }).hinted("Whole numbers in hexadecimal   Ctrl+H"),
+		tab("Raw", s.Style.Raw, func() { s.Toggle(&s.Style.Raw) }).hinted("Members in place of containers' contents   Ctrl+R"),
+	}
+}
+
+func arguments(s *settings.Settings) *bool { return &s.Arguments }
+func intel(s *settings.Settings) *bool     { return &s.Intel }
+
+// toggle gives the action of switching a setting.
+func (w *window) toggle(option func(*settings.Settings) *bool) func() {
+	return func() {
+		on := !*option(&w.model.Settings)
+		w.model.Configure(func(s *settings.Settings) { *option(s) = on })
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
 )
 
@@ -40,7 +41,12 @@ func (s *shade) CreateRenderer() fyne.WidgetRenderer {
 }
 
 // Tapped implements fyne.Tappable.
-func (s *shade) Tapped(*fyne.PointEvent) { s.window.act(s.window.model.Dismiss) }
+func (s *shade) Tapped(event *fyne.PointEvent) {
+	// The second click of a double one that opened the prompt must not close it.
+	if s.window.clicks.next(&desktop.MouseEvent{PointEvent: *event, Button: desktop.MouseButtonPrimary}) > 0 {
+		s.window.act(s.window.model.Dismiss)
+	}
+}
 
 const (
 	promptWidth  = 780
@@ -66,8 +72,8 @@ func newPrompt(w *window) *prompt {
 		fyne.KeyEscape: w.model.Dismiss, fyne.KeyReturn: accept, fyne.KeyEnter: accept,
 		fyne.KeyTab: with(func(m *dialog.Prompt) { work.Call(m.OnTab) }),
 	}
-	p.list.onEscape, p.list.onEnter = w.model.Dismiss, accept
-	p.Container = container.New(arrangement(p.arrange), p.shade, p.edge, p.header, p.field, p.list, p.footer)
+	p.list.onEscape, p.list.onEnter, p.list.onSpace = w.model.Dismiss, accept, func() {}
+	p.Container = container.New(arrangement(p.arrange), p.shade, p.edge, p.header, p.field, p.list, p.footer, w.tips.inPrompt)
 	return p
 }
 
@@ -80,8 +86,8 @@ func (p *prompt) arrange(size fyne.Size) {
 	r.top(size.Height / 8)
 	r = r.centred(min(zoomed(promptWidth), size.Width-2*margin))
 	bars, rows := 2*zoomed(stripHeight), zoomed(promptHeight)
-	if p.model.Hint == "" {
-		rows = p.list.heightFor(r.size.Width, rows)
+	if p.model.Hint == "" || p.model.Small {
+		rows = p.list.heightFor(r.size.Width, rows) + lengthIf(p.model.Small, p.field.MinSize().Height)
 	}
 	r = r.top(min(bars+rows, r.size.Height-margin))
 	room{r.at.SubtractXY(1, 1), r.size.AddWidthHeight(2, 2)}.give(p.edge)
@@ -93,6 +99,9 @@ func (p *prompt) arrange(size fyne.Size) {
 
 func (p *prompt) bind(model *dialog.Prompt) {
 	overlays, shown := p.window.Canvas().Overlays(), p.model != nil
+	if model != p.model {
+		p.window.tips.hide()
+	}
 	p.model = model
 	if model == nil {
 		if shown {
@@ -107,7 +116,7 @@ func (p *prompt) bind(model *dialog.Prompt) {
 		p.field.Refresh() // The theme may have changed since it last showed.
 	}
 	p.edge.FillColor = p.window.look.palette().thumb
-	p.list.format = format{buttons: true, tree: model.Tree, columns: promptColumns(model.Columns)}
+	p.list.format = format{buttons: !model.Browse && model.Lines == nil, tall: model.Lines == nil, columns: promptColumns(model.Columns)}
 	p.list.bind(&model.List)
 	p.field.bind(model.Text, model.Hint)
 	p.header.set([]chip{{cell: (view.Plain | view.Bold).Cell(model.Title)}}, nil)

@@ -13,8 +13,12 @@ type format struct {
 	columns []column
 	tree    bool // Rows start with room for a twisty.
 	wide    bool // The last column scrolls sideways, and is never shortened.
-	buttons bool // One click opens a row, and rows are taller.
-	quiet   bool // Without the focus, the cursor is only a mark at the edge.
+	buttons bool // One click opens a row.
+	tall    bool
+	quiet   bool    // Without the focus, the cursor is only a mark at the edge.
+	framed  bool    // It floats over the panes.
+	ruled   bool    // Its first and last columns can be dragged.
+	inset   float32 // Kept clear at the right.
 	ground  func(*palette) color.RGBA
 }
 
@@ -22,7 +26,7 @@ type format struct {
 type column struct {
 	share float32 // The most of the list's width that it takes from others.
 	right bool    // Its text ends at its right edge.
-	name  bool    // Its text shortens in the middle.
+	kind  textKind
 }
 
 const (
@@ -31,7 +35,6 @@ const (
 	wrappedHeight = 18 // Of each line of a row after its first.
 	indent        = 13
 	columnGap     = 12
-	barWidth      = 6
 	topMargin     = 3
 )
 
@@ -41,22 +44,42 @@ func (l *list) left(p *painter, row view.Row) int {
 	if l.tree && (depth > 0 || !row.Wrap || row.Fold != view.Leaf) {
 		depth++
 	}
-	return p.px(margin) + min(depth*p.px(indent), p.canvas.Rect.Dx()/2)
+	return p.px(margin) + min(depth*p.px(indent), p.px(20*indent), max(p.canvas.Rect.Dx()/2, 2*p.px(indent)))
 }
 
 func (l *list) lines(p *painter, row view.Row, width int) []view.Cell {
-	return p.wrap(row.Cells[0], width-l.left(p, row)-p.px(margin+barWidth))
+	return p.wrap(row.Cells[0], width-l.left(p, row)-p.px(margin+barWidth+l.inset))
 }
 
-func (l *list) height(p *painter, row view.Row, width int) int {
-	if row.Wrap {
-		return l.lineHeight(p) + (len(l.lines(p, row, width))-1)*p.px(wrappedHeight)
+// noteLines gives the lines that the note of the frame's row takes beneath it, where it does not fit beside it.
+func (l *list) noteLines(p *painter, row view.Row, width int) []view.Cell {
+	const most = 4
+	if !row.Current || row.Note == nil {
+		return nil
 	}
-	return l.lineHeight(p)
+	room := width - l.left(p, row) - p.width(row.Cells[0]) - p.px(columnGap+margin+barWidth)
+	if p.width(row.Cells[1])+p.px(noteGap)+p.width(row.Note) <= room {
+		return nil
+	}
+	lines := p.wrap(row.Note, room)
+	if len(lines) > most {
+		lines = append(lines[:most-1], slices.Concat(lines[most-1:]...))
+	}
+	return lines
+}
+
+const noteGap = 24
+
+func (l *list) height(p *painter, row view.Row, width int) int {
+	more := len(l.noteLines(p, row, width))
+	if row.Wrap {
+		more = len(l.lines(p, row, width)) - 1
+	}
+	return l.lineHeight(p) + more*p.px(wrappedHeight)
 }
 
 func (l *list) lineHeight(p *painter) int {
-	if l.buttons {
+	if l.tall {
 		return p.px(buttonHeight)
 	}
 	return p.px(rowHeight)
@@ -70,6 +93,19 @@ func (l *list) heightFor(width, most float32) float32 {
 		total += l.height(p, l.model.Row(i), int(width*l.density))
 	}
 	return min(l.units(total), most)
+}
+
+// widthFor gives the width at which the first rows are whole.
+func (l *list) widthFor() float32 {
+	const measured = 40
+	p, widths := l.measurer(), make([]int, len(l.columns))
+	for i := range min(l.model.Len(), measured) {
+		row := l.model.Row(i)
+		for at := 0; len(row.Cells) == len(widths) && at < len(widths); at++ {
+			widths[at] = max(widths[at], p.width(row.Cells[at])+p.px(columnGap)+p.px(lengthIf(at == 0, float32(row.Depth+1)*indent)))
+		}
+	}
+	return l.units(limit(widths, p.px(longestLine)) + p.px(2*margin+barWidth))
 }
 
 // topFor gives the first row in view when a row ends so far down.
@@ -86,19 +122,19 @@ func (l *list) topFor(p *painter, last, room int) int {
 
 // settleTop scrolls as the model has asked, and no further than its last row.
 func (l *list) settleTop(p *painter) {
-	m, room := l.model, p.canvas.Rect.Dy()-p.px(topMargin)
+	m, room := l.model, p.canvas.Rect.Dy()-p.px(topMargin+lengthIf(l.wide, 2*barWidth))
 	switch {
 	case m.Cursor < 0:
 	case m.Reveal == view.Nearest:
 		above := m.Cursor
-		for above > 0 && m.Row(above-1).Inert {
+		for above > 0 && m.Row(above-1).Inert && !l.hasText() {
 			above--
 		}
 		m.Top = max(min(m.Top, above), l.topFor(p, m.Cursor, room))
 	case m.Reveal == view.Centred && (m.Top < l.topFor(p, m.Cursor, room*5/6) || m.Top > l.topFor(p, m.Cursor, room/6)):
 		m.Top = l.topFor(p, m.Cursor, room/2)
 	}
-	m.Top, m.Reveal = min(m.Top, l.topFor(p, m.Len()-1, room)), view.Stay
+	m.Top = min(m.Top, l.topFor(p, m.Len()-1, room))
 }
 
 func (l *list) paintRows(p *painter) {
@@ -108,7 +144,7 @@ func (l *list) paintRows(p *painter) {
 	}
 	p.fill(bounds, ground)
 	l.settleTop(p)
-	l.rows, l.cutOff = nil, false
+	l.rows = nil
 	var rows []view.Row
 	for i, y := l.model.Top, p.px(topMargin); i < l.model.Len() && y < bounds.Max.Y; i++ {
 		row := l.model.Row(i)
@@ -118,12 +154,22 @@ func (l *list) paintRows(p *painter) {
 		y = area.Max.Y
 	}
 	l.widen(p, rows)
+	if l.model.Reveal != view.Stay && len(l.widths) > 0 {
+		l.revealCaret(p, l.widths[0]+p.px(columnGap))
+	}
+	l.model.Reveal = view.Stay
 	for i, row := range rows {
 		l.paintGround(p, row, l.rows[i])
 		l.paintRow(p, row, &l.rows[i])
 	}
-	l.bar = l.thumb(p)
-	p.fill(l.bar, p.thumb)
+	l.paintBars(p)
+	if l.corner.cell != nil {
+		area := image.Rect(bounds.Max.X-p.px(l.inset+2*barWidth), bounds.Max.Y-p.px(rowHeight+topMargin), bounds.Max.X-p.px(2*barWidth), bounds.Max.Y)
+		paintChip(p, l.corner, area, p.px(margin/2))
+	}
+	if l.framed {
+		p.frame(bounds, p.faint)
+	}
 }
 
 // columnsOf gives a row's columns. One that has too few cells has only a first and a last.
@@ -138,108 +184,157 @@ func (l *list) columnsOf(row view.Row) []column {
 	return columns
 }
 
-// widen makes the columns wide enough for some rows.
+// widen makes the columns wide enough for some rows, or as wide as the user has dragged them.
 func (l *list) widen(p *painter, rows []view.Row) {
 	if len(l.widths) != len(l.columns) {
 		l.widths = make([]int, len(l.columns))
 	}
+	share := func(of float32) int { return int(of * float32(p.canvas.Rect.Dx())) }
 	for _, row := range rows {
-		for i := 0; len(row.Cells) == len(l.columns) && i < len(l.columns)-1; i++ {
+		for i := 0; len(row.Cells) == len(l.columns) && i < len(l.columns); i++ {
+			if l.columns[i].share == 0 {
+				continue
+			}
 			width := p.width(row.Cells[i])
 			if i == 0 {
 				width += l.left(p, row)
 			}
-			l.widths[i] = min(max(l.widths[i], width), int(l.columns[i].share*float32(p.canvas.Rect.Dx())))
+			l.widths[i] = min(max(l.widths[i], width), share(l.columns[i].share))
 		}
+	}
+	l.rules = nil
+	if l.ruled && l.widths[0] > 0 {
+		dragged, gap := l.window.model.Settings.Columns, p.px(columnGap/2)
+		if dragged.Name > 0 {
+			l.widths[0] = share(dragged.Name) - gap
+		}
+		if dragged.Type > 0 {
+			l.widths[2] = share(dragged.Type) - gap - p.px(margin+barWidth/2)
+		}
+		l.rules = []int{l.widths[0] + gap, p.canvas.Rect.Dx() - p.px(margin+barWidth/2) - l.widths[2] - gap}
 	}
 }
 
 func (l *list) paintGround(p *painter, row view.Row, painted paintedRow) {
 	onCursor := painted.index == l.model.Cursor
+	marked := l.model.Marked(painted.index) || onCursor && !l.hasText()
 	switch {
 	case row.Current:
 		p.fill(painted.area, p.current)
-	case onCursor && l.focused:
+	case marked && l.focused:
 		p.fill(painted.area, p.selected)
-	case onCursor && !l.quiet:
+	case marked && !l.quiet:
 		p.fill(painted.area, p.idle)
-	case l.buttons && !row.Inert && p.mouse.In(painted.area):
-		p.fill(painted.area, p.hover)
+	case onCursor && l.hasText() && l.wide, !row.Inert && p.mouse.In(painted.area):
+		p.tint(painted.area)
 	}
-	if onCursor && (l.focused || l.quiet) {
+	if onCursor && (l.focused || l.quiet) && !l.hasText() || l.model.Marked(painted.index) {
 		edge := painted.area
 		edge.Max.X = edge.Min.X + p.px(2)
 		p.fill(edge, p.tones[view.Link])
 	}
-	if l.buttons {
-		p.links = append(p.links, link{area: painted.area})
-	}
+	p.links = append(p.links, link{area: painted.area})
 }
 
 func (l *list) paintRow(p *painter, row view.Row, painted *paintedRow) {
 	line, x := painted.area, l.left(p, row)
-	line.Max = image.Pt(line.Max.X-p.px(margin+barWidth/2), line.Min.Y+l.lineHeight(p))
+	line.Min.X, line.Max = x, image.Pt(line.Max.X-p.px(margin+barWidth/2), line.Min.Y+l.lineHeight(p))
 	if row.Fold != view.Leaf {
 		painted.twisty = image.Rect(x-p.px(indent+margin), line.Min.Y, x, line.Max.Y)
 		mark := "▸"
 		if row.Fold == view.Open {
 			mark = "▾"
 		}
-		p.write(view.Dim.Cell(mark), x-p.px(indent-1), line)
+		p.write(view.Dim.Cell(mark), x-p.px(indent-1), painted.twisty)
 	}
-	if row.Wrap {
-		lines := l.lines(p, row, painted.area.Dx())
-		for i, text := range lines {
-			next := line.Add(image.Pt(0, p.px(wrappedHeight)))
-			if i+1 < len(lines) && next.Max.Y > p.canvas.Rect.Max.Y { // The rest lies below the edge.
-				p.write(slices.Concat(text, ellipsis), x, line)
-				return
-			}
-			p.write(text, x, line)
-			line = next
-		}
-		return
-	}
-	gap, edge, columns := p.px(columnGap), 0, l.columnsOf(row)
-	for i, cell := range row.Cells {
-		spec := columns[i]
-		area, last := line, i == len(row.Cells)-1
-		area.Min.X = x
-		switch {
-		case last && l.wide && i > 0:
-			p.write(cell, x-l.shift, area)
-			l.cutOff = l.cutOff || p.width(cell)-l.shift > area.Dx()
-			return
-		case last:
-		case spec.share > 0:
-			area.Max.X = edge + l.widths[i]
-		default: // It leaves the last cell its share, or what it has no use for itself.
-			share, spare := int(columns[i+1].share*float32(line.Dx())), area.Dx()-p.width(cell)-gap
-			if !spec.name && spare >= share/2 { // A value that nearly fits is worth more whole than its type is.
-				share = 0
-			}
-			next := min(p.width(row.Cells[i+1]), max(share, spare))
-			area.Max.X -= next + min(next, gap)
-		}
-		cell = p.shorten(cell, area.Dx(), spec.name)
-		if spec.right {
-			x = area.Max.X - p.width(cell)
-		}
-		p.write(cell, x, area)
-		x, edge = area.Max.X+gap, area.Max.X+gap
+	switch {
+	case row.Wrap:
+		l.paintSentence(p, row, painted, line)
+	case l.wide && len(row.Cells) == 2:
+		l.paintCode(p, row, painted, line)
+	default:
+		l.paintColumns(p, row, line)
 	}
 }
 
-// thumb gives the scroll bar's thumb, which is empty when every row is in view.
-func (l *list) thumb(p *painter) image.Rectangle {
-	bounds, shown := p.canvas.Rect, len(l.rows)
-	if shown > 1 && l.rows[shown-1].area.Max.Y > bounds.Max.Y {
-		shown--
+func (l *list) paintSentence(p *painter, row view.Row, painted *paintedRow, line image.Rectangle) {
+	lines, column := l.lines(p, row, painted.area.Dx()), 0
+	for i, text := range lines {
+		next := line.Add(image.Pt(0, p.px(wrappedHeight)))
+		if i+1 < len(lines) && next.Max.Y > p.canvas.Rect.Max.Y { // The rest lies below the edge.
+			l.writeText(p, painted, textLine{slices.Concat(text, ellipsis), column, line.Min.X, line})
+			p.tips = append(p.tips, tip{painted.area, row.Cells[0]})
+			return
+		}
+		l.writeText(p, painted, textLine{text, column, line.Min.X, line})
+		line, column = next, column+length(text)
 	}
-	if shown == 0 || shown >= l.model.Len() {
-		return image.Rectangle{}
+}
+
+// paintCode paints a gutter, a line that scrolls sideways, and its note.
+func (l *list) paintCode(p *painter, row view.Row, painted *paintedRow, line image.Rectangle) {
+	gutter, code := line, row.Cells[1]
+	gutter.Max.X, line.Min.X = l.widths[0], l.widths[0]+p.px(columnGap)
+	p.put(row.Cells[0], gutter, column{kind: pathText})
+	x, width := line.Min.X-l.shift, p.width(code)
+	l.writeText(p, painted, textLine{code, 0, x, line})
+	if lines := l.noteLines(p, row, painted.area.Dx()); lines != nil {
+		for i, note := range lines {
+			p.put(note, line.Add(image.Pt(0, (i+1)*p.px(wrappedHeight))), column{})
+		}
+	} else if row.Note != nil {
+		width += p.px(noteGap)
+		if beside := line; x+width < line.Max.X-p.px(noteGap) {
+			beside.Min.X = max(x+width, line.Min.X)
+			p.write(row.Note, x+width, beside)
+			if x+width+p.width(row.Note) > line.Max.X {
+				p.tips = append(p.tips, tip{beside, row.Note})
+			}
+		}
+		width += p.width(row.Note)
 	}
-	length := max(p.px(24), bounds.Dy()*shown/l.model.Len())
-	top := (bounds.Dy() - length) * l.model.Top / (l.model.Len() - shown)
-	return image.Rect(bounds.Max.X-p.px(barWidth+2), top, bounds.Max.X-p.px(2), top+length)
+	l.widest = max(l.widest, width-line.Dx())
+}
+
+func (l *list) paintColumns(p *painter, row view.Row, line image.Rectangle) {
+	gap, edge, columns, area := p.px(columnGap), 0, l.columnsOf(row), line
+	for i, cell := range row.Cells {
+		area.Max.X = line.Max.X
+		switch spec := columns[i]; {
+		case i == len(row.Cells)-1:
+		case spec.share > 0:
+			area.Max.X = edge + l.widths[i]
+		default:
+			aside := l.asideWidth(p, cell, spec, row.Cells[i+1], columns[i+1], area.Dx())
+			area.Max.X -= aside + min(aside, gap)
+			if aside == 0 && p.width(row.Cells[i+1]) > 0 { // Its tip takes the place of the cell that is left out.
+				p.tips = append(p.tips, tip{area, slices.Concat(cell, view.Plain.Cell("   "), row.Cells[i+1])})
+			}
+		}
+		if area.Dx() > 0 {
+			p.put(cell, area, columns[i])
+		}
+		if i < len(l.rules) && len(row.Cells) == len(l.columns) && (i == 0 || area.Max.X <= l.rules[i] || area.Min.X+p.width(cell) < l.rules[i]) {
+			p.fill(image.Rect(l.rules[i], line.Min.Y, l.rules[i]+p.px(1), line.Max.Y), p.idle)
+		}
+		area.Min.X, edge = area.Max.X+gap, area.Max.X+gap
+	}
+}
+
+// asideWidth shares some room between the cell that takes what is left and the last one, and gives the last one's part.
+func (l *list) asideWidth(p *painter, cell view.Cell, spec column, aside view.Cell, asideSpec column, room int) int {
+	const keptOfValue, leastOfType = 36, 8 // In characters.
+	if l.ruled && l.window.model.Settings.Columns.Type > 0 {
+		return max(0, min(l.widths[2], room-p.px(columnGap)))
+	}
+	char, needed := p.width(view.Plain.Cell("0")), p.width(essential(cell))
+	share, spare := int(asideSpec.share*float32(p.canvas.Rect.Dx())), room-p.width(cell)-p.px(columnGap)
+	if spec.kind == anyText { // A value is worth more than its type.
+		share = min(share, room-min(needed, keptOfValue*char)-p.px(columnGap))
+	}
+	width := min(p.width(aside), max(share, spare))
+	if width < min(p.width(aside), leastOfType*char) {
+		return 0
+	}
+	return p.width(p.shorten(aside, width, asideSpec.kind))
 }

@@ -22,6 +22,8 @@ func Run(launch target.Target, version string) error {
 	}
 	fyneapp.SetMetadata(fyne.AppMetadata{Name: "Cairn", Version: version, Icon: icon(), Migrations: map[string]bool{"fyneDo": true}})
 	w := newWindow(fyneapp.NewWithID(""), display.dispatch, settingsPath())
+	w.model.Chooser = portal(w.portalName)
+	w.onPainted = func() { hearSideButtons(w) }
 	w.act(func() { w.model.Launch(launch) })
 	w.SetMaster()
 	go display.rest(w.Canvas())

@@ -5,15 +5,26 @@ import (
 	"slices"
 
 	"cairn/app/browse/view"
+	"cairn/app/browse/work"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
 )
 
 // chip is one item of a strip: a tab, a button or a label.
 type chip struct {
 	cell   view.Cell
 	tap    func()
+	middle func() // For the middle button.
+	hint   string // Shows when the pointer rests on it.
+	kind   textKind
 	active bool
+	ruled  bool // A line parts it from the one before.
+}
+
+func (c chip) hinted(hint string) chip {
+	c.hint = hint
+	return c
 }
 
 func label(tone view.Style, text string) chip { return chip{cell: tone.ProseCell(text)} }
@@ -37,6 +48,7 @@ type strip struct {
 	surface
 	left, right []chip
 	focused     bool
+	plain       bool    // It is part of the pane beneath it.
 	progress    float32 // From 0 to 1.
 }
 
@@ -53,17 +65,39 @@ func (s *strip) set(left, right []chip) {
 
 // Tapped implements fyne.Tappable.
 func (s *strip) Tapped(event *fyne.PointEvent) {
-	if !s.follow(event.Position) {
-		s.window.refresh() // Fyne has dropped the focus.
+	follow := s.linkAt(s.pixel(event.Position)).follow
+	s.window.act(func() { // Even with nothing to follow, as Fyne has dropped the focus.
+		if !s.window.clicks.spent {
+			s.window.closeFloating(nil)
+			work.Call(follow)
+		}
+	})
+}
+
+// MouseDown implements desktop.Mouseable.
+func (s *strip) MouseDown(event *desktop.MouseEvent) { s.window.clicks.next(event) }
+
+// MouseUp implements desktop.Mouseable.
+func (s *strip) MouseUp(event *desktop.MouseEvent) {
+	if middle := s.linkAt(s.pixel(event.Position)).middle; event.Button == desktop.MouseButtonTertiary && middle != nil {
+		s.window.act(middle)
+	}
+	if event.Button != desktop.MouseButtonPrimary {
+		s.window.after(0, s.window.refresh) // Fyne is about to drop the focus.
 	}
 }
 
 func (s *strip) paintChips(p *painter) {
 	bounds := p.canvas.Rect
 	p.fill(bounds, p.header)
+	if s.plain {
+		p.fill(bounds, p.paper)
+	}
 	edge := p.lowest(bounds, 1)
 	p.fill(edge, p.border)
-	p.fill(edge.Sub(edge.Min), p.border)
+	if !s.plain {
+		p.fill(edge.Sub(edge.Min), p.border)
+	}
 	done := p.lowest(bounds, 3)
 	done.Max.X = int(float32(done.Dx()) * s.progress)
 	p.fill(done, p.tones[view.Link])
@@ -87,7 +121,8 @@ func (s *strip) paintChips(p *painter) {
 			x = max(x, bounds.Dx()-limit(widths[i:], bounds.Dx())-2*pad*len(s.right))
 		}
 		area := image.Rect(x, p.px(1), x+widths[i]+2*pad, bounds.Dy()-p.px(1))
-		s.paintChip(p, c, area, pad)
+		paintChip(p, c, area, pad)
+		s.underline(p, c, area, pad)
 		x = area.Max.X
 	}
 }
@@ -101,11 +136,23 @@ func limit(widths []int, most int) (total int) {
 	return total
 }
 
-func (s *strip) paintChip(p *painter, c chip, area image.Rectangle, pad int) {
-	if p.link(area, c.tap) {
+func paintChip(p *painter, c chip, area image.Rectangle, pad int) {
+	if c.tap != nil {
+		p.links = append(p.links, link{area, c.tap, c.middle})
+	}
+	if c.tap != nil && p.mouse.In(area) {
 		p.fill(area, p.idle)
 	}
-	p.write(p.shorten(c.cell, area.Dx()-2*pad, false), area.Min.X+pad, area)
+	if c.ruled {
+		p.fill(image.Rect(area.Min.X, area.Min.Y, area.Min.X+p.px(1), area.Max.Y), p.border)
+	}
+	p.put(c.cell, image.Rect(area.Min.X+pad, area.Min.Y, area.Max.X-pad, area.Max.Y), column{kind: c.kind})
+	if c.hint != "" {
+		p.tips = append(p.tips, tip{area, view.Plain.ProseCell(c.hint)})
+	}
+}
+
+func (s *strip) underline(p *painter, c chip, area image.Rectangle, pad int) {
 	if c.active {
 		line := p.thumb
 		if s.focused {
@@ -113,4 +160,13 @@ func (s *strip) paintChip(p *painter, c chip, area image.Rectangle, pad int) {
 		}
 		p.fill(p.lowest(image.Rect(area.Min.X+pad/2, 0, area.Max.X-pad/2, area.Max.Y), 2), line)
 	}
+}
+
+// width gives the width that the chips at the right need.
+func (s *strip) width() float32 {
+	p, total := s.measurer(), 0
+	for _, c := range s.right {
+		total += p.width(c.cell) + 2*p.px(margin)
+	}
+	return s.units(total)
 }

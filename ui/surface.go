@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"cairn/app/browse/work"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/driver/desktop"
@@ -52,9 +54,22 @@ func (s *surface) render(width, height int) image.Image {
 	if bounds := image.Rect(0, 0, max(width, 1), max(height, 1)); bounds != p.canvas.Rect {
 		p.canvas = image.NewRGBA(bounds)
 	}
-	p.links = nil
+	p.links, p.tips = nil, nil
 	s.paint(p)
+	work.Call(s.window.onPainted)
 	return p.canvas
+}
+
+// paintNow paints ahead of Fyne, for those who need to know where things will be.
+func (s *surface) paintNow() {
+	s.measurer()
+	size := s.pixel(fyne.NewPos(s.Size().Width, s.Size().Height))
+	s.render(size.X, size.Y)
+}
+
+// roomOf gives where some pixels lie, if the surface's corner is at origin.
+func (s *surface) roomOf(area image.Rectangle, origin fyne.Position) room {
+	return room{origin.AddXY(s.units(area.Min.X), s.units(area.Min.Y)), fyne.NewSize(s.units(area.Dx()), s.units(area.Dy()))}
 }
 
 func (s *surface) pixel(at fyne.Position) image.Point {
@@ -75,7 +90,20 @@ func (s *surface) linkAt(at image.Point) link {
 	return link{}
 }
 
-func (s *surface) hover(at image.Point) {
+func (s *surface) tipAt(at image.Point) tip {
+	for _, t := range s.painter.tips {
+		if at.In(t.area) {
+			return t
+		}
+	}
+	return tip{}
+}
+
+// hover follows the pointer, which is at a pixel of the surface and a place on the canvas.
+func (s *surface) hover(at image.Point, onCanvas fyne.Position) {
+	if next := s.tipAt(at); next.area != s.tipAt(s.painter.mouse).area || next.text != nil && s.window.tips.lines == nil {
+		s.window.tips.offer(next.text, onCanvas)
+	}
 	before := s.linkAt(s.painter.mouse).area
 	s.painter.mouse = at
 	if s.linkAt(at).area != before {
@@ -87,10 +115,15 @@ func (s *surface) hover(at image.Point) {
 func (s *surface) MouseIn(event *desktop.MouseEvent) { s.MouseMoved(event) }
 
 // MouseMoved implements desktop.Hoverable.
-func (s *surface) MouseMoved(event *desktop.MouseEvent) { s.hover(s.pixel(event.Position)) }
+func (s *surface) MouseMoved(event *desktop.MouseEvent) {
+	s.hover(s.pixel(event.Position), event.AbsolutePosition)
+}
 
 // MouseOut implements desktop.Hoverable.
-func (s *surface) MouseOut() { s.hover(nowhere) }
+func (s *surface) MouseOut() {
+	s.hover(nowhere, fyne.Position{})
+	s.window.tips.hide()
+}
 
 // Cursor implements desktop.Cursorable.
 func (s *surface) Cursor() desktop.Cursor {
@@ -98,13 +131,4 @@ func (s *surface) Cursor() desktop.Cursor {
 		return desktop.PointerCursor
 	}
 	return desktop.DefaultCursor
-}
-
-// follow follows the link at a position, and reports whether there is one.
-func (s *surface) follow(at fyne.Position) bool {
-	l := s.linkAt(s.pixel(at))
-	if l.follow != nil {
-		s.window.act(l.follow)
-	}
-	return l.follow != nil
 }

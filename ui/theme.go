@@ -14,7 +14,9 @@ import (
 type palette struct {
 	paper, panel, header, border   color.RGBA
 	selected, idle, hover, current color.RGBA // Rows: the cursor's with and without the focus, the mouse's, the frame's.
-	alarm, thumb                   color.RGBA
+	alarm, thumb, faint            color.RGBA
+	raised                         color.RGBA // What floats over the panes.
+	chosen, found                  color.RGBA // Text that is selected, and that matches.
 	tones                          [view.Tones]color.RGBA
 }
 
@@ -25,8 +27,8 @@ func rgb(value uint32) color.RGBA {
 func lightPalette() *palette {
 	return &palette{
 		paper: rgb(0xffffff), panel: rgb(0xf9fafb), header: rgb(0xeff1f4), border: rgb(0xd5d8de),
-		selected: rgb(0xd2e1ff), idle: rgb(0xe3e6eb), hover: rgb(0xeef1f6), current: rgb(0xfff1c2),
-		alarm: rgb(0xfdefee), thumb: rgb(0xc0c4cc),
+		selected: rgb(0xd2e1ff), idle: rgb(0xe3e6eb), hover: color.RGBA{R: 2, G: 4, B: 8, A: 16}, current: rgb(0xfff1c2),
+		alarm: rgb(0xfdefee), thumb: rgb(0xc0c4cc), faint: rgb(0x9aa1ad), raised: rgb(0xffffff), chosen: rgb(0xb3d0ff), found: rgb(0xffe08a),
 		tones: [...]color.RGBA{
 			view.Plain: rgb(0x16181d), view.Dim: rgb(0x626977), view.Keyword: rgb(0x8a2fb0), view.Number: rgb(0x0a5bc4),
 			view.Quoted: rgb(0x16722c), view.TypeName: rgb(0x0b6e78), view.Callee: rgb(0x734f12), view.Warning: rgb(0x9a5700),
@@ -38,8 +40,8 @@ func lightPalette() *palette {
 func darkPalette() *palette {
 	return &palette{
 		paper: rgb(0x1b1d21), panel: rgb(0x202328), header: rgb(0x292c32), border: rgb(0x393d45),
-		selected: rgb(0x2b416b), idle: rgb(0x353941), hover: rgb(0x292d34), current: rgb(0x413a20),
-		alarm: rgb(0x35252a), thumb: rgb(0x50555f),
+		selected: rgb(0x2b416b), idle: rgb(0x353941), hover: color.RGBA{R: 12, G: 13, B: 15, A: 15}, current: rgb(0x413a20),
+		alarm: rgb(0x35252a), thumb: rgb(0x50555f), faint: rgb(0x6b7280), raised: rgb(0x30343c), chosen: rgb(0x2f5394), found: rgb(0x5c4618),
 		tones: [...]color.RGBA{
 			view.Plain: rgb(0xe2e5ea), view.Dim: rgb(0x969dab), view.Keyword: rgb(0xcf9bf0), view.Number: rgb(0x7dbcff),
 			view.Quoted: rgb(0x8fce8b), view.TypeName: rgb(0x62c8c8), view.Callee: rgb(0xe3cf94), view.Warning: rgb(0xefb45a),
@@ -84,7 +86,9 @@ func (l *look) Color(name fyne.ThemeColorName, _ fyne.ThemeVariant) color.Color 
 	case theme.ColorNameBackground:
 		return p.header
 	case theme.ColorNameMenuBackground, theme.ColorNameOverlayBackground:
-		return p.panel
+		return p.raised
+	case theme.ColorNameShadow: // It is all the edge that a menu has.
+		return p.faint
 	case theme.ColorNameInputBackground:
 		return p.paper
 	case theme.ColorNameForeground:
@@ -95,10 +99,14 @@ func (l *look) Color(name fyne.ThemeColorName, _ fyne.ThemeVariant) color.Color 
 		return p.tones[view.Dim]
 	case theme.ColorNamePrimary:
 		return p.tones[view.Link]
-	case theme.ColorNameSeparator, theme.ColorNameInputBorder:
+	case theme.ColorNameInputBorder:
 		return p.border
-	case theme.ColorNameFocus, theme.ColorNameSelection:
+	case theme.ColorNameSeparator:
+		return p.thumb
+	case theme.ColorNameFocus:
 		return p.selected
+	case theme.ColorNameSelection:
+		return p.chosen
 	}
 	return l.Theme.Color(name, l.variant())
 }

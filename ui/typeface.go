@@ -49,7 +49,7 @@ type faceKey struct {
 }
 
 func (l *look) typeface(style view.Style, scale float32) *typeface {
-	key := faceKey{style - style.Tone(), scale}
+	key := faceKey{style & (view.Prose | view.Bold), scale}
 	if t := l.faces[key]; t != nil {
 		return t
 	}

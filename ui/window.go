@@ -5,26 +5,32 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/driver/desktop"
 
 	"cairn/app/browse"
 	"cairn/app/browse/panes"
 	"cairn/app/browse/settings"
-	"cairn/app/browse/view"
 	"cairn/app/browse/work"
 )
 
 // window shows a workspace. Widgets keep no state of the model's: after every change, refresh binds them all again.
 type window struct {
 	fyne.Window
-	model        *browse.Workspace
-	look         *look
-	tabs, status *strip
-	page         *page
-	desk         *desk
-	prompt       *prompt
-	menus        *menus
-	answers      chan func() // Of background work.
-	busy         bool        // An action or a refresh is under way.
+	model           *browse.Workspace
+	look            *look
+	toolbar, status *strip
+	tips            *tips
+	clicks          clicks
+	page            *page
+	desk            *desk
+	prompt          *prompt
+	menus           *menus
+	answers         chan func() // Of background work.
+	busy            bool        // An action or a refresh is under way.
+
+	held      func() fyne.KeyModifier     // Fyne's key and wheel events do not say.
+	after     func(time.Duration, func()) // Runs something on the drawing thread, later.
+	onPainted func()
 }
 
 // frameLayout keeps the window from becoming so small that the panes are of no use.
@@ -43,13 +49,19 @@ func newWindow(application fyne.App, dispatch work.Dispatcher, settingsPath stri
 			}
 		})
 	}, application.Clipboard().SetContent, settingsPath)
+	w.held = func() fyne.KeyModifier { return 0 }
+	if keyboard, has := application.Driver().(desktop.Driver); has {
+		w.held = keyboard.CurrentKeyModifiers
+	}
+	w.after = func(wait time.Duration, do func()) { time.AfterFunc(wait, func() { dispatch(do) }) }
 	w.look = newLook(&w.model.Settings)
 	application.Settings().SetTheme(w.look)
-	w.tabs, w.status, w.page, w.desk, w.prompt = newStrip(w), newStrip(w), newPage(w), newDesk(w), newPrompt(w)
+	w.tips = newTips(w)
+	w.toolbar, w.status, w.page, w.desk, w.prompt = newStrip(w), newStrip(w), newPage(w), newDesk(w), newPrompt(w)
 	w.menus = newMenus(w)
 	w.SetMainMenu(w.menus.bar)
 	w.SetPadded(false)
-	w.SetContent(container.New(frameLayout{w.arrange}, w.tabs, w.page.Container, w.desk.Container, w.status))
+	w.SetContent(container.New(frameLayout{w.arrange}, w.toolbar, w.page.Container, w.desk.Container, w.status, w.tips.inWindow))
 	w.Resize(fyne.NewSize(w.model.Settings.Width, w.model.Settings.Height))
 	w.SetOnDropped(func(_ fyne.Position, dropped []fyne.URI) { w.drop(dropped) })
 	w.Canvas().SetOnTypedKey(func(event *fyne.KeyEvent) { w.act(func() { w.pressed(event.Name) }) })
@@ -67,8 +79,10 @@ func (w *window) drop(dropped []fyne.URI) {
 }
 
 func (w *window) quit() {
-	size, splits := w.Canvas().Size(), w.model.Settings.Splits
-	w.model.Remember(func(s *settings.Settings) { s.Width, s.Height, s.Splits = size.Width, size.Height, splits })
+	size, dragged := w.Canvas().Size(), w.model.Settings
+	w.model.Remember(func(s *settings.Settings) {
+		s.Width, s.Height, s.Splits, s.Columns = size.Width, size.Height, dragged.Splits, dragged.Columns
+	})
 	w.Close()
 }
 
@@ -118,7 +132,7 @@ func (w *window) withSession(use func(*browse.Session)) {
 
 func (w *window) arrange(size fyne.Size) {
 	r, bar, browsing := room{size: size}, w.look.zoomed(stripHeight), w.model.Session() != nil
-	r.top(lengthIf(len(w.tabs.left) > 0, bar)).give(w.tabs)
+	r.top(bar).give(w.toolbar)
 	body := r.top(r.size.Height - bar)
 	body.top(lengthIf(browsing, body.size.Height)).give(w.desk.Container)
 	body.give(w.page.Container)
@@ -130,7 +144,7 @@ func (w *window) show() {
 		w.SetTitle(title)
 	}
 	s := w.model.Session()
-	w.showTabs()
+	w.showToolbar(s)
 	w.showStatus(s)
 	w.page.bind(w.model.Page())
 	w.desk.bind(s)
@@ -148,9 +162,13 @@ func (w *window) wantsFocus(s *browse.Session) fyne.Focusable {
 		return w.page.list
 	}
 	switch d := w.desk.dockOf(s.Focus); {
+	case s.Variables.Editor != nil:
+		return w.desk.editor.field
+	case s.Source.Peek.Focused:
+		return w.desk.peek.list
 	case d == nil:
 		return w.desk.banner
-	case w.Canvas().Focused() == d.field && d.field.Visible():
+	case d.field.Visible() && (w.Canvas().Focused() == d.field || w.Canvas().Focused() == nil && d.asked):
 		return d.field
 	default:
 		return d.body().focusable()
@@ -176,37 +194,47 @@ func (w *window) visit(pane panes.ID) {
 		s.Visit(pane)
 		w.desk.bind(s)
 		if d := w.desk.dockOf(pane); pane == panes.Search {
-			d.focusField()
-			d.field.TypedShortcut(&fyne.ShortcutSelectAll{})
+			d.find()
 		} else if d != nil {
 			w.focus(d.body().focusable())
 		}
 	})
 }
 
-func (w *window) showTabs() {
-	var chips []chip
-	if tabs := w.model.Tabs; len(tabs) > 1 || len(tabs) == 1 && w.model.Current == nil {
-		for _, t := range tabs {
-			closer := tab("×", false, func() { w.model.CloseTab(t) })
-			chips = append(chips, tab(t.Title(), t == w.model.Current, func() { w.model.Show(t) }), closer)
+// find goes to the field of the centre's pane. The graph has none, and gives way to Search.
+func (w *window) find() {
+	w.withSession(func(s *browse.Session) {
+		if s.Centre == panes.Graph {
+			w.visit(panes.Search)
+			return
 		}
-		chips = append(chips, tab("Start page", w.model.Current == nil, func() { w.model.Show(nil) }))
-	}
-	w.tabs.focused = true
-	w.tabs.set(chips, nil)
+		w.visit(s.Centre)
+		w.desk.centre.find()
+	})
 }
 
-func (w *window) showStatus(s *browse.Session) {
-	status := w.model.Status()
-	left := []chip{label(view.Dim, status.Text)}
-	if status.Busy {
-		left = append(left, button("Cancel", w.model.Cancel))
+// direction is -1 while Shift is held, and otherwise 1.
+func (w *window) direction() int {
+	if w.held()&fyne.KeyModifierShift != 0 {
+		return -1
 	}
-	var right []chip
-	if s != nil && s.Survey.Shortfall != "" {
-		right = append(right, chip{cell: view.Warning.ProseCell(s.Survey.Shortfall), tap: func() { w.visit(panes.Modules) }})
+	return 1
+}
+
+// closeFloating takes away all that floats over the panes but one list. A watch that is being typed is kept.
+func (w *window) closeFloating(keep *list) {
+	w.tips.hide()
+	s := w.model.Session()
+	if s == nil {
+		return
 	}
-	w.status.progress = status.Done
-	w.status.set(left, append(right, tab("Commands  F1", false, w.menus.pick)))
+	if keep != w.desk.peek.list {
+		w.desk.peek.timer.stop()
+		if s.Source.Peek.Shown {
+			w.act(s.Source.Peek.Close)
+		}
+	}
+	if editor := s.Variables.Editor; editor != nil && keep != w.desk.editor.choices {
+		w.act(editor.Commit)
+	}
 }

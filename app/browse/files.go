@@ -1,9 +1,12 @@
 package browse
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"cairn/app/browse/dialog"
@@ -19,22 +22,68 @@ type Files struct {
 	session   *Session
 	workspace *Workspace
 	options   engine.Options // The snapshot's, and what the user has added while the next is on its way.
+	picked    []string       // The files that the user has chosen for it.
 
 	agreed, declined                          bool            // To download in this session, whatever the settings say.
 	asked                                     map[string]bool // The sources that the servers have been asked for.
 	reloading, downloading, downloadingSource *work.Task
 }
 
-// AskSymbols asks for a binary, a debug file or a folder of them, and uses it for whichever modules it fits.
-func (f *Files) AskSymbols() {
-	kind := dialog.PathUse{Verb: "Use", Folder: "Use the files in this folder"}
-	f.workspace.AskPath("Choose a binary, a debug file or a folder", "", kind, f.use)
+// AskSymbols asks for a binary or a debug file, and uses it for whichever module it fits.
+func (f *Files) AskSymbols() { f.askSymbols("Choose a binary or a debug file", false) }
+
+// AskSymbolFolder is AskSymbols for a folder of them.
+func (f *Files) AskSymbolFolder() { f.askSymbols("Choose a folder of binaries or debug files", true) }
+
+func (f *Files) askSymbols(title string, folder bool) {
+	f.workspace.AskPath(title, "", dialog.PathUse{Verb: "Use", Folder: "Use the files in this folder", OnlyFolder: folder}, f.use)
 }
 
+// use tries a file or a folder, and says what came of it.
 func (f *Files) use(path string) {
+	s, w := f.session, f.workspace
 	f.options.Files = settings.ToFront(f.options.Files, path)
-	f.reload()
-	f.workspace.Message = "Using " + filepath.Base(path) + " where its build matches. Modules lists what was tried."
+	old, options := s.Snapshot, f.options
+	var served, refusal string
+	get := func(context.Context) (*engine.Snapshot, error) {
+		snapshot, err := old.Reload(options)
+		if err == nil {
+			served, refusal = fate(snapshot, path)
+		}
+		return snapshot, err
+	}
+	w.acquire(s.jobs, &f.reloading, "Trying "+filepath.Base(path), get, func(snapshot *engine.Snapshot) {
+		s.Adopt(snapshot)
+		w.release(old)
+		if info, err := os.Stat(path); served == "" && (err != nil || !info.IsDir()) {
+			w.Confirm("The file does not match", path+" is not used: "+refusal+".", view.Do("Choose another file…", f.AskSymbols))
+			return
+		}
+		f.picked = settings.ToFront(f.picked, path)
+		w.Message = "Using " + path + " for " + cmp.Or(served, "any module that it fits") + "."
+		s.remember()
+	})
+}
+
+// fate names a module that a file or a folder serves, or says why the first that could have does not.
+func fate(snapshot *engine.Snapshot, path string) (served, refusal string) {
+	modules := snapshot.Modules()
+	rank := func(m *engine.Module) int {
+		return view.Rank(m.Name == filepath.Base(path), m.Path == snapshot.Executable)
+	}
+	slices.SortStableFunc(modules, func(a, b *engine.Module) int { return rank(a) - rank(b) })
+	for _, module := range modules {
+		for _, attempt := range module.Searched() {
+			switch {
+			case attempt.Path != path && !strings.HasPrefix(attempt.Path, path+"/"):
+			case attempt.Used():
+				return module.Name, ""
+			case refusal == "":
+				refusal = "it is not the " + module.Name + " that the process ran, nor any other of its modules (" + attempt.Outcome + ")"
+			}
+		}
+	}
+	return "", cmp.Or(refusal, "every module that it could be has its files already")
 }
 
 // AskSource asks where a source file is now, and remembers that for the files around it too.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"time"
 
 	"cairn/app/browse/dialog"
 	"cairn/app/browse/view"
@@ -28,7 +29,7 @@ func (s *Session) retake(full bool) {
 	process.Options.Full = process.Options.Full || full
 	s.workspace.acquire(s.jobs, &s.renewal, "Taking a new snapshot", process.Open, func(snapshot *engine.Snapshot) {
 		oldest := s.Baseline
-		s.Baseline = s.Snapshot
+		s.Baseline, s.Taken = s.Snapshot, time.Now()
 		s.Adopt(snapshot)
 		s.workspace.release(oldest)
 	})

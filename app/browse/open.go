@@ -40,14 +40,15 @@ func (w *Workspace) withSettings(options engine.Options) engine.Options {
 	return options
 }
 
-// AskOpen asks for a core, or a folder of them.
-func (w *Workspace) AskOpen() {
-	folder := ""
-	if len(w.Settings.Recent) > 0 {
-		folder, _ = filepath.Split(w.Settings.Recent[0])
-	}
-	kind := dialog.PathUse{Verb: "Open", Folder: "Group the cores in this folder by cause"}
-	w.AskPath("Open a core or a folder", folder, kind, func(path string) { w.Open(path) })
+// AskOpen asks for a core. Without the desktop's dialog, a folder will do too.
+func (w *Workspace) AskOpen() { w.askOpen("Open a core", false) }
+
+// AskOpenFolder asks for a folder of cores.
+func (w *Workspace) AskOpenFolder() { w.askOpen("Open a folder of cores", true) }
+
+func (w *Workspace) askOpen(title string, folder bool) {
+	kind := dialog.PathUse{Verb: "Open", Folder: "Group the cores in this folder by cause", OnlyFolder: folder}
+	w.AskPath(title, "", kind, func(path string) { w.Open(path) })
 }
 
 // Open opens cores and folders, each in a tab. A program is taken for a file of the core that comes with it, or is open.
@@ -78,20 +79,28 @@ func (w *Workspace) openPath(path string, options engine.Options) {
 		return
 	}
 	core := target.Target{Path: path, Options: w.withSettings(options)}
-	w.acquire(w.Jobs, nil, "Opening "+filepath.Base(path), core.Open, func(snapshot *engine.Snapshot) {
+	w.acquire(w.Jobs, nil, "Opening "+filepath.Base(path), w.withPickedFiles(core), func(snapshot *engine.Snapshot) {
 		remember()
 		w.addSession(snapshot)
+		if options.Executable != "" {
+			program, _ := filepath.Abs(options.Executable)
+			w.Session().Files.picked = settings.ToFront(w.Session().Files.picked, program)
+		}
 	}, view.Do("Open another file…", w.AskOpen))
 }
 
 // OpenDemo opens the built-in crash.
 func (w *Workspace) OpenDemo() {
-	w.acquire(w.Jobs, nil, "Opening the demo", target.Target{Demo: true}.Open, w.addSession)
+	w.acquire(w.Jobs, nil, "Opening the demo", target.Target{Demo: true}.Open, func(snapshot *engine.Snapshot) {
+		w.addSession(snapshot)
+		w.Session().identity = ""
+	})
 }
 
 // AskAttach lists the processes, the highest ID first and those that cannot be attached last, each with the reason.
 func (w *Workspace) AskAttach() {
-	p := &dialog.Prompt{Title: "Attach to a process", Hint: "Filter by PID, name, user or command line", Verb: "Attach", Columns: 5}
+	p := &dialog.Prompt{Title: "Attach to a process", Hint: "Filter by PID, name, user or command line", Verb: "Attach", Columns: 5, Browse: true}
+	p.Text = w.processFilter
 	processes := sync.OnceValue(engine.Processes)
 	p.Suggest("Listing processes", func(typed string) (string, []view.Row) {
 		var ranked [3][]view.Row
@@ -105,6 +114,11 @@ func (w *Workspace) AskAttach() {
 		rows := slices.Concat(ranked[:]...)
 		return fmt.Sprintf("%d of %d shown", len(rows), len(processes())), rows
 	})
+	list := p.OnEdit
+	p.OnEdit = func() {
+		w.processFilter = p.Text
+		list()
+	}
 	w.Ask(p, w.Jobs)
 }
 

@@ -34,10 +34,11 @@ func titled(title string, rows []view.Row) []view.Row {
 }
 
 func (w *Workspace) fillStart() {
-	page, recent := &w.start, w.Settings.Recent
+	page, stored := &w.start, w.Settings
 	page.Title, page.Caption = "Cairn", "Threads, frames and variables of a core or a running process"
 	commands := []view.Row{
-		linkRow("Open a core…", "or a folder of them, or drop one anywhere", "Ctrl+O", w.AskOpen),
+		linkRow("Open a core…", "or drop one anywhere", "Ctrl+O", w.AskOpen),
+		linkRow("Open a folder of cores…", "They are grouped by cause", "", w.AskOpenFolder),
 		linkRow("Attach to a process…", "It is paused only while it is copied", "Ctrl+Shift+A", w.AskAttach),
 		linkRow("Open the demo", "A small crash in optimised code", "", w.OpenDemo),
 	}
@@ -46,20 +47,24 @@ func (w *Workspace) fillStart() {
 		page.Cursor = 0
 	}
 	w.Jobs.Start(&page.Loading, "", func(*work.Task) func() {
-		rows := slices.Concat(commands, titled("Recent", w.recentRows(recent)), titled("Crashes on this machine", w.crashRows()))
+		rows := slices.Concat(commands, titled("Recent", w.recentRows(stored)), titled("Crashes on this machine", w.crashRows()))
 		return func() { page.Update(rows) }
 	})
 }
 
-func (w *Workspace) recentRows(paths []string) (rows []view.Row) {
-	for _, path := range paths {
+func (w *Workspace) recentRows(stored settings.Settings) (rows []view.Row) {
+	for _, path := range stored.Recent {
 		if info, err := os.Stat(path); err == nil {
-			row := w.coreRow(path, filepath.Base(path), filepath.Dir(path), info.ModTime())
+			name := filepath.Base(path)
+			if work, known := stored.LastWork(func(work settings.Work) bool { return work.Path == path }); known {
+				name = describeWork(work.Executable, work.Failure, work.Function)
+			}
+			row := w.coreRow(path, name, path, info.ModTime())
 			row.Remove = func() {
-				w.Remember(func(s *settings.Settings) { s.Recent = settings.Without(s.Recent, path) })
+				w.Remember(func(s *settings.Settings) { s.Forget(path) })
 				w.fillStart()
 			}
-			row.Actions = view.Actions(view.Do("Forget this file", row.Remove))
+			row.Actions = view.Actions(view.Do("Forget this file", row.Remove).WithKey("Delete"), w.CopyAction("the path", engine.Printable(path)))
 			rows = append(rows, row)
 		}
 	}

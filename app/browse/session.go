@@ -1,6 +1,8 @@
 package browse
 
 import (
+	"time"
+
 	"cairn/app/browse/panes"
 	"cairn/app/browse/work"
 	"cairn/app/report"
@@ -11,21 +13,27 @@ import (
 type Session struct {
 	*panes.Set
 	Files     *Files
+	Taken     time.Time // Of a live snapshot.
 	workspace *Workspace
 	jobs      *work.Group // All that reads the snapshot.
 	renewal   *work.Task
+	identity  string // Under which its work is remembered, or "".
 }
 
 func (w *Workspace) addSession(snapshot *engine.Snapshot) {
-	s := &Session{workspace: w, jobs: w.Jobs.Sibling()}
-	s.Files = &Files{session: s, workspace: w, options: snapshot.Options(), agreed: w.mayDownload, asked: map[string]bool{}}
-	s.Set = panes.New(snapshot, panes.Services{
-		Jobs: s.jobs, Dialogs: w.Manager, Files: s.Files, Progress: w.progress.Report, Edit: w.edit, AskFull: s.AskFull,
+	s := &Session{workspace: w, jobs: w.Jobs.Sibling(), identity: identify(snapshot)}
+	earlier := earlierWork(w.Settings.Work, snapshot)
+	s.Files = &Files{session: s, workspace: w, options: snapshot.Options(), picked: earlier.Files, agreed: w.mayDownload, asked: map[string]bool{}}
+	s.Set = panes.New(snapshot, earlier, panes.Services{
+		Jobs: s.jobs, Dialogs: w.Manager, Files: s.Files, Settings: &w.Settings,
+		Progress: w.progress.Report, Edit: w.edit, AskFull: s.AskFull, OnWork: s.remember,
 	})
+	s.Taken = time.Now()
 	w.addTab(&Tab{session: s})
 }
 
 func (s *Session) close() {
+	s.remember()
 	s.Files.downloading.Stop()
 	s.jobs.Stop()
 	s.workspace.release(s.Snapshot)

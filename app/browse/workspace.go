@@ -22,10 +22,11 @@ type Workspace struct {
 	Tabs    []*Tab
 	Current *Tab // Nil for the start page.
 
-	options     engine.Options // From the command line.
-	mayDownload bool           // The command line says so.
-	progress    work.Progress
-	start       Page
+	options       engine.Options // From the command line.
+	mayDownload   bool           // The command line says so.
+	progress      work.Progress
+	start         Page
+	processFilter string // What was last typed over the list of processes.
 }
 
 // Tab is a snapshot or a folder of cores.
@@ -54,11 +55,44 @@ func (t *Tab) Title() string {
 	return engine.Printable(filepath.Base(cmp.Or(s.Executable, s.Path, "unknown")) + ": " + fate)
 }
 
+// Label names the tab: a folder, or the program with the kind of its failure and the function, once those are known.
+func (t *Tab) Label() string {
+	if t.session == nil || t.session.Survey.Failure == "" {
+		return t.Title()
+	}
+	return describeWork(t.session.Snapshot.Executable, t.session.Survey.Failure, t.session.Survey.Function)
+}
+
+func describeWork(executable, failure, function string) string {
+	const longestFunction = 36
+	text := engine.Printable(filepath.Base(cmp.Or(executable, "unknown")))
+	if failure != "" {
+		text += ": " + failure
+	}
+	for shorter := range view.Shorter(function) {
+		function = shorter
+		if len(shorter) <= longestFunction {
+			break
+		}
+	}
+	if function != "" {
+		text += " in " + function
+	}
+	return text
+}
+
 // New gives a workspace with nothing open. Without a path for its settings, nothing is remembered.
 func New(dispatch work.Dispatcher, clipboard func(text string), settingsPath string) *Workspace {
 	w := &Workspace{Manager: &dialog.Manager{Jobs: work.NewGroup(dispatch), Clipboard: clipboard}}
 	w.Store = settings.Open(settingsPath, func(warning string) { w.Message = warning })
 	w.progress.Dispatch = dispatch
+	w.Folder = func() string {
+		if w.Settings.Folder == "" && len(w.Settings.Recent) > 0 {
+			return filepath.Dir(w.Settings.Recent[0])
+		}
+		return w.Settings.Folder
+	}
+	w.OnChosen = func(folder string) { w.Remember(func(s *settings.Settings) { s.Folder = folder }) }
 	return w
 }
 
@@ -134,6 +168,7 @@ func (w *Workspace) Close() {
 	w.Jobs.Stop()
 	for _, tab := range w.Tabs {
 		if s := tab.session; s != nil {
+			s.remember()
 			s.jobs.Stop()
 			s.Snapshot.Close()
 		}

@@ -2,6 +2,8 @@ package dialog
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -15,10 +17,15 @@ import (
 
 // PathUse is what a path is wanted for.
 type PathUse struct {
-	Verb   string
-	Folder string // How to offer the folder itself, if it will do.
-	New    bool   // The file need not exist.
+	Verb       string
+	Folder     string // How to offer the folder itself, if it will do.
+	OnlyFolder bool   // The desktop's dialog, which takes either files or folders, is to take a folder.
+	New        bool   // The file need not exist.
 }
+
+// Chooser shows the desktop's own dialog at a folder or a proposed file. Its path is "" if the user cancels.
+// With an error, there is no such dialog.
+type Chooser func(ctx context.Context, title, start string, kind PathUse) (path string, err error)
 
 // typedPath reads a path as people type or paste one: in quotes, as a file URL, or from ~.
 func typedPath(text string) string {
@@ -35,10 +42,47 @@ func typedPath(text string) string {
 	return text
 }
 
-// AskPath asks for a path, listing what the text so far could go on to.
-func (m *Manager) AskPath(title, text string, kind PathUse, use func(path string)) {
-	here, _ := os.Getwd()
-	p := &Prompt{Title: title, Hint: "A path", Verb: kind.Verb, Text: cmp.Or(text, strings.TrimSuffix(here, "/")+"/")}
+// AskPath asks for a path: in the desktop's dialog, or without one in a list. With no start it begins where the last was chosen.
+func (m *Manager) AskPath(title, start string, kind PathUse, use func(path string)) {
+	if start == "" {
+		start = m.lastFolder()
+	}
+	chosen := func(path string) {
+		if m.OnChosen != nil {
+			m.OnChosen(filepath.Dir(path))
+		}
+		use(path)
+	}
+	chooser := m.Chooser
+	if chooser == nil {
+		m.listPaths(title, start, kind, chosen)
+		return
+	}
+	m.Jobs.Start(&m.choosing, "", func(t *work.Task) func() {
+		path, err := chooser(t, title, start, kind)
+		return func() {
+			if err != nil {
+				m.listPaths(title, start, kind, chosen)
+			} else if path != "" {
+				chosen(path)
+			}
+		}
+	})
+}
+
+func (m *Manager) lastFolder() string {
+	folder, _ := os.Getwd()
+	if m.Folder != nil {
+		if info, err := os.Stat(m.Folder()); err == nil && info.IsDir() {
+			folder = m.Folder()
+		}
+	}
+	return strings.TrimSuffix(folder, "/") + "/"
+}
+
+// listPaths asks for a path, listing what the text so far could go on to.
+func (m *Manager) listPaths(title, start string, kind PathUse, use func(path string)) {
+	p := &Prompt{Title: title, Hint: "A path", Verb: kind.Verb, Text: start, Browse: true}
 	choose := func(path string) func() {
 		return m.Answer(func() {
 			if absolute, err := filepath.Abs(path); err == nil {
@@ -76,35 +120,52 @@ func pathRows(path string, kind PathUse, enter func(string), choose func(string)
 	if err != nil {
 		return []view.Row{view.Remark(view.Warning, view.SentenceOf(err))}
 	}
-	add := func(path string, open func(), cells ...view.Cell) {
-		rows = append(rows, view.Row{Cells: cells, Whole: path, Open: open})
+	folderRow := func(name, path string) view.Row {
+		return view.Row{Cells: []view.Cell{view.Link.Cell(name)}, Whole: path, Open: func() { enter(path) }}
 	}
-	addFolder := func(name, path string) { add(path, func() { enter(path) }, view.Link.Cell(name)) }
 	if prefix == "" && kind.Folder != "" {
-		add(path, choose(path), view.Link.ProseCell(kind.Folder))
+		rows = append(rows, view.Row{Cells: []view.Cell{view.Link.ProseCell(kind.Folder)}, Whole: path, Open: choose(path)})
 	}
 	if absolute, _ := filepath.Abs(folder); prefix == "" && absolute != "/" {
-		addFolder("../", strings.TrimSuffix(filepath.Dir(absolute), "/")+"/")
+		rows = append(rows, folderRow("../", strings.TrimSuffix(filepath.Dir(absolute), "/")+"/"))
 	}
-	// The name itself comes first, then those that start with it.
-	rank := func(e os.DirEntry) int { return view.Rank(e.Name() == prefix, strings.HasPrefix(e.Name(), prefix)) }
-	slices.SortStableFunc(entries, func(a, b os.DirEntry) int { return rank(a) - rank(b) })
+	// The name itself comes first, then those that start with it. Among equals, folders come first.
+	var ranked [6][]view.Row
 	for _, entry := range entries {
 		name := entry.Name()
 		if !(view.Query{strings.ToLower(prefix)}).Matches(name) || name[0] == '.' && !strings.HasPrefix(prefix, ".") {
 			continue
 		}
-		if info, err := os.Stat(folder + name); err == nil && info.IsDir() {
-			addFolder(name+"/", folder+name+"/")
-		} else if err == nil {
-			facts := engine.Size(info.Size()).String() + "   " + info.ModTime().Format(view.TimeLayout)
-			add(folder+name, choose(folder+name), view.Plain.Cell(name), view.Dim.Cell(facts))
+		info, err := os.Stat(folder + name)
+		if err != nil {
+			continue
+		}
+		rank := 2*view.Rank(name == prefix, strings.HasPrefix(name, prefix)) + view.Rank(info.IsDir())
+		if info.IsDir() {
+			ranked[rank] = append(ranked[rank], folderRow(name+"/", folder+name+"/"))
+		} else {
+			ranked[rank] = append(ranked[rank], fileRow(folder+name, info, choose(folder+name)))
 		}
 	}
+	rows = append(rows, slices.Concat(ranked[:]...)...)
 	if rows == nil && kind.New {
 		return []view.Row{view.Remark(view.Dim, "This will be a new file.")}
 	} else if rows == nil {
 		return []view.Row{view.Remark(view.Dim, "No file here has that name.")}
 	}
 	return rows
+}
+
+func fileRow(path string, info os.FileInfo, open func()) view.Row {
+	name := view.Plain.Cell(info.Name())
+	// Any compressed file looks like a core, so one is marked only if its name says so too.
+	if engine.LooksLikeCore(path) && (strings.Contains(strings.ToLower(info.Name()), "core") || !isArchive(path)) {
+		name = append(name, view.Danger.Prose("   ● core"))
+	}
+	facts := fmt.Sprintf("%9s   %s", engine.Size(info.Size()), info.ModTime().Format(view.TimeLayout))
+	return view.Row{Cells: []view.Cell{name, view.Dim.Cell(facts)}, Whole: path, Open: open}
+}
+
+func isArchive(path string) bool {
+	return slices.Contains([]string{".gz", ".tgz", ".xz", ".zst", ".lz4", ".bz2"}, strings.ToLower(filepath.Ext(path)))
 }

@@ -18,7 +18,8 @@ type Prompt struct {
 	Text     string
 	Verb     string // What Enter does.
 	Columns  int    // Of its rows, if more than two.
-	Tree     bool   // Its rows are to look at: Tab unfolds them, and Enter takes the text.
+	Browse   bool   // A click selects a row, and only a double click chooses it.
+	Small    bool   // It is only as tall as its rows, though it has a field.
 	OnEdit   func()
 	OnSubmit func() // Enter on no row.
 	OnTab    func()
@@ -36,7 +37,7 @@ func (p *Prompt) Type(text string) {
 func (p *Prompt) Accept() {
 	if p.Loading.Running() && p.Hint != "" { // The rows are still those of earlier text.
 		p.Loading.Then = p.Accept
-	} else if p.Tree || !p.Activate() {
+	} else if !p.Activate() {
 		work.Call(p.OnSubmit)
 	}
 }
@@ -66,6 +67,11 @@ type Manager struct {
 	Message   string // For the status bar, until the next thing is done.
 	Jobs      *work.Group
 	Clipboard func(text string)
+	Chooser   Chooser       // The desktop's, or nil.
+	Folder    func() string // In which a file was last chosen.
+	OnChosen  func(folder string)
+
+	choosing *work.Task
 }
 
 // Ask shows a prompt, whose work is to run in a group.
@@ -123,7 +129,7 @@ func (m *Manager) Pick(title string, actions []view.Action) {
 	p.OnEdit = func() {
 		var rows []view.Row
 		for _, action := range actions {
-			if view.ParseQuery(p.Text).Matches(action.Label, action.Key) {
+			if action.Do != nil && view.ParseQuery(p.Text).Matches(action.Label, action.Key) {
 				rows = append(rows, m.Choice(action.Do, view.Plain.ProseCell(action.Label), view.Dim.ProseCell(action.Key)))
 			}
 		}
@@ -139,16 +145,17 @@ func (m *Manager) ShowText(title, text string) {
 	}
 	var pieces []string
 	for line := range strings.Lines(text) {
-		line = strings.TrimSuffix(line, "\n")
-		for len(line) > view.LongestRow {
+		for len(strings.TrimRight(line, "\r\n")) > view.LongestRow {
 			end := view.CharStart(line, view.LongestRow)
 			pieces = append(pieces, line[:end])
 			line = line[end:]
 		}
 		pieces = append(pieces, line)
 	}
-	p := m.Ask(&Prompt{Title: title, Verb: "Copy", OnSubmit: m.Answer(func() { m.Copy("the text", text) })}, nil)
-	p.Show(len(pieces), func(i int) view.Row { return view.Sentence(view.Plain.Span(view.ExpandTabs(pieces[i]))) })
+	p := m.Ask(&Prompt{Title: title, Verb: "Copy all", OnSubmit: m.Answer(func() { m.Copy("the text", text) })}, nil)
+	p.ShowLines(pieces, view.DefaultTabWidth, func(i int) view.Row {
+		return view.Sentence(view.Span{Text: view.Displayed(p.Line(i), view.DefaultTabWidth)})
+	})
 }
 
 // Copy puts text on the clipboard, and says so.

@@ -71,20 +71,24 @@ func (p *BannerPane) evidenceRows(finding engine.Finding) (rows []view.Row) {
 
 // offers says what the snapshot lacks, and what can be done about it.
 func (p *BannerPane) offers() (rows []view.Row) {
-	otherShown := false
+	has := func(kind engine.ProblemKind) bool {
+		return slices.ContainsFunc(p.survey.problems, func(problem engine.Problem) bool { return problem.Kind == kind })
+	}
+	shown := map[string]bool{} // The first problem with each remedy stands for the rest.
 	for _, problem := range p.survey.problems {
 		remedy := view.Do("All problems", p.layout.link(Modules))
 		switch {
-		case problem.Kind == engine.StackLacksFile:
+		case problem.Kind == engine.StackLacksFile && has(engine.FileProblem): // That says which file, and why.
+			continue
+		case problem.Kind == engine.StackLacksFile, problem.Kind == engine.FileProblem && has(engine.StackLacksFile):
 			remedy = view.Do("Choose a file…", p.files.AskSymbols)
 		case problem.Kind == engine.MemoryLeft:
 			remedy = view.Do("Full snapshot…", p.askFull)
-		case otherShown:
-			continue
-		default:
-			otherShown = true
 		}
-		rows = append(rows, view.Offer(view.Warning, "⚠ "+problem.Text, remedy))
+		if !shown[remedy.Label] {
+			rows = append(rows, view.Offer(view.Warning, "⚠ "+problem.Text, remedy))
+		}
+		shown[remedy.Label] = true
 	}
 	if p.survey.Shortfall != "" {
 		rows = append(rows, p.files.OfferDownload(p.survey.Shortfall+". A debuginfod server may help.")...)

@@ -51,7 +51,7 @@ func (p callSitesPane) outgoing(frame *engine.Frame) (calls []*view.Node) {
 }
 
 func (p callSitesPane) node(site engine.CallSite, arrow view.Span, name string, near *engine.Place) *view.Node {
-	title := view.Cell{arrow, view.Plain.Span(view.FoldTemplates(name))}
+	title := view.Cell{arrow, view.Plain.Short(view.FoldTemplates(name), name)}
 	if site.Tail {
 		title = append(title, view.Dim.Prose("  tail call"))
 	} else if site.Inlined {

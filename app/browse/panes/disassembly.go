@@ -14,9 +14,19 @@ type disassemblyPane struct {
 	memory *MemoryPane
 }
 
-func (p disassemblyPane) load(ref frameRef) {
-	snapshot := p.selection.Snapshot
-	p.LoadRows("Disassembling", func() (caption string, rows []view.Row) {
+func (p disassemblyPane) load(ref frameRef) { p.loadUnder(ref) }
+
+// loadUnder shows the instructions, under a notice if there is one.
+func (p disassemblyPane) loadUnder(ref frameRef, notice ...view.Row) {
+	snapshot, intel := p.selection.Snapshot, p.settings.Intel
+	show := func(rows []view.Row) {
+		p.ShowCode(rows)
+		if notice != nil {
+			p.Notice = &view.List{}
+			p.Notice.Reset(notice...)
+		}
+	}
+	p.LoadRows("Disassembling", show, func() (caption string, rows []view.Row) {
 		frame := ref.frame()
 		instructions, err := frame.Disassembly()
 		if err != nil {
@@ -30,6 +40,9 @@ func (p disassemblyPane) load(ref frameRef) {
 					files[file] = compiledSource(snapshot, inFile(frame.Place, file))
 				}
 				rows = append(rows, lineHeading(files[file], file, line))
+			}
+			if intel {
+				instruction.Text = snapshot.IntelSyntax(instruction)
 			}
 			rowAt[instruction.Address] = len(rows)
 			rows = append(rows, p.row(instruction, rowAt))
@@ -50,26 +63,32 @@ func compiledSource(snapshot *engine.Snapshot, place *engine.Place) *syntax.File
 func lineHeading(source *syntax.File, file string, line int) view.Row {
 	text := view.Dim.ProseCell(lineName(file, line))
 	if line > 0 && line <= len(source.Lines) {
-		text = append(text, view.Dim.Span("  "+view.ExpandTabs(strings.TrimSpace(view.Clip(source.Lines[line-1], syntax.LongestLine)))))
+		text = append(text, view.Dim.Span("  "+view.Displayed(strings.TrimSpace(source.Line(line-1)), 1)))
 	}
-	return view.Row{Cells: []view.Cell{text}, Inert: true}
+	return view.Row{Cells: []view.Cell{nil, text}, Inert: true}
 }
 
 // row links an instruction to its target: among the rows if it is there, and otherwise in Memory.
 func (p disassemblyPane) row(instruction engine.Instruction, rowAt map[engine.Addr]int) view.Row {
 	operation, operands, _ := strings.Cut(instruction.Text, " ")
 	operands = strings.TrimSpace(operands)
-	text := view.Cell{view.Keyword.Spanf("%-7s ", operation), view.Plain.Span(operands), view.Callee.Span("  " + instruction.Names)}
-	row := codeRow(instruction.Address.String(), instruction.Current, text)
+	address := instruction.Address.String()
+	text := view.Cell{view.Dim.Span(address + "  "), view.Keyword.Spanf("%-7s ", operation), view.Plain.Span(operands)}
+	if instruction.Names != "" {
+		text = append(text, view.Callee.Span("  "+instruction.Names))
+	}
+	row := codeRow("", instruction.Current, text)
+	row.Actions = view.Actions(view.Do("Show in Memory", p.memory.link(instruction.Address)), p.dialogs.CopyAction("the address", address))
 	if target := instruction.Target; target != 0 {
 		row.Open = func() {
 			if at, inside := rowAt[target]; inside {
+				p.Deselect()
 				p.Point(at, view.Centred)
 			} else {
 				p.memory.show(target)
 			}
 		}
-		text[1].Style, text[1].Link = view.Link, row.Open
+		text[2].Style, text[2].Link = view.Link, row.Open
 	}
 	return row
 }

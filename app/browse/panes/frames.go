@@ -18,10 +18,11 @@ import (
 // FramesPane reads the selected thread's stack, and lists it with recursion and library frames folded.
 type FramesPane struct {
 	*Pane
-	source  *SourcePane
-	survey  *Survey
-	onShown func()
-	rows    frameRows
+	source    *SourcePane
+	survey    *Survey
+	onShown   func()
+	rows      frameRows
+	arguments arguments
 }
 
 // show goes to a spot: at once in the stack that is showing, and otherwise when its stack has been read.
@@ -48,6 +49,7 @@ func (p *FramesPane) show(to spot) {
 		return func() {
 			s.thread, s.stack = thread, stack
 			p.rows, p.Top = rows, 0
+			p.forgetArguments()
 			if gone := s.here().thread; gone != keyOf(thread) && gone != (threadKey{}) {
 				s.dialogs.Message = "The selected thread is not in this snapshot."
 			}
@@ -138,9 +140,9 @@ func (p *FramesPane) hiddenRow() view.Row {
 
 func (p *FramesPane) row(stack *engine.Stack, index int) view.Row {
 	frame := stack.Frame(index)
-	number, name := view.Dim.Cell(strconv.Itoa(index)), placeName(frame.Place)
+	number, name := view.Dim.Cell("  "+strconv.Itoa(index)), placeName(frame.Place)
 	if index == p.selection.index {
-		number[0].Style = view.Link
+		number = view.Link.Cell("▶ " + strconv.Itoa(index))
 	}
 	if frame.Kind == engine.JIT {
 		name = append(name, view.Dim.Prose("  JIT"))
@@ -150,11 +152,21 @@ func (p *FramesPane) row(stack *engine.Stack, index int) view.Row {
 	if frame.FoundBy.IsGuess() {
 		name = append(name, view.Warning.Prose("  guess"))
 	}
-	row := view.Columns(number, name, view.Dim.Cell(whereabouts(frame.Place)))
+	if p.settings.Arguments {
+		name = append(name, (view.Dim | view.Spare).Span(" "+p.argumentsOf(stack, index)))
+	}
+	where := view.Dim.Short(whereabouts(frame.Place), engine.Position(frame.File, frame.Line))
+	row := view.Columns(number, name, view.Cell{where})
 	row.Whole = fmt.Sprintf("#%d %s", index, describePlace(frame.Place))
 	row.Select = func() { p.selection.StepFrame(index - p.selection.index) }
 	row.Open = p.layout.link(Variables)
-	row.Actions = view.Actions(p.copyAction(), view.Do("Open in editor", p.source.OpenInEditor), p.unwindAction())
+	row.Actions = func() []view.Action {
+		copies := []view.Action{p.copyAction(), p.dialogs.CopyAction("the function's name", frame.Title())}
+		if frame.File != "" {
+			copies = append(copies, p.dialogs.CopyAction("the path and line", engine.Printable(engine.Position(frame.File, frame.Line))))
+		}
+		return view.Groups([]view.Action{view.Do("Open in editor", p.source.OpenInEditor), p.unwindAction()}, copies)
+	}
 	return row
 }
 
@@ -181,7 +193,7 @@ func (p *FramesPane) AskUnwind() {
 			p.layout.Visit(Frames)
 		}, view.Dim.Cell(fmt.Sprint("PC ", from.pc)), name, view.Dim.Cell(fmt.Sprint(where, "  SP ", from.sp)))
 	}
-	prompt := &dialog.Prompt{Title: "Unwind from here", Verb: "Unwind", Columns: 3}
+	prompt := &dialog.Prompt{Title: "Unwind from here", Verb: "Unwind", Columns: 3, Browse: true}
 	prompt.Hint = "A PC and an SP, such as 0x401196 0x7ffc1230, or a function to look for"
 	prompt.Suggest("Scanning the stack", func(typed string) (_ string, rows []view.Row) {
 		if from, valid := parseStart(typed); valid {

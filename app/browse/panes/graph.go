@@ -15,6 +15,7 @@ import (
 type GraphPane struct {
 	*Pane
 	Picture Picture
+	roots   []*step // Of the tasks, and of the threads.
 }
 
 func (p *GraphPane) boxLines(chain []*step) []boxLine {
@@ -45,10 +46,21 @@ func (p *GraphPane) boxLines(chain []*step) []boxLine {
 		lines = append(lines, line(chain[0], text))
 		chain = chain[count:]
 	}
-	if hidden := len(lines) - tallestBox + 1; hidden > 1 {
-		const kept = tallestBox / 3
-		more := view.Dim.Cell("… " + view.Counted(hidden, "more line"))
-		lines = slices.Replace(lines, kept, kept+hidden, line(lines[kept].step, more))
+	const kept = tallestBox / 3
+	fold := func(label string) boxLine {
+		toggle := func() {
+			head.unfolded = !head.unfolded
+			p.draw()
+		}
+		return boxLine{Row: view.Row{Cells: []view.Cell{view.Link.Cell(label)}, Open: toggle, Button: true}}
+	}
+	switch hidden := len(lines) - tallestBox + 1; {
+	case hidden > 1 && head.unfolded:
+		lines = slices.Insert(lines, kept, fold("▾ fewer lines"))
+	case hidden > 1:
+		more := fold("▸ " + view.Counted(hidden, "more line"))
+		more.step = lines[kept].step
+		lines = slices.Replace(lines, kept, kept+hidden, more)
 	}
 	return lines
 }
@@ -59,18 +71,34 @@ func (p *GraphPane) load() {
 	p.Reset()
 	p.Load("Merging the stacks", func(t *work.Task) func() {
 		tasks, _ := snapshot.Tasks()
-		var picture Picture
-		for _, threads := range [][]*engine.Thread{tasks, snapshot.Threads()} {
-			corner := image.Pt(picture.Area.Max.X+min(picture.Area.Dx(), boxIndent), 0)
-			picture.Area = picture.Area.Union(picture.place(mergeStacks(groupThreads(t, threads)).callees, -1, corner, p.boxLines))
-		}
+		roots := []*step{mergeStacks(groupThreads(t, tasks)), mergeStacks(groupThreads(t, snapshot.Threads()))}
+		picture := p.pictureOf(roots)
 		return func() {
-			p.Picture = picture
+			p.roots = roots
 			p.Reset()
-			p.Show(len(picture.lines), func(i int) view.Row { return picture.lines[i].Row })
+			p.show(picture)
 			p.pointAtSelection()
 		}
 	})
+}
+
+func (p *GraphPane) pictureOf(roots []*step) (picture Picture) {
+	for _, root := range roots {
+		corner := image.Pt(picture.Area.Max.X+min(picture.Area.Dx(), boxIndent), 0)
+		picture.Area = picture.Area.Union(picture.place(root.callees, -1, corner, p.boxLines))
+	}
+	return picture
+}
+
+func (p *GraphPane) show(picture Picture) {
+	p.Picture = picture
+	p.Show(len(picture.lines), func(i int) view.Row { return picture.lines[i].Row })
+}
+
+// draw lays the boxes out again, with the cursor's in view.
+func (p *GraphPane) draw() {
+	p.show(p.pictureOf(p.roots))
+	p.Reveal = view.Nearest
 }
 
 // pointAtSelection puts the cursor on the selected frame, unless the user is moving it.
@@ -138,6 +166,7 @@ type step struct {
 	threads   int
 	crashed   bool
 	recursion bool
+	unfolded  bool // The box that it heads shows all its lines.
 	callees   []*step
 }
 

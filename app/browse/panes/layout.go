@@ -2,6 +2,7 @@ package panes
 
 import (
 	"cairn/app/browse/dialog"
+	"cairn/app/browse/settings"
 	"cairn/app/browse/view"
 )
 
@@ -38,6 +39,7 @@ type Pane struct {
 	layout    *Layout
 	selection *Selection
 	dialogs   *dialog.Manager
+	settings  *settings.Settings
 	fill      func()
 	stale     bool // It is to be filled when next in view.
 }
@@ -60,7 +62,11 @@ func (p *Pane) Type(text string) {
 		return
 	}
 	p.Input = text
-	if p.id != Memory { // Its text waits for Enter.
+	switch p.id {
+	case Memory: // Its text waits for Enter.
+	case Source, Disassembly:
+		p.Find(text)
+	default:
 		p.layout.Refresh(p.id)
 	}
 }
@@ -124,6 +130,9 @@ func (l *Layout) Refresh(ids ...ID) {
 func (l *Layout) Detail() string {
 	if row := l.Panes[l.Focus].Current(); l.Focus != l.Centre && len(row.Cells) > 1 {
 		return view.Clip(row.String(), view.LongestRow)
+	}
+	if l.Centre == Source || l.Centre == Disassembly { // Their headings say that.
+		return ""
 	}
 	return l.Panes[l.Centre].Caption
 }

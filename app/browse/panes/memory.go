@@ -17,6 +17,7 @@ import (
 type MemoryPane struct {
 	*Pane
 	mode memoryMode
+	Grid bool // Bytes show sixteen to a row, in place of words.
 }
 
 // memoryMode is what the pane shows, when that is not words.
@@ -47,6 +48,12 @@ func (p *MemoryPane) link(address engine.Addr) func() { return func() { p.show(a
 
 // ToggleRegions shows the map of memory, or goes back from it.
 func (p *MemoryPane) ToggleRegions() { p.setMode(memoryMode{regions: !p.mode.regions}) }
+
+// ToggleGrid changes between a word a row and a grid of bytes.
+func (p *MemoryPane) ToggleGrid() {
+	p.Grid = !p.Grid || p.mode != memoryMode{}
+	p.setMode(memoryMode{})
+}
 
 // ShowsRegions reports whether the map is showing.
 func (p *MemoryPane) ShowsRegions() bool { return p.mode.regions }
@@ -126,21 +133,65 @@ func (p *MemoryPane) load() {
 	}
 }
 
+// gridWidth is how many bytes a row of the grid has.
+const gridWidth = 16
+
 func (p *MemoryPane) loadWords(address engine.Addr) {
-	const wordsAround = 256 // On each side.
-	snapshot, size := p.selection.Snapshot, engine.Addr(p.selection.Snapshot.Arch.WordSize)
-	p.LoadRows("Reading memory", func() (string, []view.Row) {
-		before := min(address/size, wordsAround)
-		rows := make([]view.Row, before+min(^address/size, wordsAround-1)+1)
+	const rowsAround = 256 // On each side.
+	snapshot, size, row := p.selection.Snapshot, engine.Addr(p.selection.Snapshot.Arch.WordSize), p.wordRow
+	if p.Grid {
+		size, row = gridWidth, p.gridRow
+	}
+	p.LoadRows("Reading memory", p.ShowCode, func() (string, []view.Row) {
+		before := min(address/size, rowsAround)
+		rows := make([]view.Row, before+min(^address/size, rowsAround-1)+1)
 		for i := range rows {
 			at := address + (engine.Addr(i)-before)*size
-			rows[i] = p.wordRow(snapshot, at, at == address)
+			rows[i] = row(snapshot, at, at == address)
 			if i == 0 || i == len(rows)-1 { // Coming to either end brings in more.
 				rows[i].Select = func() { p.loadWords(at) }
 			}
 		}
 		return address.String() + "  " + snapshot.Describe(address), rows
 	})
+}
+
+// gridRow shows a byte that cannot be read as ??, and says why at the end.
+func (p *MemoryPane) gridRow(snapshot *engine.Snapshot, at engine.Addr, current bool) view.Row {
+	var cell view.Cell
+	bytes, why := make([]byte, gridWidth), ""
+	wholeRow := snapshot.ReadMemory(at, bytes)
+	for i := range bytes {
+		span := view.Plain.Spanf("%02x ", bytes[i])
+		if wholeRow != nil {
+			err := snapshot.ReadMemory(at+engine.Addr(i), bytes[i:i+1])
+			span = view.Plain.Spanf("%02x ", bytes[i])
+			if err != nil {
+				span, bytes[i], why = view.Dim.Span("?? "), ' ', absence(err)
+			}
+		}
+		if bytes[i] == 0 {
+			span.Style = view.Dim
+		}
+		if i%(gridWidth/2) == gridWidth/2-1 {
+			span.Text += " "
+		}
+		cell = append(cell, span)
+	}
+	row := codeRow(at.String(), current, append(cell, view.Quoted.Span(asText(bytes)), view.Dim.Prose(why)))
+	row.Actions = view.Actions(p.addressActions(at)...)
+	return row
+}
+
+func absence(err error) string {
+	if missing, is := errors.AsType[*engine.MemoryError](err); is {
+		return missing.Absence.String()
+	}
+	return err.Error()
+}
+
+func (p *MemoryPane) addressActions(at engine.Addr) []view.Action {
+	return []view.Action{view.Do("Find pointers to here", func() { p.findPointer(at) }), p.dialogs.CopyAction("the address", at.String())}
 }
 
 func (p *MemoryPane) wordRow(snapshot *engine.Snapshot, at engine.Addr, current bool) view.Row {
@@ -163,8 +214,7 @@ func (p *MemoryPane) wordRow(snapshot *engine.Snapshot, at engine.Addr, current 
 		value.Style = view.Dim
 	}
 	row := codeRow(at.String(), current, view.Cell{value, view.Quoted.Span("  " + asText(bytes) + "  "), meaning})
-	findHere := view.Do("Find pointers to here", func() { p.findPointer(at) })
-	row.Open, row.Actions = value.Link, view.Actions(p.dialogs.CopyAction("the word", word.String()), findHere)
+	row.Open, row.Actions = value.Link, view.Actions(append(p.addressActions(at), p.dialogs.CopyAction("the word", word.String()))...)
 	return row
 }
 

@@ -32,7 +32,11 @@ func (p *modulesPane) load() {
 			return slices.Concat(ranked[:]...)
 		}
 		nodes := []*view.Node{view.Section("Process", processNodes(snapshot))}
-		if problems := snapshot.Problems(); len(problems) > 0 {
+		var problems []string
+		for _, problem := range windowProblems(snapshot) {
+			problems = append(problems, problem.Text)
+		}
+		if len(problems) > 0 {
 			nodes = append(nodes, view.Section("Problems", view.Warnings(problems)))
 		}
 		return append(nodes, view.Section("Modules", slices.Concat(ranked[:]...)))
@@ -68,8 +72,8 @@ var statusTones = map[engine.Status]view.Style{
 func (p *modulesPane) node(module *engine.Module, status engine.Status) *view.Node {
 	tone, choose := cmp.Or(statusTones[status], view.Warning), view.Do("Choose a file or folder for it…", p.files.AskSymbols)
 	row := view.Columns(view.Plain.Cell(module.Name), tone.ProseCell(string(status)), view.Dim.Cell(module.Path))
-	copyID := p.dialogs.CopyAction("the build ID", module.BuildID)
-	row.Actions = view.Actions(choose, copyID, view.Do("Show in Memory", p.memory.link(module.Start)))
+	copyID, copyPath := p.dialogs.CopyAction("the build ID", module.BuildID), p.dialogs.CopyAction("the path", engine.Printable(module.Path))
+	row.Actions = view.Actions(choose, view.Do("Show in Memory", p.memory.link(module.Start)), view.Action{}, copyPath, copyID)
 	return &view.Node{Name: module.Path, Row: row, Read: func(context.Context) []*view.Node {
 		extent := fmt.Sprint(module.Start, " to ", module.End)
 		nodes := []*view.Node{fact("Build ID", cmp.Or(module.BuildID, "none")), fact("Mapped at", extent)}

@@ -4,6 +4,7 @@ package panes
 
 import (
 	"cairn/app/browse/dialog"
+	"cairn/app/browse/settings"
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
 	"cairn/engine"
@@ -23,6 +24,8 @@ type Services struct {
 	Jobs     *work.Group
 	Dialogs  *dialog.Manager
 	Files    Files
+	Settings *settings.Settings
+	OnWork   func() // There is more to remember.
 	Progress func(engine.Progress)
 	Edit     func(path string, line int)
 	AskFull  func()
@@ -44,13 +47,13 @@ type Set struct {
 	jobs      *work.Group
 }
 
-// New gives the panes of a snapshot, and starts to fill them.
-func New(snapshot *engine.Snapshot, use Services) *Set {
+// New gives the panes of a snapshot as some earlier work left them, and starts to fill them.
+func New(snapshot *engine.Snapshot, earlier settings.Work, use Services) *Set {
 	s := &Set{jobs: use.Jobs, Layout: Layout{Focus: Frames, Centre: Source, Side: CallSites, dialogs: use.Dialogs}}
 	s.Selection = Selection{history: []spot{{frame: ownFrame}}, dialogs: use.Dialogs, show: s.Frames.show}
 	for id := range s.Panes {
 		list := view.List{Jobs: use.Jobs, Cursor: -1}
-		s.Panes[id] = Pane{List: list, id: ID(id), layout: &s.Layout, selection: &s.Selection, dialogs: use.Dialogs}
+		s.Panes[id] = Pane{List: list, id: ID(id), layout: &s.Layout, selection: &s.Selection, dialogs: use.Dialogs, settings: use.Settings}
 	}
 	p, tree := &s.Panes, func(id ID) *view.Tree { return view.NewTree(&s.Panes[id].List) }
 	values := &valueRows{use.Jobs, use.Dialogs, &s.Variables, &s.Memory, &s.search}
@@ -59,14 +62,16 @@ func New(snapshot *engine.Snapshot, use Services) *Set {
 		if s.Snapshot.Crash == nil && s.untouched() { // A hang opens on what explains it.
 			s.Banner.NextEvidence()
 		}
+		use.OnWork()
 		use.Files.Download()
 	}}
 	s.Banner = BannerPane{&p[Banner], &s.Survey, use.Files, use.AskFull}
 	s.Frames = FramesPane{Pane: &p[Frames], source: &s.Source, survey: &s.Survey, onShown: s.follow}
-	s.Source = SourcePane{Pane: &p[Source], files: use.Files, edit: use.Edit, modules: modules}
+	s.Source = SourcePane{Pane: &p[Source], files: use.Files, edit: use.Edit, modules: modules, values: values}
+	s.Source.disassembly = disassemblyPane{&p[Source], &s.Memory}
 	s.Memory = MemoryPane{Pane: &p[Memory]}
 	s.Graph = GraphPane{Pane: &p[Graph]}
-	s.Variables = VariablesPane{Pane: &p[Variables], tree: tree(Variables), values: values}
+	s.Variables = VariablesPane{Pane: &p[Variables], tree: tree(Variables), values: values, onWatches: use.OnWork}
 	s.search = searchPane{&p[Search], values, use.Progress}
 	s.threads = threadsPane{&p[Threads], tree(Threads), &s.Survey, &s.Frames}
 	s.threads.tree.OnShown = s.threads.pointAtSelection
@@ -79,6 +84,7 @@ func New(snapshot *engine.Snapshot, use Services) *Set {
 	p[CallSites].follow(callSitesPane{tree(CallSites), &s.Source, values}.load)
 	p[Registers].follow(factsPane{&p[Registers], &s.Memory, &s.Frames}.loadRegisters)
 	p[Frame].follow(factsPane{&p[Frame], &s.Memory, &s.Frames}.loadDetails)
+	s.restore(earlier)
 	s.Adopt(snapshot)
 	s.Survey.showSoFar()
 	return s
@@ -87,6 +93,7 @@ func New(snapshot *engine.Snapshot, use Services) *Set {
 // Adopt makes a snapshot the one shown, and keeps what it can of the selection. The rows in view stay until new ones replace them.
 func (s *Set) Adopt(snapshot *engine.Snapshot) {
 	s.jobs.Stop()
+	s.Source.Peek.Close()
 	s.Snapshot, s.thread, s.stack = snapshot, nil, nil
 	s.Survey.surveyed, s.Source.sourceState = surveyed{}, sourceState{}
 	for id := Source; id < count; id++ {
@@ -113,13 +120,22 @@ func (s *Set) follow() {
 // Toggle switches one of the fields of Style, and shows the values anew.
 func (s *Set) Toggle(option *bool) {
 	*option = !*option
-	s.Refresh(Variables, CallSites, Source)
+	s.Restyle()
+}
+
+// Restyle shows anew all that the style of values or the settings bear on.
+func (s *Set) Restyle() {
+	s.Frames.forgetArguments()
+	s.Refresh(Variables, CallSites, Source, Disassembly)
 }
 
 // Retrace goes back, for -1, or forward, for 1, among the selections made.
 func (s *Set) Retrace(by int) {
-	if step, address := s.step+by, s.here().address; step >= 0 && step < len(s.history) {
-		s.step = step
+	if address, source := s.here().address, s.here().source; s.CanRetrace(by) {
+		s.step += by
+		if s.here().source != source {
+			s.reveal(Source)
+		}
 		s.Frames.show(s.here())
 		if s.here().address != address {
 			s.Memory.mode = memoryMode{}

@@ -10,10 +10,11 @@ import (
 )
 
 func placeName(place *engine.Place) view.Cell {
+	tone := view.Plain
 	if place.Library || place.Function == "" {
-		return view.Dim.Cell(view.FoldTemplates(place.Title()))
+		tone = view.Dim
 	}
-	return view.Plain.Cell(view.FoldTemplates(place.Title()))
+	return view.Cell{tone.Short(view.FoldTemplates(place.Title()), place.Title())}
 }
 
 // whereabouts is a place's line, or failing that its module.
@@ -69,7 +70,7 @@ func inFile(near *engine.Place, file string) *engine.Place {
 // codeRow is a line behind its number or address, and behind an arrow if the frame stands there.
 func codeRow(label string, current bool, text view.Cell) view.Row {
 	if current {
-		return view.Row{Cells: []view.Cell{view.Warning.Cell("▶ " + label), text}, Current: true}
+		return view.Row{Cells: []view.Cell{view.Warning.Cell(strings.TrimSuffix("▶ "+label, " ")), text}, Current: true}
 	}
-	return view.Columns(view.Dim.Cell("  "+label), text)
+	return view.Columns(view.Dim.Cell(strings.TrimSuffix("  "+label, " ")), text)
 }

@@ -38,6 +38,22 @@ type spot struct {
 	title   string      // Of that frame, once it has been seen,
 	callers int         // and how many frames lay beyond it.
 	address engine.Addr // In the Memory pane. Zero has it follow the frame.
+	source  visitedLine // In the Source pane. The zero one is the frame's own.
+}
+
+// visitedLine is a line that the user has gone to.
+type visitedLine struct {
+	file, module string
+	line         int
+	name         string
+}
+
+func visitedIn(place *engine.Place, line int, name string) visitedLine {
+	visited := visitedLine{file: place.File, line: line, name: name}
+	if place.Module != nil {
+		visited.module = place.Module.Path
+	}
+	return visited
 }
 
 // unwindStart is a frame that the user asked to unwind from. The zero value stands for the thread's own stack.
@@ -88,14 +104,15 @@ type Selection struct {
 	Baseline *engine.Snapshot // The moment before, which changes are marked against.
 	Style    engine.Style
 
-	thread  *engine.Thread
-	stack   *engine.Stack // Nil while it is being read,
-	reading *work.Task    // by this.
-	index   int
-	history []spot
-	step    int // Where in history the selection is.
-	show    func(spot)
-	dialogs *dialog.Manager
+	thread   *engine.Thread
+	stack    *engine.Stack // Nil while it is being read,
+	reading  *work.Task    // by this.
+	index    int
+	history  []spot
+	step     int  // Where in history the selection is.
+	restored bool // The first spot is where the user was in an earlier sitting.
+	show     func(spot)
+	dialogs  *dialog.Manager
 }
 
 func (s *Selection) here() spot { return s.history[s.step] }
@@ -108,7 +125,10 @@ func (s *Selection) selected() (frameRef, bool) {
 func (s *Selection) AwaitsFirstStack() bool { return s.thread == nil && s.here().title == "" }
 
 // untouched reports whether the user has selected nothing yet.
-func (s *Selection) untouched() bool { return len(s.history) == 1 && s.Baseline == nil }
+func (s *Selection) untouched() bool { return len(s.history) == 1 && s.Baseline == nil && !s.restored }
+
+// CanRetrace reports whether there is a selection to go back to, for -1, or forward to, for 1.
+func (s *Selection) CanRetrace(by int) bool { return s.step+by >= 0 && s.step+by < len(s.history) }
 
 // openOn moves an untouched selection to a thread.
 func (s *Selection) openOn(thread *engine.Thread) {
@@ -128,7 +148,7 @@ func (s *Selection) record(to spot) {
 
 func (s *Selection) goTo(to spot) {
 	s.dialogs.Message = ""
-	to.address = s.here().address
+	to.address, to.source = s.here().address, visitedLine{}
 	s.record(to)
 	s.show(to)
 }
@@ -145,7 +165,7 @@ func (s *Selection) link(thread *engine.Thread, frame int) func() {
 
 // StepFrame selects another frame of the stack that is showing: the caller, for 1, or the callee, for -1.
 func (s *Selection) StepFrame(by int) {
-	if index := s.index + by; s.stack != nil && !s.reading.Running() && index >= 0 && index < s.stack.Len() && by != 0 {
+	if index := s.index + by; s.stack != nil && !s.reading.Running() && index >= 0 && index < s.stack.Len() && (by != 0 || s.here().source.line > 0) {
 		to := s.here()
 		to.frame, to.title = index, ""
 		s.goTo(to)

@@ -17,11 +17,12 @@ import (
 // Survey reads every stack and then the findings, for the banner and the list of threads.
 type Survey struct {
 	surveyed
-	jobs      *work.Group
-	layout    *Layout
-	selection *Selection
-	onDone    func()
-	Shortfall string // What is missing, in a few words.
+	jobs              *work.Group
+	layout            *Layout
+	selection         *Selection
+	onDone            func()
+	Shortfall         string // What is missing, in a few words.
+	Failure, Function string // What went wrong and where, once that is known.
 }
 
 // surveyed is what is known so far of one snapshot.
@@ -47,15 +48,17 @@ func (s *Survey) start() {
 				t.Post(func() { s.selection.openOn(tasks[0]) })
 			}
 		}
-		groups := groupThreads(t, snapshot.Threads())
+		groups := tellApart(groupThreads(t, snapshot.Threads()))
 		s.publish(t, groups, before)
 		if tasks, _ := snapshot.Tasks(); len(tasks) > 0 { // Problems says why there are none.
-			groups = slices.Concat(groups, groupThreads(t, tasks))
+			groups = slices.Concat(groups, tellApart(groupThreads(t, tasks)))
 			s.publish(t, groups, before)
 		}
 		s.diagnose(t, snapshot, groups)
+		failure, function := nameFailure(snapshot)
 		return func() {
 			s.done = true
+			s.Failure, s.Function = failure, function
 			s.layout.Refresh(Modules)
 			s.onDone()
 		}
@@ -91,7 +94,7 @@ func (s *Survey) diagnose(t *work.Task, snapshot *engine.Snapshot, groups []grou
 	if !t.Running() {
 		return
 	}
-	findings, problems, shortfall := snapshot.Findings(), snapshot.ListProblems(), shortfallOf(groups)
+	findings, problems, shortfall := snapshot.Findings(), windowProblems(snapshot), shortfallOf(groups)
 	t.Post(func() {
 		s.findings, s.problems, s.Shortfall = findings, problems, shortfall
 		s.layout.Refresh(Banner)
@@ -122,7 +125,8 @@ func shortfallOf(groups []group) string {
 type group struct {
 	threads []*engine.Thread
 	stack   *engine.Stack
-	rank    int // The lowest is listed first.
+	rank    int      // The lowest is listed first.
+	differs []string // From others that stand in the same function.
 }
 
 func allThreads(snapshot *engine.Snapshot) []*engine.Thread {
@@ -150,7 +154,7 @@ func groupThreads(ctx context.Context, threads []*engine.Thread) (groups []group
 		slices.SortFunc(alike, func(a, b *engine.Thread) int { return a.ID - b.ID })
 		stack := alike[0].Stack()
 		own := stack.Len() == 0 || !stack.Place(stack.Focus()).Library
-		groups = append(groups, group{alike, stack, view.Rank(alike[0].Crashed, own)})
+		groups = append(groups, group{threads: alike, stack: stack, rank: view.Rank(alike[0].Crashed, own)})
 	}
 	slices.SortFunc(groups, func(a, b group) int {
 		return cmp.Or(a.rank-b.rank, len(a.threads)-len(b.threads), a.threads[0].ID-b.threads[0].ID)

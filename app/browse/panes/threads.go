@@ -59,7 +59,7 @@ func (p *threadsPane) nodes(g group, filter view.Query, unmoved map[threadKey]bo
 	threads := g.matching(filter)
 	members := func(context.Context) (nodes []*view.Node) {
 		for alone := range slices.Chunk(threads, 1) {
-			makeRow := func() view.Row { return p.row(alone, g.stack, unmoved) }
+			makeRow := func() view.Row { return p.row(alone, g, unmoved) }
 			nodes = append(nodes, &view.Node{Name: strconv.Itoa(alone[0].ID), Item: alone, MakeRow: makeRow})
 		}
 		return nodes
@@ -67,7 +67,7 @@ func (p *threadsPane) nodes(g group, filter view.Query, unmoved map[threadKey]bo
 	if len(threads) < 2 || g.stack == nil {
 		return members(context.Background())
 	}
-	return []*view.Node{{Name: strconv.Itoa(threads[0].ID), Item: threads, Row: p.row(threads, g.stack, unmoved), Read: members}}
+	return []*view.Node{{Name: strconv.Itoa(threads[0].ID), Item: threads, Row: p.row(threads, g, unmoved), Read: members}}
 }
 
 // matching gives the threads for which each word of a filter is in a function of the stack, or in what is said of the thread.
@@ -95,8 +95,8 @@ func common(threads []*engine.Thread, field func(*engine.Thread) string) string 
 	return text
 }
 
-func (p *threadsPane) row(threads []*engine.Thread, stack *engine.Stack, unmoved map[threadKey]bool) view.Row {
-	head := threads[0]
+func (p *threadsPane) row(threads []*engine.Thread, g group, unmoved map[threadKey]bool) view.Row {
+	head, stack := threads[0], g.stack
 	id := view.Plain.Cell(strconv.Itoa(head.ID))
 	if len(threads) > 1 {
 		id = view.Number.Cell(view.Grouped(len(threads)) + " ×")
@@ -106,6 +106,9 @@ func (p *threadsPane) row(threads []*engine.Thread, stack *engine.Stack, unmoved
 	var doing view.Cell
 	if stack != nil && stack.Len() > 0 {
 		doing = placeName(stack.Place(stack.Focus()))
+	}
+	if g.differs != nil {
+		doing = append(doing, view.Dim.Prose("  "+strings.Join(g.differs, ", ")))
 	}
 	state := view.Dim.ProseCell(common(threads, func(t *engine.Thread) string { return cmp.Or(t.Syscall, t.State) }))
 	if !slices.ContainsFunc(threads, func(t *engine.Thread) bool { return !unmoved[keyOf(t)] }) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"cairn/app/browse/dialog"
@@ -42,9 +43,26 @@ func valueSpan(v *engine.Variable) view.Span {
 	return view.Plain.Span(v.Text)
 }
 
+func sizeText(v *engine.Variable) string { return "size=" + strconv.FormatUint(v.Length, 10) }
+
+// sized gives a value with the size of a container, or the length of a long string, first, where no cut takes it.
+func sized(v *engine.Variable) view.Cell {
+	span, count := valueSpan(v), strconv.FormatUint(v.Length, 10)
+	switch {
+	case v.Unavailable != "" || strings.HasPrefix(v.Text, "len"): // Its language writes that first itself.
+	case v.Shape == engine.SequenceShape || v.Shape == engine.MapShape:
+		span.Text = strings.Replace(span.Text, " ("+count+" in all)", "", 1)
+		return view.Cell{view.Dim.Span(sizeText(v) + " "), span}
+	case v.Shape == engine.StringShape && strings.HasSuffix(v.Text, " (length "+count+")"):
+		span.Text = strings.TrimSuffix(span.Text, " (length "+count+")")
+		return view.Cell{view.Dim.Span("length=" + count + " "), span}
+	}
+	return view.Cell{span}
+}
+
 // valueCell gives a value, and where it came from if it had to be recovered.
 func valueCell(v *engine.Variable) view.Cell {
-	cell := view.Cell{valueSpan(known(v))}
+	cell := sized(known(v))
 	switch {
 	case known(v) != v:
 		return append(cell, view.Warning.Prose("  on entry"), view.Dim.Prose("; now "+v.Unavailable))
@@ -72,17 +90,27 @@ func (r *valueRows) nodes(variables, earlier []*engine.Variable) []*view.Node {
 }
 
 func (r *valueRows) node(v, before *engine.Variable) *view.Node {
-	name, value := view.Plain.Cell(v.Name), valueCell(v)
-	if before != nil && before.Unavailable == "" && v.Unavailable == "" && before.Text != v.Text {
+	return r.nodeWith(v, before, func(*view.Row) {})
+}
+
+// nodeWith is node with some change to its row.
+func (r *valueRows) nodeWith(declared, before *engine.Variable, adapt func(*view.Row)) *view.Node {
+	v, name, value := known(declared), view.Plain.Cell(declared.Name), valueCell(declared)
+	if before != nil && before.Unavailable == "" && declared.Unavailable == "" && before.Text != v.Text {
 		name = view.Warning.Cell("● " + v.Name)
 		value = append(value, view.Warning.Span("  was "+before.Text))
 	}
-	n := &view.Node{Name: v.Name, Row: view.Columns(name, value, view.Dim.Cell(v.Type))}
-	declared, v := v, known(v)
+	n := &view.Node{Name: declared.Name, Row: view.Columns(name, value, view.Dim.Cell(declared.Type))}
 	n.Actions = func() []view.Action { return r.actions(declared) }
 	if !v.HasChildren() {
 		n.Open = func() { r.showWhole(v) }
+	}
+	adapt(&n.Row)
+	if !v.HasChildren() {
 		return n
+	}
+	if v.Shape == engine.PointerShape {
+		n.Later = func() view.Row { return withPreview(n.Row, v) }
 	}
 	n.Read = func(context.Context) []*view.Node {
 		return view.Paged(0, v.Len(), func(start, count int) []*view.Node {
@@ -96,23 +124,54 @@ func (r *valueRows) node(v, before *engine.Variable) *view.Node {
 	return n
 }
 
-func (r *valueRows) actions(declared *engine.Variable) (actions []view.Action) {
-	offer := func(applies bool, label string, do func()) {
-		if applies {
-			actions = append(actions, view.Do(label, do))
-		}
+// withPreview adds what a pointer points to, after all that its row says of the pointer itself.
+func withPreview(row view.Row, pointer *engine.Variable) view.Row {
+	// Some languages write a pointer as its target already.
+	if pointee := pointer.Pointee(); pointee != nil && pointee.Unavailable == "" && strings.Contains(pointer.Text, pointer.Target.String()) {
+		row.Cells = []view.Cell{row.Cells[0], slices.Concat(row.Cells[1], (view.Dim | view.Spare).Cell(" → "), sized(pointee)), row.Cells[2]}
 	}
+	return row
+}
+
+// actions gives a variable's menu. Each group has a function, which is where a new action goes.
+func (r *valueRows) actions(declared *engine.Variable) []view.Action {
+	return view.Groups(r.inspections(declared), r.searches(known(declared)), r.copies(declared))
+}
+
+// menu is a group of actions being put together.
+type menu []view.Action
+
+func (m *menu) offer(applies bool, label string, do func()) {
+	if applies {
+		*m = append(*m, view.Do(label, do))
+	}
+}
+
+// inspections show more of a variable.
+func (r *valueRows) inspections(declared *engine.Variable) (m menu) {
 	v := known(declared)
-	offer(true, "Copy the value", func() { r.readWhole(v, func(text string) { r.dialogs.Copy("the value", text) }) })
-	offer(v.HasChildren(), "Copy with its members", func() { r.copyTree(v) })
-	offer(true, "Show the whole value", func() { r.showWhole(v) })
-	offer(true, "Watch…", func() { r.withExpression(declared, "", r.variables.AskWatch) })
-	offer(v.Type != "", "Layout of the type…", func() { r.withExpression(declared, v.Type, r.variables.AskLayout) })
-	offer(v.Address != 0, "Show in Memory", r.memory.link(v.Address))
-	offer(v.Target != 0, "Show what it points to in Memory", r.memory.link(v.Target))
-	offer(v.Target != 0, "Find this pointer in memory", func() { r.memory.findPointer(v.Target) })
-	offer(v.Unavailable == "", "Find this value in all threads", func() { r.search.find(searchTerm(v)) })
-	return actions
+	m.offer(true, "Watch", func() { r.withWatch(declared, "", r.variables.add) })
+	m.offer(true, "Show the whole value", func() { r.showWhole(v) })
+	m.offer(v.Type != "", "Layout of the type…", func() { r.withWatch(declared, v.Type, func(w watch) { r.variables.AskLayout(w.text) }) })
+	m.offer(v.Address != 0, "Show in Memory", r.memory.link(v.Address))
+	m.offer(v.Target != 0, "Show what it points to in Memory", r.memory.link(v.Target))
+	return m
+}
+
+func (r *valueRows) searches(v *engine.Variable) (m menu) {
+	m.offer(v.Target != 0, "Find this pointer in memory", func() { r.memory.findPointer(v.Target) })
+	m.offer(v.Unavailable == "", "Find this value in all threads", func() { r.search.find(searchTerm(v)) })
+	return m
+}
+
+func (r *valueRows) copies(declared *engine.Variable) (m menu) {
+	v := known(declared)
+	m.offer(true, "Copy the value", func() { r.readWhole(v, func(text string) { r.dialogs.Copy("the value", text) }) })
+	m.offer(true, "Copy the name", func() { r.dialogs.Copy("the name", declared.Name) })
+	m.offer(true, "Copy the expression", func() { r.withWatch(declared, "", func(w watch) { r.dialogs.Copy("the expression", w.text) }) })
+	m.offer(v.Type != "", "Copy the type", func() { r.dialogs.Copy("the type", v.Type) })
+	m.offer(v.HasChildren(), "Copy with its members", func() { r.copyTree(v) })
+	return m
 }
 
 // searchTerm is what finds a value in other frames: a pointer's address, without the notes that follow it.
@@ -123,11 +182,11 @@ func searchTerm(v *engine.Variable) string {
 	return v.Text
 }
 
-// withExpression works out a variable's expression in the background. Where it has none, the fallback serves if there is one.
-func (r *valueRows) withExpression(v *engine.Variable, fallback string, use func(string)) {
+// withWatch works out a variable's expression in the background. Where it has none, the fallback serves if there is one.
+func (r *valueRows) withWatch(v *engine.Variable, fallback string, use func(watch)) {
 	r.jobs.Request("Reading "+v.Name, func(*work.Task) func() {
-		if text := cmp.Or(v.Expression(), fallback); text != "" {
-			return func() { use(text) }
+		if w := (watch{cmp.Or(v.Expression(), fallback), v.KeylessExpression()}); w.text != "" {
+			return func() { use(r.variables.withoutKeys(w)) }
 		}
 		return func() { r.dialogs.Message = "No expression reaches " + v.Name + " in this frame." }
 	})

@@ -10,16 +10,17 @@ import (
 
 	"cairn/app/browse/dialog"
 	"cairn/app/browse/view"
-	"cairn/app/browse/work"
 	"cairn/engine"
 )
 
 // VariablesPane lists the watches, and the selected frame's parameters, locals and globals.
 type VariablesPane struct {
 	*Pane
-	tree    *view.Tree
-	values  *valueRows
-	watches []string
+	tree      *view.Tree
+	values    *valueRows
+	watches   []watch
+	onWatches func()       // They have changed.
+	Editor    *WatchEditor // Nil unless a watch is being typed.
 }
 
 func (p *VariablesPane) load(ref frameRef) {
@@ -38,15 +39,16 @@ func (p *VariablesPane) load(ref frameRef) {
 				nodes = append(nodes, view.Section(title, children))
 			}
 		}
-		add("Watch", p.watchNodes(watches, frame, before))
 		add("Parameters", p.values.nodes(read((*engine.Frame).Parameters)))
 		locals, earlier := read((*engine.Frame).Locals)
-		blocks, earlierBlocks, title := byDepth(locals), byDepth(earlier), "Locals"
+		noise := slices.DeleteFunc(slices.Clone(locals), func(v *engine.Variable) bool { return !isNoise(v) })
+		blocks, earlierBlocks, title := byDepth(slices.DeleteFunc(locals, isNoise)), byDepth(earlier), "Locals"
 		for i, depth := range slices.Sorted(maps.Keys(blocks)) {
 			add(title, p.values.nodes(blocks[depth], earlierBlocks[depth]))
 			title = "Locals of inner block " + strconv.Itoa(i+1)
 		}
 		nodes = orWhyNone(nodes, frame.Place, "The debug information names no parameters or locals here.")
+		nodes = append(p.watchNodes(watches, frame, before), nodes...)
 		if unit := frame.Unit(); unit != "" {
 			globals := view.Section("Globals", nil)
 			globals.Cells[0] = append(globals.Cells[0], view.Dim.Prose("  of "+filepath.Base(unit)))
@@ -56,8 +58,22 @@ func (p *VariablesPane) load(ref frameRef) {
 			}
 			nodes = append(nodes, globals)
 		}
+		if len(noise) > 0 {
+			own := view.Section("Made by the compiler", p.values.nodes(noise, nil))
+			own.Unfolded = len(filter) > 0
+			nodes = append(nodes, own)
+		}
 		return nodes
 	})
+}
+
+// isNoise reports whether a local is one that the compiler makes for assert, a range-based for, or the like.
+func isNoise(v *engine.Variable) bool {
+	switch strings.TrimRight(v.Name, "0123456789") {
+	case "__PRETTY_FUNCTION__", "__FUNCTION__", "__func__", "__for_range", "__for_begin", "__for_end", "__range", "__begin", "__end", "__vla_expr":
+		return true
+	}
+	return false
 }
 
 func byDepth(locals []*engine.Variable) map[int][]*engine.Variable {
@@ -66,74 +82,6 @@ func byDepth(locals []*engine.Variable) map[int][]*engine.Variable {
 		blocks[local.Depth] = append(blocks[local.Depth], local)
 	}
 	return blocks
-}
-
-func (p *VariablesPane) watchNodes(watches []string, frame, before *engine.Frame) (nodes []*view.Node) {
-	for _, text := range watches {
-		evaluate := func(frame *engine.Frame) *engine.Variable {
-			if frame == nil {
-				return nil
-			}
-			v := *frame.Evaluate(text)
-			v.Name = text
-			return &v
-		}
-		n := p.values.node(evaluate(frame), evaluate(before))
-		others := n.Actions
-		n.Remove = func() {
-			p.watches = slices.DeleteFunc(slices.Clone(p.watches), func(watch string) bool { return watch == text })
-			p.layout.Refresh(Variables)
-		}
-		n.Actions = func() []view.Action { return append(others(), view.Do("Remove this watch", n.Remove)) }
-		nodes = append(nodes, n)
-	}
-	return nodes
-}
-
-// ask shows a prompt whose text is looked up in the selected frame as it is typed. With no text or frame it shows the rows idle.
-func (p *VariablesPane) ask(prompt *dialog.Prompt, caption string, look func(frameRef, string), idle ...view.Row) {
-	prompt.OnEdit = func() {
-		prompt.Loading.Stop()
-		prompt.Caption = caption
-		if ref, selected := p.selection.selected(); selected && strings.TrimSpace(prompt.Text) != "" {
-			look(ref, strings.TrimSpace(prompt.Text))
-		} else {
-			prompt.Reset(idle...)
-		}
-	}
-	p.dialogs.Ask(prompt, p.Jobs)
-}
-
-// AskWatch asks for an expression, shows its value as it is typed, and adds it to the watches.
-func (p *VariablesPane) AskWatch(expression string) {
-	prompt := &dialog.Prompt{Title: "Evaluate", Hint: "An expression, such as request->next or *items@10", Verb: "Watch"}
-	prompt.Text, prompt.Tree, prompt.Columns = expression, true, 3
-	prompt.OnTab = func() { work.Call(prompt.Current().Toggle) }
-	prompt.OnSubmit = p.dialogs.Answer(func() { p.watch(strings.TrimSpace(prompt.Text)) })
-	preview := view.NewTree(&prompt.List)
-	p.ask(prompt, "Tab opens or closes the row under the cursor.", func(ref frameRef, text string) {
-		preview.Load("Evaluating", func(context.Context) []*view.Node {
-			v := ref.frame().Evaluate(text)
-			if v.Unavailable != "" {
-				return []*view.Node{{Row: view.Remark(view.Warning, v.Unavailable)}}
-			}
-			n := p.values.node(v, nil)
-			n.Unfolded = true
-			return []*view.Node{n}
-		})
-	}, view.Remark(view.Dim, "Nothing runs in the target. A watch is evaluated in whichever frame is selected."))
-}
-
-func (p *VariablesPane) watch(expression string) {
-	if expression == "" {
-		return
-	}
-	if !slices.Contains(p.watches, expression) {
-		p.watches = append(p.watches, expression)
-	}
-	p.tree.Seek(false, "Watch", expression)
-	p.Input = ""
-	p.reopen()
 }
 
 // AskLayout asks for a type or an expression, and shows where its members lie.
@@ -146,8 +94,16 @@ func (p *VariablesPane) AskLayout(text string) {
 		}
 		p.dialogs.Copy("the layout", strings.Join(lines, "\n"))
 	})
-	p.ask(prompt, "", func(ref frameRef, text string) {
-		prompt.LoadRows("Looking for "+text, func() (string, []view.Row) {
+	prompt.OnEdit = func() {
+		ref, selected := p.selection.selected()
+		text := strings.TrimSpace(prompt.Text)
+		if !selected || text == "" {
+			prompt.Loading.Stop()
+			prompt.Caption = ""
+			prompt.Reset()
+			return
+		}
+		prompt.LoadRows("Looking for "+text, func(rows []view.Row) { prompt.Reset(rows...) }, func() (string, []view.Row) {
 			layout, err := ref.frame().Layout(text)
 			if err != nil {
 				return "", []view.Row{view.Remark(view.Warning, view.SentenceOf(err))}
@@ -159,7 +115,8 @@ func (p *VariablesPane) AskLayout(text string) {
 			}
 			return layout.Name + ", " + view.Counted(int(layout.Size), "byte"), rows
 		})
-	})
+	}
+	p.dialogs.Ask(prompt, p.Jobs)
 }
 
 func fieldRow(field engine.Field) view.Row {

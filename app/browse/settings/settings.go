@@ -22,14 +22,27 @@ type Settings struct {
 	SourceMap     []engine.PathMapping
 	Debuginfod    map[string]bool // The user's answer for each value of DEBUGINFOD_URLS.
 	Editor        string          // A command, with {file} and {line}.
+	TabWidth      int
+	Intel         bool    // The syntax of x86's instructions.
+	Arguments     bool    // Frames shows them.
+	Columns       Columns // Of Variables.
+	Folder        string  // In which a file was last chosen.
+	Work          []Work  // The newest first.
 }
 
+// Columns are the shares of a pane's width that names and types take. Zero fits a column to its text.
+type Columns struct{ Name, Type float32 }
+
 // Splits are the shares of the window that the side columns take, and of a column that its upper pane takes.
-type Splits struct{ Left, Right, Threads, Variables float32 }
+type Splits struct {
+	Left, Right, Threads, Variables float32
+	Banner                          float32 // Its height, in lines.
+}
 
 // load gives the defaults for whatever the file lacks or has wrong. The error is that of a file that is not JSON.
 func load(path string) (Settings, error) {
-	s := Settings{Width: 1400, Height: 860, Zoom: 1, Splits: Splits{Left: 0.27, Right: 0.3, Threads: 0.32, Variables: 0.6}}
+	s := Settings{Width: 1400, Height: 860, Zoom: 1, TabWidth: 8}
+	s.Splits = Splits{Left: 0.26, Right: 0.31, Threads: 0.32, Variables: 0.66, Banner: 3}
 	text, _ := os.ReadFile(path)
 	err := json.Unmarshal(text, &s)
 	s.bound()
@@ -40,7 +53,7 @@ func load(path string) (Settings, error) {
 }
 
 func (s *Settings) bound() {
-	const mostRecent, mostMappings = 10, 100
+	const mostRecent, mostMappings, mostWork = 10, 100, 100
 	within := func(value *float32, least, most float32) { *value = max(least, min(*value, most)) }
 	within(&s.Width, 640, 8192)
 	within(&s.Height, 400, 8192)
@@ -49,6 +62,11 @@ func (s *Settings) bound() {
 	within(&s.Splits.Right, 0.1, 0.45)
 	within(&s.Splits.Threads, 0.1, 0.9)
 	within(&s.Splits.Variables, 0.1, 0.9)
+	within(&s.Splits.Banner, 1, 12)
+	within(&s.Columns.Name, 0, 0.7)
+	within(&s.Columns.Type, 0, 0.85-s.Columns.Name)
+	s.TabWidth = max(1, min(s.TabWidth, 16))
+	s.Work = s.Work[:min(len(s.Work), mostWork)]
 	s.Recent = s.Recent[:min(len(s.Recent), mostRecent)]
 	s.SourceMap = s.SourceMap[:min(len(s.SourceMap), mostMappings)]
 	if s.Debuginfod == nil {

@@ -23,15 +23,25 @@ type List struct {
 	Notice  *List  // What must stay in view above them, if anything.
 	Cursor  int    // Negative when it is on no row.
 	Version int    // Changes with the rows.
+	Touches int    // Changes with anything else that shows.
 	Top     int    // The first row in view. The view keeps it.
 	Reveal  Reveal // The view resets it.
 
 	Jobs    *work.Group // Where its work runs.
 	Loading *work.Task  // What is about to replace the rows.
 
-	count int
-	row   func(int) Row
+	// Lines is the text of each row's last cell, with any line break, in a list whose text is selected and not its rows.
+	Lines []string
+	Caret int // A byte of the cursor's line.
+	selection
+	finder
+
+	count, tabWidth int
+	row             func(int) Row
 }
+
+// Touch has the rows painted again.
+func (l *List) Touch() { l.Touches++ }
 
 // Len counts the rows.
 func (l *List) Len() int { return l.count }
@@ -57,6 +67,7 @@ func (l *List) Move(to int) {
 	for _, step := range []int{step, -step} {
 		for at := to; at >= 0 && at < l.count; at += step {
 			if row := l.row(at); !row.Inert {
+				l.Deselect()
 				l.Point(at, Nearest)
 				work.Call(row.Select)
 				return
@@ -114,9 +125,27 @@ func (l *List) PointAtFirst() {
 
 // Show replaces the rows by those that a function makes, and leaves the view and the cursor where they are.
 func (l *List) Show(count int, row func(int) Row) {
-	l.count, l.row, l.Notice = count, row, nil
+	l.count, l.row, l.Notice, l.Lines = count, row, nil, nil
+	l.selection, l.Found = selection{}, ""
 	l.Cursor = min(l.Cursor, count-1)
 	l.Version++
+}
+
+// ShowLines is Show for lines of text, which are shown with tabs of some width.
+func (l *List) ShowLines(lines []string, tabWidth int, row func(int) Row) {
+	l.Show(len(lines), row)
+	l.Lines, l.tabWidth, l.Caret = lines, tabWidth, 0
+}
+
+// ShowCode is Reset for rows whose last cells can be selected as text. The cursor goes to the one that is Current.
+func (l *List) ShowCode(rows []Row) {
+	lines := make([]string, len(rows))
+	for i, row := range rows {
+		lines[i] = row.Cells[len(row.Cells)-1].String() + "\n"
+	}
+	l.Top = len(rows) // Far from that one, so that it is centred.
+	l.ShowLines(lines, DefaultTabWidth, func(i int) Row { return rows[i] })
+	l.Point(max(0, slices.IndexFunc(rows, func(row Row) bool { return row.Current })), Centred)
 }
 
 // Update is Show for rows that are made already.
@@ -135,14 +164,13 @@ func (l *List) Load(label string, do work.Func) {
 	t.OnCancel = func() { l.Reset(Cancelled(func() { l.Load(label, do) })) }
 }
 
-// LoadRows is Load for a new caption and rows. The cursor goes to the one that is Current.
-func (l *List) LoadRows(label string, read func() (caption string, rows []Row)) {
+// LoadRows is Load for a new caption and rows, which show gives to the list.
+func (l *List) LoadRows(label string, show func([]Row), read func() (caption string, rows []Row)) {
 	l.Load(label, func(*work.Task) func() {
 		caption, rows := read()
 		return func() {
 			l.Caption = caption
-			l.Reset(rows...)
-			l.Point(slices.IndexFunc(rows, func(row Row) bool { return row.Current }), Centred)
+			show(rows)
 		}
 	})
 }

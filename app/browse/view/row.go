@@ -2,6 +2,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -25,17 +26,19 @@ const (
 	Link
 	Tones // How many there are.
 
+	Spare Style = 1 << 5 // It and what follows are cut before a name is shortened.
 	Prose Style = 1 << 6
 	Bold  Style = 1 << 7
 )
 
 // Tone gives the style without its flags.
-func (s Style) Tone() Style { return s &^ (Prose | Bold) }
+func (s Style) Tone() Style { return s &^ (Spare | Prose | Bold) }
 
 // Span is a run of text in one style.
 type Span struct {
 	Text  string
 	Style Style
+	Whole string // What the text is short for, if anything.
 	Link  func() // What a click on it does, if anything.
 }
 
@@ -71,6 +74,22 @@ func (c Cell) String() string {
 	return text.String()
 }
 
+// Whole gives the cell with nothing left out of its spans, and no links.
+func (c Cell) Whole() Cell {
+	whole := make(Cell, len(c))
+	for i, span := range c {
+		whole[i] = Span{Text: cmp.Or(span.Whole, span.Text), Style: span.Style}
+	}
+	return whole
+}
+
+// Short is a span that stands for a longer text.
+func (s Style) Short(text, whole string) Span {
+	span := s.Span(text)
+	span.Whole = engine.Printable(whole)
+	return span
+}
+
 // Fold says whether a row has others beneath it, and whether they show.
 type Fold uint8
 
@@ -89,7 +108,7 @@ func FoldOf(open bool) Fold {
 	return Closed
 }
 
-// Action is something that the user can choose to do.
+// Action is something that the user can choose to do. The zero one parts a menu's groups.
 type Action struct {
 	Label string
 	Do    func()
@@ -99,22 +118,42 @@ type Action struct {
 // Do gives an action.
 func Do(label string, do func()) Action { return Action{Label: label, Do: do} }
 
+// WithKey names the key that does the same.
+func (a Action) WithKey(key string) Action {
+	a.Key = key
+	return a
+}
+
+// Groups joins the groups of a menu, but for those that are empty.
+func Groups(groups ...[]Action) (actions []Action) {
+	for _, group := range groups {
+		if len(actions) > 0 && len(group) > 0 {
+			actions = append(actions, Action{})
+		}
+		actions = append(actions, group...)
+	}
+	return actions
+}
+
 // Actions gives a row's Actions, where they cost nothing to make.
 func Actions(actions ...Action) func() []Action { return func() []Action { return actions } }
 
 // Row is one line of a pane.
 type Row struct {
 	Cells   []Cell
+	Note    Cell // Follows a line of code. Where the frame stands it is always in view.
 	Depth   int
 	Fold    Fold
 	Wrap    bool // Its one cell goes on over as many lines as it needs.
 	Current bool // The selected frame stands here.
+	Button  bool // One click opens it.
 	Inert   bool // A heading or a gap, which the cursor passes over.
 
 	Select  func() // The cursor has come to it.
 	Open    func() // Enter, or a double click.
 	Toggle  func() // Opens or closes its fold.
 	Remove  func() // The Delete key.
+	Edit    func() // F2.
 	Actions func() []Action
 	Up      int    // How many rows above it the one that holds it lies. Zero at the top level.
 	Whole   string // What it stands for, where its cells do not say that.
@@ -127,7 +166,7 @@ func (r Row) String() string {
 	}
 	var cells []string
 	for _, cell := range r.Cells {
-		if text := strings.TrimSpace(cell.String()); text != "" {
+		if text := strings.TrimSpace(cell.Whole().String()); text != "" {
 			cells = append(cells, text)
 		}
 	}

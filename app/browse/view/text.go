@@ -1,10 +1,13 @@
 package view
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"cairn/engine"
 )
 
 // SentenceOf writes an error as a sentence.
@@ -48,6 +51,9 @@ func Clip(text string, most int) string {
 
 // CharStart gives the start of the character that has the byte at an index. A stray byte is its own character.
 func CharStart(text string, index int) int {
+	if index >= len(text) {
+		return len(text)
+	}
 	for start := index; start >= 0 && start > index-utf8.UTFMax; start-- {
 		if utf8.RuneStart(text[start]) {
 			return start
@@ -59,14 +65,50 @@ func CharStart(text string, index int) int {
 // TimeLayout is how a file's time is written.
 const TimeLayout = "2006-01-02 15:04"
 
-// ExpandTabs replaces the tabs of a line by spaces.
-func ExpandTabs(line string) string {
-	const tabWidth = 4
-	pieces := strings.Split(line, "\t")
-	for i, piece := range pieces[:len(pieces)-1] {
-		pieces[i] += strings.Repeat(" ", tabWidth-utf8.RuneCountInString(piece)%tabWidth)
+// DefaultTabWidth is that of text whose width the user cannot choose.
+const DefaultTabWidth = 8
+
+// glyphs yields where each character of a line starts, and how it is shown: a tab as spaces, and a control character as its escape.
+func glyphs(line string, tabWidth int) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for at, column := 0, 0; at < len(line); {
+			_, size := utf8.DecodeRuneInString(line[at:])
+			shown := engine.Printable(line[at : at+size])
+			if line[at] == '\t' {
+				shown = strings.Repeat(" ", tabWidth-column%tabWidth)
+			}
+			if !yield(at, shown) {
+				return
+			}
+			at, column = at+size, column+utf8.RuneCountInString(shown)
+		}
 	}
-	return strings.Join(pieces, "")
+}
+
+// Displayed gives a line as it is shown.
+func Displayed(line string, tabWidth int) string {
+	var text strings.Builder
+	for _, shown := range glyphs(line, tabWidth) {
+		text.WriteString(shown)
+	}
+	return text.String()
+}
+
+// Column counts the characters that are shown before a position.
+func (l *List) Column(at Position) int {
+	line := l.Line(at.Row)
+	return utf8.RuneCountInString(Displayed(line[:min(at.Offset, len(line))], l.tabWidth)) + max(0, at.Offset-len(line))
+}
+
+// At gives the position of what is shown in a column of a row, or the end of its text.
+func (l *List) At(row, column int) Position {
+	for at, shown := range glyphs(l.Line(row), l.tabWidth) {
+		column -= utf8.RuneCountInString(shown)
+		if column < 0 {
+			return Position{row, at}
+		}
+	}
+	return Position{row, len(l.Line(row))}
 }
 
 // FoldTemplates replaces the arguments of the outermost templates in a name with an ellipsis.

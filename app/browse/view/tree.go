@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"cairn/app/browse/work"
 )
@@ -19,10 +21,12 @@ type Node struct {
 	Unfolded bool   // It is open until the user closes it.
 	Read     func(context.Context) []*Node
 	MakeRow  func() Row // In place of Row, where there are too many to make them all.
+	Later    func() Row // Takes the place of Row once the tree shows, as it may be slow to make.
 	Item     any        // What it stands for, if its pane needs to know.
 
 	lock     sync.Mutex
 	children []*Node
+	later    atomic.Pointer[Row]
 }
 
 // Branch is a node whose children are known.
@@ -52,6 +56,9 @@ func Warnings(sentences []string) (nodes []*Node) {
 }
 
 func (n *Node) row() Row {
+	if row := n.later.Load(); row != nil {
+		return *row
+	}
 	if n.MakeRow != nil {
 		return n.MakeRow()
 	}
@@ -73,6 +80,7 @@ func (n *Node) load(ctx context.Context) []*Node {
 type placed struct {
 	*Node
 	path  string
+	place string // Its path by positions, if it can be opened.
 	depth int
 	up    int // As in Row.
 	fold  Fold
@@ -87,8 +95,10 @@ type Tree struct {
 	root   *Node
 	opened map[string]bool // What the user has opened or closed.
 	shown  []placed
-	cursor string // The path that the cursor was last on.
-	sought bool   // It is to be scrolled to.
+	places map[string]bool // The folds to restore, by place.
+	making *work.Task      // Of the later rows.
+	cursor string          // The path that the cursor was last on.
+	sought bool            // It is to be scrolled to.
 }
 
 // NewTree gives an empty tree.
@@ -104,6 +114,35 @@ func (t *Tree) Seek(open bool, names ...string) {
 	t.cursor, t.sought = pathSeparator+strings.Join(names, pathSeparator), true
 	if open {
 		t.opened[t.cursor] = true
+	}
+}
+
+// Folds lists the rows in view that the user has opened, or with a minus closed, by their positions. Names may be a target's data.
+func (t *Tree) Folds() (folds []string) {
+	for place, open := range t.places {
+		folds = append(folds, foldText(place, open))
+	}
+	for _, row := range t.shown {
+		if open, chosen := t.opened[row.path]; chosen && row.fold != Leaf && open != row.Unfolded {
+			folds = append(folds, foldText(row.place, open))
+		}
+	}
+	return folds
+}
+
+func foldText(place string, open bool) string {
+	if open {
+		return place
+	}
+	return "-" + place
+}
+
+// Restore has the tree first show with some Folds.
+func (t *Tree) Restore(folds []string) {
+	t.places = map[string]bool{}
+	for _, fold := range folds {
+		place, closed := strings.CutPrefix(fold, "-")
+		t.places[place] = !closed
 	}
 }
 
@@ -126,21 +165,27 @@ func (t *Tree) Load(label string, read func(context.Context) []*Node) {
 
 // flatten gives the work of reading every open node.
 func (t *Tree) flatten() work.Func {
-	root, filter, opened := t.root, t.Filter, maps.Clone(t.opened)
+	root, filter, opened, places := t.root, t.Filter, maps.Clone(t.opened), t.places
+	t.making.Stop()
 	return func(task *work.Task) func() {
-		o := outline{opened: opened}
+		o := outline{opened: maps.Clone(opened), places: places}
 		o.addChildren(task, placed{Node: root, depth: -1}, filter)
 		if len(o.rows) == 0 {
 			o.rows = []placed{{Node: &Node{Row: Remark(Dim, "Nothing matches.")}, path: pathSeparator}}
 		}
-		return func() { t.show(o.rows) }
+		return func() {
+			if places != nil {
+				t.opened, t.places = o.opened, nil
+			}
+			t.show(o.rows)
+		}
 	}
 }
 
 // outline lays a tree's open nodes out as rows.
 type outline struct {
-	opened map[string]bool
-	rows   []placed
+	opened, places map[string]bool
+	rows           []placed
 }
 
 // addChildren adds what is beneath the last row. A nested node stays if it, or one above or beneath it, matches the filter.
@@ -148,7 +193,7 @@ func (o *outline) addChildren(ctx context.Context, parent placed, filter Query) 
 	parentAt, children := len(o.rows)-1, parent.load(ctx)
 	o.rows = slices.Grow(o.rows, len(children))
 	namesakes := make(map[string]int, len(children))
-	for _, child := range children {
+	for position, child := range children {
 		at := len(o.rows)
 		row := placed{Node: child, path: parent.path + pathSeparator + child.Name, depth: parent.depth + 1}
 		namesakes[child.Name]++
@@ -156,6 +201,10 @@ func (o *outline) addChildren(ctx context.Context, parent placed, filter Query) 
 			row.path += pathSeparator + strconv.Itoa(nth)
 		}
 		if child.Read != nil {
+			row.place = parent.place + "/" + strconv.Itoa(position)
+			if open, restored := o.places[row.place]; restored {
+				o.opened[row.path] = open
+			}
 			open, chosen := o.opened[row.path]
 			row.fold = FoldOf(open || !chosen && child.Unfolded)
 		}
@@ -200,6 +249,27 @@ func (t *Tree) show(rows []placed) {
 	}
 	t.sought = false
 	work.Call(t.OnShown)
+	t.makeLater(rows)
+}
+
+// makeLater makes the later rows, and shows them in batches.
+func (t *Tree) makeLater(rows []placed) {
+	const batch = 20 * time.Millisecond
+	lacking := func(row placed) bool { return row.Later != nil && row.later.Load() == nil }
+	if !slices.ContainsFunc(rows, lacking) {
+		return
+	}
+	t.list.Jobs.Start(&t.making, "", func(task *work.Task) func() {
+		touch := time.AfterFunc(batch, func() { task.Post(t.list.Touch) })
+		defer touch.Stop()
+		for _, row := range rows {
+			if lacking(row) && task.Running() {
+				row.later.Store(new(row.Later()))
+				touch.Reset(batch) // If the next is slow, those so far show meanwhile.
+			}
+		}
+		return t.list.Touch
+	})
 }
 
 func (t *Tree) toggle(at placed) {
