@@ -86,7 +86,7 @@ func browsing(b *testing.B, run func(b *testing.B, u *user)) {
 // BenchmarkSearch times the first result for a function, and a whole search for what is nowhere, which reads every value.
 func BenchmarkSearch(b *testing.B) {
 	browsing(b, func(b *testing.B, u *user) {
-		u.press("Ctrl+F")
+		u.press("Ctrl+Shift+F")
 		field, results := u.desk.centre.field, u.listOf(panes.Search).model
 		var toFirst, toEnd time.Duration
 		for b.Loop() {
@@ -165,5 +165,43 @@ func BenchmarkClick(b *testing.B) {
 		slices.Sort(times)
 		b.ReportMetric(milliseconds(times[len(times)/2]), "ms-median")
 		b.ReportMetric(milliseconds(times[len(times)*99/100]), "ms-p99")
+	})
+}
+
+// BenchmarkHover times the pointer at random names of Source, from the end of its rest until the value, if there is one, is painted.
+// The first thousand are not counted.
+func BenchmarkHover(b *testing.B) {
+	browsing(b, func(b *testing.B, u *user) {
+		random, l, shown := rand.New(rand.NewPCG(1, 2)), u.listOf(panes.Source), 0
+		hover := func() time.Duration {
+			if random.IntN(20) == 0 {
+				u.press([]string{"Ctrl+Up", "Ctrl+Down"}[random.IntN(2)])
+			}
+			var at image.Point
+			for range 100 {
+				at = image.Pt(random.IntN(int(l.Size().Width)), random.IntN(int(l.Size().Height)))
+				if position, onText := l.positionAt(at, false); onText && u.model.Session().Source.HasNameAt(position) {
+					break
+				}
+			}
+			began := time.Now()
+			u.pointAt(l, at)
+			if u.desk.peek.Visible() {
+				shown++
+			}
+			return time.Since(began)
+		}
+		for range 1000 {
+			hover()
+		}
+		var times []time.Duration
+		shown = 0
+		for b.Loop() {
+			times = append(times, hover())
+		}
+		slices.Sort(times)
+		b.ReportMetric(milliseconds(times[len(times)/2]), "ms-median")
+		b.ReportMetric(milliseconds(times[len(times)*99/100]), "ms-p99")
+		b.ReportMetric(float64(shown)/float64(b.N), "values/op")
 	})
 }

@@ -35,7 +35,7 @@ func TestACutNumberDoesNotReadAsAnother(t *testing.T) {
 		"code":     inRow(describe(panes.Source).format),
 		"a column": inRow(format{columns: []column{{share: 0.1}, {}}}),
 		"a tab": func(text string, shift int) {
-			u.tabs.paintChip(p, chip{cell: view.Plain.Cell(text)}, image.Rect(-shift, 0, 1000, 20), 0)
+			paintChip(p, chip{cell: view.Plain.Cell(text)}, image.Rect(-shift, 0, 1000, 20), 0)
 		},
 		"a box": func(text string, shift int) {
 			p.write(view.Plain.Cell(text), -shift, image.Rect(-shift, 0, 1000, 20))

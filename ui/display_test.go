@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -55,7 +56,7 @@ func newScreen(t *testing.T) screen {
 	}
 	defer log.Close()
 	window := exec.Command(os.Args[0])
-	window.Env = append(os.Environ(), asWindow+"=1", "FYNE_CACHE=1s", "FYNE_SCALE=1", "WAYLAND_DISPLAY=")
+	window.Env = append(os.Environ(), asWindow+"=1", "FYNE_CACHE=1s", "FYNE_SCALE=1", "WAYLAND_DISPLAY=", "DBUS_SESSION_BUS_ADDRESS=unix:path="+s.folder+"/none")
 	window.Stderr = log
 	s.start(window)
 	s.await("the demo", s.titled("shop: SIGSEGV - Cairn"))
@@ -123,4 +124,30 @@ func TestTheRealWindowOutlastsFynesCaches(t *testing.T) {
 	if strings.Contains(s.log(), "Fyne error") {
 		t.Error(s.log())
 	}
+}
+
+// copies makes a gesture and presses Ctrl+C until the clipboard has a text. A loaded machine can part a double click.
+func (s screen) copies(what string, wanted func(string) bool, gesture ...string) {
+	s.Helper()
+	s.await(what, func() bool {
+		s.xdotool(append(gesture, "key", "ctrl+c", "sleep", "0.5")...)
+		text, _ := exec.Command("timeout", "10", "xclip", "-o", "-selection", "clipboard").Output()
+		return wanted(string(text))
+	})
+}
+
+func TestTheRealWindowDragsCopiesAndDoubleClicks(t *testing.T) {
+	s := newScreen(t)
+	s.await("the first picture", s.showsPanes)
+	// The demo's first lines are in view: a comment, an include, a gap and the function that crashed.
+	const left, firstLine = "270", 184
+	y := func(line int) string { return strconv.Itoa(firstLine + (line-1)*rowHeight) }
+	s.copies("a word", func(text string) bool { return text == "static" }, "mousemove", left, y(4), "click", "--repeat", "2", "--delay", "60", "1")
+	s.copies("two lines", func(text string) bool { return strings.Contains(text, "customer) {\n    return") && len(text) < 120 },
+		"mousemove", "300", y(4), "sleep", "0.1", "mousedown", "1", "sleep", "0.1", "mousemove", "340", y(5), "sleep", "0.1",
+		"mousemove", "380", y(5), "sleep", "0.1", "mouseup", "1")
+
+	s.xdotool("key", "ctrl+Down", "alt+f")
+	s.copies("the caller", func(text string) bool { return strings.HasPrefix(text, "#1 ") })
+	s.copies("the frame before, by the mouse's Back button", func(text string) bool { return strings.HasPrefix(text, "#0 ") }, "click", "8")
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"image/color"
 	"slices"
-	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -130,8 +129,9 @@ func (d *dock) focusField() {
 
 // find goes to the field with its text selected. In code it begins with the selection, or with what was last found.
 func (d *dock) find() {
-	if selected := d.list.model.SelectedText(); describe(d.current).code && selected != "" && !strings.Contains(selected, "\n") {
-		d.field.SetText(selected)
+	if from, to := d.list.model.Selected(); describe(d.current).code && from != to && from.Row == to.Row {
+		d.list.model.FindFromHere()
+		d.field.SetText(d.list.model.SelectedText())
 	} else if describe(d.current).code && d.field.Text == "" {
 		d.field.SetText(d.sought)
 	}

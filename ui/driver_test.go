@@ -36,15 +36,24 @@ type user struct {
 	testing.TB
 	*window
 	settingsPath string
-	calls        chan func()   // For the drawing thread.
+	calls        chan func() // For the drawing thread.
+	holding      fyne.KeyModifier
+	waiting      []func()      // Until the pointer has rested.
 	hasty        bool          // It does not wait for background work.
 	longest      time.Duration // Of the things that the drawing thread has done.
 }
 
 func newUser(t testing.TB, launch target.Target) *user {
+	return returningUser(t, filepath.Join(t.TempDir(), "settings.json"), launch)
+}
+
+// returningUser opens a window with the settings that another has left.
+func returningUser(t testing.TB, settingsPath string, launch target.Target) *user {
 	t.Setenv("DEBUGINFOD_URLS", "")
-	u := &user{TB: t, calls: make(chan func(), 1<<16), settingsPath: filepath.Join(t.TempDir(), "settings.json")}
+	u := &user{TB: t, calls: make(chan func(), 1<<16), settingsPath: settingsPath}
 	u.window = newWindow(test.NewTempApp(t), func(answer func()) { u.calls <- answer }, u.settingsPath)
+	u.held = func() fyne.KeyModifier { return u.holding }
+	u.after = func(_ time.Duration, do func()) { u.waiting = append(u.waiting, do) }
 	t.Cleanup(u.closeAll)
 	u.do(func() { u.act(func() { u.model.Launch(launch) }) })
 	return u
@@ -86,7 +95,11 @@ func (u *user) until(done func() bool) {
 			u.Fatalf("the window is still waiting for: %s", u.model.Status().Text)
 		}
 	}
+	idle := u.model.Jobs.Idle()
 	u.timed(u.paint)
+	if idle && !u.model.Jobs.Idle() { // Painting has asked for more.
+		u.until(u.model.Jobs.Idle)
+	}
 }
 
 // paint paints every surface in view.
@@ -123,8 +136,15 @@ func (u *user) press(keys ...string) {
 				u.Canvas().FocusNext()
 			case focused == nil:
 				u.Fatalf("nothing has the keyboard for %s", key)
+			case strings.HasPrefix(key, "Ctrl+"):
+				focused.(fyne.Shortcutable).TypedShortcut(shortcutOf(key))
 			default:
-				focused.TypedKey(&fyne.KeyEvent{Name: fyne.KeyName(key)})
+				name, shifted := strings.CutPrefix(key, "Shift+")
+				if shifted {
+					u.holding = fyne.KeyModifierShift
+				}
+				focused.TypedKey(&fyne.KeyEvent{Name: fyne.KeyName(name)})
+				u.holding = 0
 			}
 		})
 	}
@@ -156,6 +176,7 @@ func text(row view.Row) string {
 	for _, cell := range row.Cells {
 		cells = append(cells, cell.String())
 	}
+	cells = append(cells, row.Note.String())
 	return strings.Join(strings.Fields(strings.Join(cells, " ")), " ")
 }
 
@@ -218,17 +239,92 @@ func (u *user) seeCursor(pane panes.ID, pattern string) {
 	}
 }
 
+// mouse gives an event at a pixel of a widget.
+func (u *user) mouse(at image.Point, button desktop.MouseButton) *desktop.MouseEvent {
+	position := fyne.NewPos(float32(at.X), float32(at.Y))
+	return &desktop.MouseEvent{PointEvent: fyne.PointEvent{Position: position, AbsolutePosition: position}, Button: button, Modifier: u.holding}
+}
+
 func (u *user) clickAt(l *list, at image.Point, button desktop.MouseButton) {
-	l.lastClick = time.Time{}
+	u.clicksAt(l, at, button, 1)
+}
+
+// clicksAt makes some clicks in quick succession, however long the window takes over each.
+func (u *user) clicksAt(l *list, at image.Point, button desktop.MouseButton, count int) {
+	u.clicks = clicks{}
+	for range count {
+		u.do(func() {
+			if u.clicks.count > 0 {
+				u.clicks.last = time.Now().Add(time.Hour)
+			}
+			l.self.(desktop.Mouseable).MouseDown(u.mouse(at, button))
+			l.MouseUp(u.mouse(at, button))
+		})
+	}
+	u.clicks = clicks{}
+}
+
+func (u *user) dragIn(l *list, from, to image.Point) {
+	u.clicks = clicks{}
+	u.do(func() { l.MouseDown(u.mouse(from, desktop.MouseButtonPrimary)) })
+	u.do(func() { l.Dragged(&fyne.DragEvent{PointEvent: u.mouse(to, 0).PointEvent}) })
+	u.do(func() { l.MouseUp(u.mouse(to, desktop.MouseButtonPrimary)) })
+}
+
+// pointAt moves the pointer, and lets the time pass that the window waits before it answers.
+func (u *user) pointAt(l *list, at image.Point) {
 	u.do(func() {
-		l.MouseDown(&desktop.MouseEvent{PointEvent: fyne.PointEvent{Position: fyne.NewPos(float32(at.X), float32(at.Y))}, Button: button})
+		l.MouseMoved(u.mouse(at, 0))
+		waiting := u.waiting
+		u.waiting = nil
+		for _, do := range waiting {
+			do()
+		}
+	})
+}
+
+// on gives a pixel of the first row that fits a pattern.
+func (u *user) on(l *list, pattern string) image.Point {
+	u.Helper()
+	return l.rows[u.seeIn(l, pattern)].area.Min.Add(image.Pt(55, 5))
+}
+
+// onText gives the pixel between two texts, where they first stand together in view.
+func (u *user) onText(l *list, before, after string) image.Point {
+	u.Helper()
+	for _, row := range l.rows {
+		if at := strings.Index(l.model.Line(row.index), before+after); at >= 0 {
+			line := row.text[0]
+			return image.Pt(line.xOf(&l.painter, l.model.Column(view.Position{Row: row.index, Offset: at + len(before)}))+1, line.area.Min.Y+5)
+		}
+	}
+	u.Fatalf("no text %q among:\n%s", before+after, strings.Join(visible(l), "\n"))
+	return image.Point{}
+}
+
+// tap clicks on the chip of a strip that has some text.
+func (u *user) tap(s *strip, text string, button desktop.MouseButton) {
+	u.Helper()
+	live := slices.DeleteFunc(slices.Concat(s.left, s.right), func(c chip) bool { return c.tap == nil })
+	at := slices.IndexFunc(live, func(c chip) bool { return strings.Contains(c.cell.String(), text) })
+	if at < 0 {
+		u.Fatalf("no button %q", text)
+	}
+	event := u.mouse(s.painter.links[at].area.Min.Add(image.Pt(3, 3)), button)
+	u.clicks = clicks{}
+	u.do(func() {
+		s.MouseDown(event)
+		s.MouseUp(event)
+		if button == desktop.MouseButtonPrimary {
+			s.Tapped(&event.PointEvent)
+		}
 	})
 }
 
 func (u *user) click(pane panes.ID, pattern string) {
 	u.Helper()
 	l := u.listOf(pane)
-	u.clickAt(l, l.rows[u.seeIn(l, pattern)].area.Min.Add(image.Pt(80, 5)), desktop.MouseButtonPrimary)
+	u.clickAt(l, u.on(l, pattern), desktop.MouseButtonPrimary)
 }
 
 // unfold clicks on a row's twisty.

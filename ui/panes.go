@@ -48,7 +48,7 @@ func describe(which panes.ID) pane {
 			title: "Variables", hint: "Filter by name", buttons: styleButtons,
 			format: format{tree: true, ruled: true, columns: valueColumns},
 		},
-		panes.CallSites: {title: "Call sites", format: format{tree: true, columns: []column{valueColumns[0], {}, aside}}},
+		panes.CallSites: {title: "Call sites", format: format{tree: true, columns: []column{{share: 0.38, kind: nameText}, {}, aside}}},
 		panes.Registers: {title: "Registers", format: format{columns: []column{{share: 0.3}, {}, aside}}},
 		panes.Frame:     {title: "Frame", format: format{columns: []column{{share: 0.35}, {}}}},
 	}[which]

@@ -24,7 +24,7 @@ var noWord = view.Position{Row: -1}
 func raised(p *palette) color.RGBA { return p.raised }
 
 // valueColumns are a name, a value and a type.
-var valueColumns = []column{{share: 0.38, kind: nameText}, {}, {share: 0.26, right: true, kind: typeText}}
+var valueColumns = []column{{share: 0.38, kind: typeText}, {}, {share: 0.26, right: true, kind: typeText}}
 
 func newPeek(w *window, source *list) *peek {
 	k := &peek{timer: timer{window: w}, source: source, word: noWord}

@@ -196,7 +196,9 @@ func (l *list) widen(p *painter, rows []view.Row) {
 				continue
 			}
 			width := p.width(row.Cells[i])
-			if i == 0 {
+			if i == 0 && row.Loose {
+				width = l.left(p, row)
+			} else if i == 0 {
 				width += l.left(p, row)
 			}
 			l.widths[i] = min(max(l.widths[i], width), share(l.columns[i].share))
@@ -302,6 +304,8 @@ func (l *list) paintColumns(p *painter, row view.Row, line image.Rectangle) {
 		area.Max.X = line.Max.X
 		switch spec := columns[i]; {
 		case i == len(row.Cells)-1:
+		case i == 0 && row.Loose:
+			area.Max.X = max(l.widths[0], min(area.Min.X+p.width(cell), line.Max.X*3/5))
 		case spec.share > 0:
 			area.Max.X = edge + l.widths[i]
 		default:
@@ -314,7 +318,7 @@ func (l *list) paintColumns(p *painter, row view.Row, line image.Rectangle) {
 		if area.Dx() > 0 {
 			p.put(cell, area, columns[i])
 		}
-		if i < len(l.rules) && len(row.Cells) == len(l.columns) && (i == 0 || area.Max.X <= l.rules[i] || area.Min.X+p.width(cell) < l.rules[i]) {
+		if i < len(l.rules) && len(row.Cells) == len(l.columns) && min(area.Max.X, area.Min.X+p.width(cell)) < l.rules[i] {
 			p.fill(image.Rect(l.rules[i], line.Min.Y, l.rules[i]+p.px(1), line.Max.Y), p.idle)
 		}
 		area.Min.X, edge = area.Max.X+gap, area.Max.X+gap

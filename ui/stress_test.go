@@ -45,12 +45,21 @@ func TestRandomInput(t *testing.T) {
 		switch choice := random.IntN(100); {
 		case u.Canvas().Overlays().Top() != nil && u.model.Prompt == nil:
 			u.press("Down", "Return") // A row's menu.
+		case choice < 4:
+			u.dragIn(l, at, image.Pt(random.IntN(900)-100, random.IntN(900)-100))
+		case choice < 8:
+			u.pointAt(l, at)
+		case choice < 11:
+			u.holding = fyne.KeyModifier(random.IntN(4))
+			u.clicksAt(l, at, desktop.MouseButtonPrimary, 1+random.IntN(3))
+			u.holding = 0
 		case choice < 30:
 			u.clickAt(l, at, desktop.MouseButtonPrimary)
 		case choice < 32:
 			u.clickAt(l, at, desktop.MouseButtonSecondary)
 		case choice < 68:
-			u.press(pick("Up", "Down", "Down", "Left", "Right", "Right", "Home", "End", "Prior", "Next", "Return", "Tab", "Escape", "Delete", "Space"))
+			u.press(pick("Up", "Down", "Down", "Left", "Right", "Right", "Home", "End", "Prior", "Next", "Return", "Tab", "Escape", "Delete", "Space",
+				"Shift+Down", "Shift+Right", "Shift+End", "F2"))
 		case choice < 76:
 			u.write(pick("job", "0x", "*", "1", `"`, "/", "->", "é\u202e"))
 		case choice < 79:
@@ -73,7 +82,7 @@ func TestRandomInput(t *testing.T) {
 }
 
 func reachesOut(label string) bool {
-	return slices.ContainsFunc([]string{"open a core", "attach", "editor", "symbols", "debuginfod", "locate", "quit", "commands", "theme", " text"},
+	return slices.ContainsFunc([]string{"open a", "choose", "attach", "editor", "symbols", "debuginfod", "locate", "quit", "commands", "theme", " text"},
 		func(word string) bool { return strings.Contains(strings.ToLower(label), word) })
 }
 

@@ -13,8 +13,6 @@ func TestActionsKnowWhatAValueIs(t *testing.T) {
 	u.unfold(panes.Variables, "p 0x*int")
 	u.click(panes.Variables, "p 42 int")
 	u.choose("watch")
-	u.seeIn(u.prompt.list, "p 42")
-	u.press("Return")
 	u.seeCursor(panes.Variables, "p 42 int")
 	u.press("Ctrl+C")
 	u.expect("the watch", u.clipboard(), "*p  42")

@@ -69,7 +69,7 @@ func TestFromAThreadToAFrameToANestedVariable(t *testing.T) {
 	u.click(panes.Frames, "worker")
 	u.see(panes.Variables, "job {id = ")
 	// Thread IDs do not tell which worker a thread is, so a search finds the third.
-	u.press("Ctrl+F")
+	u.press("Ctrl+Shift+F")
 	u.write("id=3")
 	u.press("Return")
 	u.click(panes.Frames, "worker")
@@ -94,7 +94,7 @@ func TestFromAThreadToAFrameToANestedVariable(t *testing.T) {
 	u.click(panes.Graph, "main")
 	u.seeCursor(panes.Threads, "●")
 
-	u.press("Ctrl+F")
+	u.press("Ctrl+Shift+F")
 	u.write("worker-17")
 	u.see(panes.Search, `job.name = "worker-17" wait_for_work`, `job.name = "worker-17" worker`, "2 results")
 	u.press("Return")
@@ -123,10 +123,10 @@ func TestWatchesGlobalsAndLayouts(t *testing.T) {
 	u := openSmall(t)
 	u.press("Ctrl+E")
 	u.write("request->nxt")
-	u.seeIn(u.prompt.list, "nxt")
+	u.seeIn(u.desk.editor.choices, "no such member: nxt", "Try request->next")
 	u.press("BackSpace", "BackSpace", "BackSpace")
 	u.write("id + 1")
-	u.seeIn(u.prompt.list, "43")
+	u.seeIn(u.desk.editor.choices, "= 43")
 	u.press("Return")
 	u.seeCursor(panes.Variables, "request->id + 1 43")
 	u.press("Ctrl+C")
@@ -196,7 +196,7 @@ func TestTabGoesRoundThePanes(t *testing.T) {
 func TestOpeningAndTabs(t *testing.T) {
 	small := lab.Crash(t, "small.c", "gcc -g -O2")
 	u := newUser(t, target.Target{})
-	u.press("Down", "Down", "Return")
+	u.press("Down", "Down", "Down", "Return")
 	u.see(panes.Frames, "inlined", "tail call")
 	u.press("F5")
 	u.see(panes.Source, "▶")
@@ -214,7 +214,7 @@ func TestOpeningAndTabs(t *testing.T) {
 	u.press("Ctrl+Page Down")
 	u.expect("the next tab's title", u.Title(), demo)
 	u.press("Ctrl+W", "Ctrl+W")
-	u.seeIn(u.page.list, "Recent", filepath.Base(small.Core))
+	u.seeIn(u.page.list, "Recent", "small: null dereference in next_id*"+filepath.Base(small.Core))
 }
 
 func TestAFolderShowsItsGroups(t *testing.T) {
@@ -232,8 +232,9 @@ func TestLocatingASourceIsRemembered(t *testing.T) {
 	exe := lab.Build(t, "small.c", "gcc -g -O2 -fdebug-prefix-map="+filepath.Dir(lab.Source("small.c"))+"=/nowhere/src")
 	core := lab.Dump(t, exe)
 	u := newUser(t, target.Target{Path: core})
-	u.see(panes.Source, "Locate…")
-	u.press("Alt+S", "Down", "Return")
+	u.seeIn(u.desk.centre.notice, "/nowhere/src/small.c was not found*Locate…")
+	u.seeCursor(panes.Source, "▶ 0x*mov")
+	u.clickAt(u.desk.centre.notice, u.desk.centre.notice.painter.links[1].area.Min, desktop.MouseButtonPrimary)
 	u.write(lab.Source("small.c"))
 	u.press("Return")
 	u.seeCursor(panes.Source, "▶ 12")
@@ -264,15 +265,24 @@ func TestAMovedProgramIsPickedWithoutReopening(t *testing.T) {
 	lab.Run(t, "/", "mv", crash.Exe, moved)
 	u := newUser(t, target.Target{Path: crash.Core})
 	u.see(panes.Frames, "small+0x")
-	u.see(panes.Banner, "⚠*small")
+	u.see(panes.Banner, "⚠ "+crash.Exe+" was not found*Choose a file…")
+	u.seeNo(panes.Banner, "--")
 	u.press("Alt+O")
 	u.unfold(panes.Modules, "small missing")
 	u.see(panes.Modules, "Build ID", "Searched", crash.Exe)
-	u.command("for symbols")
+	u.command("file for symbols")
+	u.write(lab.Build(t, "deep.c", "gcc -g"))
+	u.press("Return")
+	u.seeIn(u.prompt.list, "is not used: it is not the small that the process ran")
+	u.press("Return")
 	u.write(moved)
 	u.press("Return")
 	u.see(panes.Frames, "parse small.c:17")
 	u.seeNo(panes.Banner, "⚠")
+
+	u.press("Ctrl+W")
+	u.open(crash.Core)
+	u.see(panes.Frames, "parse small.c:17")
 }
 
 func TestTheBugReportKeepsValuesOutUnlessAsked(t *testing.T) {
@@ -296,7 +306,7 @@ func TestAWrongArgumentIsFoundByItsEvidence(t *testing.T) {
 
 func TestAUseAfterFreeIsFoundAsInTheGuide(t *testing.T) {
 	u := openCrash(t, "bugs/sessions.c", "gcc -g -O2")
-	u.press("Alt+V", "Down", "Down")
+	u.press("Alt+V", "Down", "Down", "Down")
 	u.choose("points")
 	u.see(panes.Memory, "▶*session", "102 has", "timed o")
 	u.press("Alt+V")

@@ -1,7 +1,9 @@
 package panes
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"cairn/app/browse/view"
 	"cairn/app/report"
@@ -31,13 +33,18 @@ func (p *BannerPane) load() {
 		row, evidence := view.Note(view.Plain, finding.Summary), p.evidenceRows(finding)
 		if len(evidence) > 0 {
 			row.Open = evidence[0].Select
+		} else if len(finding.Evidence) > 0 && finding.Evidence[0].Thread != nil { // The summary is its own evidence.
+			row.Select = p.selection.link(finding.Evidence[0].Thread, finding.Evidence[0].Frame)
+			row.Cells[0][0] = view.Link.Prose(finding.Summary).Linked(row.Select)
 		}
 		rows = append(append(rows, row), evidence...)
 	}
 	if rows == nil {
 		rows = append(rows, view.Sentence())
 	}
-	rows[0].Cells[0] = append((tone | view.Bold).Cell(report.Headline(p.selection.Snapshot)+"    "), rows[0].Cells[0]...)
+	// The title and the tab name the program.
+	headline := strings.TrimPrefix(report.Headline(p.selection.Snapshot), engine.Printable(filepath.Base(p.selection.Snapshot.Executable))+": ")
+	rows[0].Cells[0] = append((tone | view.Bold).Cell(view.Capitalised(headline)+"    "), rows[0].Cells[0]...)
 	p.Update(append(rows, p.offers()...))
 }
 
@@ -45,6 +52,9 @@ func (p *BannerPane) load() {
 func (p *BannerPane) evidenceRows(finding engine.Finding) (rows []view.Row) {
 	// These are proved by an instruction and its registers. The rest, by what the source was doing.
 	inMachine := slices.Contains([]string{"null-dereference", "bad-address", "bad-jump", "division-by-zero"}, finding.Kind)
+	if len(finding.Threads) < 2 { // With more, each claim is the way to its thread.
+		finding.Evidence = slices.DeleteFunc(slices.Clone(finding.Evidence), func(e engine.Evidence) bool { return restates(e.Text, finding.Summary) })
+	}
 	for i, evidence := range finding.Evidence {
 		claim := view.Dim.Prose(evidence.Text)
 		if evidence.Thread != nil {
@@ -67,6 +77,15 @@ func (p *BannerPane) evidenceRows(finding engine.Finding) (rows []view.Row) {
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// restates reports whether a claim has no word that a summary lacks, but for those that only join others.
+func restates(claim, summary string) bool {
+	words := func(text string) []string {
+		return strings.FieldsFunc(strings.ToLower(text), func(char rune) bool { return !view.InWord(char) })
+	}
+	said := append(words(summary), "it", "led", "to", "the")
+	return !slices.ContainsFunc(words(claim), func(word string) bool { return !slices.Contains(said, word) })
 }
 
 // offers says what the snapshot lacks, and what can be done about it.
@@ -99,7 +118,7 @@ func (p *BannerPane) offers() (rows []view.Row) {
 // NextEvidence selects the frame behind the next claim, going round.
 func (p *BannerPane) NextEvidence() {
 	for step := 1; step <= p.Len(); step++ {
-		if at := (p.Cursor + step) % p.Len(); p.Row(at).Depth > 0 && p.Row(at).Select != nil {
+		if at := (p.Cursor + step) % p.Len(); p.Row(at).Select != nil {
 			p.Move(at)
 			return
 		}

@@ -66,6 +66,7 @@ func (p *SourcePane) HasNameAt(at view.Position) bool {
 
 // PeekAtCaret shows the value at the caret, and gives it the keyboard.
 func (p *SourcePane) PeekAtCaret() {
+	p.layout.Visit(Source)
 	if p.ExpressionAtCaret() == "" {
 		p.dialogs.Message = "Put the caret on a name in Source."
 	}

@@ -128,7 +128,7 @@ func (r *valueRows) nodeWith(declared, before *engine.Variable, adapt func(*view
 func withPreview(row view.Row, pointer *engine.Variable) view.Row {
 	// Some languages write a pointer as its target already.
 	if pointee := pointer.Pointee(); pointee != nil && pointee.Unavailable == "" && strings.Contains(pointer.Text, pointer.Target.String()) {
-		row.Cells = []view.Cell{row.Cells[0], slices.Concat(row.Cells[1], (view.Dim | view.Spare).Cell(" → "), sized(pointee)), row.Cells[2]}
+		row.Cells = []view.Cell{row.Cells[0], slices.Concat(row.Cells[1], view.Dim.Cell(" → "), sized(pointee)), row.Cells[2]}
 	}
 	return row
 }

@@ -69,7 +69,7 @@ func (p *VariablesPane) watchNode(w watch, v, earlier *engine.Variable) *view.No
 	own := []view.Action{view.Do("Edit this watch", edit).WithKey("F2"), view.Do("Remove this watch", remove).WithKey("Delete")}
 	n := p.values.nodeWith(v, earlier, func(row *view.Row) {
 		others := row.Actions
-		row.Open, row.Edit, row.Remove = edit, edit, remove
+		row.Open, row.Edit, row.Remove, row.Loose = edit, edit, remove, true
 		row.Actions = func() []view.Action { return view.Groups(own, others()) }
 	})
 	if v.Unavailable != "" {
@@ -194,7 +194,7 @@ func (e *WatchEditor) outcome(frame *engine.Frame, text string, canGoOn bool) []
 	start, completions := frame.Complete(text)
 	isWhole := len(completions) > 0 && completions[0].Name == text[start:]
 	if strings.TrimSpace(text) == "" || canGoOn && len(completions) > 0 && !isWhole && !strings.HasSuffix(text, ")") && !strings.HasSuffix(text, "]") {
-		return []view.Row{view.Remark(view.Dim, "Tab completes, Enter watches. Try v.size(), p,10 or n,x")}
+		return []view.Row{view.Remark(view.Dim, "Tab completes. Try v.size(), p,10 or n,x")}
 	}
 	v := frame.Evaluate(text)
 	if v.Unavailable == "" {

@@ -14,6 +14,7 @@ type Chain struct {
 	Start, End int    // Of the whole, in its line.
 	Name       int    // Where its last name starts.
 	Called     bool
+	Element    bool // It ends in a subscript, which stands for its last name.
 }
 
 func (t token) isName() bool {
@@ -50,6 +51,10 @@ func (f *File) Chains(index int) (chains []Chain) {
 			outer, current, stepped = append(outer, current), Chain{}, false
 		case (t.text == "]" || t.text == ")") && len(outer) > 0:
 			outer, current = outer[:len(outer)-1], outer[len(outer)-1]
+			if end := t.start + 1; t.text == "]" && current.Root != "" {
+				element := Chain{Text: line[current.Start:end], Root: current.Root, Start: current.Start, End: end, Name: t.start, Element: true}
+				chains = append(chains, element)
+			}
 		default:
 			current, stepped = Chain{}, false
 		}
@@ -63,7 +68,7 @@ func (f *File) ChainAt(at view.Position) (Chain, bool) {
 		return Chain{}, false
 	}
 	for _, chain := range f.Chains(at.Row) {
-		if chain.Name <= at.Offset && at.Offset <= chain.End {
+		if chain.Name <= at.Offset && at.Offset <= chain.End && !chain.Element {
 			return chain, true
 		}
 	}

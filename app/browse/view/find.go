@@ -9,9 +9,10 @@ import (
 
 // finder is a search in a list's Lines.
 type finder struct {
-	pattern *regexp.Regexp // Nil while nothing is sought.
-	finding *work.Task
-	Found   string // Which match is selected, such as "3 of 17".
+	pattern       *regexp.Regexp // Nil while nothing is sought.
+	finding       *work.Task
+	origin, match Position // Where the search began, which it goes back to as the text is typed, and what it has selected since.
+	Found         string   // Which match is selected, such as "3 of 17".
 }
 
 // Find seeks a text, in any case unless it has a capital, and selects the first match from the selection on.
@@ -30,6 +31,9 @@ func (l *List) Find(text string) {
 	l.FindNext(0)
 }
 
+// FindFromHere has the next text sought from the selection on, even if that is a match of the last.
+func (l *List) FindFromHere() { l.origin = l.match }
+
 // FindNext selects the next match, for 1, or the one before, for -1, going round.
 func (l *List) FindNext(by int) {
 	pattern, lines, version := l.pattern, l.Lines, l.Version
@@ -37,6 +41,9 @@ func (l *List) FindNext(by int) {
 		return
 	}
 	start, _ := l.Selected()
+	if by == 0 && start == l.match {
+		start = l.origin
+	}
 	l.Jobs.Start(&l.finding, "Finding the text", func(t *work.Task) func() {
 		var matches [][2]Position
 		next := 0
@@ -57,6 +64,10 @@ func (l *List) FindNext(by int) {
 			if count := len(matches); count > 0 {
 				next = (next + min(by, 0) + count) % count
 				l.Select(matches[next][0], matches[next][1])
+				l.origin, l.match = start, matches[next][0]
+				if by != 0 {
+					l.origin = l.match
+				}
 				l.Reveal, l.Found = Centred, Grouped(next+1)+" of "+Grouped(count)
 			}
 		}

@@ -18,7 +18,9 @@ func Shorter(name string) iter.Seq[string] {
 				return
 			}
 		}
-		yield(strings.ReplaceAll(name, "<…>", "…"))
+		if strings.Contains(name, "<…>") {
+			yield(strings.ReplaceAll(name, "<…>", "…"))
+		}
 	}
 }
 
@@ -26,8 +28,9 @@ func Shorter(name string) iter.Seq[string] {
 func ShorterType(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		name = withoutNamespaces(name)
-		folded := FoldTemplates(name)
-		_ = yield(name) && yield(folded) && yield(strings.TrimPrefix(folded, "const "))
+		if yield(name) {
+			yield(FoldTemplates(name))
+		}
 	}
 }
 

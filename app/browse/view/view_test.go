@@ -2,6 +2,7 @@ package view
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -62,4 +63,37 @@ func TestNumbers(t *testing.T) {
 	if want := "1 frame; 1,234,567 frames"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+func TestNamesGoLast(t *testing.T) {
+	for name, want := range map[string]string{
+		"ceph::Queue<a::b, 3>::push":    "ceph::Queue<…>::push | …Queue<…>::push | …push",
+		"net/http.(*Server).Serve":      "net/http.(*Server).Serve | …http.(*Server).Serve | …(*Server).Serve | …Serve",
+		"(anonymous namespace)::f<int>": "(anonymous namespace)::f<…> | …f<…> | …f…",
+	} {
+		if got := strings.Join(slices.Collect(Shorter(name)), " | "); got != want {
+			t.Errorf("%s shortens to %s", name, got)
+		}
+	}
+	got := strings.Join(slices.Collect(ShorterType("const std::unique_ptr<ceph::Op>::pointer &")), " | ")
+	if got != "const unique_ptr<Op>::pointer & | const unique_ptr<…>::pointer &" {
+		t.Errorf("the type shortens to %s", got)
+	}
+}
+
+func TestEveryPositionHasItsColumn(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var l List
+		line := rapid.StringOf(rapid.RuneFrom([]rune("a \t\x1bé中"))).Draw(t, "line")
+		l.ShowLines([]string{line + "\r\n"}, rapid.IntRange(1, 8).Draw(t, "tab"), nil)
+		for offset := range line {
+			if at := (Position{0, offset}); l.At(0, l.Column(at)) != at {
+				t.Fatalf("byte %d is in column %d, where %v is", offset, l.Column(at), l.At(0, l.Column(at)))
+			}
+		}
+		l.SelectAll()
+		if got := l.SelectedText(); got != strings.ReplaceAll(line, "\x1b", `\x1b`) {
+			t.Fatalf("it is copied as %q", got)
+		}
+	})
 }
