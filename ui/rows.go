@@ -249,6 +249,9 @@ func (l *list) paintRow(p *painter, row view.Row, painted *paintedRow) {
 		}
 		p.write(view.Dim.Cell(mark), x-p.px(indent-1), painted.twisty)
 	}
+	if row.Pointed {
+		p.write(view.Link.Cell("▶"), x-p.px(indent-1), image.Rect(0, line.Min.Y, x, line.Max.Y))
+	}
 	switch {
 	case row.Wrap:
 		l.paintSentence(p, row, painted, line)
@@ -304,6 +307,8 @@ func (l *list) paintColumns(p *painter, row view.Row, line image.Rectangle) {
 		area.Max.X = line.Max.X
 		switch spec := columns[i]; {
 		case i == len(row.Cells)-1:
+		case i == 1 && spec.share > 0 && p.width(cell) == 0 && edge+l.widths[i]+gap+p.width(row.Cells[2]) > line.Max.X: // The next needs the room.
+			continue
 		case i == 0 && row.Loose:
 			area.Max.X = max(l.widths[0], min(area.Min.X+p.width(cell), line.Max.X*3/5))
 		case spec.share > 0:
@@ -327,17 +332,19 @@ func (l *list) paintColumns(p *painter, row view.Row, line image.Rectangle) {
 
 // asideWidth shares some room between the cell that takes what is left and the last one, and gives the last one's part.
 func (l *list) asideWidth(p *painter, cell view.Cell, spec column, aside view.Cell, asideSpec column, room int) int {
-	const keptOfValue, leastOfType = 36, 8 // In characters.
+	const keptOfValue, keptOfName, leastOfAside = 36, 28, 9 // In characters.
 	if l.ruled && l.window.model.Settings.Columns.Type > 0 {
 		return max(0, min(l.widths[2], room-p.px(columnGap)))
 	}
 	char, needed := p.width(view.Plain.Cell("0")), p.width(essential(cell))
 	share, spare := int(asideSpec.share*float32(p.canvas.Rect.Dx())), room-p.width(cell)-p.px(columnGap)
-	if spec.kind == anyText { // A value is worth more than its type.
-		share = min(share, room-min(needed, keptOfValue*char)-p.px(columnGap))
+	kept := keptOfName * char // A name is worth more than its place, and a value than its type.
+	if spec.kind == anyText {
+		kept = keptOfValue * char
 	}
+	share = min(share, room-min(needed, kept)-p.px(columnGap))
 	width := min(p.width(aside), max(share, spare))
-	if width < min(p.width(aside), leastOfType*char) {
+	if width < min(p.width(aside), leastOfAside*char) {
 		return 0
 	}
 	return p.width(p.shorten(aside, width, asideSpec.kind))

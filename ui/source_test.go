@@ -148,7 +148,7 @@ func TestFindGoToALineAndGoToADefinition(t *testing.T) {
 	u := openEditing(t)
 	l := u.listOf(panes.Source)
 	u.press("Ctrl+F")
-	u.write("ITEM")
+	u.write("ZEBRA")
 	u.expect("the count", l.model.Found, "No matches")
 	u.press("Escape", "Ctrl+F")
 	u.write("struct")

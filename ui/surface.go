@@ -32,6 +32,7 @@ func (s *surface) init(self fyne.Widget, w *window, paint func(*painter)) {
 	s.raster = canvas.NewRaster(s.render)
 	s.raster.ScaleMode = canvas.ImageScalePixels
 	s.ExtendBaseWidget(self)
+	w.surfaces = append(w.surfaces, s)
 }
 
 // CreateRenderer implements fyne.Widget.

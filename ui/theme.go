@@ -56,10 +56,11 @@ type look struct {
 	settings    *settings.Settings
 	light, dark *palette
 	faces       map[faceKey]*typeface
+	fonts       *systemFonts
 }
 
-func newLook(chosen *settings.Settings) *look {
-	return &look{Theme: theme.DefaultTheme(), settings: chosen, light: lightPalette(), dark: darkPalette(), faces: map[faceKey]*typeface{}}
+func newLook(chosen *settings.Settings, fonts *systemFonts) *look {
+	return &look{Theme: theme.DefaultTheme(), settings: chosen, fonts: fonts, light: lightPalette(), dark: darkPalette(), faces: map[faceKey]*typeface{}}
 }
 
 func (l *look) variant() fyne.ThemeVariant {

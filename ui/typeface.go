@@ -3,17 +3,13 @@ package ui
 import (
 	"image"
 	"image/draw"
-	"io"
-	"log"
 	"strconv"
 	"strings"
-	"sync"
 
 	"cairn/app/browse/view"
 
 	"fyne.io/fyne/v2/theme"
 	"github.com/go-text/render"
-	"github.com/go-text/typesetting/fontscan"
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
@@ -34,6 +30,7 @@ type typeface struct {
 	face   font.Face
 	size   float32
 	code   *typeface // Has the arrows and marks that the prose font lacks. Nil in the code font itself.
+	fonts  *systemFonts
 	glyphs map[rune]*glyph
 }
 
@@ -53,7 +50,7 @@ func (l *look) typeface(style view.Style, scale float32) *typeface {
 	if t := l.faces[key]; t != nil {
 		return t
 	}
-	t := &typeface{size: codeSize * scale, glyphs: map[rune]*glyph{}}
+	t := &typeface{size: codeSize * scale, fonts: l.fonts, glyphs: map[rune]*glyph{}}
 	resource := theme.DefaultTextMonospaceFont()
 	if key.flags != 0 {
 		resource, t.size, t.code = theme.DefaultTextFont(), proseSize*scale, l.typeface(view.Plain, scale)
@@ -86,19 +83,10 @@ func (t *typeface) glyph(char rune) *glyph {
 	return g
 }
 
-var systemFonts = sync.OnceValue(func() *fontscan.FontMap {
-	fonts := fontscan.NewFontMap(log.New(io.Discard, "", 0))
-	_ = fonts.UseSystemFonts("") // Without them, a missing glyph shows as its code.
-	return fonts
-})
-
 // borrow draws a character from whichever of the system's fonts has it.
 func (t *typeface) borrow(char rune) *glyph {
-	face := systemFonts().ResolveFace(char)
+	face := t.fonts.having(char)
 	if face == nil {
-		return t.escape(char)
-	}
-	if _, has := face.NominalGlyph(char); !has {
 		return t.escape(char)
 	}
 	em := int(t.size)

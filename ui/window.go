@@ -20,6 +20,7 @@ type window struct {
 	look            *look
 	toolbar, status *strip
 	tips            *tips
+	surfaces        []*surface
 	clicks          clicks
 	page            *page
 	desk            *desk
@@ -54,7 +55,7 @@ func newWindow(application fyne.App, dispatch work.Dispatcher, settingsPath stri
 		w.held = keyboard.CurrentKeyModifiers
 	}
 	w.after = func(wait time.Duration, do func()) { time.AfterFunc(wait, func() { dispatch(do) }) }
-	w.look = newLook(&w.model.Settings)
+	w.look = newLook(&w.model.Settings, newSystemFonts(w.model.Jobs, w.redrawGlyph))
 	application.Settings().SetTheme(w.look)
 	w.tips = newTips(w)
 	w.toolbar, w.status, w.page, w.desk, w.prompt = newStrip(w), newStrip(w), newPage(w), newDesk(w), newPrompt(w)
@@ -68,6 +69,16 @@ func newWindow(application fyne.App, dispatch work.Dispatcher, settingsPath stri
 	w.SetCloseIntercept(w.quit)
 	w.refresh()
 	return w
+}
+
+// redrawGlyph has a character drawn anew wherever it shows.
+func (w *window) redrawGlyph(char rune) {
+	for _, face := range w.look.faces {
+		delete(face.glyphs, char)
+	}
+	for _, s := range w.surfaces {
+		s.Refresh()
+	}
 }
 
 func (w *window) drop(dropped []fyne.URI) {

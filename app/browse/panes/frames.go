@@ -140,9 +140,9 @@ func (p *FramesPane) hiddenRow() view.Row {
 
 func (p *FramesPane) row(stack *engine.Stack, index int) view.Row {
 	frame := stack.Frame(index)
-	number, name := view.Dim.Cell("  "+strconv.Itoa(index)), placeName(frame.Place)
+	number, name := view.Dim.Cell(strconv.Itoa(index)), placeName(frame.Place)
 	if index == p.selection.index {
-		number = view.Link.Cell("▶ " + strconv.Itoa(index))
+		number = view.Link.Cell(strconv.Itoa(index))
 	}
 	if frame.Kind == engine.JIT {
 		name = append(name, view.Dim.Prose("  JIT"))
@@ -157,6 +157,7 @@ func (p *FramesPane) row(stack *engine.Stack, index int) view.Row {
 	}
 	where := view.Dim.Short(whereabouts(frame.Place), engine.Position(frame.File, frame.Line))
 	row := view.Columns(number, name, view.Cell{where})
+	row.Pointed = index == p.selection.index
 	row.Whole = fmt.Sprintf("#%d %s", index, describePlace(frame.Place))
 	row.Select = func() { p.selection.StepFrame(index - p.selection.index) }
 	row.Open = p.layout.link(Variables)

@@ -146,6 +146,7 @@ type Row struct {
 	Fold    Fold
 	Wrap    bool // Its one cell goes on over as many lines as it needs.
 	Current bool // The selected frame stands here.
+	Pointed bool // It has an arrow in the place of a twisty.
 	Loose   bool // Its first cell may overflow its column, and does not widen it.
 	Button  bool // One click opens it.
 	Inert   bool // A heading or a gap, which the cursor passes over.
