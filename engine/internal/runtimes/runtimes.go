@@ -5,6 +5,7 @@ package runtimes
 import (
 	"cairn/engine/internal/capture/live"
 	"cairn/engine/internal/runtimes/golang"
+	"cairn/engine/internal/runtimes/hotspot"
 	"cairn/engine/internal/runtimes/jit"
 	"cairn/engine/internal/runtimes/mono"
 	"cairn/engine/internal/runtimes/python"
@@ -22,6 +23,7 @@ type Plugin struct {
 var All = []Plugin{
 	{Open: jit.Registered},
 	{Open: mono.Open},
+	{Open: hotspot.Open},
 	{Open: jit.Logs},
 	{Open: golang.Open, Collect: golang.Collect},
 	{Open: python.Open, Collect: python.Collect},

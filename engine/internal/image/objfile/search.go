@@ -60,6 +60,11 @@ func (s *Symbols) Named(name string) iter.Seq[Symbol] {
 	return s.where(indices, func(r rawSymbol) bool { return bytes.Equal(bare(s.names[r.name:]), wanted) })
 }
 
+// Prefixed yields the symbols whose mangled names begin alike.
+func (s *Symbols) Prefixed(prefix string) iter.Seq[Symbol] {
+	return s.where(s.withPrefix([]byte(prefix)), func(rawSymbol) bool { return true })
+}
+
 func (s *Symbols) withPrefix(prefix []byte) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for at, size := 0, s.entrySize(); at+size <= len(s.entries); at += size {

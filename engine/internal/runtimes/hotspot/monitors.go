@@ -1,0 +1,130 @@
+package hotspot
+
+import (
+	"slices"
+
+	"cairn/engine/arch"
+)
+
+// monitors are the ObjectMonitors in use. An object gets one when threads contend for it or wait on it;
+// until then, its holder's stack is all that knows of the lock.
+type monitors struct {
+	objects  map[arch.Addr]arch.Addr // By monitor.
+	byObject map[arch.Addr]arch.Addr
+	all      []arch.Addr
+}
+
+func (v *vm) monitors() *monitors {
+	return v.locks.Get(func() *monitors {
+		r := v.reader()
+		all := &monitors{objects: map[arch.Addr]arch.Addr{}, byObject: map[arch.Addr]arch.Addr{}}
+		for m := range r.At(r.staticAt("ObjectSynchronizer::_in_use_list"), "MonitorList").Follow("_head", "ObjectMonitor").Chain("_next_om") {
+			if _, seen := all.objects[m.Addr]; seen {
+				break
+			}
+			object := r.handle(m.Place("_object"))
+			all.all = append(all.all, m.Addr)
+			all.objects[m.Addr], all.byObject[object] = object, m.Addr
+		}
+		delete(all.byObject, 0)
+		return all
+	})
+}
+
+// holders indexes the threads by all that a monitor may know its owner by.
+type holders struct {
+	byAddress map[arch.Addr]*javaThread
+	byID      map[int64]*strand
+	byObject  map[arch.Addr]*strand
+	stacked   map[arch.Addr]*javaThread // By the objects on their lock stacks.
+}
+
+func (v *vm) holders() *holders {
+	return v.owners.Get(func() *holders {
+		h := &holders{map[arch.Addr]*javaThread{}, map[int64]*strand{}, map[arch.Addr]*strand{}, map[arch.Addr]*javaThread{}}
+		for _, t := range v.javaThreads().all {
+			h.byAddress[t.addr], h.byObject[t.object], h.byObject[t.running().object] = t, &t.strand, t.running()
+			h.byID[t.id], h.byID[t.ownerID] = &t.strand, t.running()
+			for _, object := range v.reader().lockStack(t) {
+				h.stacked[object] = t
+			}
+		}
+		return h
+	})
+}
+
+// lockStack lists the objects that a thread has locked in the lightweight way, which is the default from release 25 on.
+func (r *reader) lockStack(t *javaThread) (objects []arch.Addr) {
+	const capacity = 8
+	if !r.layouts.has("JavaThread", "_lock_stack") {
+		return nil
+	}
+	own := r.At(r.At(t.addr, "JavaThread").Place("_lock_stack"), "LockStack")
+	first, top := own.Place("_base[0]"), t.addr+own.Pointer("_top")
+	for slot := first; slot < min(top, first+capacity*word) && r.Err == nil; slot += word {
+		objects = append(objects, r.Pointer(slot))
+	}
+	return objects
+}
+
+// owner is who holds a lock: a thread that is known, or else the ID or the object of a virtual thread that is not mounted.
+type owner struct {
+	*strand
+	id     int64
+	object arch.Addr
+}
+
+// ownerOf reads who holds an ObjectMonitor.
+func (v *vm) ownerOf(monitor arch.Addr) owner {
+	const anonymous, deflating = 1, 2 // With the first, its holder does not yet know that it has one.
+	r := v.reader()
+	own := r.At(monitor, "ObjectMonitor")
+	holder, threads := own.Pointer("_owner"), v.holders()
+	var t *javaThread
+	switch {
+	case holder == 0:
+	case holder == anonymous:
+		t = threads.stacked[r.handle(own.Place("_object"))]
+		if t == nil && v.layouts.has("ObjectMonitor", "_stack_locker") {
+			t = v.javaThreads().onStack(own.Pointer("_stack_locker"))
+		}
+	case v.release >= 25 && holder != deflating:
+		return owner{strand: threads.byID[int64(holder)], id: int64(holder)}
+	case threads.byAddress[holder] != nil:
+		t = threads.byAddress[holder]
+	default:
+		t = v.javaThreads().onStack(holder)
+	}
+	if t == nil {
+		return owner{}
+	}
+	return owner{strand: t.running()}
+}
+
+// holds reports whether a thread holds the monitor of an object that one of its frames has entered or is entering.
+func (v *vm) holds(s *strand, object arch.Addr) bool {
+	const lockBits, biasBits, biased, biasAlignment = 3, 7, 5, 1 << 11
+	if v.heap.unfollowable != nil || v.heap.moving {
+		return false
+	}
+	if monitor := v.monitors().byObject[object]; monitor != 0 {
+		holder := v.ownerOf(monitor)
+		return holder.strand != nil && (holder.strand == s || holder.on == s.on && v.release < 25) || holder.id != 0 && holder.id == s.id
+	}
+	if s.on == nil { // It was not waiting for this one, which would have a monitor then.
+		return true
+	}
+	mark := v.memory.Field(object, 0)
+	return v.holders().stacked[object] == s.on || mark&lockBits == 0 && s.on.stack.has(mark) ||
+		v.release < 21 && mark&biasBits == biased && mark&^(biasAlignment-1) == s.on.addr
+}
+
+// heldBy lists the objects whose monitors a thread holds, given those that its frames name.
+func (v *vm) heldBy(t *javaThread, named []arch.Addr, inflated []arch.Addr) (held []arch.Addr) {
+	for _, object := range slices.Concat(named, v.reader().lockStack(t), inflated) {
+		if !slices.Contains(held, object) && (v.holds(t.running(), object) || v.holds(&t.strand, object)) {
+			held = append(held, object)
+		}
+	}
+	return held
+}

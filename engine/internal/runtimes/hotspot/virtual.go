@@ -1,0 +1,195 @@
+package hotspot
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/stack"
+	"cairn/engine/unwind"
+)
+
+const taskRuntime = "virtual-thread"
+
+// virtualThread is a java.lang.VirtualThread.
+type virtualThread struct {
+	strand
+	continuation arch.Addr
+	frozen       []chunk
+	suspended    bool // It has started, has not ended, and no thread carries it.
+	task         *stack.Thread
+}
+
+// readVirtual gives nil where the object cannot be read.
+func (v *vm) readVirtual(addr arch.Addr) *virtualThread {
+	r := v.reader()
+	o := r.object(addr)
+	if !o.is("java.lang.VirtualThread") {
+		return nil
+	}
+	continuation := r.follow(o, "cont")
+	t := &virtualThread{continuation: continuation.addr, frozen: r.chunksOf(continuation)}
+	t.strand = strand{object: addr, id: r.number(o, "tid"), name: r.text(r.follow(o, "name")), parked: arch.Addr(r.field(o, "parkBlocker").bits)}
+	t.status, t.suspended = r.virtualStatus(o), t.frozen != nil && r.field(o, "carrierThread").isNull()
+	if _, has := r.fieldsOf(o.class).byName["objectWaiter"]; has {
+		t.monitor = r.monitorOfWaiter(arch.Addr(r.number(o, "objectWaiter")))
+	}
+	if r.Err != nil {
+		return nil
+	}
+	return t
+}
+
+// virtualStatus goes by the names of the class's own constants, as updates of one release have renumbered them.
+func (r *reader) virtualStatus(o object) int64 {
+	state, mirror := r.number(o, "state"), r.statics(o.class)
+	for _, f := range r.fieldsOf(o.class).statics {
+		var status int64
+		switch f.name {
+		case "PARKED":
+			status = statusParked
+		case "TIMED_PARKED":
+			status = statusParkedTimed
+		case "BLOCKED":
+			status = statusBlocked
+		case "WAIT":
+			status = statusWaiting
+		case "TIMED_WAIT":
+			status = statusWaitingTimed
+		default:
+			continue
+		}
+		if r.load(mirror+f.offset, f.descriptor).int() == state {
+			return status
+		}
+	}
+	return statusRunnable
+}
+
+// monitorOfWaiter reads an ObjectWaiter, which is not described: two links, a thread, a handle, and then its monitor.
+func (r *reader) monitorOfWaiter(waiter arch.Addr) arch.Addr {
+	const monitorSlot = 4
+	if waiter == 0 {
+		return 0
+	}
+	monitor := r.slot(waiter, monitorSlot)
+	if _, known := r.monitors().objects[monitor]; !known {
+		return 0
+	}
+	return monitor
+}
+
+// virtualThreads yields those that the library keeps track of, which by default is all: in its root container,
+// and in the executors that register with it.
+func (r *reader) virtualThreads() iter.Seq[arch.Addr] {
+	const containers = "jdk/internal/vm/ThreadContainers"
+	return func(yield func(arch.Addr) bool) {
+		if r.release < 21 || r.bootClass("java/lang/VirtualThread") == nil {
+			return
+		}
+		sets := []object{r.staticField(r.bootClass(containers+"$RootContainer$TrackingRootContainer"), "VTHREADS")}
+		for weak := range r.members(r.staticField(r.bootClass(containers), "CONTAINER_REGISTRY")) {
+			sets = append(sets, r.threadsIn(r.follow(r.object(weak), "referent")))
+		}
+		seen := map[arch.Addr]bool{}
+		for _, t := range r.javaThreads().all {
+			sets = append(sets, r.scopesOf(t.object)...)
+		}
+		for ; len(sets) > 0 && r.Err == nil; sets = sets[1:] {
+			for thread := range r.members(sets[0]) {
+				if seen[thread] {
+					continue
+				}
+				seen[thread] = true
+				if !yield(thread) {
+					return
+				}
+				sets = append(sets, r.scopesOf(thread)...)
+			}
+		}
+	}
+}
+
+// members yields the objects in a set that ConcurrentHashMap.newKeySet made. Null is an empty one.
+func (r *reader) members(set object) iter.Seq[arch.Addr] {
+	return func(yield func(arch.Addr) bool) {
+		if !set.is("java.util.concurrent.ConcurrentHashMap$KeySetView") {
+			return
+		}
+		for node := range r.hashed(r.follow(set, "map")) {
+			if !yield(arch.Addr(r.field(node, "key").bits)) {
+				return
+			}
+		}
+	}
+}
+
+// threadsIn gives a container's set of threads, or null.
+func (r *reader) threadsIn(container object) object {
+	switch {
+	case container.is("java.util.concurrent.ThreadPerTaskExecutor"):
+		return r.follow(container, "threads")
+	case container.is("jdk.internal.vm.SharedThreadContainer"):
+		return r.follow(container, "virtualThreads")
+	case container.is("jdk.internal.misc.ThreadFlock$ThreadContainerImpl"):
+		return r.follow(r.follow(container, "flock"), "threads")
+	}
+	return object{}
+}
+
+// scopesOf gives the sets of threads that a thread has forked in structured scopes, which register nowhere else.
+func (v *vm) scopesOf(thread arch.Addr) (sets []object) {
+	r := v.reader()
+	if o := r.object(thread); o.class != nil {
+		for container := range r.chain(r.follow(o, "headStackableScopes"), "previous") {
+			sets = append(sets, r.threadsIn(container))
+		}
+	}
+	return sets
+}
+
+type taskList struct {
+	all      []*stack.Thread
+	byObject map[arch.Addr]*virtualThread
+	byID     map[int64]*virtualThread
+	err      error
+}
+
+// Tasks is for stack.Scheduler. They are the virtual threads that no thread carries.
+func (rt *Runtime) Tasks() ([]*stack.Thread, error) {
+	if rt.vm() == nil {
+		return nil, nil
+	}
+	return append([]*stack.Thread(nil), rt.tasks().all...), rt.tasks().err
+}
+
+func (rt *Runtime) tasks() *taskList {
+	return rt.suspended.Get(func() *taskList {
+		r, list := rt.vm().reader(), &taskList{byObject: map[arch.Addr]*virtualThread{}, byID: map[int64]*virtualThread{}}
+		if !r.hasCarriers() {
+			return list
+		}
+		for addr := range r.virtualThreads() {
+			if t := r.readVirtual(addr); t != nil && t.suspended {
+				t.task = rt.NewTask(int(t.id), t.name, t.state(), stack.Task{Runtime: taskRuntime, Noun: "virtual thread", Record: t, Resume: r.resume(t)})
+				list.all, list.byObject[addr], list.byID[t.id] = append(list.all, t.task), t, t
+			} else if t == nil && r.object(addr).is("java.lang.VirtualThread") {
+				list.err = cmp.Or(list.err, fmt.Errorf("the virtual thread at %v cannot be read", addr))
+			}
+		}
+		if r.Err != nil {
+			list.err = fmt.Errorf("virtual threads cannot be listed: %w", r.Err)
+		}
+		return list
+	})
+}
+
+// hasCarriers reports whether a virtual thread has ever run, and so spares other programs a search.
+func (r *reader) hasCarriers() bool { return r.release >= 21 && r.enterSpecial() != 0 }
+
+func (v *vm) resume(t *virtualThread) func(*unwind.Cursor) error {
+	return func(c *unwind.Cursor) error {
+		return v.newWalker(nil, t.frozen, nil).enterFrozen(c, t.frozen[0].start, t.frozen[0].start)
+	}
+}
