@@ -16,7 +16,7 @@ public class Fails {
     }
 
     public static void main(String[] args) throws Exception {
-        if (args.length > 1) System.load(args[1]);
+        if (args.length == 2) System.load(args[1]);
         switch (args[0]) {
             case "native" -> bounce(2);
             case "refuse" -> refuse();
@@ -29,13 +29,13 @@ public class Fails {
                     System.in.read();
                 }
             }
-            default -> { // A heap beyond the budget of a live snapshot, with a deadlock in the midst of it.
+            default -> { // Runs another program with a heap beyond the budget of a live snapshot.
                 long[][] ballast = new long[40_000][];
                 for (int i = 0; i < ballast.length; i++) {
                     ballast[i] = new long[1000];
                     Arrays.fill(ballast[i], i);
                 }
-                Shop.main(new String[] {args[0]});
+                Class.forName(args[1]).getMethod("main", String[].class).invoke(null, (Object) new String[] {args[2]});
                 Shop.sink = ballast.length;
             }
         }

@@ -62,6 +62,7 @@ public class Shop {
         StringBuilder builder = new StringBuilder("abc");
         Class<?> type = Point.class;
         forever();
+        sink = nothing.length();
     }
 
     static void collections() {

@@ -80,6 +80,12 @@ type Explainer interface {
 	Findings(*Case) []Finding
 }
 
+// Handler is the part of a stack.Runtime whose code faults on purpose.
+type Handler interface {
+	// Expects reports whether a fault in a frame that a signal interrupted is one that the runtime is going to mend.
+	Expects(t *stack.Thread, interrupted int) bool
+}
+
 // Findings says what went wrong, the cause first. It reads the crashed thread's stack, and those of any deadlock.
 func (c *Case) Findings() (found []Finding) {
 	for explainer := range stack.Having[Explainer](c.Target) {
@@ -159,6 +165,11 @@ func (c *Case) handled(t *stack.Thread) (findings []Finding) {
 
 // failureAt finds whether a frame that a signal interrupted was faulting or aborting.
 func (c *Case) failureAt(t *stack.Thread, index int) (Finding, bool) {
+	for handler := range stack.Having[Handler](c.Target) {
+		if handler.Expects(t, index) {
+			return Finding{}, false
+		}
+	}
 	if finding, found := c.inferredFault(t, index); found {
 		return finding, true
 	}

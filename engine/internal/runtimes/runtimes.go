@@ -23,7 +23,7 @@ type Plugin struct {
 var All = []Plugin{
 	{Open: jit.Registered},
 	{Open: mono.Open},
-	{Open: hotspot.Open},
+	{Open: hotspot.Open, Collect: hotspot.Collect},
 	{Open: jit.Logs},
 	{Open: golang.Open, Collect: golang.Collect},
 	{Open: python.Open, Collect: python.Collect},

@@ -29,6 +29,7 @@ const (
 type picker struct {
 	*copier
 	budget  int
+	threads []target.Thread
 	blocks  map[arch.Addr]bool   // Those asked for.
 	parts   map[arch.Addr]uint64 // For each block, a bit for every part that a trail has reached.
 	reached []arch.Addr          // Where pointers led into a new block, the nearest first.
@@ -42,7 +43,7 @@ type picker struct {
 // copyNearest takes the stacks, and then spends the budget. It reports whether that took all there is.
 func (c *copier) copyNearest(budget int, process *target.Process, collectors []func(Picker)) bool {
 	c.held = make(map[arch.Addr][]byte, budget/int(c.pages.page))
-	p := &picker{copier: c, budget: budget, blocks: map[arch.Addr]bool{}, parts: map[arch.Addr]uint64{}, behindCall: map[arch.Addr]bool{}}
+	p := &picker{copier: c, budget: budget, threads: process.Threads, blocks: map[arch.Addr]bool{}, parts: map[arch.Addr]uint64{}, behindCall: map[arch.Addr]bool{}}
 	p.takeHeaders()
 	p.takeStacks(process.PID, process.Threads)
 	p.limit = len(c.data)
@@ -149,6 +150,8 @@ func (p *picker) Word(at arch.Addr) arch.Addr {
 	}
 	return 0
 }
+
+func (p *picker) Threads() []target.Thread { return p.threads }
 
 func (p *picker) Memory() *memory.Space {
 	// A space asks for what it lacks of a read-only region, so all memory passes for one.

@@ -49,6 +49,8 @@ type Picker interface {
 	Word(at arch.Addr) arch.Addr
 	// Memory reads the process, and takes what it reads. It serves one goroutine, for the pause only.
 	Memory() *memory.Space
+	// Threads gives the threads with their registers.
+	Threads() []target.Thread
 }
 
 // snapshot is a capture under way.

@@ -23,7 +23,7 @@ const (
 
 // leaveAnywhere steps from a frame that stands where the runtime has recorded nothing.
 func (w *walker) leaveAnywhere(c *unwind.Cursor, s *site) error {
-	if s.blob.thaws() && w.thread != nil && w.thread.virtual != nil {
+	if s.blob.thaws() {
 		return w.skipToCarrier(c, c.SP())
 	}
 	if d := w.deoptimisation(c, s); d != nil {
@@ -79,7 +79,9 @@ func (w *walker) likelyStates(c *unwind.Cursor, s *site) []unwind.State {
 	}
 	states := slices.Concat(s.exits.Get(func() []unwind.State { return w.followCode(b, pc) }), whole)
 	if b.compiled == nil {
-		states = append(states, w.entryState(), w.linkedRule())
+		fp := w.memory.Arch.FP
+		barrier := w.rule(in(fp, 3*word), at(unwind.CFA, -word), at(fp, 0)) // That of a method's entry keeps a word above its link.
+		states = append(states, w.entryState(), w.linkedRule(), barrier)
 	}
 	return states
 }
@@ -162,7 +164,7 @@ func (w *walker) agreed(c *unwind.Cursor, s *site, states []unwind.State, budget
 
 // try gives the caller that a state leads to, and reports whether the frames behind that bear it out.
 func (w *walker) try(c *unwind.Cursor, s *site, state unwind.State, budget int) (caller unwind.Cursor, holds bool) {
-	stepped := *c
+	stepped, caller := *c, *c
 	if stepped.Apply(state) != nil || stepped.SP() < c.SP() {
 		return caller, false
 	}
@@ -175,7 +177,8 @@ func (w *walker) try(c *unwind.Cursor, s *site, state unwind.State, budget int) 
 		}
 	}
 	pc, sp := stepped.PC(), stepped.SP()
-	if stepped, caller = *c, *c; stepped.SwitchTo(pc, sp, kept) != nil || w.arrive(&caller, &stepped) != nil {
+	stepped = *c
+	if stepped.SwitchTo(pc, sp, kept) != nil || w.arrive(&caller, &stepped) != nil {
 		return caller, false
 	}
 	if w.cache.heapAt(pc.Within()) == nil { // Native code calls stubs too.

@@ -33,8 +33,10 @@ type field struct {
 type fields struct {
 	instance []field // With those of its superclasses first.
 	statics  []field
-	byName   map[string]field // A superclass's hides a namesake, so that no subclass changes how the library's classes are read.
-	err      error
+	// In byName a superclass's field hides a namesake, so that no subclass changes how the library's classes are read.
+	// The class's own are also there behind a dot.
+	byName map[string]field
+	err    error
 }
 
 // Access flags, from chapter 4 of the JVM's specification.
@@ -115,9 +117,12 @@ func (r *reader) fieldsOf(c *class) *fields {
 		for ancestor := range r.ancestry(c) {
 			var own []field
 			for _, f := range r.declaredFields(ancestor) {
-				if !f.static {
+				switch {
+				case !f.static && ancestor == c:
+					own, all.byName[f.name], all.byName["."+f.name] = append(own, f), f, f
+				case !f.static:
 					own, all.byName[f.name] = append(own, f), f
-				} else if ancestor == c {
+				case ancestor == c:
 					all.statics = append(all.statics, f)
 				}
 			}

@@ -94,7 +94,7 @@ func (rt *Runtime) Places(pc arch.PC, _ stack.Kind) []*stack.Place {
 
 func (rt *Runtime) compiledPlace(pc arch.PC, kind stack.Kind, own scope, open func(stack.Frame) activation) *stack.Place {
 	m := own.method
-	return &stack.Place{Site: m.siteAt(own.bci), PC: pc, Kind: kind, Machinery: m.isPlumbing(), Scope: frameScope{rt, m, own.bci, open}}
+	return &stack.Place{Site: m.siteAt(own.bci), PC: pc, Kind: kind, Scope: frameScope{rt, m, own.bci, open}}
 }
 
 // compiledCall opens a compiled frame, with its callee in case that has put its registers away.

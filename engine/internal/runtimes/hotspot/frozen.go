@@ -13,6 +13,7 @@ import (
 type chunk struct {
 	span        // From the SP of its innermost frame.
 	narrow bool // The collector has compressed its references.
+	locks  span // Its copy of the lock stack.
 }
 
 // chunksOf lists those of a continuation that hold frames, the innermost first.
@@ -24,7 +25,7 @@ func (r *reader) chunksOf(continuation object) (chunks []chunk) {
 		start := o.addr + arch.Addr(o.class.layout&^(word-1))
 		sp, size := r.number(o, "sp"), r.number(o, "size")
 		var bottom int64
-		if _, has := r.fieldsOf(o.class).byName["bottom"]; has {
+		if r.hasField(o, "bottom") {
 			bottom = r.number(o, "bottom")
 		} else {
 			bottom = size - r.number(o, "argsize")
@@ -32,7 +33,11 @@ func (r *reader) chunksOf(continuation object) (chunks []chunk) {
 		r.require(0 <= sp && sp <= size && bottom <= size)
 		if sp < bottom {
 			narrow := r.heap.narrow && r.number(o, "flags")&hasBitmap != 0
-			chunks = append(chunks, chunk{span{start.Add(sp * word), start.Add(bottom * word)}, narrow})
+			locks := span{start, start}
+			if r.hasField(o, "lockStackSize") {
+				locks.end = start.Add(r.number(o, "lockStackSize") * word)
+			}
+			chunks = append(chunks, chunk{span{start.Add(sp * word), start.Add(bottom * word)}, narrow, locks})
 		}
 	}
 	return chunks
@@ -92,16 +97,13 @@ func (w *walker) leaveFrozen(c *unwind.Cursor, s *site) error {
 
 // crossBarrier steps from the outermost of the frames that a virtual thread has on the stack. Its others are still in the heap.
 func (w *walker) crossBarrier(c *unwind.Cursor, sp arch.Addr) error {
-	if w.thread == nil || w.thread.virtual == nil {
-		return errors.New("the frames go on in a continuation whose records cannot be read")
-	}
 	if w.freezing || w.frozen == nil {
 		return w.skipToCarrier(c, sp)
 	}
 	return w.enterFrozen(c, w.frozen[0].start, w.frozen[0].start)
 }
 
-// skipToCarrier passes over frames that are on their way between the heap and the stack.
+// skipToCarrier passes over frames that are on their way between the heap and the stack, or in a heap that cannot be read.
 func (w *walker) skipToCarrier(c *unwind.Cursor, sp arch.Addr) error {
 	err := w.enterCarrier(c, sp)
 	if err == nil {
@@ -111,27 +113,42 @@ func (w *walker) skipToCarrier(c *unwind.Cursor, sp arch.Addr) error {
 }
 
 // enterCarrier moves to the frame by which a thread entered its virtual thread. That begins with a ContinuationEntry.
+// The member of JavaThread that points to it is not described, so each is tried.
 func (w *walker) enterCarrier(c *unwind.Cursor, from arch.Addr) error {
+	const largest = 1 << 13
 	r := w.reader()
-	entry, b := r.continuationEntry(w.thread), r.blob(r.enterSpecial())
-	pairs, _ := r.oopMapPairs(b)
-	if r.Err != nil || entry == 0 || entry+2*word < from || len(pairs) == 0 {
-		return errors.New("the thread was entering or leaving a virtual thread, and the way back is not yet recorded")
-	}
-	pc := arch.PC{Addr: b.code.start + pairs[len(pairs)-1].Pointer("_pc_offset"), Return: true} // Behind its call that thaws.
-	return w.moveTo(c, pc, entry, entry.Add(b.frameSize-2*word))
-}
-
-// continuationEntry finds a member of JavaThread that is not described: the one that points into the thread's stack,
-// to a null parent and then the virtual thread's continuation.
-func (r *reader) continuationEntry(t *javaThread) arch.Addr {
-	for member := t.addr; member < t.addr+min(r.sizeOf("JavaThread"), 1<<13); member += word {
-		entry := r.Pointer(member)
-		if t.stack.has(entry) && r.memory.Field(entry, 0) == 0 && r.memory.Field(entry, 1) == t.virtual.continuation {
-			return entry
+	b := r.blob(r.enterSpecial())
+	if pairs, _ := r.oopMapPairs(b); w.thread != nil && len(pairs) > 0 {
+		pc := arch.PC{Addr: b.code.start + pairs[len(pairs)-1].Pointer("_pc_offset"), Return: true} // Behind its call that thaws.
+		for offset := arch.Addr(0); offset < min(r.sizeOf("JavaThread"), largest) && r.Err == nil; offset += word {
+			entry, caller := r.Pointer(w.thread.addr+offset), *c
+			if !w.thread.stack.has(entry) || entry+2*word < from {
+				continue
+			}
+			if w.moveTo(&caller, pc, entry, entry.Add(b.frameSize-2*word)) == nil && w.isCalledToRun(caller) {
+				*c = caller
+				return nil
+			}
 		}
 	}
-	return 0
+	return errors.New("the thread was entering or leaving a virtual thread, and the way back is not recorded")
+}
+
+// isCalledToRun reports whether a frame's caller is the one that enters continuations.
+func (w *walker) isCalledToRun(c unwind.Cursor) bool {
+	const caller = "jdk.internal.vm.Continuation.run"
+	if c.Step() != nil {
+		return false
+	}
+	if f, found := w.interpretedFrame(&c); found {
+		return f.method.site.Function == caller
+	}
+	b := w.siteAt(c.PC()).blob
+	if b == nil || b.compiled == nil || w.arrive(new(c), &c) != nil {
+		return false
+	}
+	scopes := w.siteAt(c.PC()).scopes
+	return scopes != nil && scopes[0].method.site.Function == caller
 }
 
 // enterSpecial finds the code of Continuation.enterSpecial.

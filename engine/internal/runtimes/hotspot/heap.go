@@ -161,6 +161,12 @@ func (r *reader) isInstance(o object, class string) bool {
 	return o.class != nil && r.extends(o.class, class)
 }
 
+// hasField is for those that only some releases have.
+func (r *reader) hasField(o object, name string) bool {
+	_, has := r.fieldsOf(o.class).byName[name]
+	return has
+}
+
 // field reads a field that the library's class is known to have.
 func (r *reader) field(o object, name string) value {
 	if o.class == nil {

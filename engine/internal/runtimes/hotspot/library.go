@@ -174,8 +174,12 @@ func listed(values ...value) view {
 // pairView is for one or two elements. A bare Object, which the class keeps for that, stands in for a second that is missing.
 func (r *reader) pairView(o object) view {
 	first, second := r.field(o, "e0"), r.field(o, "e1")
-	if second.dissolved == nil && arch.Addr(second.bits) == r.staticField(r.bootClass("java/util/ImmutableCollections"), "EMPTY").addr {
-		return listed(first)
+	if r.open(second).is("java.lang.Object") {
+		empty := r.staticField(r.bootClass("java/util/ImmutableCollections"), "EMPTY")
+		r.require(empty.class != nil)
+		if arch.Addr(second.bits) == empty.addr {
+			return listed(first)
+		}
 	}
 	return listed(first, second)
 }

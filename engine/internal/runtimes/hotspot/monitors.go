@@ -1,6 +1,7 @@
 package hotspot
 
 import (
+	"cmp"
 	"slices"
 
 	"cairn/engine/arch"
@@ -31,12 +32,15 @@ func (v *vm) monitors() *monitors {
 	})
 }
 
+// The low bits of an object's mark word. With none set, it points into the stack of the thread that has locked it.
+const lockBits, hasMonitor = 3, 2
+
 // holders indexes the threads by all that a monitor may know its owner by.
 type holders struct {
 	byAddress map[arch.Addr]*javaThread
 	byID      map[int64]*strand
 	byObject  map[arch.Addr]*strand
-	stacked   map[arch.Addr]*javaThread // By the objects on their lock stacks.
+	stacked   map[arch.Addr]*javaThread // By the objects on their lock stacks. Where the collector disguises those, by their marks too.
 }
 
 func (v *vm) holders() *holders {
@@ -47,6 +51,9 @@ func (v *vm) holders() *holders {
 			h.byID[t.id], h.byID[t.ownerID] = &t.strand, t.running()
 			for _, object := range v.reader().lockStack(t) {
 				h.stacked[object] = t
+				if mark := v.memory.Field(object, 0); mark&lockBits == hasMonitor && v.heap.unfollowable != nil {
+					h.stacked[mark] = t
+				}
 			}
 		}
 		return h
@@ -67,12 +74,15 @@ func (r *reader) lockStack(t *javaThread) (objects []arch.Addr) {
 	return objects
 }
 
-// owner is who holds a lock: a thread that is known, or else the ID or the object of a virtual thread that is not mounted.
+// owner is who holds a lock: a thread that is known, or else one thing by which to know a virtual thread that is not mounted.
 type owner struct {
 	*strand
 	id     int64
-	object arch.Addr
+	object arch.Addr // Its own.
+	locked arch.Addr // One on its lock stack.
 }
+
+func (o owner) is(s *strand) bool { return o.strand == s || o.id != 0 && o.id == s.id }
 
 // ownerOf reads who holds an ObjectMonitor.
 func (v *vm) ownerOf(monitor arch.Addr) owner {
@@ -84,9 +94,13 @@ func (v *vm) ownerOf(monitor arch.Addr) owner {
 	switch {
 	case holder == 0:
 	case holder == anonymous:
-		t = threads.stacked[r.handle(own.Place("_object"))]
+		object := r.handle(own.Place("_object"))
+		t = cmp.Or(threads.stacked[object], threads.stacked[monitor|hasMonitor])
 		if t == nil && v.layouts.has("ObjectMonitor", "_stack_locker") {
 			t = v.javaThreads().onStack(own.Pointer("_stack_locker"))
+		}
+		if t == nil {
+			return owner{locked: object}
 		}
 	case v.release >= 25 && holder != deflating:
 		return owner{strand: threads.byID[int64(holder)], id: int64(holder)}
@@ -103,13 +117,13 @@ func (v *vm) ownerOf(monitor arch.Addr) owner {
 
 // holds reports whether a thread holds the monitor of an object that one of its frames has entered or is entering.
 func (v *vm) holds(s *strand, object arch.Addr) bool {
-	const lockBits, biasBits, biased, biasAlignment = 3, 7, 5, 1 << 11
+	const biasBits, biased, biasAlignment = 7, 5, 1 << 11
 	if v.heap.unfollowable != nil || v.heap.moving {
 		return false
 	}
 	if monitor := v.monitors().byObject[object]; monitor != 0 {
 		holder := v.ownerOf(monitor)
-		return holder.strand != nil && (holder.strand == s || holder.on == s.on && v.release < 25) || holder.id != 0 && holder.id == s.id
+		return holder.is(s) || holder.locked != 0 && s.on == nil && s.monitor != monitor
 	}
 	if s.on == nil { // It was not waiting for this one, which would have a monitor then.
 		return true

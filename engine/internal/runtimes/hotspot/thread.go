@@ -114,7 +114,7 @@ func (v *vm) readThread(addr arch.Addr) (*javaThread, error) {
 	}
 	v.reader().describeThread(t)
 	if mounted != t.object {
-		if t.virtual = v.readVirtual(mounted); t.virtual != nil {
+		if t.virtual, _ = v.readVirtual(mounted); t.virtual != nil {
 			t.virtual.on, t.virtual.status = t, t.status
 		}
 	}

@@ -15,30 +15,27 @@ const taskRuntime = "virtual-thread"
 // virtualThread is a java.lang.VirtualThread.
 type virtualThread struct {
 	strand
-	continuation arch.Addr
-	frozen       []chunk
-	suspended    bool // It has started, has not ended, and no thread carries it.
-	task         *stack.Thread
+	frozen    []chunk
+	suspended bool // It has started, has not ended, and no thread carries it.
 }
 
-// readVirtual gives nil where the object cannot be read.
-func (v *vm) readVirtual(addr arch.Addr) *virtualThread {
+// readVirtual gives nil for another kind of thread.
+func (v *vm) readVirtual(addr arch.Addr) (*virtualThread, error) {
 	r := v.reader()
 	o := r.object(addr)
 	if !o.is("java.lang.VirtualThread") {
-		return nil
+		return nil, r.Err
 	}
-	continuation := r.follow(o, "cont")
-	t := &virtualThread{continuation: continuation.addr, frozen: r.chunksOf(continuation)}
+	t := &virtualThread{frozen: r.chunksOf(r.follow(o, ".cont"))}
 	t.strand = strand{object: addr, id: r.number(o, "tid"), name: r.text(r.follow(o, "name")), parked: arch.Addr(r.field(o, "parkBlocker").bits)}
 	t.status, t.suspended = r.virtualStatus(o), t.frozen != nil && r.field(o, "carrierThread").isNull()
-	if _, has := r.fieldsOf(o.class).byName["objectWaiter"]; has {
+	if r.hasField(o, "objectWaiter") {
 		t.monitor = r.monitorOfWaiter(arch.Addr(r.number(o, "objectWaiter")))
 	}
 	if r.Err != nil {
-		return nil
+		return nil, r.Err
 	}
-	return t
+	return t, nil
 }
 
 // virtualStatus goes by the names of the class's own constants, as updates of one release have renumbered them.
@@ -150,10 +147,9 @@ func (v *vm) scopesOf(thread arch.Addr) (sets []object) {
 }
 
 type taskList struct {
-	all      []*stack.Thread
-	byObject map[arch.Addr]*virtualThread
-	byID     map[int64]*virtualThread
-	err      error
+	all     []*stack.Thread
+	byOwner map[owner]*stack.Thread // By all that a lock may know one by.
+	err     error
 }
 
 // Tasks is for stack.Scheduler. They are the virtual threads that no thread carries.
@@ -166,16 +162,15 @@ func (rt *Runtime) Tasks() ([]*stack.Thread, error) {
 
 func (rt *Runtime) tasks() *taskList {
 	return rt.suspended.Get(func() *taskList {
-		r, list := rt.vm().reader(), &taskList{byObject: map[arch.Addr]*virtualThread{}, byID: map[int64]*virtualThread{}}
+		r, list := rt.vm().reader(), &taskList{byOwner: map[owner]*stack.Thread{}}
 		if !r.hasCarriers() {
 			return list
 		}
 		for addr := range r.virtualThreads() {
-			if t := r.readVirtual(addr); t != nil && t.suspended {
-				t.task = rt.NewTask(int(t.id), t.name, t.state(), stack.Task{Runtime: taskRuntime, Noun: "virtual thread", Record: t, Resume: r.resume(t)})
-				list.all, list.byObject[addr], list.byID[t.id] = append(list.all, t.task), t, t
-			} else if t == nil && r.object(addr).is("java.lang.VirtualThread") {
-				list.err = cmp.Or(list.err, fmt.Errorf("the virtual thread at %v cannot be read", addr))
+			if t, err := r.readVirtual(addr); t != nil && t.suspended {
+				list.add(rt, t)
+			} else if err != nil {
+				list.err = cmp.Or(list.err, fmt.Errorf("the virtual thread at %v cannot be read: %w", addr, err))
 			}
 		}
 		if r.Err != nil {
@@ -183,6 +178,18 @@ func (rt *Runtime) tasks() *taskList {
 		}
 		return list
 	})
+}
+
+func (l *taskList) add(rt *Runtime, t *virtualThread) {
+	v := rt.vm()
+	task := rt.NewTask(int(t.id), t.name, t.state(), stack.Task{Runtime: taskRuntime, Noun: "virtual thread", Record: t, Resume: v.resume(t)})
+	l.all = append(l.all, task)
+	l.byOwner[owner{object: t.object}], l.byOwner[owner{id: t.id}] = task, task
+	for _, chunk := range t.frozen {
+		for slot := chunk.locks.start; slot < chunk.locks.end; slot += word {
+			l.byOwner[owner{locked: arch.Addr(v.inSlot(slot, chunk.narrow).bits)}] = task
+		}
+	}
 }
 
 // hasCarriers reports whether a virtual thread has ever run, and so spares other programs a search.

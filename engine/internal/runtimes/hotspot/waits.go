@@ -96,12 +96,7 @@ func (rt *Runtime) threadOf(holder owner) *stack.Thread {
 	if holder == (owner{}) {
 		return nil
 	}
-	for _, virtual := range []*virtualThread{rt.tasks().byID[holder.id], rt.tasks().byObject[holder.object]} {
-		if virtual != nil {
-			return virtual.task
-		}
-	}
-	return nil
+	return rt.tasks().byOwner[holder]
 }
 
 // describe says what a thread waits for, and gives who holds that.
@@ -111,7 +106,7 @@ func (rt *Runtime) describe(t *stack.Thread) (w wait, by *stack.Thread) {
 		return w, nil
 	}
 	w = rt.vm().waitOf(s)
-	if w.holder.strand == s || w.holder.id != 0 && w.holder.id == s.id { // It has just got it.
+	if w.holder.is(s) { // It has just got it.
 		return wait{}, nil
 	}
 	by = rt.threadOf(w.holder)
@@ -174,7 +169,7 @@ func (rt *Runtime) Note(t *stack.Thread) string {
 	}
 	var notes, titles []string
 	if virtual := own.virtual; virtual != nil {
-		notes = append(notes, strings.TrimSuffix(fmt.Sprintf(`carrying virtual thread %d "%s"`, virtual.id, virtual.name), ` ""`))
+		notes = append(notes, strings.TrimSuffix(fmt.Sprintf(`it carries virtual thread %d "%s"`, virtual.id, virtual.name), ` ""`))
 	}
 	held := rt.vm().heldBy(own, rt.lockedInFrames(t, own), rt.roster().inflated[own])
 	for _, object := range held[:min(len(held), mostNamed)] {
@@ -184,7 +179,7 @@ func (rt *Runtime) Note(t *stack.Thread) string {
 		titles = append(titles, fmt.Sprintf("%d more", len(held)-mostNamed))
 	}
 	if titles != nil {
-		notes = append(notes, "holding "+strings.Join(titles, " and "))
+		notes = append(notes, "it has locked "+strings.Join(titles, " and "))
 	}
 	return strings.Join(notes, ", ")
 }

@@ -11,11 +11,17 @@ import (
 	"time"
 
 	"cairn/engine"
+	"cairn/engine/internal/runtimes"
+	"cairn/engine/internal/runtimes/jit"
 	"cairn/testdata/inspect"
 	"cairn/testdata/lab"
 )
 
-func TestMain(m *testing.M) { lab.Main(m) }
+// The runtimes here stand for those that Cairn does not recognise, so their own readers are left out.
+func TestMain(m *testing.M) {
+	runtimes.All = []runtimes.Plugin{{Open: jit.Registered}, {Open: jit.Logs}}
+	lab.Main(m)
+}
 
 // outline writes a line for each frame, and then why the walk stopped, or "end".
 func outline(thread *engine.Thread) string {
