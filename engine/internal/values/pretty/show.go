@@ -99,14 +99,14 @@ func showPointer(view *View, raw bool, depth int) {
 	}
 }
 
-// showForeign lets a pointer to a runtime's object read as that object. One with no parts keeps those of the native type.
+// showForeign lets a pointer to a runtime's object read as that object.
 func showForeign(view *View, pointer value.Value, style variable.Style, depth int) {
 	if view.Target == 0 || style.Raw {
 		return
 	}
 	for _, runtime := range pointer.Foreign {
 		if object, known := runtime.Object(view.Target, pointer.Type.Plain().Elem(), style, depth); known {
-			view.Text, view.Cut, view.Parts = object.Text, object.Cut, object.Parts
+			view.Text, view.Cut, view.Parts, view.Pointee = object.Text, object.Cut, object.Parts, nil
 			return
 		}
 	}
