@@ -56,6 +56,7 @@ type Variable struct {
 	Shape       Shape
 	Cut         bool // Text leaves some of it out.
 
+	referent  variable.Referent
 	step      variable.Step
 	index     int    // Among its parent's children.
 	evaluated string // The expression that gave it, without suffixes.
@@ -90,7 +91,7 @@ func (f *Frame) publish(found []variable.Variable) []*Variable {
 		all[i] = Variable{
 			Name: v.Name, Type: v.Type, Text: v.Text, Number: v.Number, Unavailable: v.Unavailable, Origin: v.Origin,
 			Address: v.Address, Depth: v.Depth, Target: v.Target, Size: v.Size, Length: v.Length, Shape: v.Shape, Cut: v.Cut,
-			step: v.Step, frame: f, parts: v.Parts, wholeText: v.WholeText,
+			referent: v.Referent, step: v.Step, frame: f, parts: v.Parts, wholeText: v.WholeText,
 		}
 		pointers[i] = &all[i]
 		if v.Entry != nil {
@@ -99,6 +100,12 @@ func (f *Frame) publish(found []variable.Variable) []*Variable {
 	}
 	return pointers
 }
+
+// Referent is an object that variables point to.
+type Referent = variable.Referent
+
+// Referent is equal for variables of one snapshot and style that have the same children, in any frame. Its zero says nothing.
+func (v *Variable) Referent() Referent { return v.referent }
 
 // HasChildren reports whether the value has members, elements or a pointee. It costs nothing.
 func (v *Variable) HasChildren() bool { return v.parts != nil }

@@ -35,7 +35,8 @@ type Options struct {
 	Frame     int // Of the first thread reported, for Eval.
 	Style     engine.Style
 
-	discreet bool // Nothing that the program put in memory is shown.
+	glances  *glances // Nil where nothing is worth keeping.
+	discreet bool     // Nothing that the program put in memory is shown.
 }
 
 // Report is the chosen parts of a snapshot.
@@ -49,6 +50,9 @@ type Report struct {
 // New chooses the threads of a report. It fails only where the options name what the snapshot does not have.
 func New(snapshot *engine.Snapshot, options Options) (*Report, error) {
 	r := &Report{Options: options, snapshot: snapshot, threads: snapshot.Threads()}
+	if r.Values != NoValues {
+		r.glances = new(glances)
+	}
 	r.tasks, _ = snapshot.Tasks() // Its error is among the snapshot's problems.
 	if err := r.choose(); err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"io"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -201,6 +202,19 @@ func (t *text) children(v *engine.Variable, indent, depth int) {
 		}
 		return
 	}
+	key := glanceKey{v.Referent(), indent}
+	if known, found := t.glances.get(key); found {
+		t.WriteString(known)
+		return
+	}
+	start := t.Len()
+	if t.glance(v, indent) {
+		t.glances.put(key, t.Bytes()[start:])
+	}
+}
+
+// glance writes a variable's first children side by side. It reports whether their names owe nothing to the variable's own.
+func (t *text) glance(v *engine.Variable, indent int) (isGeneral bool) {
 	shown := v.Children(0, glance)
 	column := 0
 	item := func(parts ...string) {
@@ -234,4 +248,5 @@ func (t *text) children(v *engine.Variable, indent, depth int) {
 		item("… ", strconv.Itoa(more), " more")
 	}
 	t.WriteByte('\n')
+	return len(shown) > 0 && !strings.HasPrefix(shown[0].Name, "*")
 }

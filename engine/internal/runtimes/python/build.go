@@ -63,6 +63,7 @@ type heap struct {
 	classes lazy.Map[arch.Addr, *class]
 	codes   lazy.Map[arch.Addr, *code]
 	library lazy.Value[string]
+	recent  recent
 }
 
 // recognise finds the layout of an interpreter. Its error completes a sentence about the target.

@@ -22,9 +22,9 @@ type run struct {
 // chain reads the frames of one thread state. A running thread can be stopped between any two of the stores that push or pop one.
 type chain struct {
 	*reader
-	state records.Record
+	state   records.Record
 	running bool
-	seen map[arch.Addr]bool
+	seen    map[arch.Addr]bool
 }
 
 // runs gives the whole frames, the innermost first. With an error, they are those that are certain.

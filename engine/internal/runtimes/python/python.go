@@ -112,15 +112,11 @@ func isInterpreters(place *stack.Place) bool {
 }
 
 // Object is for value.Foreign.
-func (p *Runtime) Object(addr arch.Addr, pointee *dwarf.Type, style variable.Style, depth int) (shown variable.Variable, known bool) {
+func (p *Runtime) Object(addr arch.Addr, pointee *dwarf.Type, style variable.Style) (shown variable.Variable, known bool) {
 	in := p.interpreter()
-	if in == nil || pointee.Plain().Entry.Name() != "_object" || in.reader().peek(addr).class == nil {
+	if in == nil || pointee.Plain().QualifiedName() != "_object" {
 		return shown, false
 	}
-	if depth > 0 {
-		shown.Text, shown.Cut = in.printer(style).Part(value{addr: addr}, depth)
-		return shown, true
-	}
-	shown = in.printer(style).Variable("", value{addr: addr})
+	shown = in.show("", value{addr: addr}, style)
 	return shown, shown.Unavailable == ""
 }

@@ -49,8 +49,9 @@ func (s subject) other() view {
 		return s.tracebackView()
 	case kindMappingProxy:
 		v := s.call("mappingproxy(", ")", positional(wrapped.Pointer("wrapped"))...)
-		target := value{addr: wrapped.Pointer("wrapped")}
-		v.Pointee = func() value { return target }
+		if target := s.peek(wrapped.Pointer("wrapped")); s.depth == 0 && isDict(target) {
+			v.Parts = s.show("", value{addr: target.addr}, s.style).Parts
+		}
 		return v
 	case kindNamespace:
 		if !o.class.inPython() {
@@ -134,17 +135,17 @@ func (s subject) tracebackView() view {
 		return v
 	}
 	var items []item
+	h := s.heap
 	for _, f := range s.traceback(s.self.addr) {
-		step := view{Text: f.where(), Shape: variable.Record}
-		h := s.heap
-		step.Pointee = func() value {
+		items = append(items, item{Value: value{make: func(int) view {
 			parameters, locals := h.reader().variables(f)
-			return made("", listed(variable.Record, "", "", append(parameters, locals...)...))
-		}
-		items = append(items, item{Value: made("frame", step)})
+			step := listed(variable.Record, "", "", append(parameters, locals...)...)
+			step.Type, step.Text = "frame", f.where()
+			return step
+		}}})
 	}
 	frames := listed(variable.Sequence, "", "", items...)
-	v.Cut, v.Pointee = true, func() value { return made("", frames) }
+	v.Cut, v.Parts = true, h.show("", made("", frames), s.style).Parts
 	return v
 }
 

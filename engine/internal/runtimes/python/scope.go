@@ -17,10 +17,10 @@ type scope struct {
 	frame
 }
 
-func (s *scope) show(f stack.Frame, items []item) []variable.Variable {
-	printer, shown := s.printer(f.Style), slices.Grow(f.Room[:0], len(items))
+func (s *scope) showAll(f stack.Frame, items []item) []variable.Variable {
+	shown := slices.Grow(f.Room[:0], len(items))
 	for _, next := range items {
-		shown = append(shown, printer.Variable(next.Name, next.Value))
+		shown = append(shown, s.show(next.Name, next.Value, f.Style))
 	}
 	return shown
 }
@@ -28,7 +28,7 @@ func (s *scope) show(f stack.Frame, items []item) []variable.Variable {
 // Parameters is for stack.Scope.
 func (s *scope) Parameters(f stack.Frame) []variable.Variable {
 	parameters, _ := s.reader().variables(s.frame)
-	return s.show(f, parameters)
+	return s.showAll(f, parameters)
 }
 
 // Locals is for stack.Scope.
@@ -37,12 +37,12 @@ func (s *scope) Locals(f stack.Frame) []variable.Variable {
 	if s.handling != nil {
 		locals = append(locals, item{Name: handledName, Value: value{addr: s.handling.addr}})
 	}
-	return s.show(f, locals)
+	return s.showAll(f, locals)
 }
 
 // Globals is for stack.Global.
 func (s *scope) Globals(f stack.Frame) []variable.Variable {
-	return s.show(f, s.reader().globals(s.frame))
+	return s.showAll(f, s.reader().globals(s.frame))
 }
 
 func (r *reader) globals(f frame) []item {

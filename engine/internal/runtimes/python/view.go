@@ -211,7 +211,7 @@ func (s subject) addAttributes(v *view) {
 	h, o := s.heap, s.self
 	isContainer := v.Shape == variable.Sequence || v.Shape == variable.Map || o.kind() == kindTuple
 	switch r := h.reader(); {
-	case isContainer && !o.class.inPython(), v.Pointee != nil:
+	case isContainer && !o.class.inPython(), v.Parts != nil:
 		return
 	case o.kind() == kindException, o.kind() == kindGenerator, o.kind() == kindFrame:
 	case !r.hasAttributes(o) && r.Err == nil:

@@ -44,7 +44,11 @@ func (p Printer) Variable(name string, v value.Value) variable.Variable {
 	addr, inMemory := object.Address()
 	t := object.Type.Plain()
 	if p.Recent == nil || !inMemory || (t.Kind != dwarf.Struct && t.Kind != dwarf.Union && t.Kind != dwarf.Array) || t.Size() == 0 {
-		return printer.Variable(name, v)
+		shown := printer.Variable(name, v)
+		if shown.Target != 0 && t.Kind == dwarf.Pointer && t.Language() == dwarf.C && t.Elem().Plain().Kind == dwarf.Struct && t.Elem().Size() > 0 {
+			shown.Referent = variable.Referent{Addr: shown.Target, As: t.Elem().Plain()}
+		}
+		return shown
 	}
 	const golden = 0x9e3779b97f4a7c15
 	// The size keeps a struct apart from its first member, and the kind from a reference to it.

@@ -39,8 +39,7 @@ func show(v value.Value, style variable.Style, depth int) (view View) {
 	case view.Shape == variable.Number:
 		showScalar(&view, inner, style.Hex)
 	case view.Shape == variable.Pointer:
-		showPointer(&view, style.Raw, depth)
-		showForeign(&view, inner, style, depth)
+		showPointer(&view, style, depth)
 	case view.Shape == variable.String:
 		showString(&view, inner, depth)
 	case shown.Language() == dwarf.Rust:
@@ -67,8 +66,8 @@ func show(v value.Value, style variable.Style, depth int) (view View) {
 
 func sameClass(a, b *dwarf.Type) bool { return a.Plain().Name() == b.Plain().Name() }
 
-func showPointer(view *View, raw bool, depth int) {
-	v, t := view.Inner, view.Inner.Type.Plain()
+func showPointer(view *View, style variable.Style, depth int) {
+	v, t, raw := view.Inner, view.Inner.Type.Plain(), style.Raw
 	addr, err := v.Uint()
 	implicit := errors.Is(err, value.ErrImplicit)
 	if err != nil && !implicit {
@@ -79,6 +78,9 @@ func showPointer(view *View, raw bool, depth int) {
 	view.Inner, view.Target = pointee, arch.Addr(addr)
 	if depth == 0 && !implicit {
 		view.Number = strconv.FormatUint(addr, 10)
+	}
+	if showForeign(view, v, style) {
+		return
 	}
 	if depth == 0 && (raw || !isText(t.Elem())) && opens(pointee) {
 		view.Pointee = pointee.Actual
@@ -100,16 +102,17 @@ func showPointer(view *View, raw bool, depth int) {
 }
 
 // showForeign lets a pointer to a runtime's object read as that object.
-func showForeign(view *View, pointer value.Value, style variable.Style, depth int) {
+func showForeign(view *View, pointer value.Value, style variable.Style) (shown bool) {
 	if view.Target == 0 || style.Raw {
-		return
+		return false
 	}
 	for _, runtime := range pointer.Foreign {
-		if object, known := runtime.Object(view.Target, pointer.Type.Plain().Elem(), style, depth); known {
-			view.Text, view.Cut, view.Parts, view.Pointee = object.Text, object.Cut, object.Parts, nil
-			return
+		if object, known := runtime.Object(view.Target, pointer.Type.Plain().Elem(), style); known {
+			view.Text, view.Cut, view.Parts = object.Text, object.Cut, object.Parts
+			return true
 		}
 	}
+	return false
 }
 
 // opens reports whether there is anything to see behind a pointer.

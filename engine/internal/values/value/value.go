@@ -39,7 +39,7 @@ type Frame interface {
 // Foreign is a runtime whose objects native code points to.
 type Foreign interface {
 	// Object shows what lies at addr in the runtime's own language, if the pointee's type is the runtime's and an object is there.
-	Object(addr arch.Addr, pointee *dwarf.Type, style variable.Style, depth int) (variable.Variable, bool)
+	Object(addr arch.Addr, pointee *dwarf.Type, style variable.Style) (variable.Variable, bool)
 }
 
 // Context is where values live.

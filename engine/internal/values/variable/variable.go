@@ -91,10 +91,19 @@ type Variable struct {
 	Entry       *Variable // A parameter as it was passed, where it has changed or is lost since.
 	Parts       Parts     // Nil where it has none.
 
+	// Referent is equal for variables of one snapshot and style that have the same parts, in any frame. Its zero says nothing.
+	Referent Referent
+
 	KnowsMethods bool // The evaluator that gave it has worked out any methods of containers itself.
 
 	// WholeText reads a string in full, unquoted, up to limit characters. It is nil for other values.
 	WholeText func(limit int) (string, error)
+}
+
+// Referent is an object that variables point to.
+type Referent struct {
+	Addr arch.Addr
+	As   any // A pointer to whatever says how it is read, such as its type.
 }
 
 // Absent is a variable that has no value.
