@@ -38,6 +38,10 @@ func managed(symbols string) func(*testing.T) victim {
 	}
 }
 
+func script(t *testing.T) victim {
+	return victim{Crashed: lab.Crashed{Core: lab.Dump(t, "/usr/bin/python3", "-B", lab.Source("python/failures.py"), "task")}}
+}
+
 var victims = map[string]func(*testing.T) victim{
 	"small":      native("small.c", "gcc -g -O2"),
 	"classes":    native("classes.cpp", "g++ -g -O1"),
@@ -47,6 +51,7 @@ var victims = map[string]func(*testing.T) victim{
 	"go":         native("golang/orders.go", "go build -gcflags=-N -ldflags=-compressdwarf=false", "nil"),
 	"mono-mdb":   managed("mdb"),
 	"mono-pdb":   managed("pdb"),
+	"python":     script,
 }
 
 // peakResident gives the most memory that this process has had resident since the last call.

@@ -3,7 +3,6 @@ package python
 import (
 	"errors"
 	"fmt"
-	"path"
 	"strings"
 
 	"cairn/engine/arch"
@@ -48,12 +47,6 @@ func exportsOf(file *objfile.File, bias objfile.Bias) (e exports, found bool) {
 	return e, true
 }
 
-// isStock reports whether a file is the interpreter alone, and no program that has it linked in.
-func isStock(name string) bool {
-	name = strings.TrimPrefix(path.Base(name), "platform-")
-	return strings.HasPrefix(name, "python") || strings.HasPrefix(name, "libpython")
-}
-
 // heap is the objects of one process, and what has been worked out about those that many others refer to.
 type heap struct {
 	*layout
@@ -65,6 +58,9 @@ type heap struct {
 	library lazy.Value[string]
 	recent  recent
 }
+
+// newest is the last minor version in the table.
+const newest = 15
 
 // recognise finds the layout of an interpreter. Its error completes a sentence about the target.
 func recognise(space *memory.Space, e exports) (*heap, error) {
@@ -83,7 +79,7 @@ func recognise(space *memory.Space, e exports) (*heap, error) {
 			return nil, fmt.Errorf("it is a preview or an unknown release, %#x", release)
 		}
 	}
-	if v.minor >= 13 {
+	if v.minor >= 13 && v.minor <= newest {
 		const cookie, freeThreadedAt = "xdebugpy", 16
 		start, err := space.Bytes(e.runtime, freeThreadedAt+1)
 		if err != nil {
@@ -96,9 +92,9 @@ func recognise(space *memory.Space, e exports) (*heap, error) {
 	h := &heap{layout: layoutOf(v), memory: space, runtime: e.runtime}
 	switch {
 	case v.minor == 0 || e.runtime == 0:
-		return nil, errors.New("it is older than 3.9, and Cairn reads 3.9 to 3.15")
+		return nil, fmt.Errorf("it is older than 3.9, and Cairn reads 3.9 to 3.%d", newest)
 	case h.layout == nil:
-		return nil, fmt.Errorf("it is %v, and Cairn reads 3.9 to 3.15", v)
+		return nil, fmt.Errorf("it is %v, and Cairn reads 3.9 to 3.%d", v, newest)
 	case v.minor >= 13:
 		if err := h.adopt(h.reader().At(e.runtime, "_Py_DebugOffsets")); err != nil {
 			return nil, err

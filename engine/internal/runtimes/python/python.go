@@ -13,6 +13,7 @@ import (
 	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/image/module"
+	"cairn/engine/internal/image/objfile"
 	"cairn/engine/internal/stack"
 	"cairn/engine/internal/values/variable"
 )
@@ -24,6 +25,7 @@ type Runtime struct {
 	threads lazy.Value[*census]
 	waits   lazy.Map[*stack.Thread, wait]
 	waiters lazy.Value[map[arch.Addr][]int]
+	public  lazy.Value[[]objfile.Symbol] // The functions of a program that has Python linked in, by address.
 	cold    lazy.Map[arch.Addr, bool]
 
 	mutex    sync.Mutex
@@ -83,32 +85,6 @@ func (p *Runtime) Problems() []string {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	return slices.Sorted(slices.Values(p.problems))
-}
-
-// Role is for stack.Owner.
-func (p *Runtime) Role(place *stack.Place) stack.Role {
-	in, m := p.interpreter(), place.Module
-	switch {
-	case m == nil:
-	case in == nil:
-		if place.Function == "_PyEval_EvalFrameDefault" && len(p.Problems()) == 0 {
-			p.report("Only the native frames of the Python in %s are shown: it is not in the program or a libpython, or exports nothing.", m.Name)
-		}
-	case isStock(m.Name) && (m == in.module || m == p.target.Modules.Main()):
-		return stack.Machinery
-	case m == in.module && isInterpreters(place):
-		return stack.Machinery
-	case strings.Contains(m.Path, "/lib-dynload/"), strings.HasPrefix(m.Name, "libffi"):
-		return stack.Library
-	}
-	return stack.Foreign
-}
-
-// isInterpreters tells the interpreter's code from that of a program into which it is linked.
-func isInterpreters(place *stack.Place) bool {
-	name := strings.TrimPrefix(place.Function, "_")
-	return strings.HasPrefix(name, "Py") && !strings.HasPrefix(name, "PyInit_") ||
-		slices.ContainsFunc([]string{"/Python/", "/Objects/", "/Include/"}, func(folder string) bool { return strings.Contains(place.File, folder) })
 }
 
 // Object is for value.Foreign.

@@ -93,14 +93,14 @@ func (h *heap) see(f frame, isInnermost bool) Seen {
 	return seen
 }
 
-func exportsOfProcess(t *testing.T, pid int) exports {
+func exportsOfProcess(t testing.TB, pid int) exports {
 	data, _ := os.ReadFile(fmt.Sprint("/proc/", pid, "/exe"))
 	maps, _ := os.ReadFile(fmt.Sprint("/proc/", pid, "/maps"))
 	file, err := objfile.Parse("python3", data)
 	if err != nil {
 		t.Fatal(err)
 	}
-	before, _, _ := strings.Cut(string(maps), "/python3\n")
+	before, _, _ := strings.Cut(string(maps), "/python3")
 	first, _, _ := strings.Cut(before[strings.LastIndexByte(before, '\n')+1:], "-")
 	loaded, _ := strconv.ParseUint(first, 16, 64)
 	start, _ := file.Span()
