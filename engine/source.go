@@ -56,8 +56,12 @@ func (s *Snapshot) Source(place *Place) (*Source, error) {
 	if place.Module != nil {
 		_ = s.read(func() { binary, _ = place.Module.module.Paths() })
 	}
+	dated := binary
+	if place.Kind == Interpreted { // A script has no binary. The core's date at least shows an edit since the crash.
+		dated = s.Path
+	}
 	var built time.Time
-	if info, err := os.Stat(binary); err == nil {
+	if info, err := os.Stat(dated); err == nil {
 		built = info.ModTime()
 	}
 	var doubtful *Source

@@ -145,6 +145,14 @@ def task():
     asyncio.run(main())
 
 
+def overflow():
+    def descend(level):
+        return sorted([level + 1], key=descend)
+
+    sys.setrecursionlimit(10**6)
+    descend(0)
+
+
 def arrays():
     import numpy
 

@@ -99,11 +99,17 @@ func (f *Finding) NameRecursion(t *stack.Thread, innermost int) bool {
 		return false
 	}
 	var cycle []string
+	hasScript := false // Then the interpreter's own frames are no part of the story.
+	for i := start; i < start+period; i++ {
+		hasScript = hasScript || t.Frame(i).Kind == stack.Interpreted
+	}
 	for i := start + period - 1; i >= start; i-- {
-		cycle = append(cycle, t.Frame(i).Title())
+		if !t.Frame(i).Machinery || !hasScript {
+			cycle = append(cycle, t.Frame(i).Title())
+		}
 	}
 	if len(slices.Compact(slices.Clone(cycle))) == 1 { // It was inlined into itself.
-		cycle, repeats = cycle[:1], period*repeats
+		cycle, repeats = cycle[:1], len(cycle)*repeats
 	}
 	first := slices.Index(cycle, slices.Min(cycle)) // The same cycle reads the same wherever the stack ran out.
 	cycle = slices.Concat(cycle[first:], cycle[:first+1])

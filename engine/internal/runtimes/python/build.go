@@ -14,11 +14,13 @@ import (
 
 // exports is what an interpreter's file says of it, stripped or not.
 type exports struct {
-	runtime   arch.Addr // _PyRuntime
-	release   arch.Addr // Py_Version, from 3.11.
-	minor     int       // Where there is no Py_Version: 9, 10, or 0 for what is older.
-	evalStart arch.Addr // Of _PyEval_EvalFrameDefault.
-	evalEnd   arch.Addr
+	runtime    arch.Addr // _PyRuntime
+	release    arch.Addr // Py_Version, from 3.11.
+	oldMinor   int       // Where there is no Py_Version: 9, 10, or 0 for what is older.
+	evalStart  arch.Addr // Of _PyEval_EvalFrameDefault.
+	evalEnd    arch.Addr
+	typeType   arch.Addr // PyType_Type
+	start, end arch.Addr // Of the whole file.
 }
 
 // exportsOf reports whether a file holds an interpreter.
@@ -36,13 +38,16 @@ func exportsOf(file *objfile.File, bias objfile.Bias) (e exports, found bool) {
 		return e, false
 	}
 	e.runtime, _ = find("_PyRuntime")
+	e.typeType, _ = find("PyType_Type")
+	start, end := file.Span()
+	e.start, e.end = bias.ToProcess(start), bias.ToProcess(end)
 	e.release, _ = find("Py_Version")
 	e.evalStart, e.evalEnd = find("_PyEval_EvalFrameDefault")
 	switch {
 	case file.Mentions("Py_NewRef\x00"):
-		e.minor = 10
+		e.oldMinor = 10
 	case file.Mentions("PyCMethod_New\x00"):
-		e.minor = 9
+		e.oldMinor = 9
 	}
 	return e, true
 }
@@ -50,8 +55,8 @@ func exportsOf(file *objfile.File, bias objfile.Bias) (e exports, found bool) {
 // heap is the objects of one process, and what has been worked out about those that many others refer to.
 type heap struct {
 	*layout
-	memory  *memory.Space
-	runtime arch.Addr
+	exports
+	memory *memory.Space
 
 	classes lazy.Map[arch.Addr, *class]
 	codes   lazy.Map[arch.Addr, *code]
@@ -68,7 +73,7 @@ func recognise(space *memory.Space, e exports) (*heap, error) {
 	if a := space.Arch; a.WordSize != word || a.BigEndian {
 		return nil, fmt.Errorf("Cairn does not read Python on %s", a.Name) //nolint:staticcheck // A name.
 	}
-	v := version{minor: e.minor}
+	v := version{minor: e.oldMinor}
 	if e.release != 0 {
 		release, err := space.Uint(e.release, 4)
 		if err != nil {
@@ -89,7 +94,7 @@ func recognise(space *memory.Space, e exports) (*heap, error) {
 		}
 		v.freeThreaded = start[freeThreadedAt] != 0
 	}
-	h := &heap{layout: layoutOf(v), memory: space, runtime: e.runtime}
+	h := &heap{layout: layoutOf(v), exports: e, memory: space}
 	switch {
 	case v.minor == 0 || e.runtime == 0:
 		return nil, fmt.Errorf("it is older than 3.9, and Cairn reads 3.9 to 3.%d", newest)
@@ -100,22 +105,21 @@ func recognise(space *memory.Space, e exports) (*heap, error) {
 			return nil, err
 		}
 	}
-	return h, h.reader().checkInterpreter()
+	return h, h.reader().checkLayout()
 }
 
-// checkInterpreter tries the layout on the first interpreter, whose threads must point back to it.
-// A build with Py_TRACE_REFS has longer objects, and fails at its modules.
-func (r *reader) checkInterpreter() error {
-	interpreter := r.firstInterpreter()
-	if interpreter.Addr == 0 { // It has not begun, or has ended.
-		return r.Err
+// checkLayout tries the layout on the type of types, and on the main interpreter, whose threads must point back to it.
+// A build with Py_TRACE_REFS fails, as its objects are longer.
+func (r *reader) checkLayout() error {
+	fits := r.classAt(r.typeType).name == "type"
+	if interpreter := r.firstInterpreter(); interpreter.Addr != 0 { // Else it has not begun, or has ended.
+		state := r.firstState(interpreter)
+		fits = fits && (state.Addr == 0 || state.Pointer("interp") == interpreter.Addr)
 	}
-	state, modules := r.firstState(interpreter), r.modulesOf(interpreter)
-	fits := state.Addr == 0 || state.Pointer("interp") == interpreter.Addr
 	if r.Err != nil {
 		return fmt.Errorf("its state cannot be read: %w", r.Err)
 	}
-	if modules != 0 && r.memory.Held(modules) != nil && r.peek(modules).kind() != kindDict || !fits {
+	if !fits {
 		return fmt.Errorf("its state is damaged, or not laid out as in other builds of %v", r.version)
 	}
 	return nil

@@ -124,3 +124,10 @@ func (b build) testEmbedded(t *testing.T) {
 	inspect.Evaluates(t, inspect.Frame(t, s.Threads(), "plugin"), map[string]string{"level": "2"})
 	inspect.Evaluates(t, inspect.Frame(t, s.Threads(), "script"), map[string]string{"level": "1"})
 }
+
+// From 3.12, the interpreter stops such a recursion itself.
+func TestRecursionThroughC(t *testing.T) {
+	s := debian(t).crash(t, "failures.py", "overflow")
+	const descend = "overflow.<locals>.descend"
+	inspect.Match(t, "the finding", summaries(s), "stack-overflow: The stack overflowed in the recursion "+descend+" → "+descend+", which repeats ...")
+}

@@ -108,7 +108,10 @@ func (r *reader) traceback(addr arch.Addr) (frames []frame) {
 			break
 		}
 		seen[step.Addr] = true
-		f.line = f.code.lineAt(step.Int("tb_lasti"))
+		f.line = int(step.Int("tb_lineno"))
+		if f.line < 0 { // It is worked out only when asked for.
+			f.line = f.code.lineAt(step.Int("tb_lasti"))
+		}
 		frames = append(frames, f)
 	}
 	return frames

@@ -6,7 +6,7 @@ import (
 )
 
 func (r *reader) isCollecting(interpreter arch.Addr) bool {
-	return r.At(r.At(interpreter, "PyInterpreterState").Place("gc"), "_gc_runtime_state").Flag("collecting")
+	return r.At(r.At(interpreter, "PyInterpreterState").Place("gc"), "_gc_runtime_state").Int("collecting") == 1
 }
 
 // collector finds the thread that is collecting an interpreter's garbage, or gives nil. Python records only that one is.

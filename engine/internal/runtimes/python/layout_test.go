@@ -108,6 +108,16 @@ func fieldOf(t dwarf.Type, name string) (*dwarf.StructField, int64) {
 	return nil, 0
 }
 
+// mayMove reports whether a row is of private state, which is found anew in each target.
+func mayMove(v version, row string) bool {
+	for _, d := range described {
+		if d.moves && v.minor >= 13 && row == d.structure+"."+d.path {
+			return true
+		}
+	}
+	return strings.HasPrefix(row, "_PyThreadStateImpl.")
+}
+
 var update = flag.Bool("update", false, "write the table's columns from the headers; it needs -parallel 1")
 
 // CheckTable holds a column of the table against the headers in a folder.
@@ -136,7 +146,7 @@ func checkColumn(t *testing.T, compiler, include, build string, update bool) {
 		cells := append(strings.Fields(row), slices.Repeat([]string{"-"}, len(heading))...)[:len(heading)]
 		if want := h.cell(cells[0]); i > 0 && update {
 			cells[column] = want
-		} else if i > 0 && cells[column] != want {
+		} else if i > 0 && cells[column] != want && !mayMove(v, cells[0]) {
 			t.Errorf("%s is %s in the table, and %s by the headers", cells[0], cells[column], want)
 		}
 		fmt.Fprintln(columns, strings.Join(cells, "\t"))

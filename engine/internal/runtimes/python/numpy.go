@@ -56,14 +56,14 @@ func (r *reader) dtype(addr arch.Addr) element {
 	case 'O':
 		e.kind, e.size = 'O', word
 	case 'S', 'U':
-		// NumPy 2 moved the flags to where the size was. A string has none, or only one that no size of NumPy 1 is followed by.
+		// NumPy 1 has a size and an alignment of four bytes each. NumPy 2 has flags there, which never fill the second, and then the size.
 		e.kind, e.size = letters[0], r.Uint(at+2*word, 4)
 		if alignment := r.Uint(at+2*word+4, 4); alignment == 0 {
 			e.size = r.Uint(at+3*word, word)
 		}
 		e.name = fmt.Sprintf("'|S%d'", e.size)
 		if e.kind == 'U' {
-			e.name = fmt.Sprintf("'%cU%d'", map[bool]rune{true: '>', false: '<'}[e.swapped], e.size/4)
+			e.name = strings.Replace(fmt.Sprintf("'%cU%d'", letters[2], e.size/4), "=", "<", 1)
 		}
 	}
 	return e

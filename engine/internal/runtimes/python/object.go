@@ -137,7 +137,10 @@ func (h *heap) classAt(addr arch.Addr) *class {
 		c.name = r.cString(t.Pointer("tp_name"))
 		for depth := 0; t.Addr != 0 && c.kind == kindNothing && depth < maxAncestors; depth++ {
 			base := class{name: r.cString(t.Pointer("tp_name")), flags: t.Uint("tp_flags")}
-			if !base.inPython() {
+			// Cython calls its own types generator and coroutine too, and only their code tells them apart.
+			destructor := t.Pointer("tp_dealloc")
+			isBuiltIn := destructor == 0 || h.start <= destructor && destructor < h.end
+			if !base.inPython() && (isBuiltIn || strings.Contains(base.name, ".")) {
 				c.kind = kindNamed(base.name)
 			}
 			t = t.Follow("tp_base", "PyTypeObject")

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"cmp"
 	"encoding/binary"
 
 	"cairn/engine/arch"
@@ -15,13 +16,15 @@ func (p *Runtime) Expand(t *stack.Thread) func(*stack.Place, unwind.Cursor) []st
 		return nil
 	}
 	space := p.target.Memory
+	var start arch.Addr // Of the frames since the last signal's, whose handler may have had a stack of its own.
 	return func(_ *stack.Place, cursor unwind.Cursor) (frames []stack.Logical) {
-		if len(runs) == 0 || cursor.IsSignalFrame() { // That spans the way from one stack to another.
+		if len(runs) == 0 || cursor.IsSignalFrame() {
+			start = 0
 			return nil
 		}
+		start = cmp.Or(start, cursor.SP())
 		end, _ := cursor.CFA()
-		// One that the walk has passed over, as a guess may, is still within the frames that follow.
-		for len(runs) > 0 && runs[0].anchor != 0 && runs[0].anchor < end && space.RegionAt(runs[0].anchor) == space.RegionAt(end-1) {
+		for len(runs) > 0 && start <= runs[0].anchor && runs[0].anchor < end && space.RegionAt(runs[0].anchor) == space.RegionAt(end-1) {
 			frames = append(frames, p.logical(runs[0].frames)...)
 			runs = runs[1:]
 		}

@@ -32,10 +32,9 @@ type Runtime struct {
 	problems []string
 }
 
-// interpreter is where a target has CPython. Its heap is nil if that is not recognised.
+// interpreter is a target's CPython.
 type interpreter struct {
 	*heap
-	exports
 	module *module.Module
 }
 
@@ -68,7 +67,7 @@ func (p *Runtime) interpreterIn(m *module.Module) (found *interpreter, isPython 
 		p.report("Only the native frames of the Python in %s are shown: %v.", m.Name, err)
 		return nil, true
 	}
-	return &interpreter{h, e, m}, true
+	return &interpreter{h, m}, true
 }
 
 func (p *Runtime) report(format string, args ...any) {

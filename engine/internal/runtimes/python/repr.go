@@ -67,16 +67,19 @@ func (s subject) other() view {
 	case kindSlice:
 		return s.call("slice(", ")", positional(s.words(s.At(o.addr, "range").Place("start"), 3)...)...)
 	case kindRLock:
-		lock, state := s.At(o.addr, "lock"), "unlocked"
-		owner, count := s.ownerOf(lock)
-		if count > 0 {
-			state = "locked"
-		}
-		return text("<%s %s object owner=%d count=%d at %v>", state, o.class.name, owner, count, o.addr)
+		owner, count := s.ownerOf(s.At(o.addr, "lock"))
+		return text("<%s %s object owner=%d count=%d at %v>", lockState(count > 0), o.class.name, owner, count, o.addr)
 	case kindLock:
-		return text("<%s %s object at %v>", map[bool]string{true: "locked", false: "unlocked"}[s.isLocked(o)], o.class.name, o.addr)
+		return text("<%s %s object at %v>", lockState(s.isLocked(o)), o.class.name, o.addr)
 	}
 	return s.anonymous()
+}
+
+func lockState(locked bool) string {
+	if locked {
+		return "locked"
+	}
+	return "unlocked"
 }
 
 func (r *reader) functionName(addr arch.Addr) string {

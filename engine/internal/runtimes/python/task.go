@@ -16,6 +16,9 @@ type task struct {
 	coroutine, waiter arch.Addr
 }
 
+// How far from where the table has them the private lists of tasks are looked for.
+const threadReach, interpreterReach = 256, 16 << 10
+
 // awaiting is what a task waits for, as its stack.Task records it.
 type awaiting string
 
@@ -76,7 +79,6 @@ func (r *reader) taskObjects(interpreter records.Record) (addrs []arch.Addr) {
 		return addrs
 	}
 	// The heads are in private state, which patch releases move. The interpreter's has the tasks of threads that have ended.
-	const threadReach, interpreterReach = 256, 16 << 10
 	for _, state := range r.list(r.firstState(interpreter)) {
 		expected := state.As("_PyThreadStateImpl").Place("asyncio_tasks_head")
 		addrs = append(addrs, r.taskList(expected-threadReach, expected+threadReach)...)
@@ -150,7 +152,10 @@ func (r *reader) isWaiting(t task) bool {
 func (r *reader) stateOf(t task) string {
 	coroutine := r.peek(t.coroutine)
 	if coroutine.kind() != kindGenerator { // As Cython's are not.
-		return map[bool]string{true: "suspended"}[r.isWaiting(t)]
+		if r.isWaiting(t) {
+			return "suspended"
+		}
+		return ""
 	}
 	switch f, found := r.frameOf(coroutine); {
 	case !found || r.isExecuting(coroutine, f):
@@ -257,7 +262,13 @@ func (h *heap) runningTasks(addr arch.Addr) map[uint64]string {
 	}
 	if r.minor >= 14 {
 		for _, state := range r.list(r.firstState(interpreter)) {
-			add(state.Uint("thread_id"), state.As("_PyThreadStateImpl").Pointer("asyncio_running_task"))
+			// It lies just before the head of the list, which patch releases move.
+			head := state.As("_PyThreadStateImpl").Place("asyncio_tasks_head")
+			for at := head - threadReach; at < head+threadReach; at += word {
+				if held := r.memory.Field(at, 0); r.peek(held).kind() == kindTask {
+					add(state.Uint("thread_id"), held)
+				}
+			}
 		}
 	}
 	return names

@@ -71,9 +71,19 @@ func (r *reader) runes(t text, limit uint64) []rune {
 	return runes
 }
 
-// name reads a str that must be one.
+// name reads a str that must be one. Python keeps the bytes of a path that is no UTF-8 as surrogates.
 func (r *reader) name(addr arch.Addr) string {
-	return string(r.runes(r.str(r.expect(addr, kindStr)), maxName))
+	const firstEscape, lastEscape = 0xdc80, 0xdcff
+	runes := r.runes(r.str(r.expect(addr, kindStr)), maxName)
+	name := make([]byte, 0, len(runes))
+	for _, c := range runes {
+		if firstEscape <= c && c <= lastEscape {
+			name = append(name, byte(c))
+		} else {
+			name = utf8.AppendRune(name, c)
+		}
+	}
+	return string(name)
 }
 
 // optionalName reads what may be a str, and is "" for anything else. It leaves no error.

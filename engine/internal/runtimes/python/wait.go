@@ -135,8 +135,7 @@ func (p *Runtime) waitIn(t *stack.Thread, frames []frame, futex arch.Addr) wait 
 // isParked reports whether a lock is a PyMutex, as a Lock is from some release of 3.13 on, and an RLock from 3.14.
 // Before, it points to a semaphore.
 func (r *reader) isParked(o object) bool {
-	return r.minor >= 14 || r.minor == 13 && o.kind() == kindLock && r.Pointer(r.At(o.addr, "lock").Place("lock"))&0xff < 4 &&
-		o.class.basicSize == r.offset("lock", "owner")
+	return r.minor >= 14 || r.minor == 13 && o.kind() == kindLock && o.class.basicSize == r.offset("lock", "lock")+word
 }
 
 // lockOf finds the Lock or RLock whose futex a thread sleeps on. Whatever points to it is in a local, a register or the native stack.
@@ -180,7 +179,7 @@ func (r *reader) isLocked(o object) bool {
 	if r.isParked(o) {
 		return r.Uint(lock.Place("lock"), 1)&1 != 0
 	}
-	return r.Uint(lock.Pointer("lock"), 4) == 0 // The value of its semaphore.
+	return int32(r.Uint(lock.Pointer("lock"), 4)) <= 0 // The value of its semaphore.
 }
 
 // local gives the object of a variable, or 0.
@@ -224,11 +223,8 @@ func (r *reader) lockName(noun string, addr arch.Addr, frames []frame) string {
 
 // nameOf finds what some frames call an object: the program's own before the library's, and a global, a local, then an attribute.
 func (r *reader) nameOf(addr arch.Addr, frames []frame) (name string, isGlobal bool) {
-	frames = slices.Clone(frames)
-	slices.SortStableFunc(frames, func(a, b frame) int {
-		return map[bool]int{true: 1}[a.code.library] - map[bool]int{true: 1}[b.code.library]
-	})
-	for _, f := range frames {
+	own := slices.DeleteFunc(slices.Clone(frames), func(f frame) bool { return f.code.library })
+	for _, f := range append(own, frames...) {
 		r := r.heap.reader()
 		if globals := r.peek(r.frameRecord(f.addr).Pointer("f_globals")); isDict(globals) {
 			for key, held := range r.dict(globals).all(r) {
