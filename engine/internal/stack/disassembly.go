@@ -83,6 +83,9 @@ func (f Frame) line(in instruction.Instruction) Instruction {
 		}
 		source := lineAt(f.code.Module.Bias.ToFile(in.Addr))
 		line.File, line.Line = source.Path, source.Number
+	} else if f.code == nil && f.Module != nil && f.File != "" { // A runtime has the lines.
+		source := f.target().PlacesAt(arch.PC{Addr: in.Addr}, Normal)[0]
+		line.File, line.Line = source.File, source.Line
 	}
 	return line
 }

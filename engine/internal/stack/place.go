@@ -45,6 +45,7 @@ type Place struct {
 	Kind        Kind
 	Module      *module.Module // Nil outside all modules.
 	Bytecode    *int           // The offset in that, for a compiled method.
+	FirstLine   int            // Of its function in File, where a runtime knows it.
 	Checksum    []byte         // The MD5 of File as it was compiled, or nil.
 	OneOf       []string       // The functions that share this code, where nothing shows which was called.
 	NameIsGuess bool
@@ -89,8 +90,13 @@ func (p *Place) Title() string {
 	return p.PC.Addr.String()
 }
 
-// Declared tells where the place's function is declared, if DWARF describes it.
-func (p *Place) Declared() dwarf.Line { return p.entry.Declared() }
+// Declared tells where the place's function is declared, if that is known.
+func (p *Place) Declared() dwarf.Line {
+	if p.FirstLine != 0 {
+		return dwarf.Line{File: dwarf.File{Path: p.File}, Number: p.FirstLine}
+	}
+	return p.entry.Declared()
+}
 
 func (p *Place) sameFunction(other *Place) bool {
 	return p == other || (p.Function == other.Function && p.Function != "" && p.Kind == other.Kind && p.Module == other.Module)

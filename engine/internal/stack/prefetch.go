@@ -42,6 +42,9 @@ func (t *Target) Prepare(threads []*Thread) {
 func (t *Target) prefetch(pcs []arch.PC) {
 	byModule := map[*module.Module][]objfile.Addr{}
 	for _, pc := range pcs {
+		if procedure, _ := t.Space.ProcedureAt(pc.Within()); procedure.Runtime { // A runtime describes it.
+			continue
+		}
 		if m := t.Modules.At(pc.Within()); m != nil {
 			byModule[m] = append(byModule[m], m.Bias.ToFile(pc.Within()))
 		}

@@ -55,7 +55,7 @@ func (c explainer) failure() (diagnose.Finding, bool) {
 				closure = i
 			}
 		}
-		if closure >= 0 { // The stack of a stripped program may end where it left the goroutine's.
+		if closure >= 0 { // Where goroutines cannot be read, the stack ends where it left the goroutine's.
 			return c.fatal(t, closure), true
 		}
 	}
@@ -109,8 +109,8 @@ func (c explainer) panicked(t *stack.Thread, at int) diagnose.Finding {
 	own := diagnose.OwnFrame(t, at)
 	finding := diagnose.NewFinding(diagnose.Panic, culprit, "%s panicked%s", subject, diagnose.InOwnFrame(t, at))
 	var addr arch.Addr
-	if g, _ := c.runtime.goroutineOf(t); g != nil {
-		finding.Message, addr = g.Panic()
+	if g := c.runtime.goroutineOf(t); g != nil {
+		finding.Message, addr = c.runtime.panicMessage(g)
 	}
 	finding.Cause = c.PanicCause(finding.Message, addr, t.Frame(own), checks)
 	finding.Add(culprit, own, "%s led to it", diagnose.Where(t.Frame(own)))

@@ -163,6 +163,11 @@ func TestDamagedDebugInformation(t *testing.T) {
 		_ = os.WriteFile(damaged, contents, 0o700)
 		s := inspect.Open(t, core, engine.Options{Executable: damaged})
 		inspect.Contains(t, inspect.Functions(s.Threads()[0]), "main.total")
+		waiter := inspect.Frame(t, goroutines(t, s), "main.wait")
+		if problems := s.Problems(); problems != nil {
+			t.Errorf("stacks have read the debug information: %s", problems)
+		}
+		waiter.Parameters()
 		inspect.Contains(t, s.Problems(), "Go values are missing: the debug information of orders is damaged", damage.want)
 	}
 }
@@ -203,6 +208,8 @@ func TestLive(t *testing.T) {
 func TestStacksRunThroughC(t *testing.T) {
 	t.Setenv("CGO_ENABLED", "1")
 	t.Setenv("CGO_CFLAGS", "-g -O0")
+	bare := crash(t, lab.Build(t, "golang/mixed.go", stripped), "crash")
+	inspect.Match(t, "the stripped stack", inspect.Functions(goroutines(t, bare)[0]), "...main.compareInGo...main.compareInGo...main.main runtime.main runtime.goexit")
 	exe := lab.Build(t, "golang/mixed.go", plain)
 	const callback = `main.compareInGo .*runtime.cgocallback crosscall2 compareInGo compare .*sort_in_c .*runtime.asmcgocall runtime.cgocall .*`
 	whole := regexp.MustCompile(callback + callback + `main.main runtime.main runtime.goexit$`)
@@ -218,12 +225,15 @@ func TestStacksRunThroughC(t *testing.T) {
 	}
 }
 
-func TestStrippedProgramHasThreads(t *testing.T) {
-	s := crash(t, lab.Build(t, "golang/orders.go", "go build -ldflags=-s"), "nil")
-	_, err := s.Goroutines()
-	inspect.Contains(t, err, "no debug information")
-	inspect.Contains(t, s.Problems(), "Goroutines and Go values are missing")
+func TestStrippedProgram(t *testing.T) {
+	exe := lab.Build(t, "golang/orders.go", stripped)
+	s := crash(t, exe, "nil")
+	inspect.Contains(t, s.Problems(), "Go values are missing: orders has no debug information")
+	inspect.Contains(t, s.Findings(), "nil pointer dereference")
 	inspect.Contains(t, inspect.Functions(s.Threads()[0]), "runtime.gopanic", "main.total main.main runtime.main runtime.goexit")
+	s = inspect.Attach(t, lab.Start(t, exe, "large").PID, engine.Options{})
+	waiter := inspect.Frame(t, goroutines(t, s), "main.wait").Stack.Thread
+	inspect.Contains(t, []any{s.Partial(), waiter.State, waiter.Note}, "true chan receive created by main.main.func1", `tenant="north"`)
 }
 
 func TestStacksBeyondTheBudgetAreWhole(t *testing.T) {
@@ -273,6 +283,7 @@ func TestDamageThatNestsAWholeUnit(t *testing.T) {
 	_ = os.WriteFile(damaged, contents, 0o700)
 	s := inspect.Open(t, core, engine.Options{Executable: damaged})
 	inspect.Contains(t, inspect.Functions(s.Threads()[0]), "main.total main.main runtime.main")
+	inspect.Frame(t, s.Threads(), "main.total").Parameters()
 	inspect.Contains(t, s.Problems(), "the debug information of orders is damaged")
 }
 

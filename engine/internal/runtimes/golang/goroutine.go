@@ -2,181 +2,173 @@ package golang
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"go/constant"
 	"reflect"
-
-	"github.com/go-delve/delve/pkg/proc"
-	"github.com/go-delve/delve/service/api"
+	"strconv"
+	"sync/atomic"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/values/variable"
+	"cairn/engine/internal/base/lazy"
+	"cairn/engine/internal/base/mapfile"
+	"cairn/engine/internal/capture/memory"
+	"cairn/engine/internal/image/objfile"
+	"cairn/engine/internal/runtimes/records"
 )
 
 // MaxGoroutines is the most that are listed.
 const MaxGoroutines = 1 << 22
 
-// Goroutine is one goroutine.
+// scheduler reads the runtime's records of goroutines, its g's, and of threads, its m's. It is safe for concurrent use.
+type scheduler struct {
+	*layout
+	memory    *memory.Space
+	bias      objfile.Bias
+	names     lazy.Map[[2]uint64, string] // Of statuses with their reasons.
+	labelKind lazy.Value[reflect.Kind]
+	visits    atomic.Int64
+}
+
+// Goroutine is one goroutine, or one of the two records that stand for a thread's own stacks.
 type Goroutine struct {
 	ID       int
 	State    string    // With the reason, for one that waits.
-	Thread   int       // The kernel's thread that is running it, or 0.
 	Creator  arch.Addr // The return address of its go statement.
-	LabelSet arch.Addr // Goroutines with the same one have the same Labels.
+	LabelSet arch.Addr // Goroutines with the same one have the same labels.
 
-	program        *Program
-	record, start  arch.Addr
-	pc, sp, bp, lr arch.Addr
+	scheduler                 *scheduler
+	ended                     bool
+	record, start, m          arch.Addr
+	low, high, pc, sp, bp, lr arch.Addr
 }
 
 // The runtime's statuses that need more than a name.
-const waiting, dead, deadExtra, beingScanned = 4, 6, 11, 0x1000
+const idle, waiting, dead, leaked, deadExtra, beingScanned = 0, 4, 6, 10, 11, 0x1000
 
-var states = map[uint64]string{0: "idle", 1: "runnable", 2: "running", 3: "syscall", waiting: "waiting", 8: "copystack", 9: "preempted", 10: "leaked"}
+func (s *scheduler) number(record []byte, m records.Member) uint64 {
+	return s.memory.Arch.Uint(record[m.Offset:][:min(m.Size, 8)])
+}
 
-// goroutineAt reads a record. It gives nil for one that has ended.
-func (p *Program) goroutineAt(record arch.Addr) (*Goroutine, error) {
-	p.visit(record)
-	l := &p.layout
-	data, err := p.memory.Bytes(record, l.size)
+// pointer reads a member of a record. One that is missing is 0.
+func (s *scheduler) pointer(record arch.Addr, m records.Member) arch.Addr {
+	if record == 0 {
+		return 0
+	}
+	return s.memory.Field(record+arch.Addr(m.Offset), 0)
+}
+
+func (s *scheduler) goroutineAt(record arch.Addr) (*Goroutine, error) {
+	s.visit(record)
+	data, err := s.memory.Bytes(record, s.gSize)
 	if err != nil {
 		return nil, err
 	}
-	number := func(f field) uint64 { return p.memory.Arch.Uint(data[f.start:f.end]) }
-	addr := func(f field) arch.Addr { return arch.Addr(number(f)) }
-	status := number(l.status) &^ beingScanned
-	if status == dead || status == deadExtra {
-		return nil, nil
-	}
-	g := &Goroutine{
-		ID: int(number(l.id)), State: states[status], Creator: addr(l.creator), LabelSet: addr(l.labels),
-		program: p, record: record, start: addr(l.start), pc: addr(l.pc), sp: addr(l.sp), bp: addr(l.bp), lr: addr(l.lr),
-	}
-	if reason := number(l.waitReason); status == waiting && reason != 0 {
-		g.State = api.WaitReasonString(&p.version, int64(reason))
-	}
-	return g, nil
+	addr := func(m records.Member) arch.Addr { return arch.Addr(s.number(data, m)) }
+	status := s.number(data, s.status) &^ beingScanned
+	return &Goroutine{
+		ID: int(s.number(data, s.id)), State: s.stateName(status, s.number(data, s.waitReason)),
+		Creator: addr(s.creator), LabelSet: addr(s.labels),
+		scheduler: s, ended: status == dead || status == deadExtra || status == idle, record: record, start: addr(s.start), m: addr(s.thread),
+		low: addr(s.low), high: addr(s.high), pc: addr(s.pc), sp: addr(s.sp), bp: addr(s.bp), lr: addr(s.lr),
+	}, nil
 }
 
-// Goroutines lists those that have not ended. With an error, they are the ones that could be read.
-func (p *Program) Goroutines() (list []*Goroutine, err error) {
-	all, err := p.evaluate(nil, "runtime.allgs", proc.LoadConfig{})
-	if err != nil {
-		return nil, fmt.Errorf("the list of goroutines cannot be read: %w", err)
+// stateName gives a status in the runtime's own words.
+func (s *scheduler) stateName(status, reason uint64) string {
+	if status != waiting && status != leaked {
+		reason = 0
 	}
-	threads := map[arch.Addr]int{}
-	for _, t := range p.process.threads {
-		threads[p.recordOn(t)] = t.ThreadID()
+	return s.names.Get([2]uint64{status, reason}, func() string {
+		name := "status " + strconv.FormatUint(status, 10)
+		if status <= deadExtra {
+			name = cmp.Or(s.text(s.states, status), name)
+		}
+		why := s.text(s.reasons, reason)
+		if status == leaked && why != "" {
+			return why + " (leaked)"
+		}
+		return cmp.Or(why, name)
+	})
+}
+
+// holds reports whether an address is on the goroutine's stack.
+func (g *Goroutine) holds(sp arch.Addr) bool { return g != nil && g.low <= sp && sp < g.high }
+
+// list finds runtime.allgs, as the slice whose first record points to itself.
+func (s *scheduler) list() (array arch.Addr, count uint64, err error) {
+	r := records.Reader{Memory: s.memory}
+	for _, addr := range s.lists {
+		slice := s.bias.ToProcess(addr)
+		array, length, capacity := r.Element(slice, 0), r.Element(slice, 1), r.Element(slice, 2)
+		if r.Err == nil && array == 0 && length == 0 && len(s.lists) == 1 {
+			return 0, 0, nil // The runtime has not started.
+		}
+		if length == 0 || length > capacity || capacity >= array {
+			continue
+		}
+		if first := r.Pointer(array); first != 0 && r.Pointer(first+arch.Addr(s.self.Offset)) == first {
+			return array, uint64(length), nil
+		}
 	}
+	return 0, 0, fmt.Errorf("their list cannot be read: %w", cmp.Or(r.Err, errors.New("it is not where the runtime's code suggests")))
+}
+
+// all lists the goroutines that have not ended. With an error, they are the ones that could be read.
+func (s *scheduler) all() (list []*Goroutine, err error) {
+	array, count, err := s.list()
 	var unreadable int
 	var cause error
-	for i := range min(all.Len, MaxGoroutines) {
-		record, err := p.memory.Pointer(arch.Addr(all.Base).Add(i * int64(p.memory.Arch.WordSize)))
+	for i := range min(count, MaxGoroutines) {
+		record, err := s.memory.Pointer(array + arch.Addr(i)*arch.Addr(s.memory.Arch.WordSize))
 		if err != nil {
-			return list, fmt.Errorf("the list of goroutines breaks off after %d of %d: %w", i, all.Len, err)
+			return list, fmt.Errorf("their list breaks off after %d of %d: %w", i, count, err)
 		}
-		if g, err := p.goroutineAt(record); err != nil {
+		if record == 0 && i == count-1 { // The list is being added to.
+			break
+		}
+		g, err := s.goroutineAt(record)
+		if err != nil {
 			unreadable, cause = unreadable+1, err
-		} else if g != nil {
-			g.Thread, list = threads[record], append(list, g)
+		} else if !g.ended {
+			list = append(list, g)
 		}
 	}
 	switch {
-	case all.Len > MaxGoroutines:
-		return list, fmt.Errorf("only the first %d goroutines are listed", MaxGoroutines)
+	case count > MaxGoroutines:
+		return list, fmt.Errorf("only the first %d are listed", MaxGoroutines)
 	case cause != nil:
-		return list, fmt.Errorf("%d goroutines cannot be read: %w", unreadable, cause)
+		return list, fmt.Errorf("%d cannot be read: %w", unreadable, cause)
 	}
-	return list, nil
+	return list, err
 }
 
-// On gives the goroutine that a kernel thread is running, or nil.
-func (p *Program) On(threadID int) *Goroutine {
-	t, known := p.process.FindThread(threadID)
-	if !known {
+// machine is an m that has a goroutine.
+type machine struct {
+	id                  int // Of its thread, as the process knows it.
+	current, g0, signal *Goroutine
+	vdsoPC, vdsoSP      arch.Addr // Of the frame that is asking the kernel for the time.
+}
+
+// machineOf gives the m that is running a goroutine, or nil.
+func (s *scheduler) machineOf(g *Goroutine) *machine {
+	if s.pointer(g.m, s.current) != g.record {
 		return nil
 	}
-	g, _ := p.goroutineAt(p.recordOn(t))
-	return g
+	id, _ := s.memory.Uint(g.m+arch.Addr(s.threadID.Offset), int(min(s.threadID.Size, 8)))
+	m := &machine{id: int(id), current: g, vdsoPC: s.pointer(g.m, s.vdsoPC), vdsoSP: s.pointer(g.m, s.vdsoSP)}
+	m.g0, _ = s.goroutineAt(s.pointer(g.m, s.g0))
+	m.signal, _ = s.goroutineAt(s.pointer(g.m, s.signalG))
+	return m
 }
 
-// recordOn gives the address of the goroutine that a thread is running, or 0.
-func (p *Program) recordOn(t proc.Thread) arch.Addr {
-	var g *proc.G
-	if err := p.delve(func() (err error) { g, err = proc.GetG(t); return err }); err != nil || g == nil {
-		return 0
+// visit notes that a goroutine's record or stack is about to be read. Now and then the heap's pages are given back,
+// or a pass over very many goroutines would end with the whole core resident.
+func (s *scheduler) visit(addr arch.Addr) {
+	const often = 4096
+	if s.visits.Add(1)%often != 0 {
+		return
 	}
-	v, err := p.evaluate(g, "runtime.curg", proc.LoadConfig{MaxVariableRecurse: -1})
-	if err != nil {
-		return 0
+	if heap := s.memory.RegionAt(addr); heap != nil {
+		mapfile.Shed(s.memory.Held(heap.Start))
 	}
-	return arch.Addr(v.Addr)
-}
-
-// evaluate works out an expression outside all frames. g is what it calls runtime.curg, or nil.
-func (p *Program) evaluate(g *proc.G, expression string, load proc.LoadConfig) (v *proc.Variable, err error) {
-	err = p.delve(func() error {
-		if v, err = p.globalScope(g).EvalExpression(expression, load); err != nil {
-			return err
-		}
-		return v.Unreadable
-	})
-	return v, err
-}
-
-// globalScope runs within delve.
-func (p *Program) globalScope(g *proc.G) *proc.EvalScope {
-	var at proc.Stackframe
-	at.Regs.ByteOrder = binary.LittleEndian
-	if found := p.process.info.LookupFunc()["runtime.goexit"]; len(found) > 0 {
-		at.Call.Fn = found[0] // Delve needs a function, and this one has no variables.
-	}
-	return proc.FrameToScope(p.target, p.target.Memory(), g, 0, at)
-}
-
-// Labels gives the goroutine's profiler labels.
-func (g *Goroutine) Labels() (labels map[string]string) {
-	p := g.program
-	_ = p.delve(func() error {
-		record, err := proc.GetG(p.threadWith(probe{g: g.record}, p.process.memory))
-		if record != nil {
-			labels = record.Labels()
-		}
-		return err
-	})
-	return labels
-}
-
-// expression names the goroutine's record.
-func (g *Goroutine) expression() string { return fmt.Sprintf("(*runtime.g)(%v)", g.record) }
-
-// threadSP gives the SP at which the thread that is locked to the goroutine left its own stack.
-func (g *Goroutine) threadSP() (arch.Addr, error) {
-	v, err := g.program.evaluate(nil, "(*runtime.m)("+g.expression()+".lockedm).g0.sched.sp", proc.LoadConfig{})
-	if err != nil || v.Value == nil || v.Value.Kind() != constant.Int {
-		return 0, cmp.Or(err, errors.New("the runtime's record of the goroutine is not as expected"))
-	}
-	sp, _ := constant.Uint64Val(v.Value)
-	return arch.Addr(sp), nil
-}
-
-// Panic gives the value that the goroutine is panicking with, as the runtime prints it, and where a string's text lies.
-func (g *Goroutine) Panic() (message string, addr arch.Addr) {
-	load := shallow
-	load.MaxStringLen, load.FollowPointers = 4096, true
-	v, err := g.program.evaluate(nil, g.expression()+"._panic.arg", load)
-	if err != nil || len(v.Children) == 0 {
-		return "", 0
-	}
-	value, s := &v.Children[0], values{program: g.program}
-	if value.Kind == reflect.String {
-		return stringOf(value), arch.Addr(value.Base)
-	}
-	_ = g.program.delve(func() error {
-		s.scope = g.program.globalScope(nil)
-		return nil
-	})
-	return s.printer(variable.Style{}).Variable("", value).Text, 0
 }

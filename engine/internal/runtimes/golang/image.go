@@ -65,8 +65,7 @@ func (m image) discard() {
 	m.Close()
 }
 
-// layOut gives the parts of the image in order. One string table names the sections and the only symbol,
-// which with the TLS segment tells Delve where a thread of a cgo program keeps its goroutine.
+// layOut gives the parts of the image in order.
 func layOut(file *objfile.File, sections []section) [][]byte {
 	names := []byte{0}
 	name := func(text string) (offset uint32) {
@@ -80,16 +79,7 @@ func layOut(file *objfile.File, sections []section) [][]byte {
 		}
 		return out.Bytes()
 	}
-	var tls elf.Prog64
-	var symbol elf.Sym64
-	if s := file.Segment(elf.PT_TLS); s != nil {
-		tls = elf.Prog64{Type: uint32(elf.PT_TLS), Vaddr: uint64(s.Addr), Memsz: s.MemSize, Align: s.Align}
-		slot := processors[file.Arch].gSymbol
-		for found := range file.Symbols().Named(slot) {
-			symbol = elf.Sym64{Name: name(slot), Value: uint64(found.Addr)}
-		}
-	}
-	sections = append(sections, section{".symtab", elf.SHT_SYMTAB, encode(elf.Sym64{}, symbol)})
+	sections = append(sections, section{".symtab", elf.SHT_SYMTAB, encode(elf.Sym64{}, elf.Sym64{})})
 	const headerSize, segmentSize, sectionSize, stringTable = 64, 56, 64, 1
 	headers, parts := make([]elf.Section64, 2+len(sections)), [][]byte{nil}
 	offset := uint64(headerSize + segmentSize + len(headers)*sectionSize)
@@ -104,6 +94,6 @@ func layOut(file *objfile.File, sections []section) [][]byte {
 		Shoff: headerSize + segmentSize, Shentsize: sectionSize, Shnum: uint16(len(headers)), Shstrndx: stringTable,
 	}
 	copy(header.Ident[:], append([]byte(elf.ELFMAG), byte(elf.ELFCLASS64), byte(elf.ELFDATA2LSB), byte(elf.EV_CURRENT)))
-	parts[0] = encode(header, tls, headers)
+	parts[0] = encode(header, elf.Prog64{}, headers)
 	return append(parts, names)
 }

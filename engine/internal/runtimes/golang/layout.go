@@ -3,61 +3,120 @@ package golang
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"reflect"
 	"slices"
-	"strings"
 
-	"github.com/go-delve/delve/pkg/dwarf/godwarf"
-	"github.com/go-delve/delve/pkg/proc"
+	"cairn/engine/internal/image/objfile"
+	"cairn/engine/internal/runtimes/records"
 )
 
-// layout is where the runtime's record of a goroutine, its g, has the fields that every listing needs.
-// Delve would make a variable of each, and keep the records for good.
+// layout is where one build of the runtime keeps its goroutines. It comes from the program's file, and needs neither symbols nor DWARF.
 type layout struct {
-	size                                           uint64
-	id, status, waitReason, creator, start, labels field
-	pc, sp, bp, lr                                 field // Where it stood when it left its stack.
+	*types
+	lists   []objfile.Addr // One of them is runtime.allgs.
+	reasons objfile.Addr   // The names of the reasons to wait, or 0.
+	states  objfile.Addr   // Those of the statuses, or 0.
+
+	gSize, mSize                                   uint64
+	id, status, waitReason, creator, start, labels records.Member
+	low, high, thread, lockedTo, panicking, self   records.Member
+	pc, sp, bp, lr                                 records.Member // Where it stood when it left its stack.
+	threadID, g0, signalG, current, vdsoPC, vdsoSP records.Member // Of an m.
+	panicValue                                     records.Member
 }
 
-// field is a whole number within a record. One that an architecture lacks is empty.
-type field struct{ start, end int64 }
+var errUnknownRelease = errors.New("it was built by a release of Go whose runtime this Cairn does not recognise")
 
-func readLayout(info *proc.BinaryInfo) (layout, error) {
-	g, err := info.FindType("runtime.g")
-	if err != nil {
-		return layout{}, errors.New("the debug information does not describe the runtime's goroutines")
+func readLayout(t *Table) (*layout, error) {
+	if t == nil {
+		return nil, errUnknownRelease
 	}
-	need := func(path string) field {
-		f := fieldOf(g, path)
-		if f == (field{}) {
-			err = cmp.Or(err, errors.New("the runtime's record of a goroutine has no field "+path))
+	all, g := findTypes(t)
+	if all == nil {
+		return nil, errUnknownRelease
+	}
+	var lacking error
+	need := func(of descriptor, path string) records.Member {
+		found, err := all.member(of, path)
+		lacking = cmp.Or(lacking, err)
+		return found
+	}
+	m := all.pointee(g, "m")
+	l := &layout{
+		types: all, gSize: g.size, mSize: m.size,
+		id: need(g, "goid"), status: need(g, "atomicstatus"), waitReason: need(g, "waitreason"),
+		creator: need(g, "gopc"), start: need(g, "startpc"), labels: need(g, "labels"),
+		low: need(g, "stack.lo"), high: need(g, "stack.hi"), thread: need(g, "m"), lockedTo: need(g, "lockedm"), panicking: need(g, "_panic"),
+		self: need(g, "sched.g"), pc: need(g, "sched.pc"), sp: need(g, "sched.sp"), bp: need(g, "sched.bp"), lr: need(g, "sched.lr"),
+		threadID: need(m, "procid"), g0: need(m, "g0"), signalG: need(m, "gsignal"), current: need(m, "curg"),
+		vdsoPC: need(m, "vdsoPC"), vdsoSP: need(m, "vdsoSP"), panicValue: need(all.pointee(g, "_panic"), "arg"),
+	}
+	const largestRecord = 1 << 16
+	if lacking != nil || max(l.gSize, l.mSize) > largestRecord {
+		return nil, fmt.Errorf("%w: %w", errUnknownRelease, cmp.Or(lacking, records.ErrDamaged))
+	}
+	l.lists = findLists(t)
+	for _, addr := range t.dataUsedBy("runtime.goroutineheader", "runtime.waitReason.String") {
+		switch {
+		case l.text(addr, 0) == "" && l.text(addr, 1) == "GC assist marking":
+			l.reasons = addr
+		case l.text(addr, 0) == "idle" && l.text(addr, 1) == "runnable":
+			l.states = addr
 		}
-		return f
 	}
-	found := layout{
-		size: uint64(g.Size()),
-		id:   need("goid"), status: need("atomicstatus"), waitReason: need("waitreason"), creator: need("gopc"), start: need("startpc"), labels: need("labels"),
-		pc: need("sched.pc"), sp: need("sched.sp"), bp: fieldOf(g, "sched.bp"), lr: fieldOf(g, "sched.lr"),
-	}
-	return found, err
+	return l, nil
 }
 
-// fieldOf follows a path of names between dots.
-func fieldOf(record godwarf.Type, path string) field {
-	var offset int64
-	t := record
-	for name := range strings.SplitSeq(path, ".") {
-		outer, isStruct := godwarf.ResolveTypedef(t).(*godwarf.StructType)
-		if !isStruct {
-			return field{}
+// findLists gives the slices that the code which appends to runtime.allgs works on. Other variables hold stale copies of it.
+func findLists(t *Table) (lists []objfile.Addr) {
+	word, used := objfile.Addr(t.arch.WordSize), t.dataUsedBy("runtime.allgadd")
+	for _, addr := range used {
+		inBSS := addr >= t.moduleField(bssField) && addr < t.moduleField(bssField+1)
+		if inBSS && (slices.Contains(used, addr+word) || slices.Contains(used, addr+2*word)) {
+			lists = append(lists, addr)
 		}
-		i := slices.IndexFunc(outer.Field, func(f *godwarf.StructField) bool { return f.Name == name })
-		if i < 0 {
-			return field{}
-		}
-		offset, t = offset+outer.Field[i].ByteOffset, outer.Field[i].Type
 	}
-	if size := t.Size(); offset >= 0 && size > 0 && size <= 8 && offset <= record.Size()-size {
-		return field{offset, offset + size}
-	}
-	return field{}
+	return lists
 }
+
+// dataUsedBy gives the addresses of the variables that some functions may refer to, and some numbers that only look like those.
+func (t *Table) dataUsedBy(functions ...string) (used []objfile.Addr) {
+	references := processors[t.arch].references
+	for i := 0; i < int(t.count) && len(functions) > 0 && references != nil; i++ {
+		f, _ := t.function(i)
+		name := t.cursor(t.names, f.name).CBytes()
+		found := slices.IndexFunc(functions, func(wanted string) bool { return wanted == string(name) })
+		if found < 0 {
+			continue
+		}
+		functions = slices.Delete(functions, found, found+1)
+		start := t.bias.ToFile(f.start)
+		code := t.file.Loaded(start)
+		for addr := range references(code[:min(uint64(len(code)), uint64(f.end-f.start))], start) {
+			if addr >= t.moduleField(textField+1) && addr < t.moduleField(bssField+1) && addr%objfile.Addr(t.arch.WordSize) == 0 {
+				used = append(used, addr)
+			}
+		}
+	}
+	slices.Sort(used)
+	return slices.Compact(used)
+}
+
+// text reads one of an array of constant strings, or gives "".
+func (l *layout) text(array objfile.Addr, index uint64) string {
+	const longest = 100
+	word := uint64(l.file.Arch.WordSize)
+	header := l.file.Loaded(array + objfile.Addr(2*word*index))
+	if array == 0 || uint64(len(header)) < 2*word {
+		return ""
+	}
+	data, length := l.file.Loaded(objfile.Addr(l.file.Arch.Uint(header[:word]))), l.file.Arch.Uint(header[word:2*word])
+	if length > min(longest, uint64(len(data))) {
+		return ""
+	}
+	return string(data[:length])
+}
+
+// labelsKind tells what a set of profiler labels is: a map before Go 1.24, and since then a struct that holds a list.
+func (l *layout) labelsKind() reflect.Kind { return l.named("pprof.labelMap").kind }

@@ -8,7 +8,6 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/memory"
-	"cairn/engine/internal/capture/target"
 )
 
 var (
@@ -55,45 +54,31 @@ type process struct {
 	info        *proc.BinaryInfo
 	entry       arch.Addr
 	memory      *readOnly
-	threads     []proc.Thread
 	breakpoints proc.BreakpointMap
 }
 
-func newProcess(snapshot *target.Process, space *memory.Space, entry arch.Addr) *process {
+func newProcess(space *memory.Space, entry arch.Addr) *process {
 	const attaching = true // Then Delve starts no debuginfod-find.
-	p := &process{info: proc.NewBinaryInfo("linux", space.Arch.Name, attaching), entry: entry, memory: &readOnly{space: space}, breakpoints: proc.NewBreakpointMap()}
-	for _, t := range snapshot.Threads {
-		if t.Missing == "" {
-			p.threads = append(p.threads, &thread{id: t.ID, process: p, memory: p.memory, registers: t.Registers})
-		}
-	}
-	return p
+	info := proc.NewBinaryInfo("linux", space.Arch.Name, attaching)
+	return &process{info: info, entry: entry, memory: &readOnly{space: space}, breakpoints: proc.NewBreakpointMap()}
 }
 
 func (p *process) BinInfo() *proc.BinaryInfo              { return p.info }
 func (p *process) EntryPoint() (uint64, error)            { return uint64(p.entry), nil }
-func (p *process) ThreadList() []proc.Thread              { return p.threads }
+func (p *process) ThreadList() []proc.Thread              { return nil }
 func (p *process) Breakpoints() *proc.BreakpointMap       { return &p.breakpoints }
 func (p *process) Memory() proc.MemoryReadWriter          { return p.memory }
 func (p *process) Valid() (bool, error)                   { return true, nil }
 func (p *process) WriteBreakpoint(*proc.Breakpoint) error { return errReadOnly }
+func (p *process) FindThread(int) (proc.Thread, bool)     { return nil, false }
 
-func (p *process) FindThread(id int) (proc.Thread, bool) {
-	for _, t := range p.threads {
-		if t.ThreadID() == id {
-			return t, true
-		}
-	}
-	return nil, false
-}
-
+// thread is one that never was. Delve is told of no real one, as the frames come from Cairn.
 type thread struct {
 	proc.Thread
 	id         int
 	process    *process
 	memory     proc.MemoryReadWriter
-	registers  arch.Registers
-	decoded    proc.Registers
+	registers  probe
 	common     proc.CommonThread
 	breakpoint proc.BreakpointState
 }
@@ -104,23 +89,17 @@ func (t *thread) ProcessMemory() proc.MemoryReadWriter   { return t.memory }
 func (t *thread) Common() *proc.CommonThread             { return &t.common }
 func (t *thread) Breakpoint() *proc.BreakpointState      { return &t.breakpoint }
 func (t *thread) SetReg(uint64, *op.DwarfRegister) error { return errReadOnly }
+func (t *thread) Registers() (proc.Registers, error)     { return t.registers, nil }
 
-func (t *thread) Registers() (_ proc.Registers, err error) {
-	if t.decoded == nil {
-		t.decoded, err = processors[t.registers.Arch].forDelve(t)
-	}
-	return t.decoded, err
-}
-
-// probe is the registers of a thread that never was, through which Delve is asked about a place in the code or a goroutine's record.
+// probe is the registers of such a thread, through which Delve is asked about a place in the code.
 type probe struct {
 	proc.Registers
-	arch  *arch.Arch
-	pc, g arch.Addr
+	arch *arch.Arch
+	pc   arch.Addr
 }
 
 func (p probe) PC() uint64            { return uint64(p.pc) }
-func (p probe) GAddr() (uint64, bool) { return uint64(p.g), true }
+func (p probe) GAddr() (uint64, bool) { return 0, true }
 
 func (p probe) Slice(bool) ([]proc.Register, error) {
 	const stack = 4096

@@ -1,21 +1,14 @@
 package golang
 
 import (
-	"debug/elf"
-	"encoding/binary"
-
-	"github.com/go-delve/delve/pkg/proc"
-	"github.com/go-delve/delve/pkg/proc/linutil"
-
 	"cairn/engine/arch"
 	"cairn/engine/unwind"
 )
 
 // processor is what Go's runtime does differently on one. Where a field is zero, it does no such thing or that is not known.
 type processor struct {
-	forDelve      func(*thread) (proc.Registers, error)
-	gRegister     string      // Where Go code keeps the current g, if the layout that savedByLayout knows applies.
-	gSymbol       string      // The thread-local in which a cgo program keeps it.
+	inDelve       bool
+	references    references
 	savesFP       bool        // A parked goroutine has its frame pointer recorded.
 	vdsoByFP      bool        // The functions that call the vDSO on the thread's stack keep their frame pointer meanwhile.
 	injectedFrame arch.Addr   // The room in which an injected call saves the link register.
@@ -31,45 +24,18 @@ type cCallSlot struct{ g, depth int }
 
 var processors = map[*arch.Arch]processor{
 	arch.AMD64: {
-		forDelve: amd64ForDelve, gRegister: "r14", gSymbol: "runtime.tlsg", savesFP: true, vdsoByFP: true,
+		inDelve: true, references: everyWord(1, ripRelative), savesFP: true, vdsoByFP: true,
 		cCalls:         []cCallSlot{{1, 0}, {6, 5}}, // The second is before Go 1.22.
 		leaveCrosscall: (*walker).leaveAMD64Crosscall,
 	},
 	arch.ARM64: {
-		forDelve: arm64ForDelve, gSymbol: "runtime.tls_g", savesFP: true, injectedFrame: 16,
+		inDelve: true, references: everyWord(4, arm64PageAndOffset), savesFP: true, injectedFrame: 16,
 		cCalls: []cCallSlot{{0, 1}}, outerCallback: 2,
 		leaveCrosscall: (*walker).leaveARM64Crosscall, leaveSigtramp: (*walker).leaveByLink,
 	},
-	arch.I386:  {forDelve: i386ForDelve, gSymbol: "runtime.tlsg", cCalls: []cCallSlot{{2, 1}}},
-	arch.ARM:   {injectedFrame: 4},
-	arch.S390X: {injectedFrame: 8},
-}
-
-func generalRegisters[T any](t *thread) (*T, error) {
-	general := new(T)
-	_, err := binary.Decode(t.registers.Set(elf.NT_PRSTATUS), t.registers.Arch.Order(), general)
-	return general, err
-}
-
-func amd64ForDelve(t *thread) (proc.Registers, error) {
-	general, err := generalRegisters[linutil.AMD64PtraceRegs](t)
-	return linutil.NewAMD64Registers(general, nil), err
-}
-
-func arm64ForDelve(t *thread) (proc.Registers, error) {
-	general, err := generalRegisters[linutil.ARM64PtraceRegs](t)
-	tls, known := t.registers.ThreadPointer()
-	// C code does not keep g in its register, so a program with cgo has it in thread-local storage too.
-	inTLS := known && t.process.info.LookupFunc()["x_cgo_init"] != nil
-	return linutil.NewARM64Registers(general, inTLS, uint64(tls), nil), err
-}
-
-func i386ForDelve(t *thread) (proc.Registers, error) {
-	general, err := generalRegisters[linutil.I386PtraceRegs](t)
-	tls, _ := t.registers.ThreadPointer()
-	registers := linutil.NewI386Registers(general, nil)
-	registers.Tls = uint64(tls)
-	return registers, err
+	arch.I386:  {inDelve: true, references: everyWord(1, absolute), cCalls: []cCallSlot{{2, 1}}},
+	arch.ARM:   {references: everyWord(4, absolute), injectedFrame: 4},
+	arch.S390X: {references: everyWord(2, s390xRelative), injectedFrame: 8},
 }
 
 // leaveAMD64Crosscall restores the registers that C expects crosscall2 to preserve, as runtime/cgo saves them.

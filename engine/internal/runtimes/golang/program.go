@@ -1,30 +1,26 @@
 package golang
 
 import (
-	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 
 	"github.com/go-delve/delve/pkg/goversion"
 	"github.com/go-delve/delve/pkg/proc"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/lazy"
-	"cairn/engine/internal/base/mapfile"
 	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/image/module"
+	"cairn/engine/internal/values/variable"
 )
 
 // Program is a Go program in a snapshot. It is safe for concurrent use.
 type Program struct {
-	memory  *memory.Space
-	version goversion.GoVersion
-	layout  layout
-	sites   lazy.Map[siteKey, *site]
-	visits  atomic.Int64
+	memory *memory.Space
+	sites  lazy.Map[siteKey, *site]
 
 	mu      sync.Mutex // Delve is not safe for concurrent use.
 	process *process
@@ -33,23 +29,26 @@ type Program struct {
 	objects map[objectKey]*proc.Variable
 }
 
-// Load gives the Go module of a snapshot to Delve. The error is a clause that says why there are no goroutines or Go values.
+// checkHasDWARF gives a clause that says why a module cannot have Go values, or nil. It reads no debug information.
+func checkHasDWARF(m *module.Module) error {
+	if !processors[m.Arch].inDelve {
+		return errors.New("the architecture " + m.Arch.Name + " is not known to Delve")
+	}
+	if debug := m.DebugFile(); debug == nil || !debug.HasDWARF() {
+		return errors.New(m.Name + " has no debug information, as when it is stripped or linked with -s or -w")
+	}
+	return nil
+}
+
+// Load gives the Go module of a snapshot to Delve. The error is a clause that says why there are no Go values.
 func Load(snapshot *target.Process, space *memory.Space, m *module.Module) (*Program, error) {
-	if a := space.Arch; processors[a].forDelve == nil {
-		return nil, errors.New("the architecture " + a.Name + " is not known to Delve")
+	if err := checkHasDWARF(m); err != nil {
+		return nil, err
 	}
 	debug := m.DebugFile()
-	if binary, _ := m.Paths(); binary == "" && debug == nil {
-		return nil, errors.New("the right file of " + m.Name + " was not found")
-	}
-	if debug == nil || !debug.HasDWARF() {
-		return nil, errors.New(m.Name + " has no debug information, as when it is stripped or linked with -s or -w")
-	}
-	p := &Program{memory: space, process: newProcess(snapshot, space, m.Bias.ToProcess(debug.Entry))}
+	p := &Program{memory: space, process: newProcess(space, m.Bias.ToProcess(debug.Entry))}
 	p.objects = map[objectKey]*proc.Variable{}
-	if len(p.process.threads) == 0 {
-		return nil, errors.New("no thread has registers")
-	}
+	first := p.threadWith(probe{}, p.process.memory)
 	image, err := newImage(debug)
 	if err != nil {
 		return nil, fmt.Errorf("the debug information of %s cannot be read: %w", m.Name, err)
@@ -61,12 +60,10 @@ func Load(snapshot *target.Process, space *memory.Space, m *module.Module) (*Pro
 	err = p.delve(func() (err error) {
 		defer p.process.info.Close() // Delve has read all that it ever will.
 		_, add := proc.NewGroup(nil, proc.NewTargetGroupConfig{})
-		if p.target, err = add(p.process, snapshot.PID, p.process.threads[0], image.Name(), proc.StopAttached, ""); err != nil {
+		if p.target, err = add(p.process, snapshot.PID, first, image.Name(), proc.StopAttached, ""); err != nil {
 			return fmt.Errorf("%s cannot be read by Delve: %w", m.Name, err)
 		}
-		p.version = goversion.ParseProducer(p.process.info.Producer())
-		p.layout, err = readLayout(p.process.info)
-		return cmp.Or(checkVersion(p.version), err)
+		return checkVersion(goversion.ParseProducer(p.process.info.Producer()))
 	})
 	if err != nil {
 		return nil, err
@@ -113,17 +110,26 @@ func contained(work func() error) (err error) {
 func (p *Program) threadWith(registers probe, memory proc.MemoryReadWriter) *thread {
 	p.probes++ // Delve keeps a stack for each ID.
 	registers.arch = p.memory.Arch
-	return &thread{id: -p.probes, process: p.process, memory: memory, decoded: registers}
+	return &thread{id: -p.probes, process: p.process, memory: memory, registers: registers}
 }
 
-// visit notes that a goroutine's record or stack is about to be read. Now and then the heap's pages are given back,
-// or a pass over very many goroutines would end with the whole core resident.
-func (p *Program) visit(addr arch.Addr) {
-	const often = 4096
-	if p.visits.Add(1)%often != 0 {
-		return
+// panicValue shows what a goroutine is panicking with, or gives "".
+func (p *Program) panicValue(record arch.Addr) string {
+	load, s := shallow, values{program: p}
+	load.FollowPointers = true
+	var v *proc.Variable
+	err := p.delve(func() (err error) {
+		var at proc.Stackframe
+		at.Regs.ByteOrder = binary.LittleEndian
+		if found := p.process.info.LookupFunc()["runtime.goexit"]; len(found) > 0 {
+			at.Call.Fn = found[0] // Delve needs a function, and this one has no variables.
+		}
+		s.scope = proc.FrameToScope(p.target, p.target.Memory(), nil, 0, at)
+		v, err = s.scope.EvalExpression(fmt.Sprintf("(*runtime.g)(%v)._panic.arg", record), load)
+		return err
+	})
+	if err != nil || len(v.Children) == 0 {
+		return ""
 	}
-	if heap := p.memory.RegionAt(addr); heap != nil {
-		mapfile.Shed(p.memory.Held(heap.Start))
-	}
+	return s.printer(variable.Style{}).Variable("", &v.Children[0]).Text
 }

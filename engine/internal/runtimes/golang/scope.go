@@ -15,15 +15,17 @@ import (
 	"github.com/go-delve/delve/pkg/proc"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/values/variable"
 	"cairn/engine/unwind"
 )
 
 // Frame is a Go frame that Cairn's unwinder found.
 type Frame struct {
-	Cursor  unwind.Cursor
-	Inlined int // How many calls are inlined inside it.
-	Style   variable.Style
+	Cursor   unwind.Cursor
+	Function string
+	Inlined  int // How many calls are inlined inside it.
+	Style    variable.Style
 }
 
 // maxInlined bounds the calls inlined at one address.
@@ -58,11 +60,21 @@ func (p *Program) siteOf(f *Frame) *site {
 			if f.Inlined < 0 || f.Inlined > host || frames[f.Inlined].Call.Fn == nil {
 				return errors.New("no function is known to Delve here")
 			}
+			if !sameFunction(frames[f.Inlined].Call.Fn.Name, f.Function) {
+				return errors.New("the debug information has another function here")
+			}
 			s.frame = frames[f.Inlined]
 			return nil
 		})
 		return s
 	})
+}
+
+// sameFunction compares a name from DWARF with one from the runtime's table, which writes type arguments differently.
+func sameFunction(a, b string) bool {
+	a, _, _ = strings.Cut(names.Short(a), "[")
+	b, _, _ = strings.Cut(b, "[")
+	return strings.TrimSuffix(a, ".abi0") == strings.TrimSuffix(b, ".abi0")
 }
 
 // scope gives Delve's scope for a frame, with the registers that the unwinder knows there and no others.
@@ -93,7 +105,6 @@ func (p *Program) read(f *Frame, at *site, constant *constantAnswer, work func(*
 	if known := constant.Load(); known != nil {
 		return *known
 	}
-	p.visit(f.Cursor.SP())
 	s, isConstant := &values{program: p}, false
 	var loaded []*proc.Variable
 	err := p.delve(func() (err error) {
@@ -147,10 +158,10 @@ func (p *Program) Locals(f *Frame) []variable.Variable {
 // Evaluate works out a Go expression in a frame. Delve calls no function for it, and cannot write.
 func (p *Program) Evaluate(f *Frame, expression string) []variable.Variable {
 	return p.read(f, p.siteOf(f), new(constantAnswer), func(s *values) ([]*proc.Variable, error) {
-		names := identifiers(expression)
+		used := identifiers(expression)
 		inScope, _ := s.scope.Locals(0, "")
 		for _, v := range inScope {
-			if err := s.invented(v); err != nil && names[v.Name] && v.Flags&proc.VariableShadowed == 0 {
+			if err := s.invented(v); err != nil && used[v.Name] && v.Flags&proc.VariableShadowed == 0 {
 				return nil, fmt.Errorf("%s is %w", v.Name, err)
 			}
 		}
@@ -168,12 +179,12 @@ func (p *Program) Evaluate(f *Frame, expression string) []variable.Variable {
 func identifiers(expression string) map[string]bool {
 	var words scanner.Scanner
 	words.Init(token.NewFileSet().AddFile("", -1, len(expression)), []byte(expression), nil, 0)
-	names := map[string]bool{}
+	used := map[string]bool{}
 	for last := token.ILLEGAL; last != token.EOF; {
 		_, kind, name := words.Scan()
-		names[name], last = names[name] || kind == token.IDENT && last != token.PERIOD, kind
+		used[name], last = used[name] || kind == token.IDENT && last != token.PERIOD, kind
 	}
-	return names
+	return used
 }
 
 func isResult(v *proc.Variable) bool { return v.Flags&proc.VariableReturnArgument != 0 }

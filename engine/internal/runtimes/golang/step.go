@@ -6,6 +6,7 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/memory"
+	"cairn/engine/internal/code/codeflow"
 	"cairn/engine/internal/stack"
 	"cairn/engine/unwind"
 )
@@ -21,6 +22,8 @@ type walker struct {
 	// callbacks holds the SP on the thread's stack for each call back from C met so far, innermost first.
 	// Only the first walk adds to it.
 	callbacks []callback
+	// scheduling is set once the scheduler's own frames are met. The goroutine that entered it has then left the thread.
+	scheduling bool
 }
 
 type callback struct{ goSP, threadSP arch.Addr }
@@ -34,10 +37,10 @@ func (g *Goroutine) resumeAt(c *unwind.Cursor, pc arch.PC) error {
 	if g.sp == 0 {
 		return errors.New("the goroutine was running, and the registers of its thread are not known")
 	}
-	g.program.visit(g.sp)
+	g.scheduler.visit(g.sp)
 	// One that has not yet run stands at its function's first instruction.
 	pc.Return = pc.Return && g.pc != g.start
-	a, registers := g.program.memory.Arch, map[arch.Reg]uint64{}
+	a, registers := g.scheduler.memory.Arch, map[arch.Reg]uint64{}
 	if processors[a].savesFP {
 		registers[a.FP] = uint64(g.bp)
 	}
@@ -70,9 +73,15 @@ func (w *walker) stepGo(c *unwind.Cursor, name string) (err error) {
 		if inCall {
 			return unwind.ErrOutermost
 		}
+	case "runtime.schedule", "runtime.execute", "runtime.goexit0":
+		w.scheduling = true
 	case "runtime.systemstack", "runtime.mcall", "runtime.morestack":
-		if inCall {
-			return w.leaveThreadStack(c)
+		if m := w.machineOf(w.thread); inCall || m != nil && m.g0 != nil && m.g0.sp == c.SP() {
+			return w.leaveThreadStack(c, name)
+		}
+	case "gogo", "runtime.gogo":
+		if g := w.goroutineOf(w.thread); g.holds(c.SP()) { // It has gone over to the stack, and is about to jump.
+			return c.SwitchTo(arch.PC{Addr: g.pc, Return: g.pc != g.start}, c.SP(), nil)
 		}
 	case "runtime.asmcgocall":
 		if inCall {
@@ -96,6 +105,12 @@ func (w *walker) stepGo(c *unwind.Cursor, name string) (err error) {
 		if fp, err := c.Register(a.FP); inCall && p.vdsoByFP && err == nil {
 			return c.SwitchTo(arch.PC{Addr: w.word(arch.Addr(fp), 1), Return: true}, arch.Addr(fp+16), nil)
 		}
+		if m := w.machineOf(w.thread); m != nil && m.vdsoSP != 0 && !m.signal.holds(c.SP()) && !m.signal.holds(m.vdsoSP) {
+			return c.SwitchTo(arch.PC{Addr: m.vdsoPC, Return: true}, m.vdsoSP, nil)
+		}
+	}
+	if err == nil && !inCall {
+		err = w.checkSwitching(*c)
 	}
 	if err == nil {
 		err = c.Step()
@@ -106,28 +121,37 @@ func (w *walker) stepGo(c *unwind.Cursor, name string) (err error) {
 	return err
 }
 
-// word reads the word at an index from addr. One that is missing is 0, which no step accepts.
-func (w *walker) word(addr arch.Addr, index int) arch.Addr {
-	value, _ := w.memory.Pointer(addr.Add(int64(index * w.memory.Arch.WordSize)))
-	return value
+// checkSwitching refuses a step from the midst of a function that switches stacks, unless it leads behind a call of that function.
+func (w *walker) checkSwitching(c unwind.Cursor) error {
+	f, _ := w.tableOf(w.target.Modules.At(c.PC().Addr)).functionAt(c.PC().Addr)
+	if !f.setsSP || c.PC().Addr == f.start {
+		return nil
+	}
+	if c.Step() == nil {
+		if callee, _ := (codeflow.Code{Arch: w.memory.Arch, Memory: w.memory}).CallBefore(c.PC().Addr); callee == f.start {
+			return nil
+		}
+	}
+	return errors.New("the thread is between two stacks")
 }
+
+// word reads the word at an index from addr. One that is missing is 0, which no step accepts.
+func (w *walker) word(addr arch.Addr, index int) arch.Addr { return w.memory.Field(addr, index) }
 
 // stackOf gives the bounds with which every goroutine's record begins.
 func (w *walker) stackOf(record arch.Addr) (low, high arch.Addr) {
 	return w.word(record, 0), w.word(record, 1)
 }
 
-func (w *walker) leaveThreadStack(c *unwind.Cursor) error {
-	g, err := w.goroutineOf(w.thread)
-	if err != nil {
-		if sp, pc, known := w.savedByLayout(); known && sp == 0 {
-			return unwind.ErrOutermost
-		} else if known {
-			return c.SwitchTo(w.savedPC(pc), sp, nil)
-		}
-		return fmt.Errorf("the stack may go on in a goroutine, but %w", err)
-	}
-	if g == nil || g.sp == 0 {
+// leaveThreadStack goes on in the goroutine for which a function went over to the thread's own stack.
+func (w *walker) leaveThreadStack(c *unwind.Cursor, function string) error {
+	g, all := w.goroutineOf(w.thread), w.roster()
+	switch {
+	case w.scheduling && function != "runtime.systemstack":
+		return unwind.ErrOutermost
+	case g == nil && all.err != nil:
+		return fmt.Errorf("the stack may go on in a goroutine, but %w", all.err)
+	case g == nil || g.sp == 0:
 		return unwind.ErrOutermost
 	}
 	return g.resumeAt(c, w.savedPC(g.pc))
@@ -137,31 +161,6 @@ func (w *walker) leaveThreadStack(c *unwind.Cursor) error {
 func (w *walker) savedPC(addr arch.Addr) arch.PC {
 	name, _ := w.functionAt(arch.PC{Addr: addr})
 	return arch.PC{Addr: addr, Return: name != "runtime.systemstack_switch"}
-}
-
-// savedByLayout finds where a thread's goroutine left its stack, without debug information. sp is 0 if the thread has none.
-// The first fields of a g have not moved since Go 1.18, but its place in the m has. Besides the thread's own
-// two records, only that goroutine's points back to the m. Go code keeps one of the three in a register.
-func (w *walker) savedByLayout() (sp, pc arch.Addr, known bool) {
-	const mField, spField, pcField, selfField, fieldsOfM = 6, 7, 8, 9, 64
-	register := w.memory.Arch.RegisterNamed(processors[w.memory.Arch].gRegister)
-	if register == nil {
-		return 0, 0, false
-	}
-	current, _ := w.thread.Registers.Word(register.Number)
-	m := w.word(arch.Addr(current), mField)
-	g0 := w.word(m, 0)
-	if m == 0 || w.word(g0, mField) != m {
-		return 0, 0, false
-	}
-	for i := range fieldsOfM {
-		if g := w.word(m, i); g != g0 && w.word(g, mField) == m && w.word(g, selfField) == g {
-			low, high := w.stackOf(g)
-			sp = w.word(g, spField)
-			return sp, w.word(g, pcField), low <= sp && sp < high
-		}
-	}
-	return 0, 0, true
 }
 
 // leaveC puts asmcgocall's frame back on the goroutine's stack. It has saved the g, and the depth in that stack, which may have moved since.
@@ -185,23 +184,25 @@ func (w *walker) leaveCallback(c *unwind.Cursor) error {
 			return c.SwitchTo(c.PC(), known.threadSP, nil)
 		}
 	}
-	g, err := w.goroutineOf(w.thread)
-	if err != nil {
+	g := w.goroutineOf(w.thread)
+	if err := w.roster().err; g == nil && err != nil {
 		return fmt.Errorf("the stack goes on in the C code that called back, but %w", err)
 	}
-	if g == nil {
-		return nil
-	}
-	if low, high := w.stackOf(g.record); c.SP() < low || c.SP() >= high {
+	if !g.holds(c.SP()) {
 		return nil
 	}
 	met := callback{goSP: c.SP()}
 	if n := len(w.callbacks); n > 0 {
 		met.threadSP = w.word(w.callbacks[n-1].threadSP, processors[w.memory.Arch].outerCallback)
-	} else if met.threadSP, err = g.threadSP(); err != nil {
-		return fmt.Errorf("the thread from which C called back cannot be found: %w", err)
+	} else {
+		s := g.scheduler
+		met.threadSP = s.pointer(s.pointer(s.pointer(g.record, s.lockedTo), s.g0), s.sp)
 	}
-	if err = c.SwitchTo(c.PC(), met.threadSP, nil); err == nil {
+	if met.threadSP == 0 {
+		return errors.New("the thread from which C called back cannot be found")
+	}
+	err := c.SwitchTo(c.PC(), met.threadSP, nil)
+	if err == nil {
 		w.callbacks = append(w.callbacks, met)
 	}
 	return err

@@ -1,11 +1,12 @@
 package golang
 
 import (
+	"bytes"
 	"sort"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/binread"
-	"cairn/engine/internal/image/module"
+	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/image/objfile"
 	"cairn/engine/unwind"
 )
@@ -19,31 +20,83 @@ type Table struct {
 	names, units, files, runs, bodies []byte
 	trees                             []byte // Of inlined calls.
 	before120                         bool
+
+	file       *objfile.File
+	bias       objfile.Bias
+	moduleData []byte // The runtime's moduledata, or nil.
+	root       lazy.Value[string]
 }
 
-// ReadTable gives nil where the table is missing, damaged or of another release.
-func ReadTable(m *module.Module) *Table {
-	binary := m.Binary()
-	if binary == nil || lineTable(binary) == nil || binary.Section(".text") == nil {
+// The words of moduledata that have not moved since Go 1.18. The end of each range follows its start.
+const minPCField, textField, bssField = 20, 22, 28
+
+// readTable gives nil where the table is missing, damaged or of another release.
+func readTable(binary *objfile.File, bias objfile.Bias) *Table {
+	if binary == nil || binary.Section(".text") == nil {
+		return nil
+	}
+	table := findTable(binary)
+	if table == 0 {
 		return nil
 	}
 	// The table counts from runtime.text. That is the start of .text, unless a C linker put its own code first.
-	text, moduleData := textStart(binary)
+	text, moduleData := textStart(binary, table)
+	if moduleData == nil {
+		binary = relocated(binary)
+		text, moduleData = textStart(binary, table)
+	}
 	if moduleData == nil && binary.Section(".eh_frame") != nil {
 		return nil
 	}
-	data, _ := lineTable(binary).Bytes()
-	t := parseTable(data, binary.Arch, m.Bias.ToProcess(text))
+	t := parseTable(binary.Loaded(table), binary.Arch, bias.ToProcess(text))
 	if t != nil {
-		t.trees = t.findTrees(binary, moduleData)
+		t.file, t.bias, t.moduleData = binary, bias, moduleData
+		t.trees = t.findTrees()
 	}
 	return t
 }
 
+// findTable gives the table's address, or 0. Before Go 1.26, a C linker merges it into another section of a position-independent file.
+func findTable(binary *objfile.File) objfile.Addr {
+	if section := lineTable(binary); section != nil {
+		return section.Addr
+	}
+	merged := binary.Section(".data.rel.ro")
+	if merged == nil || binary.Section(".noptrdata") == nil {
+		return 0
+	}
+	data, _ := merged.Bytes()
+	for at := 0; at+8 <= len(data); at += 8 {
+		magic, header := binary.Arch.Uint(data[at:at+4]), data[at+4:at+8]
+		if magic&^1 == go118 && header[0]|header[1] == 0 && header[2] <= 4 && int(header[3]) == binary.Arch.WordSize {
+			return merged.Addr + objfile.Addr(at)
+		}
+	}
+	return 0
+}
+
+// relocated gives a copy of a file with its pointers filled in. lld leaves them zero, for the loader.
+func relocated(binary *objfile.File) *objfile.File {
+	relocations, _ := binary.Section(".rela.dyn").Bytes()
+	if len(relocations) == 0 || binary.Arch.WordSize != 8 {
+		return binary
+	}
+	copied, err := objfile.Parse(binary.Path, bytes.Clone(binary.Data))
+	if err != nil {
+		return binary
+	}
+	for c := binread.New(relocations, binary.Arch.Format); c.More(); {
+		addr, info, addend := objfile.Addr(c.U64()), c.U64(), c.Bytes(8)
+		if hasSymbol := info>>32 != 0; !hasSymbol {
+			copy(copied.Loaded(addr), addend)
+		}
+	}
+	return copied
+}
+
 // textStart finds the runtime's moduledata, which begins with the table's address, and reads its text field.
-func textStart(binary *objfile.File) (start objfile.Addr, moduleData []byte) {
-	const minPCField, textField = 20, 22
-	word, code, table := binary.Arch.WordSize, binary.Section(".text"), lineTable(binary).Addr
+func textStart(binary *objfile.File, table objfile.Addr) (start objfile.Addr, moduleData []byte) {
+	word, code := binary.Arch.WordSize, binary.Section(".text")
 	for _, name := range []string{".go.module", ".noptrdata"} {
 		data, _ := binary.Section(name).Bytes()
 		field := func(i int) objfile.Addr { return objfile.Addr(binary.Arch.Uint(data[i*word:][:word])) }
@@ -56,8 +109,15 @@ func textStart(binary *objfile.File) (start objfile.Addr, moduleData []byte) {
 	return code.Addr, nil
 }
 
+// moduleField gives a word of moduledata, or 0.
+func (t *Table) moduleField(index int) objfile.Addr {
+	return objfile.Addr(t.cursor(t.moduleData, uint64(index*t.arch.WordSize)).Word())
+}
+
+// The magic numbers of the table's formats.
+const go118, go120 = 0xfffffff0, 0xfffffff1
+
 func parseTable(data []byte, a *arch.Arch, text arch.Addr) *Table {
-	const go118, go120 = 0xfffffff0, 0xfffffff1
 	c := binread.New(data, a.Format)
 	magic, _ := c.U32(), c.U16()
 	t := &Table{arch: a, text: text, quantum: uint64(c.U8()), before120: magic == go118}
@@ -83,6 +143,8 @@ type function struct {
 	start, end              arch.Addr
 	name, unit, tree        uint64
 	sp, file, line, inlined uint64 // These offsets lead to runs.
+	firstLine               int
+	setsSP                  bool // It moves SP in ways that its runs do not record.
 }
 
 func (t *Table) entry(i int) arch.Addr {
@@ -109,9 +171,11 @@ func (t *Table) function(i int) (f function, found bool) {
 	f.unit = c.Uint(4)
 	found = c.Err() == nil && f.sp != 0
 	if !t.before120 {
-		c.Skip(4) // startLine
+		f.firstLine = int(c.U32())
 	}
-	c.Skip(3) // funcID, flag
+	const spWrite = 2
+	_, flags, _ := c.U8(), c.U8(), c.U8()
+	f.setsSP = flags&spWrite != 0
 	if records := c.U8(); tables > inlineIndex && records > inlineTree {
 		offsets := c.Rest()
 		f.inlined, f.tree = t.cursor(offsets, 4*inlineIndex).Uint(4), t.cursor(offsets, 4*(tables+inlineTree)).Uint(4)

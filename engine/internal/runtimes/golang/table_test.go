@@ -32,9 +32,7 @@ func builtTable(t testing.TB) ([]byte, *objfile.File) {
 
 func TestTableAgreesWithGosym(t *testing.T) {
 	data, file := builtTable(t)
-	text, moduleData := textStart(file)
-	table := parseTable(data, file.Arch, arch.Addr(text))
-	table.trees = table.findTrees(file, moduleData)
+	table := readTable(file, 0)
 	theirs, err := gosym.NewTable(nil, gosym.NewLineTable(data, uint64(file.Section(".text").Addr)))
 	if table.trees == nil || err != nil || len(theirs.Funcs) < 1000 {
 		t.Fatal(len(table.trees), err)

@@ -1,0 +1,49 @@
+package golang
+
+import (
+	"encoding/binary"
+	"iter"
+
+	"cairn/engine/internal/base/binread"
+	"cairn/engine/internal/image/objfile"
+)
+
+// references yields every address that some code may name. What it yields is checked before use, so it need not decode instructions.
+type references func(code []byte, start objfile.Addr) iter.Seq[objfile.Addr]
+
+// everyWord makes references of each four bytes, at offsets that are a step apart.
+func everyWord(step int, address func(code []byte, at objfile.Addr) objfile.Addr) references {
+	return func(code []byte, start objfile.Addr) iter.Seq[objfile.Addr] {
+		return func(yield func(objfile.Addr) bool) {
+			for i := 0; i+8 <= len(code) && yield(address(code[i:], start+objfile.Addr(i))); i += step {
+			}
+		}
+	}
+}
+
+func ripRelative(code []byte, at objfile.Addr) objfile.Addr {
+	return at + 4 + objfile.Addr(int32(binary.LittleEndian.Uint32(code)))
+}
+
+func absolute(code []byte, _ objfile.Addr) objfile.Addr {
+	return objfile.Addr(binary.LittleEndian.Uint32(code))
+}
+
+// s390xRelative reads LARL and its kin, which count halfwords.
+func s390xRelative(code []byte, at objfile.Addr) objfile.Addr {
+	return at + 2*objfile.Addr(int32(binary.BigEndian.Uint32(code[2:])))
+}
+
+// arm64PageAndOffset reads an ADRP with the addition, load or store that follows it.
+func arm64PageAndOffset(code []byte, at objfile.Addr) objfile.Addr {
+	first, second := uint64(binary.LittleEndian.Uint32(code)), uint64(binary.LittleEndian.Uint32(code[4:]))
+	if first&0x9f000000 != 0x90000000 {
+		return 0
+	}
+	page := at&^0xfff + objfile.Addr(binread.SignExtend(first>>5&0x7ffff<<2|first>>29&3, 21)<<12)
+	offset := objfile.Addr(second >> 10 & 0xfff)
+	if isLoadOrStore := second&0x3b000000 == 0x39000000; isLoadOrStore {
+		offset <<= second >> 30
+	}
+	return page + offset
+}
