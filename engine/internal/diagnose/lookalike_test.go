@@ -140,15 +140,12 @@ func TestGosFatalErrors(t *testing.T) {
 		"overflow": "stack-overflow: The stack overflowed in the recursion main.descend → main.descend, ...",
 		"inlined":  "panic: ... panicked in main.pick (fatal.go:17)...",
 		"library":  "panic: ... panicked in main.main (fatal.go:37)...",
-	}
-	expect(t, host, lab.Build(t, "golang/fatal.go", "go build"), shared, map[string]string{
 		"deadlock": `deadlock: Deadlock: Go's runtime found no goroutine that can run, and goroutine 1 waits in main.main (fatal.go:26): "all goroutines are asleep - deadlock!".`,
 		"memory":   "out-of-memory: Go's runtime ran out of memory in main.main (fatal.go:33): ...",
-	})
+	}
+	expect(t, host, lab.Build(t, "golang/fatal.go", "go build"), shared)
 	stripped := lab.Build(t, "golang/fatal.go", "go build -ldflags=-s")
-	expect(t, host, stripped, shared, map[string]string{
-		"deadlock": `deadlock: Deadlock: Go's runtime found no goroutine that can run: "all goroutines are asleep - deadlock!".`,
-	})
+	expect(t, host, stripped, shared)
 	pick := inspect.Crashed(t, lab.Dump(t, stripped, "inlined"), "main.pick")
 	for i, want := range []string{"main.second:19 inlined", "main.main:35 normal"} {
 		got := pick.Stack.Place(pick.Index + 1 + i)

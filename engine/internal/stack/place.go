@@ -119,6 +119,10 @@ func (t *Target) PlacesAt(pc arch.PC, kind Kind) []*Place {
 				return finish(places)
 			}
 		}
+		if kind == Signal { // A trampoline has no source worth inflating the C library's debug information for.
+			bare := &program.Code{Function: program.Function{Module: t.Modules.At(pc.Within())}}
+			return finish(t.nativePlaces(pc, kind, bare))
+		}
 		places := t.nativePlaces(pc, kind, t.Program.CodeAt(pc.Within()))
 		if fold := t.Program.FoldAt(pc.Within()); fold != nil {
 			places = undecided(places, fold)

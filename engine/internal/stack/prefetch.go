@@ -42,7 +42,7 @@ func (t *Target) Prepare(threads []*Thread) {
 func (t *Target) prefetch(pcs []arch.PC) {
 	byModule := map[*module.Module][]objfile.Addr{}
 	for _, pc := range pcs {
-		if procedure, _ := t.Space.ProcedureAt(pc.Within()); procedure.Runtime { // A runtime describes it.
+		if procedure, _ := t.Space.ProcedureAt(pc.Within()); procedure.Runtime || procedure.Signal { // DWARF is not asked about it.
 			continue
 		}
 		if m := t.Modules.At(pc.Within()); m != nil {

@@ -67,7 +67,7 @@ func (w *walker) step(c *unwind.Cursor) error {
 func (w *walker) stepGo(c *unwind.Cursor, name string) (err error) {
 	a, p, inCall := w.memory.Arch, processors[w.memory.Arch], c.PC().Return
 	switch name {
-	case "runtime.goexit", "runtime.rt0_go", "runtime.mstart":
+	case "runtime.goexit", "runtime.rt0_go", "runtime.mstart": // Where DWARF stands in for the table, it does not say so.
 		return unwind.ErrOutermost
 	case "runtime.clone":
 		if inCall {
@@ -75,9 +75,14 @@ func (w *walker) stepGo(c *unwind.Cursor, name string) (err error) {
 		}
 	case "runtime.schedule", "runtime.execute", "runtime.goexit0":
 		w.scheduling = true
-	case "runtime.systemstack", "runtime.mcall", "runtime.morestack":
+	case "runtime.mcall", "runtime.morestack":
+		if inCall && w.scheduling {
+			return unwind.ErrOutermost
+		}
+		fallthrough
+	case "runtime.systemstack":
 		if m := w.machineOf(w.thread); inCall || m != nil && m.g0 != nil && m.g0.sp == c.SP() {
-			return w.leaveThreadStack(c, name)
+			return w.leaveThreadStack(c)
 		}
 	case "gogo", "runtime.gogo":
 		if g := w.goroutineOf(w.thread); g.holds(c.SP()) { // It has gone over to the stack, and is about to jump.
@@ -102,7 +107,7 @@ func (w *walker) stepGo(c *unwind.Cursor, name string) (err error) {
 			return p.leaveSigtramp(w, c)
 		}
 	case "runtime.nanotime1", "runtime.walltime", "time.now", "runtime.vgetrandom1":
-		if fp, err := c.Register(a.FP); inCall && p.vdsoByFP && err == nil {
+		if fp, err := c.Register(a.FP); p.vdsoByFP && err == nil && (inCall || w.checkSwitching(*c) != nil) {
 			return c.SwitchTo(arch.PC{Addr: w.word(arch.Addr(fp), 1), Return: true}, arch.Addr(fp+16), nil)
 		}
 		if m := w.machineOf(w.thread); m != nil && m.vdsoSP != 0 && !m.signal.holds(c.SP()) && !m.signal.holds(m.vdsoSP) {
@@ -127,7 +132,7 @@ func (w *walker) checkSwitching(c unwind.Cursor) error {
 	if !f.setsSP || c.PC().Addr == f.start {
 		return nil
 	}
-	if c.Step() == nil {
+	if c.Step() == nil && !c.FoundBy().IsGuess() {
 		if callee, _ := (codeflow.Code{Arch: w.memory.Arch, Memory: w.memory}).CallBefore(c.PC().Addr); callee == f.start {
 			return nil
 		}
@@ -144,11 +149,9 @@ func (w *walker) stackOf(record arch.Addr) (low, high arch.Addr) {
 }
 
 // leaveThreadStack goes on in the goroutine for which a function went over to the thread's own stack.
-func (w *walker) leaveThreadStack(c *unwind.Cursor, function string) error {
+func (w *walker) leaveThreadStack(c *unwind.Cursor) error {
 	g, all := w.goroutineOf(w.thread), w.roster()
 	switch {
-	case w.scheduling && function != "runtime.systemstack":
-		return unwind.ErrOutermost
 	case g == nil && all.err != nil:
 		return fmt.Errorf("the stack may go on in a goroutine, but %w", all.err)
 	case g == nil || g.sp == 0:

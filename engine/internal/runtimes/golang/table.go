@@ -221,6 +221,8 @@ func (t *Table) Procedure(addr arch.Addr) *unwind.Procedure {
 	if !found {
 		return nil
 	}
+	name := t.cursor(t.names, f.name).CString()
+	outermost := name == "runtime.goexit" || name == "runtime.rt0_go" || name == "runtime.mstart"
 	return &unwind.Procedure{Start: f.start, End: f.end, Runtime: true, States: func(yield func(unwind.State, error) bool) {
 		for frame := range t.runsOf(f, f.sp) {
 			state := unwind.EntryState(t.arch)
@@ -228,6 +230,9 @@ func (t *Table) Procedure(addr arch.Addr) *unwind.Procedure {
 			state.CFA.Offset += frame.value
 			if t.arch.Return != t.arch.PC && frame.value > 0 {
 				state.Save(t.arch.Return, -state.CFA.Offset) // The link register is the frame's first word.
+			}
+			if outermost {
+				state.Set(unwind.Rule{Reg: t.arch.Return, Kind: unwind.Undefined})
 			}
 			if !yield(state, nil) {
 				return
