@@ -36,6 +36,7 @@ type picker struct {
 
 	bases      []arch.Addr // Of the threads' own stacks, sorted.
 	stacks     []span
+	known      []span // Those whose extent is known, sorted.
 	climbs     []*climb
 	behindCall map[arch.Addr]bool
 }
@@ -51,10 +52,11 @@ func (c *copier) copyNearest(budget int, process *target.Process, collectors []f
 		collect(p)
 	}
 	p.flush()
+	p.climbStacks()
 	// Stacks that take all of the budget would leave no value to read.
 	start := p.used
 	left := min(max(budget-start, budget/8), len(c.data)-start)
-	c.readLimit = c.read.Load() + 4*int64(budget)
+	c.readLimit = c.read + 4*int64(budget)
 	allow := func(sixteenths int) { p.limit = min(p.used+left*sixteenths/16, start+left) }
 
 	allow(4)

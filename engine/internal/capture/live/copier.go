@@ -39,9 +39,9 @@ type copier struct {
 	zeros  []span
 	held   map[arch.Addr][]byte // The pages asked for so far, with those that came. Nil where none is asked for twice.
 
-	limit     int          // How full the store may get for now.
-	readLimit int64        // Pages of zeros take no room, but they do take time.
-	read      atomic.Int64 // Bytes.
+	limit     int   // How full the store may get for now.
+	readLimit int64 // Pages of zeros take no room, but they do take time.
+	read      int64 // Bytes.
 	abandoned atomic.Bool
 	err       error
 }
@@ -68,7 +68,7 @@ func (c *copier) open(from task) (closeAll func()) {
 
 // done reports whether no more is to be copied for now.
 func (c *copier) done() bool {
-	return c.used >= c.limit || c.read.Load() >= c.readLimit || c.err != nil || c.abandoned.Load()
+	return c.used >= c.limit || c.read >= c.readLimit || c.err != nil || c.abandoned.Load()
 }
 
 // after gives the index of the first mapping that ends above addr.
@@ -205,7 +205,7 @@ func (c *copier) flush() {
 	for queue := c.queue; len(queue) > 0 && c.err == nil && !c.abandoned.Load(); {
 		room := c.room()
 		got, err := c.fetch(queue, room)
-		c.read.Add(int64(got))
+		c.read += int64(got)
 		switch {
 		case errors.Is(err, unix.ESRCH) || got == 0 && err == nil && queue[0].file == c.mem:
 			c.err = errEnded

@@ -23,9 +23,6 @@ import (
 // Budget is the most memory that a snapshot takes, unless it is a full one or the stacks alone need more.
 const Budget = 256 << 20
 
-// stallLimit is how long the copying may make no progress. It can hang on a file that the process itself serves.
-const stallLimit = 5 * time.Second
-
 var errEnded = errors.New("it ended while it was being read")
 
 // Options say how much to copy, and to where.
@@ -153,11 +150,13 @@ func (s *snapshot) hold(ctx context.Context, process task) (err error) {
 			return
 		}
 		p.readRegisters(s.Arch)
-		go func() {
+		err = watch(ctx, stallLimit, func() {
 			defer close(copied)
 			s.copy(p.tracees)
-		}()
-		err = s.await(ctx, copied)
+		})
+		if err == nil {
+			err = s.err
+		}
 	})
 	if err != nil {
 		s.abandoned.Store(true)
@@ -166,20 +165,6 @@ func (s *snapshot) hold(ctx context.Context, process task) (err error) {
 	}
 	s.finish()
 	return nil
-}
-
-func (s *snapshot) await(ctx context.Context, copied <-chan struct{}) error {
-	for read := int64(-1); s.read.Load() > read; {
-		read = s.read.Load()
-		select {
-		case <-copied:
-			return s.err
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(stallLimit):
-		}
-	}
-	return errors.New("its memory could not be read in time, so it was let go")
 }
 
 func (s *snapshot) release() error {

@@ -3,8 +3,10 @@ package live
 import (
 	"io"
 	"slices"
+	"sort"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/radix"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/code/codeflow"
 )
@@ -25,7 +27,7 @@ type climb struct {
 	quiet   int       // Bytes in use since the last sign of frames.
 }
 
-// takeStacks takes the threads' stacks. Those with a known end are taken whatever the budget.
+// takeStacks takes the threads' stacks whose end is known, whatever the budget, and starts a climb for each of the others.
 func (p *picker) takeStacks(pid int, threads []target.Thread) {
 	// The C libraries put a thread's descriptor at the base of its stack. The first thread's lies elsewhere.
 	bases := map[int]arch.Addr{}
@@ -53,6 +55,12 @@ func (p *picker) takeStacks(pid int, threads []target.Thread) {
 		}
 	}
 	p.flush()
+}
+
+// climbStacks takes the stacks whose end nothing has told.
+func (p *picker) climbStacks() {
+	p.known = slices.Clone(p.stacks)
+	radix.Sort(p.known, func(s span) uint64 { return uint64(s.start) })
 	p.limit = min(p.used+p.budget/2+p.budget/4, len(p.data))
 	for climbing := 0; climbing < len(p.climbs) && !p.done(); {
 		climbing = p.climbOnce(climbing)
@@ -116,6 +124,16 @@ func (p *picker) untilGuard(s span, keepHigh bool) span {
 	return s
 }
 
+// nextKnown gives the start of the first stack of known extent that lies above sp.
+// A climb ends there: Go's stacks lie side by side, and it would look through every one.
+func (p *picker) nextKnown(sp arch.Addr) arch.Addr {
+	next := sort.Search(len(p.known), func(i int) bool { return p.known[i].start > sp })
+	if next == len(p.known) {
+		return ^arch.Addr(0)
+	}
+	return p.known[next].start
+}
+
 // climbOnce takes the next step of every climb from first on, so that none starves another.
 // It moves those that have ended to the front, and gives the index of the first that has not.
 func (p *picker) climbOnce(first int) int {
@@ -126,6 +144,8 @@ func (p *picker) climbOnce(first int) int {
 		step := span{c.end, min(c.end+size, c.mapping.End)}
 		if c.down {
 			step = span{max(c.start-min(c.start, size), c.mapping.Start), c.start}
+		} else {
+			step.end = max(step.start, min(step.end, p.nextKnown(c.start+redZone)))
 		}
 		steps[i] = p.untilGuard(step, c.down)
 		last[i] = steps[i].size() < int(size)
