@@ -55,6 +55,7 @@ type Variable struct {
 	Length      uint64    // How many elements a container has. For a string it is zero where only reading would tell.
 	Shape       Shape
 	Cut         bool // Text leaves some of it out.
+	Static      bool // It is a member of its class, and not of the object.
 
 	referent  variable.Referent
 	step      variable.Step
@@ -91,7 +92,7 @@ func (f *Frame) publish(found []variable.Variable) []*Variable {
 		all[i] = Variable{
 			Name: v.Name, Type: v.Type, Text: v.Text, Number: v.Number, Unavailable: v.Unavailable, Origin: v.Origin,
 			Address: v.Address, Depth: v.Depth, Target: v.Target, Size: v.Size, Length: v.Length, Shape: v.Shape, Cut: v.Cut,
-			referent: v.Referent, step: v.Step, frame: f, parts: v.Parts, wholeText: v.WholeText,
+			Static: v.Static, referent: v.Referent, step: v.Step, frame: f, parts: v.Parts, wholeText: v.WholeText,
 		}
 		pointers[i] = &all[i]
 		if v.Entry != nil {

@@ -55,7 +55,10 @@ func (d *dock) arrange(size fyne.Size) {
 	r.give(d.list)
 }
 
-func (d *dock) showsField() bool { return describe(d.current).asks || d.asked || d.field.Text != "" }
+// showsField is always true of a filter among tabs, which leave no room for its button.
+func (d *dock) showsField() bool {
+	return describe(d.current).asks || d.asked || d.field.Text != "" || d.current == panes.Modules
+}
 
 // body is the widget that shows the current pane's rows.
 func (d *dock) body() *list {
@@ -101,7 +104,7 @@ func (d *dock) bindStrips(s *browse.Session, spec pane, model *view.List) {
 		heading := chip{cell: view.Plain.ProseCell(model.Caption), kind: nameText}
 		d.tools.set([]chip{heading}, append([]chip{button("Find", d.find).hinted("Ctrl+F")}, buttons...))
 		buttons = nil
-	case spec.asks:
+	case spec.asks || d.current == panes.Modules:
 		d.tools.set(nil, buttons)
 		buttons = nil
 	case spec.hint != "":

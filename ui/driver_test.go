@@ -249,14 +249,11 @@ func (u *user) clickAt(l *list, at image.Point, button desktop.MouseButton) {
 	u.clicksAt(l, at, button, 1)
 }
 
-// clicksAt makes some clicks in quick succession, however long the window takes over each.
+// clicksAt makes some clicks in quick succession.
 func (u *user) clicksAt(l *list, at image.Point, button desktop.MouseButton, count int) {
 	u.clicks = clicks{}
 	for range count {
 		u.do(func() {
-			if u.clicks.count > 0 {
-				u.clicks.last = time.Now().Add(time.Hour)
-			}
 			l.self.(desktop.Mouseable).MouseDown(u.mouse(at, button))
 			l.MouseUp(u.mouse(at, button))
 		})

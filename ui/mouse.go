@@ -21,21 +21,30 @@ type pointer struct {
 
 // clicks tells double and triple clicks from single ones, as Fyne would delay every single one to do so.
 type clicks struct {
-	last  time.Time
 	at    fyne.Position
 	count int
 	spent bool // One of them has acted, and what now lies under the pointer is not what the user saw.
+	press *int // Tells the last from those before it.
 }
 
-// next counts a press among those in quick succession at one place. It gives 0 for one that is to be ignored.
-func (c *clicks) next(event *desktop.MouseEvent) int {
-	const interval, slack = 400 * time.Millisecond, 4
+// countClick counts a press among those in quick succession at one place. It gives 0 for one that is to be ignored.
+func (w *window) countClick(event *desktop.MouseEvent) int {
+	const firstFrame, interval, slack = 50 * time.Millisecond, 350 * time.Millisecond, 4
+	c, press := &w.clicks, new(int)
 	moved := event.AbsolutePosition.Subtract(c.at)
-	if time.Since(c.last) > interval || max(moved.X, -moved.X, moved.Y, -moved.Y) > slack || event.Button != desktop.MouseButtonPrimary {
+	if max(moved.X, -moved.X, moved.Y, -moved.Y) > slack || event.Button != desktop.MouseButtonPrimary {
 		*c = clicks{}
 	}
-	c.last, c.at = time.Now(), event.AbsolutePosition
+	c.at, c.press = event.AbsolutePosition, press
 	c.count++
+	// Events carry no time, and the next waits while this one's answer is drawn. So the interval begins after that, however slow it is.
+	w.after(firstFrame, func() {
+		w.after(interval, func() {
+			if c.press == press {
+				*c = clicks{}
+			}
+		})
+	})
 	if c.spent {
 		return 0
 	}
@@ -46,7 +55,7 @@ func (c *clicks) next(event *desktop.MouseEvent) int {
 func (l *list) MouseDown(event *desktop.MouseEvent) {
 	w, at := l.window, l.pixel(event.Position)
 	l.pointer = pointer{}
-	count := w.clicks.next(event)
+	count := w.countClick(event)
 	if count == 0 || event.Button != desktop.MouseButtonPrimary && event.Button != desktop.MouseButtonSecondary {
 		return
 	}

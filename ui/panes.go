@@ -22,12 +22,12 @@ func onPaper(p *palette) color.RGBA { return p.paper }
 
 // describe says how a pane is shown. The banner, which has no dock, is not among them.
 func describe(which panes.ID) pane {
-	rest, aside := column{kind: nameText}, column{share: 0.3, right: true, kind: nameText}
+	rest, aside := column{kind: nameText}, column{share: 0.3, right: true, kind: pathText}
 	code := format{columns: []column{{share: 0.4}, {}}, wide: true, ground: onPaper}
 	return [...]pane{
 		panes.Threads: {
 			title: "Threads", hint: "Filter by ID, name, state or function",
-			format: format{tree: true, columns: []column{{share: 0.3}, {share: 0.22, kind: pathText}, rest, {share: 0.3, right: true}}},
+			format: format{tree: true, columns: []column{{share: 0.4}, {share: 0.22, kind: pathText}, rest, {share: 0.3, right: true}}},
 		},
 		panes.Frames:      {title: "Frames", format: format{tree: true, columns: []column{{share: 0.25}, rest, aside}}, buttons: frameButtons},
 		panes.Source:      {title: "Source", hint: "Find in this file", code: true, format: code, buttons: sourceButtons},
@@ -38,7 +38,7 @@ func describe(which panes.ID) pane {
 		panes.Graph: {title: "Graph"},
 		panes.Search: {
 			title: "Search", hint: "A function, file, module, global or value, in all threads", asks: true,
-			format: format{columns: []column{{share: 0.3}, {}, aside}, ground: onPaper},
+			format: format{columns: []column{{share: 0.3}, {}, {share: 0.3, right: true, kind: nameText}}, ground: onPaper},
 		},
 		panes.Modules: {
 			title: "Modules", hint: "Filter by path, status or build ID",
@@ -49,7 +49,7 @@ func describe(which panes.ID) pane {
 			format: format{tree: true, ruled: true, columns: valueColumns},
 		},
 		panes.CallSites: {title: "Call sites", format: format{tree: true, columns: []column{{share: 0.38, kind: nameText}, {}, aside}}},
-		panes.Registers: {title: "Registers", format: format{columns: []column{{share: 0.3}, {}, aside}}},
+		panes.Registers: {title: "Registers", format: format{columns: []column{{share: 0.3}, {}, {share: 0.3, right: true}}}},
 		panes.Frame:     {title: "Frame", format: format{columns: []column{{share: 0.35}, {}}}},
 	}[which]
 }

@@ -51,7 +51,7 @@ func (k *peek) close() {
 // point follows the pointer in Source. The value stays for a moment after it leaves the name, so that it can reach the tree.
 func (k *peek) point(at view.Position, onText bool) {
 	s, word := k.window.model.Session(), noWord
-	if s == nil || s.Centre != panes.Source || s.Source.Peek.Focused {
+	if s == nil || s.Centre != panes.Source {
 		return
 	}
 	if line := s.Source.Line(at.Row); onText && at.Offset < len(line) && line[at.Offset] != ' ' && line[at.Offset] != '\t' {
@@ -70,7 +70,7 @@ func (k *peek) rest() {
 	k.timer.start(func() {
 		k.window.withSession(func(s *browse.Session) {
 			switch peek := &s.Source.Peek; {
-			case peek.Focused || k.window.Canvas().Overlays().Top() != nil:
+			case k.window.Canvas().Overlays().Top() != nil:
 			case k.word != noWord:
 				k.window.act(func() { s.Source.PeekAt(k.word) })
 			default:

@@ -43,7 +43,7 @@ func (s *shade) CreateRenderer() fyne.WidgetRenderer {
 // Tapped implements fyne.Tappable.
 func (s *shade) Tapped(event *fyne.PointEvent) {
 	// The second click of a double one that opened the prompt must not close it.
-	if s.window.clicks.next(&desktop.MouseEvent{PointEvent: *event, Button: desktop.MouseButtonPrimary}) > 0 {
+	if s.window.countClick(&desktop.MouseEvent{PointEvent: *event, Button: desktop.MouseButtonPrimary}) > 0 {
 		s.window.act(s.window.model.Dismiss)
 	}
 }

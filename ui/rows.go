@@ -179,7 +179,7 @@ func (l *list) columnsOf(row view.Row) []column {
 	}
 	columns := make([]column, len(row.Cells))
 	if len(columns) > 1 && len(l.columns) > 0 {
-		columns[len(columns)-1] = l.columns[len(l.columns)-1]
+		columns[0].kind, columns[len(columns)-1] = l.columns[0].kind, l.columns[len(l.columns)-1]
 	}
 	return columns
 }

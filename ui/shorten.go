@@ -44,15 +44,34 @@ func (p *painter) shorten(cell view.Cell, width int, kind textKind) view.Cell {
 		case kind == typeText:
 			shorter = view.ShorterType(cell[at].Text)
 		}
+		longer := ""
 		for form := range shorter {
 			cell[at].Text = form
-			if p.width(essential(cell)) <= width {
+			if spare := width - p.width(essential(cell)); spare >= 0 {
+				cell[at].Text = p.withStartOfClass(cell[at], longer, spare)
 				break
 			}
+			longer = form
 		}
 	}
 	cell, _ = p.trim(cell, 0, 0, width)
 	return cell
+}
+
+// withStartOfClass gives a method that has just lost its class as much of that as fits: BlueRocksWri…::Sync says more than …Sync.
+func (p *painter) withStartOfClass(method view.Span, longer string, spare int) string {
+	const fewest = 4
+	name, cut := strings.CutPrefix(method.Text, "…")
+	class, found := strings.CutSuffix(strings.TrimPrefix(longer, "…"), name)
+	if !cut || !found || strings.ContainsAny(name, ":.") {
+		return method.Text
+	}
+	separator := class[len(strings.TrimRight(class, ":./")):]
+	head, _ := p.cut(method.Style.Cell(class), spare-p.width(method.Style.Cell(separator)))
+	if length(head) < fewest {
+		return method.Text
+	}
+	return head.String() + "…" + separator + name
 }
 
 func (p *painter) cutMiddle(cell view.Cell, width int) view.Cell {

@@ -75,7 +75,7 @@ func (s *strip) Tapped(event *fyne.PointEvent) {
 }
 
 // MouseDown implements desktop.Mouseable.
-func (s *strip) MouseDown(event *desktop.MouseEvent) { s.window.clicks.next(event) }
+func (s *strip) MouseDown(event *desktop.MouseEvent) { s.window.countClick(event) }
 
 // MouseUp implements desktop.Mouseable.
 func (s *strip) MouseUp(event *desktop.MouseEvent) {

@@ -239,11 +239,9 @@ func (w *window) closeFloating(keep *list) {
 	if s == nil {
 		return
 	}
-	if keep != w.desk.peek.list {
-		w.desk.peek.timer.stop()
-		if s.Source.Peek.Shown {
-			w.act(s.Source.Peek.Close)
-		}
+	w.desk.peek.timer.stop()
+	if keep != w.desk.peek.list && s.Source.Peek.Shown {
+		w.act(s.Source.Peek.Close)
 	}
 	if editor := s.Variables.Editor; editor != nil && keep != w.desk.editor.choices {
 		w.act(editor.Commit)

@@ -18,7 +18,7 @@ func tellApart(groups []group) []group {
 		}
 	}
 	for _, set := range alike {
-		distinguish(set, traits)
+		distinguish(set)
 	}
 	return groups
 }
@@ -26,34 +26,49 @@ func tellApart(groups []group) []group {
 // trait gives a few words about each of some stacks.
 type trait func(set []*group) []string
 
-// traits are in the order of how much they tell.
-var traits = []trait{
-	ofEach(func(s *engine.Stack) string { return "line " + strconv.Itoa(s.Place(s.Focus()).Line) }),
-	firstDiffering(-1, "in ", (*engine.Place).Title),
-	ofEach(func(s *engine.Stack) string { return view.Counted(s.Len(), "frame") }),
-	firstDiffering(1, "from ", (*engine.Place).Title),
-	firstDiffering(1, "from ", whereabouts),
-	firstDiffering(-1, "at ", whereabouts),
-	firstDiffering(-1, "at ", func(p *engine.Place) string { return p.PC.String() }),
-	firstDiffering(1, "from ", func(p *engine.Place) string { return p.PC.String() }),
+// traits lists ways in which stacks differ, in tiers of ever less interest.
+func traits() [][]trait {
+	pc := func(p *engine.Place) string { return p.PC.String() }
+	return [][]trait{{
+		ofEach(func(s *engine.Stack) string { return "line " + strconv.Itoa(s.Place(s.Focus()).Line) }),
+		firstDiffering(callees, "in ", (*engine.Place).Title),
+		firstDiffering(callers, "from ", (*engine.Place).Title),
+		firstDiffering(fromTheStart, "from ", (*engine.Place).Title),
+		ofEach(func(s *engine.Stack) string { return view.Counted(s.Len(), "frame") }),
+	}, {
+		firstDiffering(callers, "from ", whereabouts), firstDiffering(callees, "at ", whereabouts),
+	}, {
+		firstDiffering(callees, "at ", pc), firstDiffering(callers, "from ", pc),
+	}}
 }
 
-// distinguish labels a set by the first trait in which it differs, and then each part that is still alike by the next.
-func distinguish(set []*group, traits []trait) {
-	if len(set) < 2 || len(traits) == 0 {
+// distinguish labels a set by the trait that parts it most, and then each part that is still alike.
+func distinguish(set []*group) {
+	if len(set) < 2 {
 		return
 	}
-	labels, parts := traits[0](set), map[string][]*group{}
-	for i, g := range set {
-		parts[labels[i]] = append(parts[labels[i]], g)
+	var best map[string][]*group
+	for _, tier := range traits() {
+		for _, describe := range tier {
+			parts := map[string][]*group{}
+			for i, label := range describe(set) {
+				parts[label] = append(parts[label], set[i])
+			}
+			if len(parts) > max(1, len(best)) {
+				best = parts
+			}
+		}
+		if best != nil {
+			break
+		}
 	}
-	for label, part := range parts {
+	for label, part := range best {
 		for _, g := range part {
-			if len(parts) > 1 && label != "" {
+			if label != "" {
 				g.differs = append(g.differs, label)
 			}
 		}
-		distinguish(part, traits[1:])
+		distinguish(part)
 	}
 }
 
@@ -66,18 +81,26 @@ func ofEach(describe func(*engine.Stack) string) trait {
 	}
 }
 
-// firstDiffering goes from the frames that name the stacks towards the callers, for 1, or the callees, for -1, until they differ.
-func firstDiffering(by int, prefix string, describe func(*engine.Place) string) trait {
+// path gives the frame that lies some way along a stack, whose focus is given.
+type path func(stack *engine.Stack, focus, distance int) int
+
+func callers(_ *engine.Stack, focus, distance int) int      { return focus + distance }
+func callees(_ *engine.Stack, focus, distance int) int      { return focus - distance }
+func fromTheStart(stack *engine.Stack, _, distance int) int { return stack.Len() - 1 - distance }
+
+// firstDiffering goes along the stacks until they differ.
+func firstDiffering(along path, prefix string, describe func(*engine.Place) string) trait {
 	const farthest = 64
 	return func(set []*group) []string {
 		labels, focus := make([]string, len(set)), make([]int, len(set))
 		for i, g := range set {
 			focus[i] = g.stack.Focus()
 		}
-		for distance := 0; distance < farthest && !slices.ContainsFunc(labels, func(label string) bool { return label != labels[0] }); distance++ {
+		differs := func(label string) bool { return label != labels[0] }
+		for distance := 0; distance < farthest && !slices.ContainsFunc(labels, differs); distance++ {
 			for i, g := range set {
 				labels[i] = ""
-				if index := focus[i] + by*distance; index >= 0 && index < g.stack.Len() {
+				if index := along(g.stack, focus[i], distance); index >= 0 && index < g.stack.Len() {
 					labels[i] = prefix + view.FoldTemplates(describe(g.stack.Place(index)))
 				}
 			}

@@ -15,7 +15,7 @@ type Peek struct {
 	view.List
 	From, To view.Position // The text.
 	Shown    bool
-	Focused  bool // It has the keyboard, and so stays when the pointer leaves.
+	Focused  bool // It has the keyboard.
 	asking   *work.Task
 }
 

@@ -89,6 +89,22 @@ func (r *valueRows) nodes(variables, earlier []*engine.Variable) []*view.Node {
 	return nodes
 }
 
+// members is nodes with a class's static members under one row at the end, as they say nothing of the object.
+func (r *valueRows) members(variables, earlier []*engine.Variable) []*view.Node {
+	var own, static []*view.Node
+	for i, n := range r.nodes(variables, earlier) {
+		if variables[i].Static {
+			static = append(static, n)
+		} else {
+			own = append(own, n)
+		}
+	}
+	if static == nil {
+		return own
+	}
+	return append(own, view.Branch("static", view.Columns(view.Dim.ProseCell(view.Counted(len(static), "static member"))), false, static))
+}
+
 func (r *valueRows) node(v, before *engine.Variable) *view.Node {
 	return r.nodeWith(v, before, func(*view.Row) {})
 }
@@ -118,7 +134,7 @@ func (r *valueRows) nodeWith(declared, before *engine.Variable, adapt func(*view
 			if before != nil && start < known(before).Len() {
 				earlier = known(before).Children(start, count)
 			}
-			return r.nodes(v.Children(start, count), earlier)
+			return r.members(v.Children(start, count), earlier)
 		})
 	}
 	return n

@@ -115,7 +115,7 @@ func (p *parts[V]) Page(room []variable.Variable, start, count int) (page []vari
 	for item := range p.view().Items(uint64(start)) {
 		name, step := p.nameOf(&item, start+len(page), p.Style)
 		page = append(page, p.Variable(name, item.Value))
-		page[len(page)-1].Step = step
+		page[len(page)-1].Step, page[len(page)-1].Static = step, item.Static
 		if len(page) == count {
 			break
 		}

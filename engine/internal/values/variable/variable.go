@@ -82,6 +82,7 @@ type Variable struct {
 	Absence     Absence
 	Shape       Shape
 	Cut         bool      // Text leaves some of it out.
+	Static      bool      // Of a member: it is its class's, and not the object's.
 	Step        Step      // Of a part: how it is reached from the whole.
 	Size        uint64    // In bytes, or zero if that is not known.
 	Length      uint64    // How many elements a container has. For a string it is zero where only reading would tell.
