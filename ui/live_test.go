@@ -54,7 +54,7 @@ func TestAttachRenewAndSave(t *testing.T) {
 	u.seeCursor(panes.Frames, "main")
 	u.see(panes.Variables, "● lines 1 was 0", "savings", "balance 500")
 	u.seeNo(panes.Variables, "● balance")
-	u.see(panes.Threads, "rent transfer from * same stack")
+	u.see(panes.Threads, "rent transfer same stack")
 
 	u.command("full snapshot")
 	u.seeIn(u.prompt.list, "B of memory")

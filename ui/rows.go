@@ -162,6 +162,9 @@ func (l *list) paintRows(p *painter) {
 		l.paintGround(p, row, l.rows[i])
 		l.paintRow(p, row, &l.rows[i])
 	}
+	if l.widest > 0 { // Its bar lies over no text.
+		p.fill(p.lowest(bounds, barWidth+4), ground)
+	}
 	l.paintBars(p)
 	if l.corner.cell != nil {
 		area := image.Rect(bounds.Max.X-p.px(l.inset+2*barWidth), bounds.Max.Y-p.px(rowHeight+topMargin), bounds.Max.X-p.px(2*barWidth), bounds.Max.Y)
@@ -336,13 +339,20 @@ func (l *list) asideWidth(p *painter, cell view.Cell, spec column, aside view.Ce
 	if l.ruled && l.window.model.Settings.Columns.Type > 0 {
 		return max(0, min(l.widths[2], room-p.px(columnGap)))
 	}
-	char, needed := p.width(view.Plain.Cell("0")), p.width(essential(cell))
+	char, needed := p.width(view.Plain.Cell("0")), p.width(cell)
 	share, spare := int(asideSpec.share*float32(p.canvas.Rect.Dx())), room-p.width(cell)-p.px(columnGap)
 	kept := keptOfName * char // A name is worth more than its place, and a value than its type.
 	if spec.kind == anyText {
 		kept = keptOfValue * char
 	}
-	share = min(share, room-min(needed, kept)-p.px(columnGap))
+	left := room - min(needed, kept) - p.px(columnGap)
+	if l.ruled && left >= l.widths[2] {
+		return l.widths[2]
+	}
+	share = min(share, left)
+	if len(aside) > 1 && aside[0].Style.Tone() == view.Warning { // A mark such as "same stack" always shows.
+		return min(p.width(aside), max(share, spare, p.width(aside[:1])+p.width(ellipsis)))
+	}
 	width := min(p.width(aside), max(share, spare))
 	if width < min(p.width(aside), leastOfAside*char) {
 		return 0

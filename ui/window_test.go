@@ -285,6 +285,20 @@ func TestAMovedProgramIsPickedWithoutReopening(t *testing.T) {
 	u.see(panes.Frames, "parse small.c:17")
 }
 
+func TestAProgramOfAnotherBuildIsSaidNotToMatch(t *testing.T) {
+	crash := lab.Crash(t, "small.c", "gcc -g -O2")
+	lab.Run(t, "/", "mv", lab.Build(t, "deep.c", "gcc -g"), crash.Exe)
+	u := newUser(t, target.Target{Path: crash.Core})
+	u.see(panes.Banner, "⚠ "+crash.Exe+" is not the small that the process ran*Choose a file…")
+	u.seeIn(u.desk.centre.notice, "does not match")
+
+	top := u.desk.centre.Position().Y
+	u.do(func() { u.Resize(fyne.NewSize(640, 640)) })
+	if u.desk.centre.Position().Y != top || u.desk.banner.corner.tap == nil {
+		t.Error("the banner's text has moved the panes, or the rest of it is not offered")
+	}
+}
+
 func TestTheBugReportKeepsValuesOutUnlessAsked(t *testing.T) {
 	u := openSmall(t)
 	u.press("Ctrl+Shift+B")

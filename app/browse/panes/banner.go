@@ -28,10 +28,11 @@ func (p *BannerPane) load() {
 	if p.selection.Snapshot.Crash != nil {
 		tone = view.Danger
 	}
-	var rows []view.Row
+	rows, remarks := p.offers()
 	for _, finding := range p.survey.findings {
 		row, evidence := view.Note(view.Plain, finding.Summary), p.evidenceRows(finding)
 		if len(evidence) > 0 {
+			row = view.Note(view.Plain, unrepeated(finding))
 			row.Open = evidence[0].Select
 		} else if len(finding.Evidence) > 0 && finding.Evidence[0].Thread != nil { // The summary is its own evidence.
 			row.Select = p.selection.link(finding.Evidence[0].Thread, finding.Evidence[0].Frame)
@@ -45,7 +46,7 @@ func (p *BannerPane) load() {
 	// The title and the tab name the program.
 	headline := strings.TrimPrefix(report.Headline(p.selection.Snapshot), engine.Printable(filepath.Base(p.selection.Snapshot.Executable))+": ")
 	rows[0].Cells[0] = append((tone | view.Bold).Cell(view.Capitalised(headline)+"    "), rows[0].Cells[0]...)
-	p.Update(append(rows, p.offers()...))
+	p.Update(append(rows, remarks...))
 }
 
 // evidenceRows gives a row for each frame that a finding rests on, with all that the frame shows.
@@ -88,31 +89,43 @@ func restates(claim, summary string) bool {
 	return !slices.ContainsFunc(words(claim), func(word string) bool { return !slices.Contains(said, word) })
 }
 
-// offers says what the snapshot lacks, and what can be done about it.
-func (p *BannerPane) offers() (rows []view.Row) {
+// unrepeated gives a finding's summary, or only its start where the claims about its threads say all the rest.
+func unrepeated(finding engine.Finding) string {
+	var claims string
+	for _, evidence := range finding.Evidence {
+		claims += evidence.Text + " "
+	}
+	if kind, rest, found := strings.Cut(finding.Summary, ": "); found && len(finding.Threads) > 1 && restates(rest, claims) {
+		return kind + " of " + view.Counted(len(finding.Threads), finding.Threads[0].Noun()) + ":"
+	}
+	return finding.Summary
+}
+
+// offers says what the snapshot lacks, and what can be done about it. A file that the crashed stack lacks is urgent, as findings suffer too.
+func (p *BannerPane) offers() (urgent, rows []view.Row) {
 	has := func(kind engine.ProblemKind) bool {
 		return slices.ContainsFunc(p.survey.problems, func(problem engine.Problem) bool { return problem.Kind == kind })
 	}
 	shown := map[string]bool{} // The first problem with each remedy stands for the rest.
 	for _, problem := range p.survey.problems {
-		remedy := view.Do("All problems", p.layout.link(Modules))
+		remedy, among := view.Do("All problems", p.layout.link(Modules)), &rows
 		switch {
 		case problem.Kind == engine.StackLacksFile && has(engine.FileProblem): // That says which file, and why.
 			continue
 		case problem.Kind == engine.StackLacksFile, problem.Kind == engine.FileProblem && has(engine.StackLacksFile):
-			remedy = view.Do("Choose a file…", p.files.AskSymbols)
+			remedy, among = view.Do("Choose a file…", p.files.AskSymbols), &urgent
 		case problem.Kind == engine.MemoryLeft:
 			remedy = view.Do("Full snapshot…", p.askFull)
 		}
 		if !shown[remedy.Label] {
-			rows = append(rows, view.Offer(view.Warning, "⚠ "+problem.Text, remedy))
+			*among = append(*among, view.Offer(view.Warning, "⚠ "+problem.Text, remedy))
 		}
 		shown[remedy.Label] = true
 	}
 	if p.survey.Shortfall != "" {
 		rows = append(rows, p.files.OfferDownload(p.survey.Shortfall+". A debuginfod server may help.")...)
 	}
-	return rows
+	return urgent, rows
 }
 
 // NextEvidence selects the frame behind the next claim, going round.

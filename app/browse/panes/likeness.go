@@ -8,13 +8,13 @@ import (
 	"cairn/engine"
 )
 
-// tellApart says how the groups differ whose rows would name the same function.
+// tellApart says how the groups differ whose rows would have the same name and function.
 func tellApart(groups []group) []group {
-	alike := map[string][]*group{}
+	alike := map[[2]string][]*group{}
 	for i := range groups {
 		if g := &groups[i]; g.stack.Len() > 0 {
-			title := g.stack.Place(g.stack.Focus()).Title()
-			alike[title] = append(alike[title], g)
+			key := [2]string{g.stack.Place(g.stack.Focus()).Title(), common(g.threads, func(t *engine.Thread) string { return t.Name })}
+			alike[key] = append(alike[key], g)
 		}
 	}
 	for _, set := range alike {

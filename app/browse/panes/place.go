@@ -48,6 +48,12 @@ func whyNoLines(place *engine.Place) string {
 	if place.Module == nil {
 		return "No debug information describes this code, which lies in no module."
 	}
+	switch place.Module.Status() {
+	case engine.Missing:
+		return place.Module.Path + " was not found."
+	case engine.Mismatch:
+		return "The file " + place.Module.Name + " does not match the one that the process ran."
+	}
 	return "No debug information describes this part of " + place.Module.Name + "."
 }
 

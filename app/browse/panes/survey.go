@@ -112,7 +112,10 @@ func shortfallOf(groups []group) string {
 			}
 		}
 	}
-	if absent := count[engine.Missing] + count[engine.Mismatch]; absent > 0 {
+	if other := count[engine.Mismatch]; other > 0 {
+		return "No matching file for " + view.Counted(other+count[engine.Missing], "module")
+	}
+	if absent := count[engine.Missing]; absent > 0 {
 		return "No file for " + view.Counted(absent, "module")
 	}
 	if bare := count[engine.HasSymbols]; bare > 0 {

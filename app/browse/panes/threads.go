@@ -108,11 +108,11 @@ func (p *threadsPane) row(threads []*engine.Thread, g group, unmoved map[threadK
 		doing = placeName(stack.Place(stack.Focus()))
 	}
 	if g.differs != nil {
-		doing = append(doing, view.Dim.Prose("  "+strings.Join(g.differs, ", ")))
+		doing = append(doing, (view.Dim | view.Spare).Prose("  "+strings.Join(g.differs, ", ")))
 	}
 	state := view.Dim.ProseCell(common(threads, func(t *engine.Thread) string { return cmp.Or(t.Syscall, t.State) }))
 	if !slices.ContainsFunc(threads, func(t *engine.Thread) bool { return !unmoved[keyOf(t)] }) {
-		state = append(view.Warning.ProseCell("same stack  "), state...)
+		state = append(view.Cell{view.Warning.Prose("same"), view.Warning.Prose(" stack  ")}, state...) // Its first word is never cut.
 	}
 	row := view.Columns(id, view.Dim.Cell(common(threads, func(t *engine.Thread) string { return t.Name })), doing, state)
 	row.Actions = view.Actions(p.frames.copyAction())

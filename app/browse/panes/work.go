@@ -41,7 +41,9 @@ func nameFailure(snapshot *engine.Snapshot) (failure, function string) {
 		failure, thread = crash.Signal, crash.Thread
 	}
 	if findings := snapshot.Findings(); len(findings) > 0 {
-		failure = strings.ReplaceAll(findings[0].Kind, "-", " ")
+		if kind := findings[0].Kind; kind != "signal" { // Its name says more.
+			failure = strings.ReplaceAll(kind, "-", " ")
+		}
 		if len(findings[0].Threads) > 0 {
 			thread = findings[0].Threads[0]
 		}
