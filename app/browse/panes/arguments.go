@@ -22,15 +22,15 @@ func (p *FramesPane) argumentsOf(stack *engine.Stack, index int) string {
 	if known || a.reading.Running() {
 		return text
 	}
-	read := a.byFrame
+	read, first := a.byFrame, index-index%batch
 	p.Jobs.Start(&a.reading, "", func(t *work.Task) func() {
 		var texts []string
-		for i := index; i < min(index+batch, stack.Len()) && t.Running(); i++ {
+		for i := first; i < min(first+batch, stack.Len()) && t.Running(); i++ {
 			texts = append(texts, argumentText(frameRef{stack, i, style}.frame()))
 		}
 		return func() {
 			for i, text := range texts {
-				read[index+i] = text
+				read[first+i] = text
 			}
 			p.Touch()
 		}
