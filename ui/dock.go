@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"image/color"
+	"path/filepath"
 	"slices"
 
 	"fyne.io/fyne/v2"
@@ -101,8 +102,11 @@ func (d *dock) bindStrips(s *browse.Session, spec pane, model *view.List) {
 		})
 		buttons = nil
 	case spec.code:
-		heading := chip{cell: view.Plain.ProseCell(model.Caption), kind: nameText}
-		d.tools.set([]chip{heading}, append([]chip{button("Find", d.find).hinted("Ctrl+F")}, buttons...))
+		heading := []chip{{cell: view.Plain.ProseCell(model.Caption), kind: nameText}}
+		if folder, file := filepath.Split(model.Caption); d.current == panes.Source && s.Source.ShowsFile() {
+			heading = []chip{{cell: view.Bold.Cell(file), kind: pathText}, {cell: view.Dim.ProseCell(folder), kind: pathText}}
+		}
+		d.tools.set(heading, append([]chip{button("Find", d.find).hinted("Ctrl+F")}, buttons...))
 		buttons = nil
 	case spec.asks || d.current == panes.Modules:
 		d.tools.set(nil, buttons)
