@@ -60,11 +60,11 @@ func (w *walker) findCaller(c *unwind.Cursor, s *site, budget int) (caller unwin
 		return w.agreed(c, s, w.handovers(c, s), budget)
 	}
 	for _, state := range w.likelyStates(c, s) {
-		if caller, found = w.try(c, s, state, budget); found {
-			break
+		if caller, holds := w.try(c, s, state, budget); holds {
+			return caller, true
 		}
 	}
-	return caller, found
+	return caller, false
 }
 
 // likelyStates lists the ways in which a compiled method or a stub may stand, the surest first.

@@ -31,6 +31,7 @@ func testBusy(t *testing.T, j jdk, options string, arguments ...string) {
 	}
 	lines := strings.Split("\n"+string(source), "\n")
 	running := lab.Start(t, j.command(classes(t), options, append([]string{"Churn"}, arguments...)...)...)
+	inspect.Attach(t, running.PID, engine.Options{}).Threads()[1].Stack() // It keeps the files open for the others.
 	count := tally{tops: map[string]int{}}
 	for taken := 0; taken < *snapshots || count.depths == 0; taken++ {
 		s, err := engine.Attach(t.Context(), running.PID, engine.Options{})

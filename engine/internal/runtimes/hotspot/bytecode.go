@@ -45,7 +45,8 @@ const slotKinds = "IJFDL"
 func newFlow(code []byte, handlers []handler) flow {
 	f := make(flow, len(code))
 	for at := 0; at < len(code); at += f[at].size {
-		if f[at] = decode(code, at); f[at].size == 0 {
+		f[at] = decode(code, at)
+		if f[at].size == 0 {
 			return nil
 		}
 	}
@@ -53,7 +54,8 @@ func newFlow(code []byte, handlers []handler) flow {
 	edges := 0
 	for _, h := range handlers {
 		for at := h.start; at < min(h.end, len(f)); at++ {
-			if edges++; edges > mostEdges || !f.starts(h.target) {
+			edges++
+			if edges > mostEdges || !f.starts(h.target) {
 				return nil
 			}
 			if f.starts(at) {

@@ -137,10 +137,10 @@ type codelet struct {
 type role uint8
 
 const (
-	inOther    role = iota // It is the frame's own, unless that frame is in a call.
-	inBytecode             // Likewise, and a register points to the bytecode.
-	inCall                 // It is the frame's own, which is about to call or has just been returned to.
-	inEntry                // It is the caller's at first, and then that of a frame which grows to its size.
+	inOther  role = iota // It is the frame's own, unless that frame is in a call.
+	inCall               // It is the frame's own, which is about to call.
+	inReturn             // It is the frame's own, whose callee has not returned or has only just.
+	inEntry              // It is the caller's at first, and then that of a frame which grows to its size.
 )
 
 func (r *reader) codeletAt(addr arch.Addr) role {
@@ -156,12 +156,12 @@ func (r *reader) readCodelets() (all []codelet) {
 	for at := r.cache.interpreter.start; at < r.cache.interpreter.end && len(all) < maxCodelets && r.Err == nil; {
 		own, role := r.At(at, "InterpreterCodelet"), inOther
 		switch name := cString(&r.Reader, own.Pointer("_description")); {
-		case strings.Contains(name, "invoke"), name == "return entry points", name == "deoptimization entry points":
+		case strings.HasSuffix(name, "return entry points"), name == "deoptimization entry points":
+			role = inReturn
+		case strings.Contains(name, "invoke"):
 			role = inCall
 		case strings.Contains(name, "method entry point"):
 			role = inEntry
-		case own.Int("_bytecode") >= 0:
-			role = inBytecode
 		}
 		all = append(all, codelet{at, role})
 		at += own.Pointer("_size")

@@ -77,7 +77,7 @@ func (v *vm) siteAt(pc arch.PC) *site {
 		case s.blob == nil:
 		case v.cache.interpreter.has(pc.Within()):
 			s.role = r.codeletAt(pc.Within())
-			s.recorded = pc.Return && s.role == inCall
+			s.recorded = pc.Return && s.role == inReturn
 		case s.blob.compiled != nil && !s.blob.compiled.method.native:
 			if pc.Return || !called { // A thread may have jumped to what follows a call, and never have made it.
 				r.readScopes(s, pc)
@@ -142,6 +142,11 @@ const (
 	notedMarker
 	notedMerge
 )
+
+func (n noted) isWide() bool {
+	holds := n.location.holds()
+	return n.tag == notedLong || n.tag == notedDouble || holds == holdsLong || holds == holdsDouble
+}
 
 // dissolved is an object whose fields the compiler keeps apart. Where it may be one of several, it has no mirror.
 type dissolved struct {

@@ -168,8 +168,11 @@ func (r *reader) enterSpecial() arch.Addr {
 	})
 }
 
-// isFreezing reports whether a native frame is copying a virtual thread's frames to the heap, where they may then be twice.
-func isFreezing(c *unwind.Cursor) bool {
+// isFreezing reports whether a frame is copying a virtual thread's frames to the heap, where they may then be twice.
+func isFreezing(c *unwind.Cursor, s *site) bool {
+	if s.blob != nil {
+		return s.blob.compiled != nil && s.blob.compiled.method.site.Function == "jdk.internal.vm.Continuation.doYield"
+	}
 	name, _, _ := c.Name()
 	return strings.Contains(name, "freeze") || strings.Contains(name, "Freeze") || strings.Contains(name, "try_preempt")
 }

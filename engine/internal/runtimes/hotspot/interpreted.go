@@ -64,10 +64,10 @@ func (v *vm) interpretedFrame(c *unwind.Cursor) (f interpreted, found bool) {
 	}
 	f, found = v.interpretedAt(arch.Addr(fp))
 	role := v.siteAt(c.PC()).role
-	if !found || f.lastSP != 0 && role != inCall && !v.heap.has(f.fp) {
+	if !found || f.lastSP != 0 && role != inCall && role != inReturn && !v.heap.has(f.fp) {
 		return f, false
 	}
-	if bcp, err := c.Register(v.machine.bcp); err == nil && role == inBytecode { // The slot is only written before a call.
+	if bcp, err := c.Register(v.machine.bcp); err == nil && role != inReturn { // The slot is only written before a call.
 		if bci := arch.Addr(bcp) - f.method.code; bci < arch.Addr(f.method.codeSize) {
 			f.bci = int(bci)
 		}

@@ -202,7 +202,8 @@ func (r *reader) walked(shape variable.Shape, count uint64, items func(*reader) 
 			if index == count || r.Err != nil {
 				break
 			}
-			if index++; index > start && !yield(next) {
+			index++
+			if index > start && !yield(next) {
 				return
 			}
 		}
@@ -351,7 +352,8 @@ func wrapped(name string) formatter {
 		const deepest = 16
 		inner := r.follow(o, name)
 		r.nesting++
-		if r.require(inner.class != nil && r.nesting < deepest); r.Err != nil {
+		r.require(inner.class != nil && r.nesting < deepest)
+		if r.Err != nil {
 			return view{}
 		}
 		if format := r.formatterOf(inner.class); format != nil {

@@ -134,11 +134,13 @@ func (v *vm) holds(s *strand, object arch.Addr) bool {
 }
 
 // heldBy lists the objects whose monitors a thread holds, given those that its frames name.
-func (v *vm) heldBy(t *javaThread, named []arch.Addr, inflated []arch.Addr) (held []arch.Addr) {
+func (v *vm) heldBy(t *javaThread, named, inflated []arch.Addr) (held []arch.Addr) {
+	seen := map[arch.Addr]bool{}
 	for _, object := range slices.Concat(named, v.reader().lockStack(t), inflated) {
-		if !slices.Contains(held, object) && (v.holds(t.running(), object) || v.holds(&t.strand, object)) {
+		if !seen[object] && (v.holds(t.running(), object) || v.holds(&t.strand, object)) {
 			held = append(held, object)
 		}
+		seen[object] = true
 	}
 	return held
 }

@@ -76,7 +76,8 @@ func (v *vm) javaThreads() *threadList {
 		own := r.At(r.static("ThreadsSMRSupport::_java_thread_list"), "ThreadsList")
 		for thread := range r.Each(own.Pointer("_threads"), min(own.Uint("_length"), mostThreads), "JavaThread") {
 			t, err := v.readThread(thread.Addr)
-			if list.err = cmp.Or(list.err, err); err == nil {
+			list.err = cmp.Or(list.err, err)
+			if err == nil {
 				list.all = append(list.all, t)
 			}
 		}
@@ -114,7 +115,8 @@ func (v *vm) readThread(addr arch.Addr) (*javaThread, error) {
 	}
 	v.reader().describeThread(t)
 	if mounted != t.object {
-		if t.virtual, _ = v.readVirtual(mounted); t.virtual != nil {
+		t.virtual, _ = v.readVirtual(mounted) // Without it, its frames in the heap are marked as missing.
+		if t.virtual != nil {
 			t.virtual.on, t.virtual.status = t, t.status
 		}
 	}

@@ -175,15 +175,20 @@ func (nowhere) locked() []value          { return nil }
 
 // inSlot reads a reference that a frame keeps. Only in the heap does the collector compress those.
 func (v *vm) inSlot(addr arch.Addr, narrow bool) value {
-	r := v.reader()
-	found := value{descriptor: objectDescriptor, at: addr, origin: variable.Memory}
-	if narrow {
-		found.bits = uint64(r.reference(addr))
-	} else if found.bits = r.Uint(addr, word); v.heap.narrow && arch.Addr(found.bits) == v.heap.oops.base {
-		found.bits = 0 // Compiled code expands null like any other.
-	}
-	found.err = r.Err
+	found := v.load(addr, "J")
+	found.descriptor, found.bits = objectDescriptor, v.heap.inFrame(found.bits, narrow)
 	return found
+}
+
+// inFrame gives the address for a word that holds a reference.
+func (h *heap) inFrame(bits uint64, narrow bool) uint64 {
+	if narrow {
+		return uint64(h.oops.expand(uint64(uint32(bits))))
+	}
+	if h.narrow && arch.Addr(bits) == h.oops.base { // Compiled code expands null like any other.
+		return 0
+	}
+	return bits
 }
 
 // inInterpreter is a call that the interpreter is running.
@@ -240,10 +245,10 @@ func (v *vm) compiledCall(c, callee *unwind.Cursor, own scope, narrow bool) *inC
 	call := &inCompiled{notes: r.notesOf(v.siteAt(c.PC())), scope: own, cursor: *c, narrow: narrow}
 	call.locals = call.list(own.locals)
 	if callee != nil {
-		if b := v.siteAt(callee.PC()).blob; b != nil && b.compiled == nil && b.frameSize > 0 {
+		if b := v.siteAt(callee.PC()).blob; b != nil && b.compiled == nil && callee.SP().Add(b.frameSize) == c.SP() {
 			call.saved = r.savedRegisters(b, callee.PC().Addr)
 			for register := range call.saved {
-				call.saved[register] += c.SP().Add(-b.frameSize)
+				call.saved[register] += callee.SP()
 			}
 		}
 	}
@@ -299,13 +304,17 @@ func (c *inCompiled) locate(l location, kind byte) (found value, suits bool) {
 		addr, inMemory = c.saved[l.number()]
 	}
 	holds := l.holds()
+	narrow := holds == holdsNarrow || c.narrow
 	switch {
 	case holds == holdsNothing:
 		return found, false
 	case !inMemory:
-		found = c.inRegister(l.number(), holds == holdsNarrow)
+		found = c.inRegister(l.number())
+		if kind == 'L' {
+			found.bits = c.heap.inFrame(found.bits, narrow)
+		}
 	case kind == 'L':
-		found = c.inSlot(addr, holds == holdsNarrow || c.narrow)
+		found = c.inSlot(addr, narrow)
 	default:
 		found = c.load(addr, "J")
 	}
@@ -322,18 +331,14 @@ func (c *inCompiled) locate(l location, kind byte) (found value, suits bool) {
 }
 
 // inRegister reads a register that no stub has put away. Across a call, compiled code keeps none but FP.
-func (c *inCompiled) inRegister(number uint32, narrow bool) value {
+func (c *inCompiled) inRegister(number uint32) value {
 	a := c.memory.Arch
 	register := a.FromEncoding(int(number / 2))
 	if int(number/2) >= c.machine.general || c.cursor.PC().Return && register != a.FP {
 		return value{err: errors.New("it was in a register that is not known in this frame")}
 	}
-	bits, err := c.cursor.Register(register)
-	if narrow {
-		bits = uint64(c.heap.oops.expand(uint64(uint32(bits))))
-	} else if c.heap.narrow && arch.Addr(bits) == c.heap.oops.base {
-		bits = 0
-	}
+	cursor := c.cursor // Any goroutine may open a dissolved object.
+	bits, err := cursor.Register(register)
 	return value{bits: bits, origin: variable.Register, err: err}
 }
 
@@ -356,7 +361,8 @@ func (c *inCompiled) gather(d *dissolved) value {
 		rest := d.fields
 		take := func(key, descriptor string) {
 			size := declaration{descriptor: descriptor}.valueSlot() + 1
-			if r.require(size <= len(rest)); r.Err == nil {
+			r.require(size <= len(rest) && (size == 2 || !rest[0].isWide())) // Unsafe can span two ints.
+			if r.Err == nil {
 				o.parts[key], rest = c.fetch(rest[size-1], descriptor), rest[size:]
 			}
 		}

@@ -55,7 +55,8 @@ func (r *reader) parkedWait(s *strand) wait {
 		return wait{what: "on " + r.title(s.parked)}
 	}
 	holder := arch.Addr(r.field(blocker, "exclusiveOwnerThread").bits)
-	w := wait{what: fmt.Sprintf("for the lock %s@%v", lock[strings.LastIndexByte(lock, '.')+1:], s.parked), endless: s.status == statusParked}
+	w := wait{what: fmt.Sprintf("for the lock %s@%v", lock[strings.LastIndexByte(lock, '.')+1:], s.parked)}
+	w.endless = s.status == statusParked && r.number(r.object(s.object), "interrupted") == 0 // Else it may be about to give up.
 	if holder != 0 && holder != s.object {
 		w.holder = owner{strand: r.holders().byObject[holder], object: holder}
 	}
@@ -212,7 +213,8 @@ func (rt *Runtime) lockedInFrames(t *stack.Thread, own *javaThread) (objects []a
 		if callee == nil {
 			callee = new(unwind.Cursor)
 		}
-		if *callee = c; w.step(&c) != nil {
+		*callee = c
+		if w.step(&c) != nil {
 			break
 		}
 	}

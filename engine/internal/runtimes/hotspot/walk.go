@@ -50,7 +50,11 @@ func (w *walker) anchorAbove(sp arch.Addr) (anchor, bool) {
 }
 
 func (w *walker) step(c *unwind.Cursor) error {
-	switch s := w.siteAt(c.PC()); {
+	s := w.siteAt(c.PC())
+	if w.thread != nil && w.frozen != nil && !w.freezing && isFreezing(c, s) {
+		w.freezing = true
+	}
+	switch {
 	case s.err != nil:
 		return fmt.Errorf("the JVM's record of the code at %v cannot be read: %w", c.PC().Addr, s.err)
 	case s.blob == nil:
@@ -66,9 +70,6 @@ func (w *walker) step(c *unwind.Cursor) error {
 
 // leaveNative steps by the unwind tables, and by the anchor where those end or lead into Java.
 func (w *walker) leaveNative(c *unwind.Cursor) error {
-	if w.frozen != nil && !w.freezing && isFreezing(c) {
-		w.freezing = true
-	}
 	a, anchored := w.anchorAbove(c.SP())
 	caller := *c
 	err := w.next(&caller)
