@@ -118,5 +118,6 @@ public class Churn {
         }
         System.out.println("ready");
         System.in.read();
+        System.exit(0);
     }
 }

@@ -74,14 +74,15 @@ func (w *walker) likelyStates(c *unwind.Cursor, s *site) []unwind.State {
 	if b.frameSize > 0 && pc.Addr >= b.frameComplete {
 		whole = append(whole, w.sizedRule(b.frameSize))
 	}
+	followed := s.followed.Get(func() []unwind.State { return w.followCode(b, pc) })
+	states := slices.Concat(followed, whole)
 	if c.FoundBy() == unwind.ByRuntime && b.compiled == nil || s.scopes != nil { // An anchor or a safepoint: the frame is whole.
-		return slices.Concat(whole, s.exits.Get(func() []unwind.State { return w.followCode(b, pc) }))
+		states = slices.Concat(whole, followed)
 	}
-	states := slices.Concat(s.exits.Get(func() []unwind.State { return w.followCode(b, pc) }), whole)
 	if b.compiled == nil {
 		fp := w.memory.Arch.FP
 		barrier := w.rule(in(fp, 3*word), at(unwind.CFA, -word), at(fp, 0)) // That of a method's entry keeps a word above its link.
-		states = append(states, w.entryState(), w.linkedRule(), barrier)
+		states = append(states, w.entryState(), w.linkedRule(), w.sizedRule(2*word), barrier)
 	}
 	return states
 }
@@ -89,12 +90,16 @@ func (w *walker) likelyStates(c *unwind.Cursor, s *site) []unwind.State {
 // entryState is that of code which has not touched the stack since it was called.
 func (v *vm) entryState() unwind.State { return unwind.EntryState(v.memory.Arch) }
 
-// followCode reads the state of a frame from the instructions between pc and a return, or between the method's entry and pc.
+// followCode reads the state of a frame from the instructions between pc and a return, or between the code's entry and pc.
 func (v *vm) followCode(b *blob, pc arch.PC) []unwind.State {
 	code := codeflow.Code{Arch: v.memory.Arch, Memory: onlyBlob{v.memory, b.code, v.machine.returns}}
 	returning, jumps := code.ToExits(pc)
-	if b.compiled != nil && pc.Addr < b.frameComplete {
-		if row, reach := code.FromEntry(b.compiled.typeCheck.end, pc); reach == codeflow.Reached {
+	entry, inPrologue := b.code.start, b.frameSize > 0 // Not every stub says where its prologue ends.
+	if b.compiled != nil {
+		entry, inPrologue = b.compiled.typeCheck.end, pc.Addr < b.frameComplete
+	}
+	if inPrologue {
+		if row, reach := code.FromEntry(entry, pc); reach == codeflow.Reached {
 			returning = append(returning, row)
 		}
 	}

@@ -80,7 +80,7 @@ func (c *tally) check(thread *engine.Thread, source []string) string {
 	}
 	gap := slices.ContainsFunc(frames, func(f *engine.Frame) bool { return f.AfterGap })
 	if stack.StoppedEarly != "" {
-		c.cut = append(c.cut, top.Title())
+		c.cut = append(c.cut, top.Title()+": "+stack.StoppedEarly)
 	} else if !gap {
 		c.whole++
 		if len(own) > 0 && !strings.Contains(inspect.Functions(thread), " Churn.work Churn.lambda$main$") {

@@ -60,7 +60,7 @@ type site struct {
 	objects  uint32  // The list of those that the compiler has dissolved into their fields.
 	err      error
 
-	exits lazy.Value[[]unwind.State]
+	followed lazy.Value[[]unwind.State] // What its instructions say of the frame.
 }
 
 var foreign site

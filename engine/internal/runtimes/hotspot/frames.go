@@ -6,12 +6,16 @@ import (
 	"cairn/engine/unwind"
 )
 
-// Procedure is for stack.Claimer. It gives a way to step only where that holds whatever the thread was doing.
+// Procedure is for stack.Claimer.
 func (rt *Runtime) Procedure(addr arch.Addr) *unwind.Procedure {
-	v := rt.vm()
-	if v == nil {
-		return nil
+	if v := rt.vm(); v != nil {
+		return v.procedure(addr)
 	}
+	return nil
+}
+
+// procedure gives a way to step only where the runtime's records have one. The walker finds the others.
+func (v *vm) procedure(addr arch.Addr) *unwind.Procedure {
 	pc := arch.PC{Addr: addr + 1, Return: true}
 	s := v.siteAt(pc)
 	if s.blob == nil {
