@@ -76,7 +76,9 @@ func (rt *Runtime) Places(pc arch.PC, _ stack.Kind) []*stack.Place {
 	case pc.Addr == v.cache.entryReturn:
 		return stub("call of Java")
 	case b.compiled == nil:
-		return stub(b.name)
+		places := stub(b.name)
+		places[0].StandIn = b.deoptimises()
+		return places
 	case b.compiled.typeCheck.has(pc.Within()):
 		return stub("inline cache check")
 	case b.compiled.callStubs.has(pc.Within()):
