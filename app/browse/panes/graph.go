@@ -182,11 +182,16 @@ func mergeStacks(groups []group) *step {
 		for i := range distinctFrames(g.stack) {
 			frames = append(frames, i)
 		}
-		at := root
+		at, passedOver := root, false // A cycle's later turns.
 		for n, i := range slices.Backward(frames) {
-			place, caller := g.stack.Place(i), frames[min(n+1, len(frames)-1)]
+			place := g.stack.Place(i)
+			passedOver = passedOver || frames[min(n+1, len(frames)-1)] > i+1
+			if g.stack.Hidden(i) {
+				continue
+			}
 			if at != root && place.Title() == at.place.Title() { // Stacks that differ only in how deep they recurse are one.
 				at.recursion = at.recursion || place.Kind != engine.Inlined
+				passedOver = false
 				continue
 			}
 			key := edge{at, place.Title()}
@@ -195,7 +200,7 @@ func mergeStacks(groups []group) *step {
 				at.callees = append(at.callees, callees[key])
 			}
 			at = callees[key]
-			at.recursion = at.recursion || caller > i+1 // A cycle's later turns were passed over.
+			at.recursion, passedOver = at.recursion || passedOver, false
 			at.groups = append(at.groups, g)
 			at.frames = append(at.frames, i)
 			at.threads += len(g.threads)

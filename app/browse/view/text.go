@@ -121,8 +121,8 @@ func FoldTemplates(name string) string {
 	depth, start := 0, 0
 	for i, char := range []byte(name) {
 		switch {
-		case char == '<' && depth == 0 && (i == 0 || strings.HasSuffix(strings.TrimRight(name[:i], "<"), "operator")):
-			// Rust's <T as Trait>::method says everything between its brackets, and an operator has no pair.
+		case char == '<' && depth == 0 && (i == 0 || name[i-1] == '.' || strings.HasSuffix(strings.TrimRight(name[:i], "<"), "operator")):
+			// Rust's <T as Trait>::method says everything between its brackets, as does Python's f.<locals>.g, and an operator has no pair.
 		case char == '<':
 			depth++
 			if depth == 1 {

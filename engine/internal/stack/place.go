@@ -137,7 +137,10 @@ func finish(places []*Place) []*Place {
 		p.Function, p.Library = printable.String(p.Function), p.Library || p.Machinery || p.Kind == Signal
 		hash := fnv.New64a()
 		fmt.Fprintf(hash, "%s\x00%s\x00%d", p.Function, p.File, p.Line)
-		p.identity = hash.Sum64() + uint64(p.PC.Addr)
+		p.identity = hash.Sum64()
+		if p.Kind != Interpreted { // The PC of that is only its host's.
+			p.identity += uint64(p.PC.Addr)
+		}
 	}
 	return places
 }

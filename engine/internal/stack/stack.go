@@ -71,11 +71,14 @@ func (s *Stack) Frame(index int) Frame {
 // Key is equal for stacks that stand at the same places, in one snapshot or in several of one process.
 type Key [sha256.Size]byte
 
-// Key identifies the stack's places.
+// Key identifies the stack's places, but for those that are hidden.
 func (s *Stack) Key() Key {
 	return s.key.Get(func() Key {
 		hash, record := sha256.New(), []byte(s.StoppedEarly)
 		for i := range s.Len() {
+			if s.Hidden(i) { // An interpreter has many ways to make one call.
+				continue
+			}
 			frame := s.frames.at(i)
 			record = append(binary.LittleEndian.AppendUint64(record, frame.place.identity), byte(frame.foundBy))
 			if len(record) >= 1<<10 {
