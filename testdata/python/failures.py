@@ -36,6 +36,12 @@ def fatal():
     native.give_up("the cache is " + "inconsistent")
 
 
+def refusal():
+    import native
+
+    native.refuse()
+
+
 def freed():
     import native
 

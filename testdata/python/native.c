@@ -25,6 +25,7 @@ static PyObject *call_back(PyObject *module, PyObject *function) {
 }
 
 static PyObject *give_up(PyObject *module, PyObject *message) { Py_FatalError(PyUnicode_AsUTF8(message)); }
+__attribute__((optimize("O2"))) static PyObject *refuse(PyObject *module, PyObject *unused) { Py_FatalError("no way"); }
 
 // It lets go of the object that its caller's variable still names.
 static PyObject *over_release(PyObject *module, PyObject *victim) {
@@ -65,6 +66,7 @@ static PyMethodDef methods[] = {
     {"crash", crash, METH_O},
     {"call_back", call_back, METH_O},
     {"give_up", give_up, METH_O},
+    {"refuse", refuse, METH_NOARGS},
     {"over_release", over_release, METH_O},
     {"mutex_then_gil", mutex_then_gil, METH_NOARGS},
     {"gil_then_mutex", gil_then_mutex, METH_NOARGS},

@@ -48,7 +48,12 @@ func (b build) testExtension(t *testing.T) {
 	inspect.Match(t, "the focus", stack.Place(stack.Focus()).Function, "...<lambda>")
 
 	s = b.crash(t, path, "failures.py", "fatal")
-	inspect.Match(t, "the finding", summaries(s), `panic: Python ended with a fatal error in give_up (native.c:27), under fatal (failures.py:36): "give_up: the cache is inconsistent".`)
+	message := `: "give_up: the cache is inconsistent"`
+	if b.minor == 9 { // It keeps no pointer to one that is no constant.
+		message = ""
+	}
+	inspect.Match(t, "the finding", summaries(s), "panic: Python ended with a fatal error in give_up (native.c:27), under fatal (failures.py:36)"+message+".")
+	inspect.Match(t, "the finding", summaries(b.crash(t, path, "failures.py", "refusal")), `panic: ...no way".`)
 
 	s = b.crash(t, path, "failures.py", "freed")
 	inspect.Evaluates(t, inspect.Frame(t, s.Threads(), "freed"), map[string]string{"kept": "[1, 2]", "victim": "<the object has been freed>"})
