@@ -2,7 +2,7 @@ PREFIX ?= /usr/local
 VERSION := $(shell sed -n 's/^ *Version = "\(.*\)"/\1/p' FyneApp.toml)
 ARCH := $(shell go env GOARCH)
 BUILD := go build -trimpath -ldflags '-s -w'
-PACKAGES := ./... ./testdata/lab ./testdata/inspect
+PACKAGES := ./... ./testdata/lab ./testdata/inspect ./testdata/step
 LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 FYNE := fyne.io/tools/cmd/fyne@v1.7.4
 ROOT = $(DESTDIR)$(PREFIX)

@@ -13,12 +13,26 @@ type Origin = variable.Origin
 
 // The origins of values.
 const (
-	InMemory   = variable.Memory
-	InRegister = variable.Register
-	Constant   = variable.Constant
-	Computed   = variable.Computed
-	EntryValue = variable.EntryValue // From the call site in the caller.
+	InMemory     = variable.Memory
+	InRegister   = variable.Register
+	Constant     = variable.Constant
+	Computed     = variable.Computed
+	EntryValue   = variable.EntryValue   // From the call site in the caller.
+	CodeAnalysis = variable.CodeAnalysis // Recovered from the machine code. Variable.Proof tells how.
 )
+
+// When is the time at which a variable had the value in its Entry.
+type When = variable.When
+
+// The times.
+const (
+	OnEntry = variable.OnEntry
+	Now     = variable.Now     // It has that value still.
+	Earlier = variable.Earlier // Of a parameter whose place on entry is not known: it had the value at some time in this call.
+)
+
+// ProofLine is one line of the proof of a value: an instruction of the frame with that index, or, with no address, what was found there.
+type ProofLine = variable.ProofLine
 
 // Shape is what a value is to its programmer, whatever its type.
 type Shape = variable.Shape
@@ -49,7 +63,8 @@ type Variable struct {
 	Origin      Origin
 	Address     Addr      // Where it lies, if in memory.
 	Depth       int       // Of a local: how many blocks lie between its own and the function.
-	Entry       *Variable // A parameter as it was passed, where it has changed or is lost since.
+	Entry       *Variable // A parameter as it was passed, where it has changed or is lost since; or a value recovered from the code.
+	When        When      // Of an Entry.
 	Target      Addr      // Where it points, if it is a pointer or an object's reference.
 	Size        uint64    // In bytes, without what it points to. Zero if that is not known.
 	Length      uint64    // How many elements a container has. For a string it is zero where only reading would tell.
@@ -65,6 +80,7 @@ type Variable struct {
 	frame     *Frame
 	parts     variable.Parts
 	wholeText func(limit int) (string, error)
+	proof     func() []ProofLine
 }
 
 // rooms hold variables until they are published, so that each is allocated only once.
@@ -92,7 +108,7 @@ func (f *Frame) publish(found []variable.Variable) []*Variable {
 		all[i] = Variable{
 			Name: v.Name, Type: v.Type, Text: v.Text, Number: v.Number, Unavailable: v.Unavailable, Origin: v.Origin,
 			Address: v.Address, Depth: v.Depth, Target: v.Target, Size: v.Size, Length: v.Length, Shape: v.Shape, Cut: v.Cut,
-			Static: v.Static, referent: v.Referent, step: v.Step, frame: f, parts: v.Parts, wholeText: v.WholeText,
+			Static: v.Static, When: v.When, referent: v.Referent, step: v.Step, frame: f, parts: v.Parts, wholeText: v.WholeText, proof: v.Proof,
 		}
 		pointers[i] = &all[i]
 		if v.Entry != nil {
@@ -202,6 +218,28 @@ func (v *Variable) spellings() (all []string) {
 		all = append(all, object.parts.Spell(object.Expression(), v.step, v.Name))
 	}
 	return append(all, v.parent.parts.Spell(whole, v.step, v.Name), variable.AtPosition(whole, v.index))
+}
+
+// Proof gives the instructions by which a value was recovered from the code, the outermost frame's first. It is nil for any other value.
+func (v *Variable) Proof() []ProofLine {
+	if v.proof == nil {
+		return nil
+	}
+	proof, _ := reading(v.frame.snapshot(), v.proof)
+	return proof
+}
+
+// Caption says in a few words what an Entry is: "on entry", or "on entry, from the code".
+func (v *Variable) Caption() string {
+	switch {
+	case v.Origin != CodeAnalysis:
+		return "on entry"
+	case v.When == OnEntry:
+		return "on entry, from the code"
+	case v.When == Earlier:
+		return "earlier, from the code"
+	}
+	return "from the code"
 }
 
 // IsMember reports whether a child is a member or a base of its parent, and not an element or a pointee.

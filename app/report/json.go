@@ -92,6 +92,7 @@ type jsonVariable struct {
 	Text        string         `json:"text,omitempty"`
 	Number      string         `json:"number,omitempty"`
 	Origin      engine.Origin  `json:"origin,omitempty"`
+	When        engine.When    `json:"when,omitempty"`
 	Unavailable string         `json:"unavailable,omitempty"`
 	Entry       *jsonVariable  `json:"entry,omitempty"`
 	Children    []jsonVariable `json:"children,omitempty"`
@@ -279,6 +280,9 @@ func jsonOf(v *engine.Variable, depth int, left *budget) jsonVariable {
 	j := jsonVariable{Name: v.Name, Type: v.Type, Text: v.Text, Number: v.Number, Origin: v.Origin, Unavailable: v.Unavailable}
 	if v.Entry != nil {
 		j.Entry = new(jsonOf(v.Entry, depth, left))
+		if v.Entry.Origin == engine.CodeAnalysis {
+			j.Entry.When = v.Entry.When
+		}
 	}
 	if depth > 0 && v.HasChildren() {
 		var shown []*engine.Variable

@@ -179,7 +179,7 @@ func (t *text) variables(variables []*engine.Variable, indent, depth int) {
 			t.WriteString(v.Text)
 		}
 		if v.Entry != nil {
-			t.WriteString("  (" + v.Entry.Text + " on entry)")
+			t.WriteString("  (" + v.Entry.Text + " " + v.Entry.Caption() + ")")
 		}
 		t.WriteByte('\n')
 		if depth > 0 && v.HasChildren() {

@@ -14,6 +14,7 @@ var AMD64 = &Arch{
 	Name:    "amd64",
 	Machine: elf.EM_X86_64,
 	PC:      16, SP: 7, FP: 6, Return: 16,
+	Arguments: []Reg{5, 4, 1, 2, 8, 9},
 	Registers: amd64Registers(),
 	Sets:      []elf.NType{elf.NT_PRSTATUS, elf.NT_FPREGSET},
 	encodings: []Reg{0, 2, 1, 3, 7, 6, 4, 5},

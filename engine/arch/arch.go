@@ -18,6 +18,7 @@ type Arch struct {
 
 	PC, SP, FP Reg
 	Return     Reg         // Where a call leaves the return address: PC itself where that is on the stack.
+	Arguments  []Reg       // Those that pass whole numbers and pointers, in order. It is nil where values are not followed through code.
 	Registers  []Register  // In the order that people read them.
 	Sets       []elf.NType // Those that the kernel may have for a thread, the general one first.
 	encodings  []Reg       // The first integer registers as instructions number them, where DWARF differs.

@@ -14,6 +14,7 @@ var ARM = &Arch{
 	Name:    "arm",
 	Machine: elf.EM_ARM,
 	PC:      15, SP: 13, FP: 11, Return: 14,
+	Arguments: nil,
 	Registers: armRegisters(),
 	Sets:      []elf.NType{elf.NT_PRSTATUS, SetVFP, SetARMTLS},
 	encodings: nil,

@@ -104,7 +104,8 @@ func TestEveryTableIsComplete(t *testing.T) {
 	positions, files := source(t, "../..")
 	for path, file := range files {
 		folder, stem := filepath.Base(filepath.Dir(path)), strings.TrimSuffix(filepath.Base(path), ".go")
-		isDecoder := folder == "exidx" || stem == "x86" || all[strings.ToUpper(stem)] != nil
+		isDecoder := folder == "exidx" || strings.HasPrefix(stem, "x86") ||
+			slices.ContainsFunc(arch.All, func(a *arch.Arch) bool { return strings.HasPrefix(stem, a.Name) })
 		ast.Inspect(file, func(node ast.Node) bool {
 			switch node := node.(type) {
 			case *ast.CompositeLit:

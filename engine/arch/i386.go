@@ -14,6 +14,7 @@ var I386 = &Arch{
 	Name:    "386",
 	Machine: elf.EM_386,
 	PC:      8, SP: 4, FP: 5, Return: 8,
+	Arguments: nil,
 	Registers: i386Registers(),
 	Sets:      []elf.NType{elf.NT_PRSTATUS, elf.NT_FPREGSET, SetFXSave, Set386TLS},
 	encodings: nil,

@@ -14,6 +14,7 @@ var S390X = &Arch{
 	Name:    "s390x",
 	Machine: elf.EM_S390,
 	PC:      65, SP: 15, FP: 11, Return: 14,
+	Arguments: nil,
 	Registers: s390xRegisters(),
 	Sets:      []elf.NType{elf.NT_PRSTATUS, elf.NT_FPREGSET},
 	encodings: nil,

@@ -9,11 +9,12 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/unwind"
 	"cairn/testdata/lab"
+	"cairn/testdata/step"
 )
 
 // partial are accessors that can withhold a program's unwind tables and symbols.
 type partial struct {
-	machine
+	step.Machine
 	*unwind.Images
 	tables, symbols bool
 }
@@ -22,7 +23,7 @@ func (p partial) ReadMemory(addr arch.Addr, into []byte) error {
 	if p.Images.ReadMemory(addr, into) == nil {
 		return nil
 	}
-	return p.machine.ReadMemory(addr, into)
+	return p.Machine.ReadMemory(addr, into)
 }
 
 func (p partial) FindProcedure(addr arch.Addr) (*unwind.Procedure, error) {
@@ -45,46 +46,14 @@ func (p partial) FindMapping(addr arch.Addr) (unwind.Mapping, bool) {
 	return unwind.Mapping{End: ^arch.Addr(0)}, true
 }
 
-// call is an entry of the true call stack, which is kept by watching each instruction.
-type call struct{ returnTo, sp arch.Addr }
-
-type watcher struct {
-	machine
-	arch      *arch.Arch
-	registers unwind.Thread
-	pc, sp    arch.Addr
-	link      arch.Addr
-	files     *unwind.Images
-	calls     []call
-	called    map[arch.Addr]bool // Calls seen before, which may leave the link register as it was.
-}
-
-func (w *watcher) advance() {
-	w.step()
-	w.registers = w.thread()
-	a, from, fromSP := w.arch, w.pc, w.sp
-	word := func(reg arch.Reg) arch.Addr { return arch.Addr(a.Uint(w.registers.Bytes(reg))) }
-	w.pc, w.sp = word(a.PC), word(a.SP)
-	link := word(a.Return) & arch.Addr(a.CodeMask)
-	if top := make([]byte, a.WordSize); a.Return == a.PC && w.sp < fromSP && w.ReadMemory(w.sp, top) == nil {
-		link = arch.Addr(a.Uint(top))
-	}
-	if last := len(w.calls) - 1; last >= 0 && w.pc == w.calls[last].returnTo && w.sp >= w.calls[last].sp {
-		w.calls = w.calls[:last]
-	} else if link > from && link <= from+8 && (w.pc <= from || w.pc > link) && (link != w.link || w.called[from]) {
-		w.calls, w.called[from] = append(w.calls, call{link, fromSP}), true
-	}
-	w.link = link
-}
-
 // compare walks from the current instruction, and says where the walk departs from the true calls.
-func (w *watcher) compare(space *unwind.AddressSpace) error {
-	cursor := space.Start(w.registers)
-	for _, call := range slices.Backward(w.calls) {
+func compare(w *step.Watcher, files *unwind.Images, space *unwind.AddressSpace) error {
+	cursor := space.Start(w.Registers)
+	for _, call := range slices.Backward(w.Calls) {
 		from := cursor
-		if err := cursor.Step(); err != nil || cursor.PC().Addr != call.returnTo {
-			symbol, _ := w.files.FindSymbol(from.PC().Within())
-			return fmt.Errorf("from %v in %s: %v by %v, want %v (error: %w)", from.PC().Addr, symbol.Name, cursor.PC().Addr, cursor.FoundBy(), call.returnTo, err)
+		if err := cursor.Step(); err != nil || cursor.PC().Addr != call.ReturnTo {
+			symbol, _ := files.FindSymbol(from.PC().Within())
+			return fmt.Errorf("from %v in %s: %v by %v, want %v (error: %w)", from.PC().Addr, symbol.Name, cursor.PC().Addr, cursor.FoundBy(), call.ReturnTo, err)
 		}
 	}
 	return nil
@@ -107,31 +76,21 @@ func TestEveryInstruction(t *testing.T) {
 		t.Run(target.arch.Name, func(t *testing.T) {
 			t.Parallel()
 			exe := lab.Build(t, "stacks/work.c", target.compiler)
-			w := &watcher{arch: target.arch, called: map[arch.Addr]bool{}}
-			if target.qemu == "" {
-				w.machine = startChild(t, target.arch, exe)
-			} else {
-				w.machine = startEmulated(t, target.arch, target.qemu, exe)
-			}
-			for early := w.images(); ; w.advance() {
-				if symbol, _ := early.FindSymbol(w.pc); symbol.Name == "work" {
-					break
-				}
-			}
-			w.calls, w.files = w.calls[len(w.calls)-1:], w.images()
+			w := step.Watch(t, target.arch, target.qemu, exe, "work")
+			files := w.Files()
 			kinds := []string{"with tables", "with symbols alone", "with neither"}
 			var spaces []*unwind.AddressSpace
 			for i := range kinds {
 				if target.least[i] > 0 {
-					spaces = append(spaces, unwind.New(target.arch, partial{w.machine, w.files, i == 0, i < 2}))
+					spaces = append(spaces, unwind.New(target.arch, partial{w.Machine, files, i == 0, i < 2}))
 				}
 			}
 			var stops int
 			var misses [3][]string
-			for ; len(w.calls) > 0; w.advance() {
+			for ; len(w.Calls) > 0; w.Advance() {
 				stops++
 				for i, space := range spaces {
-					if err := w.compare(space); err != nil {
+					if err := compare(w, files, space); err != nil {
 						misses[i] = append(misses[i], err.Error())
 					}
 				}

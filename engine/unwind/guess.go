@@ -8,6 +8,7 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/code/codeflow"
+	"cairn/engine/internal/code/effect"
 )
 
 // guesses are the steps worth trying from an address that has no unwind information, the best first.
@@ -31,7 +32,9 @@ type verdict struct {
 	precedes bool  // The PC is reached from it with no call between, so in a link register it is a leftover.
 }
 
-func (s *AddressSpace) code() codeflow.Code { return codeflow.Code{Arch: s.arch, Memory: s.target} }
+func (s *AddressSpace) code() codeflow.Code {
+	return codeflow.Code{Code: effect.Code{Arch: s.arch, Memory: s.target}}
+}
 
 // analysed compiles a state that was read from the code.
 func (s *AddressSpace) analysed(state State) *step {

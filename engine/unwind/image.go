@@ -7,7 +7,7 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/code/cfi"
-	"cairn/engine/internal/code/codeflow"
+	"cairn/engine/internal/code/effect"
 	"cairn/engine/internal/code/exidx"
 	"cairn/engine/internal/image/objfile"
 )
@@ -125,7 +125,7 @@ func (m *Image) startUp(addr arch.Addr) *Procedure {
 		m.binary.Type != elf.ET_EXEC && m.binary.Segment(elf.PT_INTERP) == nil { // A library's entry point may be any function.
 		return nil
 	}
-	code, state := codeflow.Code{Arch: m.binary.Arch, Memory: NewImages(m)}, EntryState(m.binary.Arch)
+	code, state := effect.Code{Arch: m.binary.Arch, Memory: NewImages(m)}, EntryState(m.binary.Arch)
 	state.Set(Rule{Reg: state.Return, Kind: Undefined})
 	state.Start = m.bias.ToProcess(m.binary.Entry)
 	for state.End = state.Start + 4; state.End < state.Start+longest; state.End++ {

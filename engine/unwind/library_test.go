@@ -17,15 +17,16 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/unwind"
 	"cairn/testdata/lab"
+	"cairn/testdata/step"
 )
 
 func register(name string) arch.Reg { return arch.AMD64.RegisterNamed(name).Number }
 
 // stoppedChild runs a program to its first signal.
-func stoppedChild(t testing.TB, exe string, args ...string) (*child, *unwind.AddressSpace) {
-	c := startChild(t, arch.AMD64, append([]string{exe}, args...)...)
-	c.run(0)
-	c.images()
+func stoppedChild(t testing.TB, exe string, args ...string) (*step.Child, *unwind.AddressSpace) {
+	c := step.StartChild(t, arch.AMD64, append([]string{exe}, args...)...)
+	c.Run(0)
+	c.Files()
 	return c, unwind.New(arch.AMD64, c)
 }
 
@@ -44,11 +45,11 @@ func TestResumeInAnOuterFrame(t *testing.T) {
 	if err := cursor.SetRegisterBytes(register("xmm3"), arch.AMD64.Encode(math.Float64bits(2.5), 16)); err != nil {
 		t.Fatal(err)
 	}
-	if got := math.Float64frombits(must(cursor.Register(register("xmm3")))); got != 2.5 {
+	if got := math.Float64frombits(step.Must(cursor.Register(register("xmm3")))); got != 2.5 {
 		t.Errorf("xmm3 = %v after it was set to 2.5", got)
 	}
 	stepTo(t, &cursor, "main")
-	if kept, at := must(cursor.Register(register("rbx"))), cursor.SavedAt(register("rbx")); kept != 1 || at.Storage != unwind.InMemory {
+	if kept, at := step.Must(cursor.Register(register("rbx"))), cursor.SavedAt(register("rbx")); kept != 1 || at.Storage != unwind.InMemory {
 		t.Fatalf("rbx = %d, %v; want 1, saved in memory", kept, at)
 	}
 	if _, err := cursor.Register(register("rax")); !errors.Is(err, unwind.ErrLost) {
@@ -57,19 +58,19 @@ func TestResumeInAnOuterFrame(t *testing.T) {
 	if err := errors.Join(cursor.SetRegister(register("rbx"), 2), cursor.SetRegister(register("rax"), 40), cursor.Resume()); err != nil {
 		t.Fatal(err)
 	}
-	if !c.status.Exited() || c.status.ExitStatus() != 42 {
-		t.Errorf("the child's status is %#x, want an exit with 42", c.status)
+	if !c.Status.Exited() || c.Status.ExitStatus() != 42 {
+		t.Errorf("the child's status is %#x, want an exit with 42", c.Status)
 	}
 }
 
 // sample copies what a profiler would of a stopped child.
-func sample(c *child) *unwind.Sample {
-	s := &unwind.Sample{Arch: c.arch, Registers: map[arch.Reg]uint64{}}
+func sample(c *step.Child) *unwind.Sample {
+	s := &unwind.Sample{Arch: arch.AMD64, Registers: map[arch.Reg]uint64{}}
 	for _, name := range []string{"rip", "rsp", "rbp", "rbx"} {
-		s.Registers[register(name)], _ = c.registers().Word(register(name))
+		s.Registers[register(name)], _ = c.Registers().Word(register(name))
 	}
-	s.StackStart, s.Stack = arch.Addr(s.Registers[c.arch.SP]), make([]byte, 1<<20)
-	n, _ := c.memory.ReadAt(s.Stack, int64(s.StackStart)) // Up to the top of the stack.
+	s.StackStart, s.Stack = arch.Addr(s.Registers[arch.AMD64.SP]), make([]byte, 1<<20)
+	n, _ := c.Memory.ReadAt(s.Stack, int64(s.StackStart)) // Up to the top of the stack.
 	s.Stack = s.Stack[:n]
 	return s
 }
@@ -121,17 +122,17 @@ func TestSample(t *testing.T) {
 
 func TestSignalContext(t *testing.T) {
 	c, space := stoppedChild(t, lab.Build(t, "stacks/hard.c", "gcc -O2"), "handler")
-	faulted := c.registers()
-	c.run(unix.SIGSEGV) // On to the handler's abort.
+	faulted := c.Registers()
+	c.Run(unix.SIGSEGV) // On to the handler's abort.
 	cursor := space.Start(c)
 	for !cursor.IsSignalFrame() {
-		must(0, cursor.Step())
+		step.Must(0, cursor.Step())
 	}
 	if start := unwind.New(arch.AMD64, c.Images).Start(sample(c)); testing.AllocsPerRun(10, func() { walk(start) }) != 0 {
 		t.Error("a warm walk through a signal frame allocates")
 	}
 	direct := space.StartAtSignal(cursor.SignalContext().Add(-arch.AMD64.UContext))
-	must(0, cursor.Step())
+	step.Must(0, cursor.Step())
 	for _, r := range arch.AMD64.Registers {
 		if r.PerThread || r.Name == "eflags" || strings.HasPrefix(r.Name, "st") {
 			continue
@@ -152,20 +153,20 @@ func TestProcedureAndItsStates(t *testing.T) {
 	c, space := stoppedChild(t, exe)
 	cursor := space.Start(c)
 	stepTo(t, &cursor, "guarded")
-	p := must(cursor.Procedure())
+	p := step.Must(cursor.Procedure())
 	personality, _, _ := space.NameAt(p.Personality)
 	_, offset, _ := cursor.Name()
-	if start := arch.Addr(symbolNamed(exe, "guarded")); p.Start != start || start+arch.Addr(offset) != cursor.PC().Addr || p.End < cursor.PC().Addr ||
-		p.LSDA == 0 || p.GlobalPointer != arch.Addr(symbolNamed(exe, "_GLOBAL_OFFSET_TABLE_")) || p.Personality == 0 {
+	if start := arch.Addr(step.SymbolNamed(exe, "guarded")); p.Start != start || start+arch.Addr(offset) != cursor.PC().Addr || p.End < cursor.PC().Addr ||
+		p.LSDA == 0 || p.GlobalPointer != arch.Addr(step.SymbolNamed(exe, "_GLOBAL_OFFSET_TABLE_")) || p.Personality == 0 {
 		t.Errorf("guarded at %v has %+v, with personality %q", start, p, personality)
 	}
 	applied, states := cursor, 0
 	for state, err := range p.States {
 		if states++; err == nil && state.Start <= cursor.PC().Within() && cursor.PC().Within() < state.End {
-			must(0, applied.Apply(state))
+			step.Must(0, applied.Apply(state))
 		}
 	}
-	if must(0, cursor.Step()); states < 3 || applied.PC() != cursor.PC() || applied.SP() != cursor.SP() {
+	if step.Must(0, cursor.Step()); states < 3 || applied.PC() != cursor.PC() || applied.SP() != cursor.SP() {
 		t.Errorf("one of %d states leads to %v, and a step to %v", states, applied.PC(), cursor.PC())
 	}
 }
@@ -250,4 +251,13 @@ func TestFrameIsNotItsOwnCaller(t *testing.T) {
 	if err := cursor.Apply(state); !errors.Is(err, unwind.ErrBadFrame) {
 		t.Errorf("a rule that keeps the PC led to %v, %v", cursor.PC(), err)
 	}
+}
+
+// names walks to the end, and gives the functions' names with the error that ended the walk.
+func names(cursor unwind.Cursor) (functions []string, err error) {
+	for ; err == nil; err = cursor.Step() {
+		name, _, _ := cursor.Name()
+		functions = append(functions, name)
+	}
+	return functions, err
 }

@@ -10,6 +10,7 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/unwind"
 	"cairn/testdata/lab"
+	"cairn/testdata/step"
 )
 
 // ladder gives a cursor on the innermost frame of stacks/ladder.c.
@@ -52,7 +53,7 @@ func BenchmarkStep(b *testing.B) {
 		}
 		exe := lab.Build(b, "stacks/ladder.c", "gcc -O2 -DLIBUNWIND", "-I"+prefix+"/include/x86_64-linux-gnu", "-L"+library, "-Wl,-rpath,"+library, "-lunwind")
 		output := lab.Run(b, ".", exe, strconv.Itoa(b.N))
-		b.ReportMetric(must(strconv.ParseFloat(strings.TrimSpace(output), 64)), "ns/frame")
+		b.ReportMetric(step.Must(strconv.ParseFloat(strings.TrimSpace(output), 64)), "ns/frame")
 		b.ReportMetric(0, "ns/op")
 	})
 }

@@ -22,7 +22,7 @@ type CallSite struct {
 	Tail      bool
 	Inlined   bool                // The callee's code is in the caller's, so there is no call at run time.
 	Active    bool                // The frame is in this call.
-	Arguments []variable.Variable // Of the active call, as far as the compiler recorded them.
+	Arguments []variable.Variable // Of the active call, as far as the compiler recorded them or the code shows.
 }
 
 // CallSites lists the calls that the frame's function makes, by address. Only optimised code records them all.
@@ -99,42 +99,44 @@ func (f Frame) activeCall() *CallSite {
 		return nil
 	}
 	call, recorded := f.call()
-	if !recorded {
-		return site
-	}
 	var parameters []declaration // Where the call went elsewhere first, its arguments are not those of the frame beneath.
-	s := f.Stack.scopeAt(f.Index)
-	if inner.entry.Valid() && slices.Contains(f.target().callTargets(f.Place, call, inner, func() *scope { return s }), inner.code.Address()) {
+	s := f.Stack.scopeAt(f.Index).seeking(anywhere)
+	if inner.entry.Valid() && s.wentTo(inner).err == nil {
 		parameters = inner.declarations().parameters
-	} else {
+	} else if recorded {
 		site.Callee = cmp.Or(calleeName(call.CallSite), site.Callee)
 	}
-	site.Arguments = f.arguments(s, call, parameters)
+	site.Arguments = f.arguments(s, inner, parameters)
+	if !recorded && !slices.ContainsFunc(site.Arguments, func(v variable.Variable) bool { return v.Unavailable == "" }) {
+		site.Arguments = nil
+	}
 	return site
 }
 
 // arguments gives each parameter's argument, and then those that only have a register to go by.
-func (f Frame) arguments(s *scope, call program.Call, parameters []declaration) (shown []variable.Variable) {
+func (f Frame) arguments(s *scope, callee *Place, parameters []declaration) (shown []variable.Variable) {
 	a := s.Memory.Arch
 	parameters = slices.Clone(parameters)
-	for _, argument := range call.Arguments() {
+	for _, argument := range s.place.recordedArguments() {
 		reg, inRegister := expr.SoleRegister(argument.Location.Program(), a)
-		if inRegister && !slices.ContainsFunc(parameters, func(d declaration) bool { return d.inRegister && d.passedIn == reg }) {
+		if inRegister && !slices.ContainsFunc(parameters, func(d declaration) bool { return d.arrivesIn(reg, a) }) {
 			word := dwarf.PointerTo(dwarf.VoidType, a.WordSize)
 			parameters = append(parameters, declaration{name: "$" + a.RegisterName(reg), t: word, passedIn: reg, inRegister: true})
 		}
 	}
 	for i := range parameters {
 		d := &parameters[i]
-		passed, err := expr.Value{}, errNoCallSite
-		if d.inRegister {
-			passed, err = s.argumentOfCall(expr.Argument{Register: d.passedIn})
+		passed := s.fromRegisters(d, func(reg arch.Reg, size int) passedValue {
+			if !s.place.passes(d, callee) {
+				return passedValue{err: errNotRecorded}
+			}
+			return s.argumentOfCall(expr.Argument{Register: reg}, size)
+		})
+		argument := f.showFound(d, passed)
+		if argument == nil {
+			argument = new(f.show(d.name, s.Missing(d.t, errNotRecorded)))
 		}
-		argument := s.fromCaller(d, passed)
-		if err != nil {
-			argument.Err = errNotRecorded
-		}
-		shown = append(shown, f.show(d.name, argument))
+		shown = append(shown, *argument)
 	}
 	return shown
 }

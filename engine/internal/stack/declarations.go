@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/expr"
 )
@@ -25,9 +26,14 @@ type declaration struct {
 	err      error // Why there is no location.
 	spared   bool  // The location holds across the call in progress.
 	shared   bool  // It is a global or a static member, which may lie in another module.
+	shift    int64 // To add to SP for the location.
 
+	parameter  bool
+	arrival    expr.Program // Where a parameter of a function that is not inlined was on entry, if in registers.
 	passedIn   arch.Reg
-	inRegister bool // The parameter arrived in passedIn.
+	inRegister bool // All of it arrived in passedIn.
+	inferred   bool // That is by the calling convention, as the compiler does not say.
+	earlier    *lazy.Value[[]earlierLocation]
 }
 
 func (p *Place) declarations() *declarations {
@@ -40,10 +46,11 @@ func (p *Place) declarations() *declarations {
 		all.frameBase = base.Program
 		for _, e := range p.entry.Parameters() {
 			d := declare(e, p)
-			if start, holds := e.Location().LocationAt(p.code.InLists(p.code.Start)); holds && p.Kind != Inlined {
-				d.passedIn, d.inRegister = expr.SoleRegister(start.Program, p.Module.Arch)
-			}
+			d.parameter = true
 			all.parameters = append(all.parameters, d)
+		}
+		if p.Kind != Inlined {
+			p.findArrivals(all.parameters)
 		}
 		for depth, block := range slices.Backward(append([]dwarf.Entry{p.entry.Entry}, p.entry.Blocks...)) {
 			for _, e := range block.Variables() {
@@ -58,6 +65,7 @@ func (p *Place) declarations() *declarations {
 
 func declare(e dwarf.Entry, p *Place) declaration {
 	d := declaration{Entry: e, name: e.Name(), t: e.Type(), shared: e.IsDeclaration() || e.IsExternal(), err: expr.ErrOptimisedOut}
+	d.earlier = new(lazy.Value[[]earlierLocation])
 	attr := e.Location()
 	if p.untyped && !d.shared {
 		d.err = errUndecided
@@ -82,7 +90,8 @@ func declare(e dwarf.Entry, p *Place) declaration {
 		// gcc ends a location in a clobbered register within the call, and so vouches for one that goes on. clang does neither.
 		after := p.code.Addr + 1
 		d.location, d.err = location.Program, nil
-		d.spared = p.PC.Return && p.entry.Valid() && location.Contains(after) && dwarf.Covers(p.code.Ranges, after) && p.code.Unit.ByGCC()
+		d.spared = p.PC.Return && !attr.IsBlock() && p.entry.Valid() && location.Contains(after) && dwarf.Covers(p.code.Ranges, after) && p.code.Unit.ByGCC()
+		p.check(&d)
 	}
 	return d
 }

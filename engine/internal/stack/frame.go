@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"errors"
 	"iter"
 	"slices"
 
@@ -71,29 +72,47 @@ func (f Frame) read(declared []declaration) []variable.Variable {
 		now := s.locate(d)
 		shown[i] = f.show(d.name, now)
 		shown[i].Depth = d.depth
-		if d.inRegister && shown[i].Origin != variable.EntryValue {
-			shown[i].Entry = f.onEntry(s, d, now, shown[i].Text)
+		switch {
+		case errors.Is(now.Err, expr.ErrOptimisedOut) || now.IsPartial():
+			shown[i].Entry = f.recovered(s, d, now)
+		case d.inRegister && shown[i].Origin != variable.EntryValue:
+			shown[i].Entry = f.changed(s, d, now, shown[i].Text)
 		}
 	}
 	return shown
 }
 
-// onEntry gives a parameter as it was passed, or nil unless that is known and differs from what it is now.
-func (f Frame) onEntry(s *scope, d *declaration, now value.Value, text string) *variable.Variable {
-	passed, err := s.Passed(expr.Argument{Register: d.passedIn})
-	if err != nil {
+// changed gives a parameter as it was passed, or nil unless the caller records that and it differs from what it is now.
+func (f Frame) changed(s *scope, d *declaration, now value.Value, text string) *variable.Variable {
+	if !s.isRecorded(d.passedIn) {
 		return nil
 	}
-	if then := s.fromCaller(d, passed); !then.SameScalar(now) {
-		if entry := f.show(d.name, then); entry.Text != text && entry.Unavailable == "" {
-			return new(entry)
+	if then := s.onEntry(d, inRecords); then.Err == nil && !then.SameScalar(now) {
+		if entry := f.showFound(d, then); entry != nil && entry.Text != text {
+			return entry
 		}
 	}
 	return nil
 }
 
-func (s *scope) fromCaller(d *declaration, passed expr.Value) value.Value {
-	return s.Located(d.t, []expr.Piece{{Kind: expr.Computed, Value: passed, FromEntry: true}})
+// recovered gives what can be found of a variable whose value is lost, or nil.
+func (f Frame) recovered(s *scope, d *declaration, now value.Value) *variable.Variable {
+	if best := s.recover(d); best.Err == nil && (now.Err != nil || !best.IsPartial()) {
+		return f.showFound(d, best)
+	}
+	return nil
+}
+
+func (f Frame) showFound(d *declaration, v found) *variable.Variable {
+	shown := f.show(d.name, v.Value)
+	if shown.Unavailable != "" {
+		return nil
+	}
+	shown.When = v.when
+	if stack, proofs := f.Stack, v.proofs; proofs != nil {
+		shown.Origin, shown.Proof = variable.CodeAnalysis, func() []variable.ProofLine { return stack.evidence(proofs) }
+	}
+	return &shown
 }
 
 // Objects yields the native parameters and locals, innermost first, of the frame and of those that it is inlined into.
@@ -102,7 +121,7 @@ func (f Frame) Objects() iter.Seq2[string, value.Value] {
 		for index := f.Index; index <= f.Stack.functionOf(f.Index); index++ {
 			s := f.Stack.scopeAt(index)
 			for _, d := range slices.Concat(s.place.declarations().locals, s.place.declarations().parameters) {
-				if d.name != "" && !yield(d.name, s.locate(&d)) {
+				if d.name != "" && !yield(d.name, s.current(&d)) {
 					return
 				}
 			}

@@ -1,161 +1,205 @@
 package stack
 
 import (
-	"errors"
-	"fmt"
-	"slices"
-
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/binread"
+	"cairn/engine/internal/base/number"
+	"cairn/engine/internal/code/dataflow"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/expr"
-	"cairn/engine/internal/debug/program"
 )
 
 // maxChain is how many callers are asked for an argument in one go. A longer chain is taken in stretches.
 const maxChain = 64
 
-var (
-	errNoCallSite  = fmt.Errorf("%w, and the caller does not record what it passed", expr.ErrOptimisedOut)
-	errNotRecorded = errors.New("the call site does not record it")
-	errOtherTarget = fmt.Errorf("%w, and the caller's call is not known to have come straight here", expr.ErrOptimisedOut)
-	errReentrant   = fmt.Errorf("%w, and tail calls may have entered the function again since its caller's call", expr.ErrOptimisedOut)
+// passedValue is an argument. It has a proof where no record of the compiler's gives it.
+type passedValue struct {
+	expr.Value
+	proof *dataflow.Proof
+	err   error
+}
+
+func provedValue(proof *dataflow.Proof) passedValue {
+	if proof == nil {
+		return passedValue{err: errNoCallSite}
+	}
+	return passedValue{Value: expr.Value{Bits: number.Bits{Low: proof.Number}, Type: expr.Type{Size: 8}}, proof: proof}
+}
+
+// reach is how far a search for an argument may go.
+type reach uint8
+
+const (
+	inRecords reach = iota // Only what the compiler recorded, as far as the code bears it out.
+	inCallers              // Also the code of the frame and its callers.
+	anywhere               // Also that of its callees.
 )
 
-// call finds the call that a frame at this place is making.
-func (p *Place) call() (call program.Call, made bool) {
-	call = p.site.Get(func() program.Call {
-		if p.code == nil || p.code.Function.Function == nil {
-			return program.Call{}
-		}
-		site := p.code.CallAt(p.code.Module.Bias.ToFile(p.PC.Addr), !p.PC.Return)
-		return program.Call{CallSite: site, Caller: p.code.Function}
-	})
-	return call, call.CallSite != nil
+// inquiry is a search for an argument, on its way through callers.
+type inquiry struct {
+	reach reach
+	chain int
+	cut   *passedKey // Where the chain grew too long, which is then worked out first. Its size is 0 until then.
 }
 
-// callTargets lists where the call at a place may have gone. An indirect one is worked out in the caller's scope.
-func (t *Target) callTargets(p *Place, call program.Call, callee *Place, caller func() *scope) []arch.Addr {
-	if call.Target.IsBlock() {
-		if addr, err := expr.Evaluate(call.Target.Program(), t.Arch, caller()); err == nil {
-			return []arch.Addr{arch.Addr(addr.Low & t.Arch.CodeMask)}
-		}
+// seeking gives the scope for a search of another reach.
+func (s *scope) seeking(r reach) *scope {
+	if r == s.reach && s.proofs == nil {
+		return s
 	}
-	return p.callees.Get(callee, func() []arch.Addr { return t.Program.CalleesAnywhere(call, callee.code.Function) })
+	inner := s.nested()
+	inner.depth, inner.reach = s.depth, r
+	return inner
 }
 
-// functionOf gives the index of the frame of the function in which a frame stands: its own, unless it is inlined.
-func (s *Stack) functionOf(index int) int {
-	for s.Place(index).Kind == Inlined {
-		index++
+// argumentOfCall gives the low bytes of an argument of the call that this frame is making.
+// gcc's records are taken at their word. LLVM's may name a register that changes before the call, and say nothing that the code does not.
+func (s *scope) argumentOfCall(wanted expr.Argument, size int) passedValue {
+	if s.depth > dwarf.MaxNesting {
+		return passedValue{err: errNoCallSite}
 	}
-	return index
-}
-
-// callerOf gives the index of the frame whose machine code called that function, or Len.
-func (s *Stack) callerOf(index int) int {
-	index = s.functionOf(index) + 1
-	for index < s.Len() && s.Place(index).Kind == Interpreted {
-		index++
+	stated := s.recordedArgument(wanted)
+	if stated.err == nil && s.place.code.Unit.ByGCC() || stated.err != nil && s.reach == inRecords {
+		return stated
 	}
-	return index
-}
-
-// incoming finds the call that entered the function in which a frame stands, and its caller's scope.
-func (s *scope) incoming() (*scope, error) {
-	if s.index < 0 || !s.place.entry.Valid() || s.stack.callerOf(s.index) == s.stack.Len() {
-		return nil, errNoCallSite
+	point := s.point()
+	if point == nil || wanted != (expr.Argument{Register: wanted.Register}) {
+		return stated
 	}
-	index := s.stack.callerOf(s.index)
-	record, callee := s.stack.frames.at(index), s.stack.Place(s.stack.functionOf(s.index))
-	call, made := record.place.call()
-	if !made || (call.AtJump && !record.gone) {
-		return nil, errNoCallSite
+	held, followed := point.Register(wanted.Register)
+	if !followed {
+		return stated
 	}
-	caller := s.neighbour(index)
-	caller.chain = s.chain + 1
+	proved := provedValue(point.Solve(s.seeking(max(s.reach, inCallers)).machine(), held, size))
 	switch {
-	case !slices.Contains(s.stack.Thread.target.callTargets(record.place, call, callee, func() *scope { return caller }), callee.code.Address()):
-		return nil, errOtherTarget
-	case s.program().MayReenter(callee.code.Function):
-		return nil, errReentrant
+	case proved.err == nil && stated.err == nil && stated.proof == nil && stated.Keep(8*size) == proved.Bits:
+		return stated
+	case s.reach == inRecords:
+		return passedValue{err: errFalseRecord}
 	}
-	return caller, nil
+	return proved
 }
 
-// argumentOfCall evaluates an argument of the call that this frame is making.
-func (s *scope) argumentOfCall(wanted expr.Argument) (expr.Value, error) {
-	call, made := s.place.call()
-	if !made || s.depth > dwarf.MaxNesting {
-		return expr.Value{}, errNoCallSite
+// recordedArgument evaluates the compiler's record of an argument.
+func (s *scope) recordedArgument(wanted expr.Argument) (stated passedValue) {
+	record, recorded := s.place.recordOf(wanted)
+	if !recorded {
+		return passedValue{err: errNoCallSite}
 	}
-	parameter := dwarf.Resolve(wanted.Parameter).Declaration()
-	for _, argument := range call.Arguments() {
-		reg, inRegister := expr.SoleRegister(argument.Location.Program(), s.Memory.Arch)
-		if parameter.Valid() && argument.Parameter.Declaration() != parameter || !parameter.Valid() && (!inRegister || reg != wanted.Register) {
-			continue
-		}
-		description := argument.Value
-		if wanted.Pointee {
-			description = argument.Pointee
-		}
-		if description.IsBlock() {
-			return expr.Evaluate(description.Program(), s.Memory.Arch, s)
-		}
+	if s.reach == inRecords {
+		stated.Value, stated.err = expr.Evaluate(record, s.Memory.Arch, s)
+		return stated
 	}
-	return expr.Value{}, errNoCallSite
+	at := s.proving(s.reach)
+	stated.Value, stated.err = expr.Evaluate(record, s.Memory.Arch, at)
+	if *at.proofs != nil {
+		stated.proof = s.byRecord(stated, wanted.Register, *at.proofs...)
+	}
+	return stated
 }
 
-// passedKey asks for an argument of the call that entered a frame's function.
+func (s *scope) byRecord(stated passedValue, reg arch.Reg, rests ...*dataflow.Proof) *dataflow.Proof {
+	return &dataflow.Proof{Number: stated.Low, Frame: s.stack.functionOf(s.index), Rests: rests, Source: dataflow.Recorded, Register: reg}
+}
+
+// passedKey asks for the low bytes of an argument of the call that entered a frame's function.
 type passedKey struct {
 	frame    int
 	argument expr.Argument
-}
-
-// Error makes the key an error, with which a chain that has grown too long asks to have its far end worked out first.
-func (passedKey) Error() string { return "the chain of callers is too long" }
-
-type passedValue struct {
-	expr.Value
-	err error
+	size     int
+	reach    reach
 }
 
 // Passed gives what the caller passed to this frame's function.
 func (s *scope) Passed(argument expr.Argument) (expr.Value, error) {
-	key := passedKey{s.index, argument}
-	if s.chain > 0 {
-		return s.passed(key)
+	t := s.parameterIn(argument)
+	passed := s.passed(argument, int(min(t.Size(), uint64(s.Memory.Arch.WordSize))))
+	if passed.proof != nil && t.Plain().Signed && t.Size() < 4 { // LLVM relies on the caller to have widened it.
+		passed.Low = uint64(uint32(binread.SignExtend(passed.Low, 8*int(t.Size()))))
 	}
-	for pending := []passedKey{key}; ; {
-		at, last := s, pending[len(pending)-1]
-		if last != key {
-			at = s.neighbour(last.frame)
+	if passed.proof != nil && s.proofs != nil {
+		*s.proofs = append(*s.proofs, passed.proof)
+	}
+	return passed.Value, passed.err
+}
+
+// parameterIn gives the type of the parameter that is an argument. The rest of its register means nothing.
+func (s *scope) parameterIn(argument expr.Argument) *dwarf.Type {
+	if s.index >= 0 && argument == (expr.Argument{Register: argument.Register}) {
+		parameters := s.stack.Place(s.stack.functionOf(s.index)).declarations().parameters
+		for i := range parameters {
+			if d := &parameters[i]; d.inRegister && d.passedIn == argument.Register && d.t.Size() > 0 {
+				return d.t
+			}
 		}
-		value, err := at.passed(last)
-		if further, tooLong := errors.AsType[passedKey](err); tooLong {
-			pending = append(pending, further)
-		} else if last == key {
-			return value, err
-		} else {
-			s.memo.store(last, passedValue{value, err})
-			pending = pending[:len(pending)-1]
+	}
+	return anyWord
+}
+
+var anyWord = dwarf.Basic("unsigned long", dwarf.Integer, 8, false)
+
+// passed finds an argument of the call that entered the frame's function.
+func (s *scope) passed(argument expr.Argument, size int) passedValue {
+	if s.index < 0 {
+		return passedValue{err: errNoCallSite}
+	}
+	key := passedKey{s.stack.functionOf(s.index), argument, size, s.reach}
+	if s.chain > 0 {
+		return s.ask(key, s.inquiry)
+	}
+	var pending []passedKey
+	for at, cut := s, new(passedKey); ; at = s.neighbour(key.frame) {
+		value := at.ask(key, inquiry{reach: key.reach, cut: cut})
+		switch {
+		case cut.size != 0:
+			pending, key, *cut = append(pending, key), *cut, passedKey{}
+		case len(pending) == 0:
+			return value
+		default:
+			s.memo.store(key, value)
+			pending, key = pending[:len(pending)-1], pending[len(pending)-1]
 		}
 	}
 }
 
-func (s *scope) passed(key passedKey) (expr.Value, error) {
+// ask looks for an argument in the caller, and then in the frame itself and its callees.
+func (s *scope) ask(key passedKey, q inquiry) passedValue {
 	if known, found := s.memo.load(key); found {
-		return known.Value, known.err
+		return known
 	}
-	if s.chain >= maxChain {
-		return expr.Value{}, key
+	if q.chain >= maxChain && q.cut.size == 0 {
+		*q.cut = key
 	}
-	caller, err := s.incoming()
-	if err != nil {
-		return expr.Value{}, err
+	value := passedValue{err: errNoCallSite}
+	if q.cut.size != 0 {
+		return value
 	}
-	value, err := caller.argumentOfCall(key.argument)
-	if _, tooLong := errors.AsType[passedKey](err); s.chain > 0 && !tooLong {
-		s.memo.store(key, passedValue{value, err})
+	if caller := s.caller(); caller != nil {
+		caller.inquiry = inquiry{q.reach, q.chain + 1, q.cut}
+		value = caller.passedTo(s.stack.Place(key.frame), key)
 	}
-	return value, err
+	if value.err != nil && q.reach > inRecords && key.argument == (expr.Argument{Register: key.argument.Register}) {
+		own := s.nested()
+		own.depth, own.inquiry = s.depth, inquiry{q.reach, q.chain + 1, q.cut}
+		if proof := (machine{own, false, new(int)}).received(key.argument.Register, key.size); proof != nil {
+			value = provedValue(proof)
+		}
+	}
+	if q.chain > 0 && q.cut.size == 0 {
+		s.memo.store(key, value)
+	}
+	return value
+}
+
+// passedTo gives an argument of this frame's call, if that is the one by which the function of a place was entered.
+func (s *scope) passedTo(callee *Place, key passedKey) passedValue {
+	l := s.entered(callee)
+	if l.err != nil {
+		return passedValue{err: l.err}
+	}
+	value := s.argumentOfCall(key.argument, key.size)
+	if l.byCode && value.err == nil && value.proof == nil {
+		value.proof = s.byRecord(value, key.argument.Register)
+	}
+	return value
 }

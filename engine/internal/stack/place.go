@@ -10,6 +10,7 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/base/printable"
+	"cairn/engine/internal/code/dataflow"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/debug/program"
@@ -60,6 +61,9 @@ type Place struct {
 	code     *program.Code
 	entry    dwarf.Scope
 	declared lazy.Value[*declarations]
+	jumped   bool // It stands at a tail call that has been made.
+	analyser *dataflow.Analyser
+	analysis lazy.Value[*dataflow.Point]
 	site     lazy.Value[program.Call]
 	calls    lazy.Value[[]CallSite]
 	callees  lazy.Map[*Place, []arch.Addr]
@@ -166,7 +170,10 @@ func (t *Target) Described(pc arch.PC, kind Kind, code *program.Code) (places []
 	}
 	for _, scope := range slices.Backward(scopes) {
 		site := Site{Function: functionName(scope.Entry), File: line.Path, Line: line.Number}
-		places = append(places, &Place{Site: site, PC: pc, Kind: Inlined, Module: code.Module, Checksum: line.MD5, code: code, entry: scope})
+		places = append(places, &Place{
+			Site: site, PC: pc, Kind: Inlined, Module: code.Module, Checksum: line.MD5, code: code, entry: scope,
+			jumped: kind == TailCall, analyser: t.analyser,
+		})
 		line = scope.CalledAt()
 	}
 	host := places[len(places)-1]

@@ -112,11 +112,11 @@ func (s *scope) local(name string) (value.Value, bool) {
 	captured, isCaptured := s.captured(name)
 	switch {
 	case local >= 0: // gcc has artificial stand-ins for the captures, some with no location.
-		if v := s.locate(&all.locals[local]); v.Err == nil || !isCaptured || !all.locals[local].Artificial() {
+		if v := s.current(&all.locals[local]); v.Err == nil || !isCaptured || !all.locals[local].Artificial() {
 			return v, true
 		}
 	case parameter > 0 || (parameter == 0 && (name != "this" || !s.inLambda())):
-		return s.locate(&all.parameters[parameter]), true
+		return s.current(&all.parameters[parameter]), true
 	}
 	return captured, isCaptured
 }
@@ -135,7 +135,7 @@ func (s *scope) captured(name string) (value.Value, bool) {
 	if !s.inLambda() {
 		return value.Value{}, false
 	}
-	closure, either := s.locate(&s.place.declarations().parameters[0]).Deref(), name+"|__"+name
+	closure, either := s.current(&s.place.declarations().parameters[0]).Deref(), name+"|__"+name
 	v := closure.Member(either)
 	if name == "this" && v.Type.Plain().Kind != dwarf.Pointer { // The lambda has a copy of the object.
 		v = v.AddressOf()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/code/dataflow"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/expr"
 	"cairn/engine/internal/debug/program"
@@ -31,9 +32,11 @@ type scope struct {
 	cursor *hostCursor
 	module *module.Module // Whose addresses the expression has.
 	spared bool           // The call in progress is known to spare the registers that the expression reads.
-	twin   *scope         // The same but for spared.
+	twin   *scope         // The same but for spared and shift.
 	depth  int            // Of variables that refer to variables.
-	chain  int            // Of callers asked in turn for their arguments.
+	inquiry
+	shift  int64              // To add to SP, as the expression counts from where that was before arguments were pushed.
+	proofs *[]*dataflow.Proof // Where the code was needed to locate the variable in hand.
 }
 
 func (s *Stack) scopeAt(index int) *scope { return s.scopeOf(*s.frames.at(index), index, s.recall()) }
@@ -61,6 +64,9 @@ func (s *scope) ReadMemory(addr arch.Addr, into []byte) error { return s.Memory.
 // Register gives an integer register's value in this frame.
 func (s *scope) Register(reg arch.Reg) (uint64, error) {
 	if value, err := ask(s.cursor, (*unwind.Cursor).Register, reg); err == nil && !s.gone {
+		if reg == s.Memory.Arch.SP {
+			value += uint64(s.shift)
+		}
 		return value, nil
 	}
 	contents, err := s.RegisterBytes(reg)
@@ -77,8 +83,8 @@ func (s *scope) RegisterBytes(reg arch.Reg) ([]byte, error) {
 			return nil, errReplaced
 		}
 		if !register.Preserved {
-			passed, err := s.nested().argumentOfCall(expr.Argument{Register: reg})
-			return passed.Bytes(register.Size, a.Format), err
+			passed := s.nested().argumentOfCall(expr.Argument{Register: reg}, a.WordSize)
+			return passed.Bytes(register.Size, a.Format), passed.err
 		}
 	}
 	contents, err := ask(s.cursor, (*unwind.Cursor).RegisterBytes, reg)
@@ -117,7 +123,7 @@ func (s *scope) FrameBase() (expr.Program, error) {
 func (s *scope) nested() *scope {
 	inner := *s
 	inner.depth += 1 + inner.depth
-	inner.Frame, inner.twin = &inner, nil
+	inner.Frame, inner.twin, inner.proofs = &inner, nil, nil
 	return &inner
 }
 
@@ -181,10 +187,10 @@ func (s *scope) Variable(e dwarf.Entry) value.Value {
 	if owner := s.program().ModuleOf(e); s.module == nil || e.Unit.Data() != s.module.DWARF() {
 		inner.module = owner
 	}
-	return inner.locate(d)
+	return inner.current(d)
 }
 
-// locate finds a variable. Only the goroutine that made the scope may call it.
+// locate finds a variable where the compiler's records say. Only the goroutine that made the scope may call it.
 func (s *scope) locate(d *declaration) value.Value {
 	if d.shared {
 		if storage := s.program().Storage(d.Entry, s.module); storage.Module != nil {
@@ -198,18 +204,36 @@ func (s *scope) locate(d *declaration) value.Value {
 		return s.Missing(d.t, d.err)
 	}
 	at := s
-	if d.spared != s.spared {
-		if s.twin == nil {
+	if d.spared != s.spared || d.shift != s.shift {
+		if s.twin == nil || s.twin.spared != d.spared || s.twin.shift != d.shift {
 			s.twin = s.nested()
-			s.twin.spared = d.spared
+			s.twin.spared, s.twin.shift = d.spared, d.shift
+			s.twin.proofs = s.proofs
 		}
 		at = s.twin
 	}
-	v := at.Located(d.t, expr.Locate(make([]expr.Piece, 0, 1), d.location, s.Memory.Arch, at))
+	pieces := expr.Locate(make([]expr.Piece, 0, 1), d.location, s.Memory.Arch, at)
+	v := at.Located(d.t, at.marked(pieces))
 	if addr, inMemory := v.Address(); inMemory && addr == 0 && d.Unit.IsFortran() {
 		v.Err = errAbsent
 	}
 	return v
+}
+
+// proving gives a scope for one expression that may take values from the code, and gathers their proofs.
+func (s *scope) proving(r reach) *scope {
+	inner := s.nested()
+	inner.depth, inner.reach, inner.proofs = s.depth, r, new([]*dataflow.Proof)
+	inner.Frame = s // What is read later, through the value, is no part of that.
+	return inner
+}
+
+// marked notes in pieces whether the code was needed to find them.
+func (s *scope) marked(pieces []expr.Piece) []expr.Piece {
+	for i := range pieces {
+		pieces[i].Recovered = s.proofs != nil && *s.proofs != nil
+	}
+	return pieces
 }
 
 // object locates a global. Where only its symbol is known, it takes the type given.

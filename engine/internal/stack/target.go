@@ -14,6 +14,7 @@ import (
 	"cairn/engine/internal/base/printable"
 	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/capture/target"
+	"cairn/engine/internal/code/dataflow"
 	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/debug/plumbing"
 	"cairn/engine/internal/debug/program"
@@ -38,6 +39,8 @@ type Target struct {
 	Read func(work func()) error
 
 	runtimes    []Runtime
+	images      lazy.Map[*module.Module, *unwind.Image]
+	analyser    *dataflow.Analyser
 	foreign     []value.Foreign
 	places      lazy.Map[placeKey, []*Place]
 	interpreted lazy.Map[hosted, *Place]
@@ -52,6 +55,7 @@ type Target struct {
 func NewTarget(process *target.Process, p *program.Program) *Target {
 	t := &Target{Process: process, Arch: process.Arch, Memory: p.Modules.Memory, Modules: p.Modules, Program: p}
 	t.Space = unwind.New(t.Arch, &accessors{Space: t.Memory, target: t})
+	t.analyser = &dataflow.Analyser{Program: surroundings{t}, Memory: t.Memory}
 	for i := range process.Threads {
 		t.Threads = append(t.Threads, t.newThread(&process.Threads[i]))
 	}
@@ -127,7 +131,6 @@ func (t *Target) findOwners() map[*memory.Region]*Thread {
 type accessors struct {
 	*memory.Space
 	target *Target
-	images lazy.Map[*module.Module, *unwind.Image]
 }
 
 func (a *accessors) FindProcedure(addr arch.Addr) (*unwind.Procedure, error) {
@@ -141,7 +144,11 @@ func (a *accessors) FindProcedure(addr arch.Addr) (*unwind.Procedure, error) {
 		return nil, nil
 	}
 	m.Need()
-	return a.images.Get(m, func() *unwind.Image { return unwind.NewImage(m.Binary(), m.DebugFile, m.Bias) }).FindProcedure(addr)
+	return a.target.image(m).FindProcedure(addr)
+}
+
+func (t *Target) image(m *module.Module) *unwind.Image {
+	return t.images.Get(m, func() *unwind.Image { return unwind.NewImage(m.Binary(), m.DebugFile, m.Bias) })
 }
 
 func (a *accessors) FindMapping(addr arch.Addr) (unwind.Mapping, bool) {

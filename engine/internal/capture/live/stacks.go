@@ -8,7 +8,7 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/radix"
 	"cairn/engine/internal/capture/target"
-	"cairn/engine/internal/code/codeflow"
+	"cairn/engine/internal/code/effect"
 )
 
 const (
@@ -220,7 +220,7 @@ func (p *picker) holdsFrames(s span) (framed bool, held int) {
 func (p *picker) isBehindCall(addr arch.Addr) bool {
 	behind, known := p.behindCall[addr]
 	if !known {
-		_, behind = codeflow.Code{Arch: p.arch, Memory: fileCode{p.copier}}.CallBefore(addr)
+		_, behind = effect.Code{Arch: p.arch, Memory: fileCode{p.copier}}.CallBefore(addr)
 		p.behindCall[addr] = behind
 	}
 	return behind

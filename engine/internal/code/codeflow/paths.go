@@ -1,9 +1,15 @@
+// Package codeflow works out how to step over a frame from its machine code alone. It follows the
+// instructions with symbolic values, from a function's entry to the frame's address, or from there to a return.
 package codeflow
 
 import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/code/cfi"
+	"cairn/engine/internal/code/effect"
 )
+
+// Code is a target's instructions.
+type Code struct{ effect.Code }
 
 const (
 	maxInstructions = 20_000 // In one search. Beyond the largest hand-written or JIT-compiled functions.
@@ -13,7 +19,7 @@ const (
 // explore runs each instruction reachable from start once, and shows visit the state before it, until visit says to stop.
 // Paths through fewer calls come first, since a call may never return, and what follows it then belongs elsewhere.
 // It reports whether it saw all there is.
-func (c Code) explore(start state, visit func(*state, *instruction) (more bool)) (complete bool) {
+func (c Code) explore(start state, visit func(*state, *effect.Instruction) (more bool)) (complete bool) {
 	seen, complete := map[arch.Addr]bool{}, true
 	for now, later := []state{start}, []state(nil); len(now)+len(later) > 0; {
 		if len(now) == 0 {
@@ -23,25 +29,25 @@ func (c Code) explore(start state, visit func(*state, *instruction) (more bool))
 		now = now[1:]
 		for running := true; running && !seen[s.addr]; {
 			seen[s.addr] = true
-			in := c.decode(s.addr)
+			in := c.Decode(s.addr)
 			if len(seen) > maxInstructions || !visit(&s, &in) {
 				return false
 			}
-			if in.optional || s.governed > 0 && (in.flow != onward || in.effects != nil) {
+			if in.Optional || s.governed > 0 && (in.Flow != effect.Onward || in.Effects != nil) {
 				skipped := s
-				skipped.step(&instruction{size: in.size})
+				skipped.step(c.Arch, &effect.Instruction{Size: in.Size})
 				now = append(now, skipped)
 			}
-			s.step(&in)
-			switch running = in.flow == onward || in.flow == branch; {
-			case in.flow == call:
+			s.step(c.Arch, &in)
+			switch running = in.Flow == effect.Onward || in.Flow == effect.Branch; {
+			case in.Flow == effect.Call:
 				s.afterCall(c.Arch)
 				later = append(later, s)
-			case in.flow == unusable, in.flow == jump && in.target == 0:
+			case in.Flow == effect.Unusable, in.Flow == effect.Jump && in.Target == 0:
 				complete = false
-			case in.flow == jump, in.flow == branch:
+			case in.Flow == effect.Jump, in.Flow == effect.Branch:
 				taken := s
-				taken.addr = in.target
+				taken.addr = in.Target
 				now = append(now, taken)
 			}
 		}
@@ -49,12 +55,12 @@ func (c Code) explore(start state, visit func(*state, *instruction) (more bool))
 	return complete
 }
 
-func (s *state) step(in *instruction) {
-	for _, e := range in.effects {
-		s.run(e)
+func (s *state) step(a *arch.Arch, in *effect.Instruction) {
+	for _, e := range in.Effects {
+		s.run(a, e)
 	}
-	s.addr += arch.Addr(in.size)
-	s.governed = max(s.governed-1, in.governs, 0)
+	s.addr += arch.Addr(in.Size)
+	s.governed = max(s.governed-1, in.Governs, 0)
 }
 
 // Reach is what became of a search for an address.
@@ -89,11 +95,11 @@ func (c Code) FrameSize(entry arch.Addr, pc arch.PC) (size int64, known bool) {
 
 // follow gives the state in which the code from entry comes to pc.
 func (c Code) follow(entry arch.Addr, pc arch.PC) (at state, reach Reach) {
-	complete := c.explore(newState(c.inMode(entry)), func(s *state, in *instruction) bool {
+	complete := c.explore(newState(c.InMode(entry)), func(s *state, in *effect.Instruction) bool {
 		at = *s
 		if pc.Return {
-			at.step(in)
-			if in.flow == call {
+			at.step(c.Arch, in)
+			if in.Flow == effect.Call {
 				at.afterCall(c.Arch)
 			}
 		}
@@ -111,26 +117,22 @@ func (c Code) follow(entry arch.Addr, pc arch.PC) (at state, reach Reach) {
 // ToExits follows the code from pc, and gives the rules that its returns imply.
 // Those in jumps take an indirect jump for a tail call, which it may not be.
 func (c Code) ToExits(pc arch.PC) (returning, jumps []cfi.Row) {
-	a, start := c.Arch, newState(c.inMode(pc.Addr))
+	a, start := c.Arch, newState(c.InMode(pc.Addr))
 	if pc.Return {
 		start.afterCall(a)
 	}
-	ret := instruction{flow: returns}
-	if word := int64(a.WordSize); a.Return == a.PC {
-		ret.add(load, a.PC, a.SP, 0)
-		ret.add(set, a.SP, a.SP, word)
-	}
-	c.explore(start, func(s *state, in *instruction) bool {
+	ret := effect.Return(a)
+	c.explore(start, func(s *state, in *effect.Instruction) bool {
 		rows := &returning
-		if in.flow == jump && in.target == 0 {
+		if in.Flow == effect.Jump && in.Target == 0 {
 			rows, in = &jumps, &ret
 		}
 		// With no frame left to take down after a call, the path has probably run on into the next function.
-		if in.flow != returns || s.called && s.spAtCall == s.regs[a.SP] || len(*rows) == maxExits {
+		if in.Flow != effect.Returns || s.called && s.spAtCall == s.regs[a.SP] || len(*rows) == maxExits {
 			return true
 		}
 		after := *s
-		after.step(in)
+		after.step(c.Arch, in)
 		if row, usable := after.rowAtReturn(a); usable {
 			*rows = append(*rows, row)
 		}

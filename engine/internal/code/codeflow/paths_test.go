@@ -6,12 +6,14 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/memory"
+	"cairn/engine/internal/code/effect"
 )
 
 const entry = 0x1000
 
 func codeOf(a *arch.Arch, bytes string) Code {
-	return Code{a, memory.NewSpace(a, nil, []memory.Chunk{{Start: entry, Data: append([]byte(bytes), make([]byte, 16)...)}})}
+	space := memory.NewSpace(a, nil, []memory.Chunk{{Start: entry, Data: append([]byte(bytes), make([]byte, 16)...)}})
+	return Code{effect.Code{Arch: a, Memory: space}}
 }
 
 var functions = []struct {

@@ -3,7 +3,10 @@ package codeflow
 import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/code/cfi"
+	"cairn/engine/internal/code/effect"
 )
+
+const thumbFP arch.Reg = 7
 
 // value is a symbol plus an offset. The symbols below registers are what those held where the walk began.
 type value struct {
@@ -25,7 +28,7 @@ type stored struct {
 // state is the machine at one point of one path.
 type state struct {
 	addr     arch.Addr
-	regs     [registers]value
+	regs     [effect.Registers]value
 	stores   *stored
 	symbols  int32 // The last one made.
 	called   bool
@@ -34,8 +37,8 @@ type state struct {
 }
 
 func newState(addr arch.Addr) state {
-	s := state{addr: addr, symbols: int32(registers)}
-	for reg := range registers {
+	s := state{addr: addr, symbols: int32(effect.Registers)}
+	for reg := range effect.Registers {
 		s.regs[reg] = initial(reg)
 	}
 	return s
@@ -46,20 +49,24 @@ func (s *state) unknown() value {
 	return value{symbol: s.symbols}
 }
 
-func (s *state) run(e effect) {
-	base, reg := s.regs[e.base], &s.regs[e.reg]
-	switch {
-	case e.operation == set && e.offset == 0:
+// run follows whole words, and sums with constants.
+func (s *state) run(a *arch.Arch, e effect.Effect) {
+	base, reg, whole := s.regs[e.Base], &s.regs[e.Reg], int(e.Size) == a.WordSize
+	constant := base.symbol == int32(effect.Zero) && !base.loaded
+	switch op := e.Operation; {
+	case op == effect.Set && e.Offset == 0, op == effect.Extend && constant && uint64(base.offset)>>(8*e.Size) == 0:
 		*reg = base
-	case e.operation == store && !base.loaded:
-		s.stores = &stored{base.plus(e.offset), *reg, s.stores}
-	case e.operation == store:
-	case e.operation == set && !base.loaded:
-		*reg = base.plus(e.offset)
-	case e.operation == load && !base.loaded:
-		*reg = s.load(base.plus(e.offset))
-	case e.operation == increase && base.symbol == int32(zero) && !base.loaded && !reg.loaded:
-		*reg = reg.plus(base.offset * e.offset)
+	case op == effect.Store && !base.loaded && whole:
+		s.stores = &stored{base.plus(e.Offset), *reg, s.stores}
+	case op == effect.Store && !base.loaded:
+		s.stores = &stored{base.plus(e.Offset), s.unknown(), s.stores}
+	case op == effect.Store, op == effect.Use, op == effect.Compare:
+	case op == effect.Set && !base.loaded:
+		*reg = base.plus(e.Offset)
+	case op == effect.Load && !base.loaded && whole:
+		*reg = s.load(base.plus(e.Offset))
+	case op == effect.Increase && constant && !reg.loaded:
+		*reg = reg.plus(base.offset * e.Offset)
 	default:
 		*reg = s.unknown()
 	}
@@ -79,7 +86,7 @@ func (s *state) load(at value) value {
 func (s *state) afterCall(a *arch.Arch) {
 	s.called, s.spAtCall = true, s.regs[a.SP]
 	for _, r := range a.Registers {
-		if !r.Preserved && r.Number < zero {
+		if !r.Preserved && r.Number < effect.Zero {
 			s.regs[r.Number] = s.unknown()
 		}
 	}
@@ -91,7 +98,7 @@ func row(a *arch.Arch, cfa cfi.Rule, ruleFor func(arch.Reg) cfi.Rule) (cfi.Row, 
 	for _, r := range a.Registers {
 		var rule cfi.Rule // Floating-point registers are not followed.
 		switch {
-		case r.Number == a.SP || !r.Preserved && r.Number != a.Return || r.Number >= zero && !r.Float:
+		case r.Number == a.SP || !r.Preserved && r.Number != a.Return || r.Number >= effect.Zero && !r.Float:
 			continue
 		case !r.Float:
 			rule = ruleFor(r.Number)
@@ -110,7 +117,7 @@ func (s *state) rowAtReturn(a *arch.Arch) (cfi.Row, bool) {
 	sp := s.regs[a.SP]
 	ruleFor := func(reg arch.Reg) cfi.Rule {
 		switch v := s.regs[reg]; {
-		case v.symbol >= int32(zero):
+		case v.symbol >= int32(effect.Zero):
 			return cfi.Rule{}
 		case !v.loaded:
 			return cfi.Rule{Kind: cfi.Is, Base: arch.Reg(v.symbol), Offset: v.offset}

@@ -38,7 +38,7 @@ func X86(a *arch.Arch, code []byte) (x86asm.Inst, bool) {
 		return x86asm.Inst{Op: x86asm.NOP, Len: 4}, true
 	}
 	inst, err := x86asm.Decode(code, 8*a.WordSize)
-	size := newerSize(a, code)
+	size := NewerX86Size(a, code)
 	return inst, err == nil && inst.Op != 0 && (size == 0 || size == inst.Len)
 }
 
@@ -53,7 +53,7 @@ func X86Target(a *arch.Arch, inst x86asm.Inst, addr arch.Addr) (target arch.Addr
 func (in *Instruction) decodeX86(a *arch.Arch, code []byte, _ bool) {
 	inst, known := X86(a, code)
 	if !known {
-		in.Size, in.Kind = max(newerSize(a, code), 1), Unknown
+		in.Size, in.Kind = max(NewerX86Size(a, code), 1), Unknown
 		return
 	}
 	in.Size, in.Kind, in.Text = inst.Len, x86Kinds[inst.Op], x86asm.GNUSyntax(inst, uint64(in.Addr), nil)
@@ -72,9 +72,9 @@ func (in *Instruction) decodeX86(a *arch.Arch, code []byte, _ bool) {
 	}
 	for i, arg := range inst.Args {
 		if operand, isMemory := arg.(x86asm.Mem); isMemory && inst.Op != x86asm.LEA && inst.Op != x86asm.NOP {
-			access := in.x86Access(a, inst, operand)
-			access.Writes = i == 0 && !onlyReads && !x86ReadsFirst(inst.Op)
-			access.Reads = !access.Writes || !x86Stores(inst.Op)
+			access := X86Access(a, &inst, operand, in.Addr.Add(int64(inst.Len)))
+			access.Writes = i == 0 && !onlyReads && !X86ReadsFirst(inst.Op)
+			access.Reads = !access.Writes || !X86Overwrites(inst.Op)
 			in.Accesses = append(in.Accesses, access)
 		}
 	}
@@ -97,7 +97,7 @@ func (in *Instruction) decodeX86(a *arch.Arch, code []byte, _ bool) {
 func (in *Instruction) x86Sum(a *arch.Arch, inst x86asm.Inst, first, second arch.Reg) *Access {
 	switch operand := inst.Args[1].(type) {
 	case x86asm.Mem:
-		if sum := in.x86Access(a, inst, operand); inst.Op == x86asm.LEA && !sum.Opaque && operand.Base != x86asm.RIP {
+		if sum := X86Access(a, &inst, operand, in.Addr.Add(int64(inst.Len))); inst.Op == x86asm.LEA && !sum.Opaque && operand.Base != x86asm.RIP {
 			return &sum
 		}
 	case x86asm.Imm:
@@ -112,12 +112,13 @@ func (in *Instruction) x86Sum(a *arch.Arch, inst x86asm.Inst, first, second arch
 	return nil
 }
 
-func (in *Instruction) x86Access(a *arch.Arch, inst x86asm.Inst, operand x86asm.Mem) Access {
+// X86Access takes apart a memory operand of the instruction that ends at end.
+func X86Access(a *arch.Arch, inst *x86asm.Inst, operand x86asm.Mem, end arch.Addr) Access {
 	access := Access{Scale: uint64(operand.Scale), Offset: int64(int32(operand.Disp)), Size: max(inst.MemBytes, 1)}
 	access.Base, _ = X86Register(a, operand.Base)
 	access.Index, _ = X86Register(a, operand.Index)
 	if operand.Base == x86asm.RIP {
-		access.Offset += int64(in.Addr) + int64(inst.Len)
+		access.Offset += int64(end)
 	} else if inst.Opcode>>26 == 0xa0>>2 { // Only these four moves hold a whole address.
 		access.Offset = operand.Disp
 	}
@@ -127,16 +128,17 @@ func (in *Instruction) x86Access(a *arch.Arch, inst x86asm.Inst, operand x86asm.
 	return access
 }
 
-// x86ReadsFirst tells the other instructions whose first operand is no destination.
-func x86ReadsFirst(op x86asm.Op) bool {
+// X86ReadsFirst tells the other instructions whose first operand is no destination.
+func X86ReadsFirst(op x86asm.Op) bool {
 	name := op.String()
 	x87Load := name[0] == 'F' && !strings.Contains(name, "ST") && !strings.Contains(name, "SAVE")
-	return x87Load || op == x86asm.PUSH || op == x86asm.MUL || op == x86asm.IMUL || op == x86asm.BT || op == x86asm.LDMXCSR ||
-		strings.HasPrefix(name, "CMPS") || strings.HasPrefix(name, "PREFETCH")
+	return x87Load || op == x86asm.PUSH || op == x86asm.MUL || op == x86asm.IMUL || op == x86asm.DIV || op == x86asm.IDIV ||
+		op == x86asm.BT || op == x86asm.LDMXCSR || strings.HasPrefix(name, "CMPS") || strings.HasPrefix(name, "PREFETCH")
 }
 
-// x86Stores tells the instructions that write their destination without reading it.
-func x86Stores(op x86asm.Op) bool {
+// X86Overwrites tells the instructions that write their destination without reading it.
+func X86Overwrites(op x86asm.Op) bool {
 	name := op.String()
-	return strings.Contains(name, "MOV") || strings.Contains(name, "ST") || strings.HasPrefix(name, "SET") || strings.Contains(name, "EXTR") || op == x86asm.POP
+	moves := strings.Contains(name, "MOV") && !strings.HasPrefix(name, "CMOV")
+	return moves || strings.Contains(name, "ST") || strings.HasPrefix(name, "SET") || strings.Contains(name, "EXTR") || op == x86asm.POP
 }

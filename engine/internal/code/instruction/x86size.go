@@ -5,9 +5,9 @@ import (
 	"cairn/engine/internal/base/binread"
 )
 
-// newerSize measures an instruction with a VEX or EVEX prefix, which x86asm may not know (Intel's manual, volume 2, sections 2.3 and 2.7).
+// NewerX86Size measures an instruction with a VEX or EVEX prefix, which x86asm may not know (Intel's manual, volume 2, sections 2.3 and 2.7).
 // It is 0 for any other. Without its size, all that follows would be cut in the wrong places.
-func newerSize(a *arch.Arch, code []byte) int {
+func NewerX86Size(a *arch.Arch, code []byte) int {
 	c := binread.New(code, a.Format)
 	prefix, first := c.U8(), c.U8()
 	table := first & 7

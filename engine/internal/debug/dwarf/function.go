@@ -18,6 +18,7 @@ type Function struct {
 	Displaced bool
 
 	calls lazy.Value[[]*CallSite]
+	stale lazy.Value[bool]
 }
 
 // FunctionAt finds the function with the code at addr, or nil.
@@ -188,6 +189,28 @@ func (f *Function) InLists(addr objfile.Addr) objfile.Addr {
 		return displacedBase + addr - f.Start
 	}
 	return addr
+}
+
+// HasOwnConvention reports whether the function is called in a way that is not the platform's, as with preserve_none or ms_abi.
+func (f *Function) HasOwnConvention() bool {
+	const firstOfVendors = 0x40
+	return f.Inherited(dwarf.AttrCalling).Uint() >= firstOfVendors
+}
+
+// KeepsOldRegisters reports whether gcc describes parameters that it removed from this clone as if they were still passed.
+// Such a one is said to be a register's value on entry even at the first instruction, where any other is just in its register.
+func (f *Function) KeepsOldRegisters() bool {
+	return f.stale.Get(func() (stale bool) {
+		for _, parameter := range f.Parameters() {
+			first := true
+			parameter.Location().Locations(func(l Location) {
+				if first && (l.Low == f.Start || l.Contains(f.Start)) {
+					stale, first = stale || expr.Reads(l.Program, f.Unit.data.file.Arch).OnEntry, false
+				}
+			})
+		}
+		return stale && f.Unit.ByGCC()
+	})
 }
 
 // FrameBase is what the function's variables are located from.

@@ -99,6 +99,7 @@ type Piece struct {
 	Err       error
 	Constant  bool // Nothing of the target was read to compute it.
 	FromEntry bool // The caller's call site was needed.
+	Recovered bool // The machine code was.
 }
 
 // Address evaluates an unwind rule, with initial on the stack.
@@ -151,6 +152,54 @@ func SoleRegister(p Program, a *arch.Arch) (arch.Reg, bool) {
 	d := newDecoder(p, a)
 	op := d.next()
 	return arch.Reg(op.a), op.code == opRegx && !d.More() && d.Err() == nil
+}
+
+// Reading is what a location description takes from a frame.
+type Reading struct {
+	Registers []arch.Reg
+	FrameBase bool
+	Offset    int64 // From the first of those.
+	Memory    bool  // It dereferences something.
+	OnEntry   bool  // It needs what a register held on entry.
+	Computed  bool  // Its result is the value, and no address.
+}
+
+// Reads decodes a program for what it reads.
+func Reads(p Program, a *arch.Arch) (r Reading) {
+	for d := newDecoder(p, a); d.More(); {
+		first := r.Registers == nil && !r.FrameBase
+		switch op := d.next(); op.code {
+		case opRegx, opRegvalType:
+			r.Registers = append(r.Registers, arch.Reg(op.a))
+		case opBregx:
+			r.Registers = append(r.Registers, arch.Reg(op.a))
+			if first {
+				r.Offset = int64(op.b)
+			}
+		case opFbreg:
+			r.FrameBase = true
+			if first {
+				r.Offset = int64(op.a)
+			}
+		case opDerefType:
+			r.Memory = true
+		case opEntryValue:
+			r.OnEntry = true
+		case opStackValue:
+			r.Computed = true
+		}
+	}
+	return r
+}
+
+// OnlyRegisters reports whether a location description is made of registers, in pieces or whole.
+func OnlyRegisters(p Program, a *arch.Arch) bool {
+	for d := newDecoder(p, a); d.More(); {
+		if op := d.next(); op.code != opRegx && op.code != opBitPiece {
+			return false
+		}
+	}
+	return len(p.Code) > 0
 }
 
 // IsStatic reports whether a program locates an object that is the same in every frame.

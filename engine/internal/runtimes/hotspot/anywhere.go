@@ -7,6 +7,7 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/code/codeflow"
+	"cairn/engine/internal/code/effect"
 	"cairn/engine/unwind"
 )
 
@@ -92,7 +93,7 @@ func (v *vm) entryState() unwind.State { return unwind.EntryState(v.memory.Arch)
 
 // followCode reads the state of a frame from the instructions between pc and a return, or between the code's entry and pc.
 func (v *vm) followCode(b *blob, pc arch.PC) []unwind.State {
-	code := codeflow.Code{Arch: v.memory.Arch, Memory: onlyBlob{v.memory, b.code, v.machine.returns}}
+	code := codeflow.Code{Code: effect.Code{Arch: v.memory.Arch, Memory: onlyBlob{v.memory, b.code, v.machine.returns}}}
 	returning, jumps := code.ToExits(pc)
 	entry, inPrologue := b.code.start, b.frameSize > 0 // Not every stub says where its prologue ends.
 	if b.compiled != nil {
@@ -106,7 +107,9 @@ func (v *vm) followCode(b *blob, pc arch.PC) []unwind.State {
 	return append(returning, jumps...)
 }
 
-func (v *vm) code() codeflow.Code { return codeflow.Code{Arch: v.memory.Arch, Memory: v.memory} }
+func (v *vm) code() codeflow.Code {
+	return codeflow.Code{Code: effect.Code{Arch: v.memory.Arch, Memory: v.memory}}
+}
 
 // onlyBlob has a return at every address outside a blob, so that a jump to other code counts as a way out.
 type onlyBlob struct {

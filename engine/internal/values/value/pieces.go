@@ -2,6 +2,7 @@ package value
 
 import (
 	"errors"
+	"slices"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/debug/dwarf"
@@ -74,9 +75,12 @@ func (c *Context) piece(from *expr.Piece, whole *dwarf.Type) piece {
 		p.origin, p.register = variable.Register, from.Register
 	case expr.Computed:
 		p.data = from.Value.Bytes(min(size, max(from.Value.Type.Size, 8)), a.Format)
-		if from.FromEntry {
+		switch {
+		case from.Recovered:
+			p.origin = variable.CodeAnalysis
+		case from.FromEntry:
 			p.origin = variable.EntryValue
-		} else if from.Constant {
+		case from.Constant:
 			p.origin = variable.Constant
 		}
 	}
@@ -102,6 +106,11 @@ func (v Value) pieceAt() piece {
 		}
 	}
 	return piece{origin: variable.Computed}
+}
+
+// IsPartial reports whether some of the value's pieces are optimised out.
+func (v Value) IsPartial() bool {
+	return slices.ContainsFunc(v.pieces, func(p piece) bool { return errors.Is(p.err, expr.ErrOptimisedOut) })
 }
 
 // Origin tells where the value, or its first piece, was found.

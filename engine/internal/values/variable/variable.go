@@ -20,12 +20,30 @@ type Origin string
 
 // The origins of values.
 const (
-	Memory     Origin = "memory"
-	Register   Origin = "register"
-	Constant   Origin = "constant"
-	Computed   Origin = "computed"
-	EntryValue Origin = "entry-value"
+	Memory       Origin = "memory"
+	Register     Origin = "register"
+	Constant     Origin = "constant"
+	Computed     Origin = "computed"
+	EntryValue   Origin = "entry-value"
+	CodeAnalysis Origin = "code-analysis"
 )
+
+// When is the time at which a variable had a value.
+type When string
+
+// The times.
+const (
+	OnEntry When = "entry"
+	Now     When = "now"
+	Earlier When = "earlier" // Of a parameter whose place on entry is not known: it had the value at some time in this call.
+)
+
+// ProofLine is one line of the proof of a value: an instruction, or what was found.
+type ProofLine struct {
+	Frame   int
+	Address arch.Addr // Zero for what was found.
+	Text    string
+}
 
 // Shape is what a value is to its programmer, whatever its type.
 type Shape uint8
@@ -84,6 +102,7 @@ type Variable struct {
 	Cut         bool      // Text leaves some of it out.
 	Static      bool      // Of a member: it is its class's, and not the object's.
 	Step        Step      // Of a part: how it is reached from the whole.
+	When        When      // Of an Entry.
 	Size        uint64    // In bytes, or zero if that is not known.
 	Length      uint64    // How many elements a container has. For a string it is zero where only reading would tell.
 	Address     arch.Addr // Where it lies, if in memory.
@@ -92,11 +111,8 @@ type Variable struct {
 	Entry       *Variable // A parameter as it was passed, where it has changed or is lost since.
 	Parts       Parts     // Nil where it has none.
 
-	// Referent is equal for variables of one snapshot and style that have the same parts, in any frame. Its zero says nothing.
-	Referent Referent
-
-	KnowsMethods bool // The evaluator that gave it has worked out any methods of containers itself.
-
+	// Proof is set for a value that was recovered from the code.
+	Proof func() []ProofLine
 	// WholeText reads a string in full, unquoted, up to limit characters. It is nil for other values.
 	WholeText func(limit int) (string, error)
 }

@@ -1,4 +1,4 @@
-package codeflow
+package effect
 
 import (
 	"golang.org/x/arch/s390x/s390xasm"
