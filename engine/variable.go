@@ -220,6 +220,9 @@ func (v *Variable) spellings() (all []string) {
 	return append(all, v.parent.parts.Spell(whole, v.step, v.Name), variable.AtPosition(whole, v.index))
 }
 
+// HasProof reports whether Proof gives anything. It costs nothing.
+func (v *Variable) HasProof() bool { return v.proof != nil }
+
 // Proof gives the instructions by which a value was recovered from the code, the outermost frame's first. It is nil for any other value.
 func (v *Variable) Proof() []ProofLine {
 	if v.proof == nil {

@@ -144,6 +144,9 @@ func (t *text) frame(f *engine.Frame) {
 	}
 	if f.File != "" {
 		fmt.Fprintf(t, " at %s", engine.Position(engine.Printable(f.File), f.Line))
+		if f.Line == 0 && f.Language == "" {
+			t.WriteString(" [the compiler gives no line]")
+		}
 	} else if f.Function != "" && f.Module != nil {
 		fmt.Fprintf(t, " in %s+%v", f.Module.Name, f.Offset())
 	}
@@ -173,6 +176,8 @@ func (t *text) variables(variables []*engine.Variable, indent, depth int) {
 		switch {
 		case v.Unavailable != "":
 			t.WriteString("<" + v.Unavailable + ">")
+		case v.Origin == engine.CodeAnalysis:
+			t.WriteString(v.Text + "  (" + v.Caption() + ")")
 		case v.Origin == engine.EntryValue:
 			t.WriteString(v.Text + "  (from the caller)")
 		default:

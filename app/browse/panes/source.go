@@ -98,9 +98,14 @@ func (p *SourcePane) load(ref frameRef) {
 		if place.File == own.File {
 			current = own.Line
 		}
+		var lineless *view.List
+		if place == own && wanted.line == 0 {
+			wanted.line, lineless = p.withoutLine(ref.frame())
+		}
 		t.Post(func() {
 			t.OnSlow, t.OnCancel = nil, nil // Only the values are still to come.
 			p.showFile(file, wanted, current, notes)
+			p.Notice = cmp.Or(p.Notice, lineless)
 		})
 		if current == 0 {
 			return nil
@@ -113,6 +118,22 @@ func (p *SourcePane) load(ref frameRef) {
 			p.Touch()
 		}
 	})
+}
+
+// withoutLine gives the line to show for a frame that has none, which is its function's if that is in the same file, and a notice.
+func (p *SourcePane) withoutLine(frame *engine.Frame) (line int, notice *view.List) {
+	why := "The compiler gives this code no line, as when it merges two calls into one."
+	offer := view.Do("Show the instructions", func() { p.layout.reveal(Disassembly) })
+	if file, declared := frame.Declared(); declared > 0 {
+		function := &engine.Place{File: file, Module: frame.Module}
+		offer = view.Do("Go to the function", func() { p.visit(visitedIn(function, declared, "")) })
+		if file == frame.File {
+			line = declared
+		}
+	}
+	notice = &view.List{}
+	notice.Reset(view.Offer(view.Warning, why, offer))
+	return line, notice
 }
 
 // showMissing says why there is no source, and downloads it or offers to.

@@ -62,12 +62,16 @@ func sized(v *engine.Variable) view.Cell {
 
 // valueCell gives a value, and where it came from if it had to be recovered.
 func valueCell(v *engine.Variable) view.Cell {
-	cell := sized(known(v))
+	cell, gap := sized(known(v)), view.Dim.Prose("  ")
 	switch {
+	case known(v) != v && v.Entry.When == engine.Now:
+		return append(cell, gap, view.Warning.Prose(v.Entry.Caption()))
 	case known(v) != v:
-		return append(cell, view.Warning.Prose("  on entry"), view.Dim.Prose("; now "+v.Unavailable))
+		return append(cell, gap, view.Warning.Prose(v.Entry.Caption()), view.Dim.Prose("; now "+v.Unavailable))
 	case v.Entry != nil:
-		return append(cell, view.Dim.Prose("  on entry  "), valueSpan(v.Entry))
+		return append(cell, gap, view.Dim.Prose(v.Entry.Caption()), gap, valueSpan(v.Entry))
+	case v.Origin == engine.CodeAnalysis:
+		return append(cell, gap, view.Dim.Prose(v.Caption()))
 	case v.Origin == engine.EntryValue:
 		return append(cell, view.Dim.Prose("  from caller"))
 	}
@@ -111,7 +115,7 @@ func (r *valueRows) node(v, before *engine.Variable) *view.Node {
 
 // nodeWith is node with some change to its row.
 func (r *valueRows) nodeWith(declared, before *engine.Variable, adapt func(*view.Row)) *view.Node {
-	v, name, value := known(declared), view.Plain.Cell(declared.Name), valueCell(declared)
+	v, name, value := known(declared), view.Plain.Cell(declared.Name), r.withProof(valueCell(declared), declared)
 	if before != nil && before.Unavailable == "" && declared.Unavailable == "" && before.Text != v.Text {
 		name = view.Warning.Cell("● " + v.Name)
 		value = append(value, view.Warning.Span("  was "+before.Text))
@@ -165,9 +169,10 @@ func (m *menu) offer(applies bool, label string, do func()) {
 
 // inspections show more of a variable.
 func (r *valueRows) inspections(declared *engine.Variable) (m menu) {
-	v := known(declared)
+	v, proved := known(declared), cmp.Or(declared.Entry, declared)
 	m.offer(true, "Watch", func() { r.withWatch(declared, "", r.variables.add) })
 	m.offer(true, "Show the whole value", func() { r.showWhole(v) })
+	m.offer(proved.HasProof(), "Show how the code proves it", func() { r.showProof(proved) })
 	m.offer(v.Type != "", "Layout of the type…", func() { r.withWatch(declared, v.Type, func(w watch) { r.variables.AskLayout(w.text) }) })
 	m.offer(v.Address != 0, "Show in Memory", r.memory.link(v.Address))
 	m.offer(v.Target != 0, "Show what it points to in Memory", r.memory.link(v.Target))

@@ -243,3 +243,10 @@ func TestRedactedSummaryHoldsNoMessage(t *testing.T) {
 	s := inspect.Open(t, lab.Crash(t, "failures.c", "gcc -g", "assert").Core, engine.Options{})
 	inspect.Match(t, "redacted", s.Findings()[0].Redacted, "An assertion failed in check (failures.c:...).")
 }
+
+func TestPointerReadBeforeCalls(t *testing.T) {
+	for _, compiler := range []string{"gcc -O2", "clang -O2"} {
+		s := inspect.Open(t, lab.Crash(t, "findings/distant.c", compiler+" -g").Core, engine.Options{})
+		inspect.Match(t, compiler, findings(t, s), "null-dereference: Read through a null pointer in member (distant.c:...): tree->branch->leaf is null.")
+	}
+}

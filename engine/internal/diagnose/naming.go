@@ -88,10 +88,14 @@ func (t trace) termsIn(reg arch.Reg, before int, held uint64) []term {
 // It goes by the debug information and the instructions before, and checks the answer against the value.
 func (t trace) termOf(reg arch.Reg, before int, held uint64) term {
 	found := term{reg: reg, value: held}
-	if object, named := t.source(reg, before); named {
+	for _, source := range []func(arch.Reg, int) (named, bool){t.source, t.distantSource} {
+		object, named := source(reg, before)
+		if !named {
+			continue
+		}
 		if now, err := object.Uint(); err == nil && now == held {
-			kind := object.Type.Plain().Kind
-			found.name, found.isPointer = object.name, kind == dwarf.Pointer || kind == dwarf.Reference
+			found.name, found.isPointer = object.name, isPointer(object.Type.Plain())
+			break
 		}
 	}
 	return found
@@ -148,6 +152,31 @@ func (t trace) source(reg arch.Reg, before int) (named, bool) {
 	return named{}, false
 }
 
+// distantSource is source across branches and calls, where the function's code can be analysed.
+func (t trace) distantSource(reg arch.Reg, before int) (named, bool) {
+	addr := t.frame.PC.Addr
+	if before < len(t.code) {
+		addr = t.code[before].Addr
+	}
+	return t.objectOf(t.frame.OriginOf(reg, addr))
+}
+
+func (t trace) objectOf(origin *stack.Origin) (named, bool) {
+	switch {
+	case origin == nil:
+		return named{}, false
+	case origin.Name != "":
+		return named{origin.Name, origin.Variable}, true
+	}
+	var holders []named
+	if holder, found := t.objectOf(origin.Base); found {
+		holders = append(holders, holder)
+	}
+	return t.objectAt(t.frame, origin.From, holders, isPointer)
+}
+
+func isPointer(t *dwarf.Type) bool { return t.Kind == dwarf.Pointer || t.Kind == dwarf.Reference }
+
 // held works out what a register held just before an instruction.
 func (t trace) held(reg arch.Reg, before int) (uint64, error) {
 	at := t.writer(reg, before)
@@ -191,7 +220,7 @@ func (t trace) loaded(at int) (named, bool) {
 			holders = append(holders, holder)
 		}
 	}
-	return t.objectAt(t.frame, addr, holders, func(t *dwarf.Type) bool { return t.Kind == dwarf.Pointer || t.Kind == dwarf.Reference })
+	return t.objectAt(t.frame, addr, holders, isPointer)
 }
 
 // objectAt names the wanted object at addr: within what one of holders points to, a frame's variable or its pointee, or a global.

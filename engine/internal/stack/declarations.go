@@ -96,6 +96,16 @@ func declare(e dwarf.Entry, p *Place) declaration {
 	return d
 }
 
+// named finds the innermost variable with a name, or nil.
+func (all *declarations) named(name string) *declaration {
+	for _, list := range [][]declaration{all.locals, all.parameters} {
+		if i := slices.IndexFunc(list, func(d declaration) bool { return d.name == name }); i >= 0 {
+			return &list[i]
+		}
+	}
+	return nil
+}
+
 // instanceOf finds the variable in scope that is e or an instance of it, or nil.
 func (all *declarations) instanceOf(e dwarf.Entry) *declaration {
 	for _, list := range [][]declaration{all.locals, all.parameters} {

@@ -33,6 +33,9 @@ func (f Frame) Evaluate(expression string) variable.Variable {
 	if result.Unavailable != "" && result.Type == "void" {
 		result.Type = ""
 	}
+	if d := f.declarations().named(strings.TrimSpace(expression)); d != nil && result.Absence == variable.OptimisedOut {
+		result.Entry = f.recovered(s, d, s.locate(d))
+	}
 	return result
 }
 

@@ -110,7 +110,7 @@ func (f Frame) showFound(d *declaration, v found) *variable.Variable {
 	}
 	shown.When = v.when
 	if stack, proofs := f.Stack, v.proofs; proofs != nil {
-		shown.Origin, shown.Proof = variable.CodeAnalysis, func() []variable.ProofLine { return stack.evidence(proofs) }
+		shown.Origin, shown.Proof = variable.CodeAnalysis, func() []variable.ProofLine { return stack.proofLines(proofs) }
 	}
 	return &shown
 }

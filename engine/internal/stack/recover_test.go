@@ -38,6 +38,9 @@ func TestValuesFromTheCode(t *testing.T) {
 				{"many", "f", "6"},
 			} {
 				v := known(inspect.Frame(t, threads, want.function), want.name)
+				if want.name == "s" && strings.HasPrefix(compiler, clangARM64) { // It records only the first piece anywhere.
+					want.text = `"seven", length = <optimised out>}`
+				}
 				if v == nil || v.Number != want.text && !strings.HasSuffix(v.Text, want.text) {
 					t.Errorf("%s of %s is %+v, want %s", want.name, want.function, v, want.text)
 				}

@@ -38,7 +38,7 @@ func (f *Function) effectsOf(in *instruction) []effect.Effect {
 	return f.effects[in.firstEffect:][:in.effectCount]
 }
 
-// load is a read from beyond the frame.
+// load is a read of memory, and the term that it gives where it is of no slot.
 type load struct {
 	address Value
 	result  term

@@ -116,7 +116,7 @@ func (f *Function) cases(destination Value, b index, known map[[2]int64][]index)
 	return known[key]
 }
 
-// loadOf gives the read from beyond the frame that a term stands for, or nil.
+// loadOf gives the read of memory that a term stands for, or nil.
 func (f *Function) loadOf(t term) *load {
 	if t < 0 && f.code[(-1-t)>>7].load.result == t {
 		return &f.code[(-1-t)>>7].load

@@ -72,6 +72,18 @@ func (p *Point) Destination(frame Frame) arch.Addr {
 	return 0
 }
 
+// ReadFrom tells from where a value was read, if it was, and to what an offset was added for that.
+// It takes memory not to have changed since, so the answer must be held against what is there.
+func (p *Point) ReadFrom(frame Frame, v Value) (addr arch.Addr, base Value, found bool) {
+	l := p.loadOf(v.term)
+	if l == nil || v.offset != 0 {
+		return 0, base, false
+	}
+	s := search{Point: p, frame: frame, loose: true}
+	n, found := s.solve(l.address, wordSize, &Proof{})
+	return arch.Addr(n), Value{term: l.address.term}, found
+}
+
 func (s *search) prove(wanted Held, size int) *Proof {
 	proof := &Proof{Frame: s.frame.Index(), point: s.Point, by: wanted.by}
 	n, found := s.solve(wanted.Value, uint8(size), proof)

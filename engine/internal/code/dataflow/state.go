@@ -174,10 +174,10 @@ func (f *Function) pushes(e effect.Effect) bool { return e.Base == f.arch.SP && 
 
 func (f *Function) load(s *state, at index, e effect.Effect, fresh term) Value {
 	address := s.regs[e.Base].value().plus(e.Offset)
+	if !f.settled {
+		f.code[at].load = load{address, fresh, e.Size}
+	}
 	if address.term != f.frame {
-		if !f.settled {
-			f.code[at].load = load{address, fresh, e.Size}
-		}
 		return Value{term: fresh}
 	}
 	if !f.pushes(e) && !f.settled {

@@ -7,6 +7,7 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/code/codeflow"
+	"cairn/engine/internal/code/effect"
 	"cairn/engine/internal/stack"
 	"cairn/engine/unwind"
 )
@@ -133,7 +134,7 @@ func (w *walker) checkSwitching(c unwind.Cursor) error {
 		return nil
 	}
 	if c.Step() == nil && !c.FoundBy().IsGuess() {
-		if callee, _ := (codeflow.Code{Arch: w.memory.Arch, Memory: w.memory}).CallBefore(c.PC().Addr); callee == f.start {
+		if callee, _ := (codeflow.Code{Code: effect.Code{Arch: w.memory.Arch, Memory: w.memory}}).CallBefore(c.PC().Addr); callee == f.start {
 			return nil
 		}
 	}

@@ -40,9 +40,10 @@ const (
 
 // ProofLine is one line of the proof of a value: an instruction, or what was found.
 type ProofLine struct {
-	Frame   int
-	Address arch.Addr // Zero for what was found.
-	Text    string
+	Frame    int
+	Function string
+	Address  arch.Addr // Zero for what was found.
+	Text     string
 }
 
 // Shape is what a value is to its programmer, whatever its type.

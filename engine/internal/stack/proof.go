@@ -13,8 +13,8 @@ import (
 // maxProofSteps bounds what is shown of a proof, as recursion can hand a value down through any number of frames.
 const maxProofSteps = 256
 
-// evidence writes proofs out by frame, the outermost first: its instructions, and then what was found in it.
-func (s *Stack) evidence(proofs []*dataflow.Proof) (lines []variable.ProofLine) {
+// proofLines writes proofs out by frame, the outermost first: its instructions, and then what was found in it.
+func (s *Stack) proofLines(proofs []*dataflow.Proof) (lines []variable.ProofLine) {
 	pending := slices.Clone(proofs)
 	for i := 0; i < len(pending); i++ {
 		step := pending[i]
@@ -35,6 +35,9 @@ func (s *Stack) evidence(proofs []*dataflow.Proof) (lines []variable.ProofLine) 
 	slices.SortStableFunc(lines, func(a, b variable.ProofLine) int {
 		return cmp.Or(cmp.Compare(b.Frame, a.Frame), cmp.Compare(a.Address-1, b.Address-1), cmp.Compare(a.Text, b.Text))
 	})
+	for i := range lines {
+		lines[i].Function = s.Place(lines[i].Frame).Title()
+	}
 	return slices.Compact(lines)
 }
 
