@@ -64,11 +64,11 @@ type Variable struct {
 	Address     Addr      // Where it lies, if in memory.
 	Depth       int       // Of a local: how many blocks lie between its own and the function.
 	Entry       *Variable // A parameter as it was passed, where it has changed or is lost since; or a value recovered from the code.
-	When        When      // Of an Entry.
 	Target      Addr      // Where it points, if it is a pointer or an object's reference.
 	Size        uint64    // In bytes, without what it points to. Zero if that is not known.
 	Length      uint64    // How many elements a container has. For a string it is zero where only reading would tell.
 	Shape       Shape
+	When        When // Of an Entry.
 	Cut         bool // Text leaves some of it out.
 	Static      bool // It is a member of its class, and not of the object.
 

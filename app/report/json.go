@@ -92,7 +92,7 @@ type jsonVariable struct {
 	Text        string         `json:"text,omitempty"`
 	Number      string         `json:"number,omitempty"`
 	Origin      engine.Origin  `json:"origin,omitempty"`
-	When        engine.When    `json:"when,omitempty"`
+	When        string         `json:"when,omitempty"`
 	Unavailable string         `json:"unavailable,omitempty"`
 	Entry       *jsonVariable  `json:"entry,omitempty"`
 	Children    []jsonVariable `json:"children,omitempty"`
@@ -281,7 +281,7 @@ func jsonOf(v *engine.Variable, depth int, left *budget) jsonVariable {
 	if v.Entry != nil {
 		j.Entry = new(jsonOf(v.Entry, depth, left))
 		if v.Entry.Origin == engine.CodeAnalysis {
-			j.Entry.When = v.Entry.When
+			j.Entry.When = v.Entry.When.String()
 		}
 	}
 	if depth > 0 && v.HasChildren() {

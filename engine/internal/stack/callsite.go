@@ -136,7 +136,7 @@ func (f Frame) arguments(s *scope, callee *Place, parameters []declaration) (sho
 		if argument == nil {
 			argument = new(f.show(d.name, s.Missing(d.t, errNotRecorded)))
 		}
-		argument.When = ""
+		argument.When = 0
 		shown = append(shown, *argument)
 	}
 	return shown

@@ -29,14 +29,16 @@ const (
 )
 
 // When is the time at which a variable had a value.
-type When string
+type When uint8
 
 // The times.
 const (
-	OnEntry When = "entry"
-	Now     When = "now"
-	Earlier When = "earlier" // Of a parameter whose place on entry is not known: it had the value at some time in this call.
+	OnEntry When = iota + 1
+	Now
+	Earlier // Of a parameter whose place on entry is not known: it had the value at some time in this call.
 )
+
+func (w When) String() string { return [...]string{"", "entry", "now", "earlier"}[w] }
 
 // ProofLine is one line of the proof of a value: an instruction, or what was found.
 type ProofLine struct {
@@ -111,6 +113,11 @@ type Variable struct {
 	Depth       int       // Of a local: how many blocks lie between its own and the function.
 	Entry       *Variable // A parameter as it was passed, where it has changed or is lost since.
 	Parts       Parts     // Nil where it has none.
+
+	// Referent is equal for variables of one snapshot and style that have the same parts, in any frame. Its zero says nothing.
+	Referent Referent
+
+	KnowsMethods bool // The evaluator that gave it has worked out any methods of containers itself.
 
 	// Proof is set for a value that was recovered from the code.
 	Proof func() []ProofLine
