@@ -11,6 +11,7 @@ import java.util.concurrent.locks.*;
 public class Shop {
     static final int WARM = 30_000;
     static final Map<Thread, Thread.State> resting = new LinkedHashMap<>();
+    static final Set<String> warmed = ConcurrentHashMap.newKeySet();
     static volatile long sink;
     static String motto = "no refunds";
 
@@ -97,6 +98,7 @@ public class Shop {
     static void compiled() {
         for (int turn = 0; turn <= WARM; turn++) {
             if (turn < WARM) LockSupport.unpark(Thread.currentThread());
+            else warmed.add(Thread.currentThread().getName());
             sink = order(turn, "tea", 5_000_000_000L + turn, 0.25);
         }
     }
@@ -131,6 +133,7 @@ public class Shop {
         Rate rate = new Rate();
         for (int turn = 0; turn <= WARM; turn++) {
             if (turn < WARM) LockSupport.unpark(Thread.currentThread());
+            else warmed.add(Thread.currentThread().getName());
             sink = tax(rate, turn);
         }
     }
@@ -185,13 +188,21 @@ public class Shop {
         return line.append("\n").toString();
     }
 
+    /** A thread may also be in its state on the way, and the machine may keep it there for long. */
+    static boolean hasArrived(Thread thread) {
+        String account = account(thread);
+        boolean warming = account.contains("Shop.compiled ") || account.contains("Shop.outdated ");
+        return thread.getState() == resting.get(thread) && (!warming || warmed.contains(thread.getName()))
+                && !account.contains("CountDownLatch") && !account.contains("ClassLoader")
+                && (thread.getState() != Thread.State.RUNNABLE || account.contains(".read0 ") || account.contains(".readBytes "));
+    }
+
     /** Gives the account of all threads, once each is in its state and has stayed where it is for a while. */
     static String settle() throws InterruptedException {
         for (String last = ""; ; Thread.sleep(30)) {
             StringBuilder all = new StringBuilder();
             resting.keySet().forEach(thread -> all.append(account(thread)));
-            all.append("#").append(sink).append("\n");
-            if (resting.entrySet().stream().allMatch(e -> e.getKey().getState() == e.getValue()) && last.contentEquals(all)) return last;
+            if (resting.keySet().stream().allMatch(Shop::hasArrived) && last.contentEquals(all)) return last;
             last = all.toString();
         }
     }

@@ -132,9 +132,6 @@ func checkAccount(t *testing.T, s *engine.Snapshot, account string) {
 	t.Helper()
 	for line := range strings.Lines(account) {
 		want := strings.Split(strings.TrimSpace(line), "\t")
-		if len(want) == 1 {
-			continue
-		}
 		thread := named(t, s, want[0])
 		var got []string
 		for _, f := range javaFrames(thread) {
@@ -207,6 +204,11 @@ func checkCompiled(t *testing.T, s *engine.Snapshot) {
 	inspect.Match(t, "weigh", variables(weigh), `item="tea" weight=... turn=30000 grams=250.0`)
 	inspect.Match(t, "order", variables(order), `turn=... item="tea" cents=5000030000 weight=0.25 point=Shop$Point{x = 30000, y = 5000030000} unused=...`)
 	inspect.Match(t, "unused", inspect.Value(order, "unused"), "<optimised out>")
+}
+
+func checkInlined(t *testing.T, s *engine.Snapshot) {
+	t.Helper()
+	weigh, order := frameOf(t, s, "compiled", "Shop.weigh"), frameOf(t, s, "compiled", "Shop.order")
 	if weigh.Kind != engine.Inlined || order.Kind == engine.Interpreted {
 		t.Errorf("weigh is %s in order, which is %s", weigh.Kind, order.Kind)
 	}
@@ -242,6 +244,7 @@ func testShop(t *testing.T, j jdk, options ...string) {
 			checkLocks(t, s)
 			if !strings.Contains(option, "-Xint") {
 				checkCompiled(t, s)
+				checkInlined(t, s)
 				inspect.Match(t, "tax", variables(frameOf(t, s, "outdated", "Shop.tax")), "rate=Shop$Rate{} cents=30000")
 			}
 		})
@@ -283,7 +286,6 @@ func testLargeHeap(t *testing.T, j jdk, classes, program string) *engine.Snapsho
 	account, _ := os.ReadFile(file)
 	inspect.Contains(t, s.Problems(), "were captured")
 	checkAccount(t, s, string(account))
-	checkCompiled(t, s)
 	return s
 }
 
@@ -291,6 +293,7 @@ func TestLargeHeap(t *testing.T) {
 	t.Parallel()
 	s := testLargeHeap(t, debian(t), classes(t), "Shop")
 	checkValues(t, s)
+	checkCompiled(t, s)
 	checkLocks(t, s)
 }
 

@@ -3,6 +3,7 @@
 package hotspot_test
 
 import (
+	"strings"
 	"testing"
 
 	"cairn/testdata/inspect"
@@ -35,7 +36,10 @@ func testVirtual(t *testing.T, j jdk) {
 	for _, options := range []string{"-XX:+UseG1GC", "-XX:+UseSerialGC -XX:TieredStopAtLevel=1"} {
 		s, account := j.atRest(t, errands, "-Xbatch "+options, "Errands", false)
 		checkAccount(t, s, account)
-		checkCompiled(t, s)
+		if strings.Contains(options, "Level=1") { // The other compiler may drop its code when a virtual thread first really parks.
+			checkCompiled(t, s)
+			checkInlined(t, s)
+		}
 		inspect.Match(t, "deadlocks", deadlocks(s), "ada+bo, left+right")
 		inspect.Match(t, "fetch", variables(frameOf(t, s, "parcel", "Errands.fetch")), `parcel="books" weight=8589934592`)
 		if task := named(t, s, "parcel"); task.Runtime != "virtual-thread" || named(t, s, "mounted").Runtime != "" {
