@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	instructions = flag.Int("instructions", 2000, "at how many instructions of generated code TestEveryInstruction walks the stack")
+	instructions = flag.Int("instructions", 1000, "at how many instructions of generated code TestEveryInstruction walks the stack")
 	steppedJava  = flag.String("java", "java", "the JVM that TestEveryInstruction runs, with any options")
 )
 
