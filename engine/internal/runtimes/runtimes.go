@@ -9,6 +9,7 @@ import (
 	"cairn/engine/internal/runtimes/jit"
 	"cairn/engine/internal/runtimes/mono"
 	"cairn/engine/internal/runtimes/python"
+	"cairn/engine/internal/runtimes/v8"
 	"cairn/engine/internal/stack"
 )
 
@@ -24,6 +25,7 @@ var All = []Plugin{
 	{Open: jit.Registered},
 	{Open: mono.Open},
 	{Open: hotspot.Open, Collect: hotspot.Collect},
+	{Open: v8.Open, Collect: v8.Collect},
 	{Open: jit.Logs},
 	{Open: golang.Open, Collect: golang.Collect},
 	{Open: python.Open, Collect: python.Collect},

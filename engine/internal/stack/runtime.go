@@ -66,7 +66,8 @@ const (
 // Logical is a frame that only a runtime knows of.
 type Logical struct {
 	Site
-	Scope Scope // Nil where its variables are not known.
+	Scope    Scope // Nil where its variables are not known.
+	Compiled bool  // Its host is its own machine code, so its kind is JIT. It has no Scope.
 }
 
 // Scope reads the variables of a runtime's frames. One that is no Evaluator gets paths, such as a.b[2].

@@ -137,7 +137,8 @@ func (s *Stack) insert(interpreted map[int32][]Logical) {
 // hosted is an interpreted place, with the PC of its host.
 type hosted struct {
 	Site
-	pc arch.PC
+	pc   arch.PC
+	kind Kind
 }
 
 func (s *Stack) addLogical(frames []Logical, host int32, pc arch.PC) {
@@ -146,7 +147,13 @@ func (s *Stack) addLogical(frames []Logical, host int32, pc arch.PC) {
 	}
 	t := s.Thread.target
 	for _, frame := range frames {
-		place := t.interpreted.Get(hosted{frame.Site, pc}, func() *Place { return finish([]*Place{{Site: frame.Site, PC: pc, Kind: Interpreted}})[0] })
+		kind := Interpreted
+		if frame.Compiled {
+			kind = JIT
+		}
+		place := t.interpreted.Get(hosted{frame.Site, pc, kind}, func() *Place {
+			return finish([]*Place{{Site: frame.Site, PC: pc, Kind: kind}})[0]
+		})
 		s.scopes[s.Len()] = frame.Scope
 		s.frames.add(frameRecord{place: place, host: host, foundBy: unwind.ByRuntime})
 	}

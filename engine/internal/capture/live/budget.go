@@ -153,6 +153,13 @@ func (p *picker) Word(at arch.Addr) arch.Addr {
 	return 0
 }
 
+func (p *picker) RegionAt(addr arch.Addr) *memory.Region {
+	if m := p.around(addr); m != nil {
+		return &m.Region
+	}
+	return nil
+}
+
 func (p *picker) Threads() []target.Thread { return p.threads }
 
 func (p *picker) Memory() *memory.Space {

@@ -48,6 +48,8 @@ type Picker interface {
 	Memory() *memory.Space
 	// Threads gives the threads with their registers.
 	Threads() []target.Thread
+	// RegionAt gives the mapping that holds an address, or nil.
+	RegionAt(arch.Addr) *memory.Region
 }
 
 // snapshot is a capture under way.

@@ -1,0 +1,193 @@
+package v8_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"cairn/engine"
+	"cairn/testdata/inspect"
+	"cairn/testdata/lab"
+)
+
+func TestMain(m *testing.M) { lab.Main(m) }
+
+// scripted lists a thread's frames of JavaScript as V8 does, and their kinds by function.
+func scripted(thread *engine.Thread) (frames []string, kinds map[string]engine.Kind) {
+	stack, kinds := thread.Stack(), map[string]engine.Kind{}
+	for i := range stack.Len() {
+		if p := stack.Place(i); p.Language == "javascript" && p.File != "" {
+			frames, kinds[p.Function] = append(frames, fmt.Sprintf("%s %s:%d", p.Function, p.File, p.Line)), p.Kind
+		}
+	}
+	return frames, kinds
+}
+
+func checkWhole(t *testing.T, thread *engine.Thread) {
+	t.Helper()
+	stack := thread.Stack()
+	for i := range stack.Len() {
+		if stack.Frame(i).FoundBy.IsGuess() || stack.StoppedEarly != "" {
+			t.Fatalf("frame %d is a guess, or the stack is cut: %s", i, inspect.Functions(thread))
+		}
+	}
+}
+
+// attachWhen takes snapshots until the first thread stands in a function.
+func attachWhen(t *testing.T, pid int, function string) *engine.Snapshot {
+	const patience = 200
+	for i := 0; ; i++ {
+		s := inspect.Attach(t, pid, engine.Options{})
+		frames, _ := scripted(s.Threads()[0])
+		if len(frames) > 0 && strings.HasPrefix(frames[0], function+" ") && s.Threads()[0].Syscall == "read" {
+			return s
+		}
+		if i == patience {
+			t.Fatal(s.Problems(), inspect.Functions(s.Threads()[0]))
+		}
+		s.Close()
+	}
+}
+
+// checkTiers holds a live process and its saved core against V8's own account.
+func checkTiers(t *testing.T, size string, node ...string) {
+	running := lab.Start(t, append(node, "--allow-natives-syntax", "--maglev", lab.Source("node/tiers.js"), size)...)
+	live, core := attachWhen(t, running.PID, "readSync"), filepath.Join(t.TempDir(), "core")
+	var want []string
+	if err := json.Unmarshal([]byte(running.Ask("")), &want); err != nil || len(want) < 20 || live.Partial() != (size == "large") {
+		t.Fatal(want, err, live.Partial())
+	}
+	if err := live.Save(t.Context(), core, false); err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range []*engine.Snapshot{live, inspect.Open(t, core, engine.Options{})} {
+		checkWhole(t, s.Threads()[0])
+		got, kinds := scripted(s.Threads()[0])
+		if len(got) == 0 || !slices.Equal(got[1:], want) {
+			t.Errorf("got\n%s\nwant\n%s\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"), s.Problems())
+		}
+		var tiers []engine.Kind
+		for _, name := range strings.Fields("wait sparkplug discarded smallest maglev innermost inlined turbofan") {
+			tiers = append(tiers, kinds[name])
+		}
+		inspect.Contains(t, tiers, "[interpreted jit jit inlined jit inlined inlined jit]")
+		worker := inspect.Frame(t, s.Threads()[1:], "turbofan").Stack.Thread
+		checkWhole(t, worker)
+		inWorker, _ := scripted(worker)
+		run := slices.IndexFunc(want, func(frame string) bool { return strings.HasPrefix(frame, "run ") })
+		inspect.Contains(t, inWorker, strings.Join(want[1:run+1], " "))
+	}
+}
+
+func installedNode(t *testing.T) string {
+	node, err := exec.LookPath("node")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if version := lab.Run(t, "", node, "--version"); version < "v20" {
+		t.Skip("Node 20 or later is needed, which make test-versions installs, and this is " + version)
+	}
+	return node
+}
+
+func TestEveryTier(t *testing.T) {
+	node := installedNode(t)
+	for _, size := range []string{"small", "large"} {
+		t.Run(size, func(t *testing.T) { checkTiers(t, size, node) })
+	}
+}
+
+// With its file deleted, as under a container's overlay, V8 copies its builtins where it would map them.
+func TestStrippedAndCopiedBuiltins(t *testing.T) {
+	copied := filepath.Join(t.TempDir(), "server")
+	lab.Run(t, "", "strip", "-o", copied, installedNode(t))
+	running := lab.Start(t, "sh", "-c", `exec 3<"$0"; rm "$0"; exec /proc/self/fd/3 "$@"`,
+		copied, "--allow-natives-syntax", "--maglev", lab.Source("node/tiers.js"), "large")
+	thread := attachWhen(t, running.PID, "readSync").Threads()[0]
+	checkWhole(t, thread)
+	got, _ := scripted(thread)
+	if text, _ := json.Marshal(got[1:]); string(text) != running.Ask("") {
+		t.Errorf("got %s", text)
+	}
+}
+
+func checkFatal(t *testing.T, node string) {
+	for mode, want := range map[string]string{
+		"hoard":  `out-of-memory V8 ran out of memory in hoard (fatal.js...): "...heap limit Allocation failed - JavaScript heap out of memory".`,
+		"check":  `abort V8 met a fatal error in (anonymous) (<anonymous>:3): "Check failed: ...`,
+		"thrown": "uncaught-exception An exception was thrown in thrown (fatal.js:11), and nothing caught it.",
+	} {
+		flags := []string{"--max-old-space-size=16", "--allow-natives-syntax", "--abort-on-uncaught-exception"}
+		s := inspect.Open(t, lab.Dump(t, slices.Concat([]string{node}, flags, []string{lab.Source("node/fatal.js"), mode})...), engine.Options{})
+		checkWhole(t, s.Threads()[0])
+		inspect.Match(t, mode, fmt.Sprint(s.Findings()[0].Kind, " ", s.Findings()[0].Summary), want)
+	}
+}
+
+func TestFatalErrors(t *testing.T) { checkFatal(t, installedNode(t)) }
+
+// callGraph reads from busy.js the function that each line is in, and the one that it calls.
+func callGraph() (owners, callees map[int]string) {
+	source, _ := os.ReadFile(lab.Source("node/busy.js"))
+	owners, callees = map[int]string{}, map[int]string{}
+	start, owner := regexp.MustCompile(`^    (?:return )?function\*? (\w+)`), ""
+	for i, line := range strings.Split(string(source), "\n") {
+		if found := start.FindStringSubmatch(line); found != nil {
+			owner = found[1]
+		}
+		owners[i+1] = owner
+		_, callees[i+1], _ = strings.Cut(line, "// calls ")
+	}
+	return owners, callees
+}
+
+// checkBusy takes snapshots of a program whose every call is known.
+func checkBusy(t *testing.T, snapshots int, node ...string) {
+	owners, callees := callGraph()
+	pid, counts := lab.Start(t, append(node, "--max-semi-space-size=2", "--max-old-space-size=64", lab.Source("node/busy.js"))...).PID, map[string]int{}
+	for range snapshots {
+		s, err := engine.Attach(t.Context(), pid, engine.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		stack, callee, wrong := s.Threads()[0].Stack(), "", ""
+		for i := range stack.Len() {
+			p := stack.Place(i)
+			if stack.Frame(i).FoundBy.IsGuess() && stack.Place(i-1).Module == nil {
+				wrong = "a guess"
+			}
+			if p.File != "/srv/busy.js" || p.Function == "main" || p.Function == "(anonymous)" {
+				continue
+			}
+			counts[string(p.Kind)]++
+			switch {
+			case p.Line == 0 && callee == "":
+				counts["innermost without a line"]++
+			case owners[p.Line] != p.Function, callee != "" && callees[p.Line] != callee:
+				wrong = fmt.Sprint("line ", p.Line, " of ", p.Function)
+			}
+			callee = p.Function
+		}
+		if strings.HasPrefix(stack.StoppedEarly, "V8 is replacing") {
+			counts["cut"]++
+		} else if stack.StoppedEarly != "" || callee != "" && callee != "round" {
+			wrong = "the end"
+		}
+		if frames, _ := scripted(s.Threads()[0]); wrong != "" {
+			t.Errorf("%s is wrong at %v: %s\n%s", wrong, stack.Place(0).PC, frames, inspect.Functions(s.Threads()[0]))
+		}
+		s.Close()
+	}
+	t.Log(counts)
+	if counts["cut"]+counts["innermost without a line"] > 5+snapshots/4 || snapshots > 100 && min(counts["jit"], counts["inlined"], counts["interpreted"]) == 0 {
+		t.Fail()
+	}
+}
+
+func TestBusyProgram(t *testing.T) { checkBusy(t, 30, installedNode(t)) }
