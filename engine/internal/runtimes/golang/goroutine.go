@@ -37,13 +37,13 @@ type Goroutine struct {
 	LabelSet arch.Addr // Goroutines with the same one have the same labels.
 
 	scheduler                 *scheduler
-	ended                     bool
+	ended, running            bool
 	record, start, m          arch.Addr
 	low, high, pc, sp, bp, lr arch.Addr
 }
 
 // The runtime's statuses that need more than a name.
-const idle, waiting, dead, leaked, deadExtra, beingScanned = 0, 4, 6, 10, 11, 0x1000
+const idle, running, waiting, dead, leaked, deadExtra, beingScanned = 0, 2, 4, 6, 10, 11, 0x1000
 
 func (s *scheduler) number(record []byte, m records.Member) uint64 {
 	return s.memory.Arch.Uint(record[m.Offset:][:min(m.Size, 8)])
@@ -68,7 +68,8 @@ func (s *scheduler) goroutineAt(record arch.Addr) (*Goroutine, error) {
 	return &Goroutine{
 		ID: int(s.number(data, s.id)), State: s.stateName(status, s.number(data, s.waitReason)),
 		Creator: addr(s.creator), LabelSet: addr(s.labels),
-		scheduler: s, ended: status == dead || status == deadExtra || status == idle, record: record, start: addr(s.start), m: addr(s.thread),
+		scheduler: s, ended: status == dead || status == deadExtra || status == idle, running: status == running,
+		record: record, start: addr(s.start), m: addr(s.thread),
 		low: addr(s.low), high: addr(s.high), pc: addr(s.pc), sp: addr(s.sp), bp: addr(s.bp), lr: addr(s.lr),
 	}, nil
 }
@@ -96,21 +97,21 @@ func (g *Goroutine) holds(sp arch.Addr) bool { return g != nil && g.low <= sp &&
 
 // list finds runtime.allgs, as the slice whose first record points to itself.
 func (s *scheduler) list() (array arch.Addr, count uint64, err error) {
-	r := records.Reader{Memory: s.memory}
 	for _, addr := range s.lists {
+		r := records.Reader{Memory: s.memory}
 		slice := s.bias.ToProcess(addr)
 		array, length, capacity := r.Element(slice, 0), r.Element(slice, 1), r.Element(slice, 2)
 		if r.Err == nil && array == 0 && length == 0 && len(s.lists) == 1 {
 			return 0, 0, nil // The runtime has not started.
 		}
-		if length == 0 || length > capacity || capacity >= array {
-			continue
+		if length > 0 && length <= capacity && capacity < array {
+			if first := r.Pointer(array); first != 0 && r.Pointer(first+arch.Addr(s.self.Offset)) == first {
+				return array, uint64(length), nil
+			}
 		}
-		if first := r.Pointer(array); first != 0 && r.Pointer(first+arch.Addr(s.self.Offset)) == first {
-			return array, uint64(length), nil
-		}
+		err = cmp.Or(err, r.Err)
 	}
-	return 0, 0, fmt.Errorf("their list cannot be read: %w", cmp.Or(r.Err, errors.New("it is not where the runtime's code suggests")))
+	return 0, 0, fmt.Errorf("their list cannot be read: %w", cmp.Or(err, errors.New("it is not where the runtime's code suggests")))
 }
 
 // all lists the goroutines that have not ended. With an error, they are the ones that could be read.

@@ -29,6 +29,8 @@ type walker struct {
 
 type callback struct{ goSP, threadSP arch.Addr }
 
+var errRunning = errors.New("the goroutine was running, and the registers of its thread are not known")
+
 // Resume moves a cursor to where a goroutine stood when it left its stack.
 func (g *Goroutine) Resume(c *unwind.Cursor) error {
 	return g.resumeAt(c, arch.PC{Addr: g.pc, Return: true})
@@ -36,7 +38,7 @@ func (g *Goroutine) Resume(c *unwind.Cursor) error {
 
 func (g *Goroutine) resumeAt(c *unwind.Cursor, pc arch.PC) error {
 	if g.sp == 0 {
-		return errors.New("the goroutine was running, and the registers of its thread are not known")
+		return errRunning
 	}
 	g.scheduler.visit(g.sp)
 	// One that has not yet run stands at its function's first instruction.
@@ -75,7 +77,9 @@ func (w *walker) stepGo(c *unwind.Cursor, name string) (err error) {
 			return unwind.ErrOutermost
 		}
 	case "runtime.schedule", "runtime.execute", "runtime.goexit0":
-		w.scheduling = true
+		if !w.scheduling { // Only the first walk writes.
+			w.scheduling = true
+		}
 	case "runtime.mcall", "runtime.morestack":
 		if inCall && w.scheduling {
 			return unwind.ErrOutermost

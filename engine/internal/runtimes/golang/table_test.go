@@ -1,6 +1,7 @@
 package golang
 
 import (
+	"bytes"
 	"debug/gosym"
 	"os"
 	"testing"
@@ -8,7 +9,9 @@ import (
 	"github.com/go-delve/delve/pkg/goversion"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/image/objfile"
+	"cairn/engine/internal/runtimes/records"
 	"cairn/testdata/lab"
 )
 
@@ -63,5 +66,34 @@ func FuzzTable(f *testing.F) {
 		if procedure := table.Procedure(arch.Addr(addr)); procedure != nil {
 			_, _ = procedure.StateAt(arch.Addr(addr))
 		}
+	})
+}
+
+// FuzzLayout changes a few bytes of the descriptors and of the module's record, and reads goroutines from the file itself.
+func FuzzLayout(f *testing.F) {
+	_, file := builtTable(f)
+	table := readTable(file, 0)
+	_, g := findTypes(table)
+	_, fields := g.rest.Word(), file.Loaded(objfile.Addr(g.rest.Word()))
+	parts := [][]byte{table.moduleData[:400], fields[:1500], file.Loaded(table.moduleField(37))}
+	f.Add(uint8(1), uint32(16), []byte{0xff, 0xff})
+	f.Fuzz(func(t *testing.T, which uint8, offset uint32, damage []byte) {
+		part := parts[int(which)%len(parts)]
+		part = part[int(offset)%len(part):]
+		defer copy(part, bytes.Clone(part[:min(len(part), len(damage))]))
+		copy(part, damage)
+		l, err := readLayout(readTable(file, 0))
+		if err != nil {
+			return
+		}
+		const base = 0x400000
+		heap := append(bytes.Repeat(damage, 16), make([]byte, 4096)...)
+		s := &scheduler{layout: l, memory: memory.NewSpace(file.Arch, nil, []memory.Chunk{{Start: base, Data: heap}})}
+		if g, err := s.goroutineAt(base); err == nil && g.State == "" {
+			t.Error("a goroutine has no state")
+		}
+		s.labelsAt(base)
+		readLabelMap(&records.Reader{Memory: s.memory}, base)
+		_, _ = s.all()
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/printable"
 	"cairn/engine/internal/stack"
+	"cairn/engine/unwind"
 )
 
 // roster is the goroutines of a snapshot. With an error, they are those that could be read.
@@ -92,9 +93,11 @@ func (r *Runtime) Tasks() (goroutines []*stack.Thread, err error) {
 	if r.module() == nil {
 		return nil, nil
 	}
-	all, hosts := r.roster(), map[*Goroutine]*stack.Thread{}
+	all, hosts, chosen := r.roster(), map[*Goroutine]*stack.Thread{}, map[*Goroutine]bool{}
 	for t, m := range all.machines {
-		if m.current.sp == 0 || !isScheduling(t) {
+		if m.current.sp != 0 && isScheduling(t) {
+			chosen[m.current] = true
+		} else if t.Len() > 0 {
 			hosts[m.current] = t
 		}
 	}
@@ -105,6 +108,9 @@ func (r *Runtime) Tasks() (goroutines []*stack.Thread, err error) {
 			notes[kind] = r.note(g)
 		}
 		task := stack.Task{Runtime: name, Noun: "goroutine", Note: notes[kind], Host: hosts[g], Resume: g.Resume, Record: g}
+		if g.running && !chosen[g] { // What it saved is from its last system call.
+			task.Resume = func(*unwind.Cursor) error { return errRunning }
+		}
 		if task.Host != nil {
 			task.Note = strings.TrimSuffix(fmt.Sprintf("on thread %d, %s", task.Host.ID, task.Note), ", ")
 		}
@@ -113,7 +119,7 @@ func (r *Runtime) Tasks() (goroutines []*stack.Thread, err error) {
 	return goroutines, all.err
 }
 
-// isScheduling reports whether a thread has chosen its goroutine, but not yet gone over to it, or has no stack to show for it.
+// isScheduling reports whether a thread has chosen its goroutine, but not yet gone over to it.
 func isScheduling(t *stack.Thread) bool {
 	const near = 8
 	for i := range min(t.Len(), near) {
@@ -121,7 +127,7 @@ func isScheduling(t *stack.Thread) bool {
 			return true
 		}
 	}
-	return t.Len() == 0
+	return false
 }
 
 // note gives a goroutine's creator and labels.

@@ -162,9 +162,9 @@ func (r *Runtime) logical(f, callee *frame, calleeCursor *unwind.Cursor) []stack
 		offset, known = h.bytecodeAt(f.code, int(f.pc.Within()-f.code.start))
 	case !in.bytecode.is("BytecodeArray") || uint32(in.offset) != 0 || in.offset == 0:
 		found.Compiled = !strings.HasPrefix(f.name, "Builtins_Interpreter")
-	case f.name != "" && !strings.HasPrefix(f.name, "Builtins_InterpreterEntryTrampoline"):
+	case f.name == "" && f.code == nil && !f.pc.Return, f.name != "" && !strings.HasPrefix(f.name, "Builtins_InterpreterEntryTrampoline"):
 		// A builtin whose caller was not found stands on this frame. If that is optimised code's, these slots are stale.
-		found.Compiled = !strings.HasPrefix(f.name, "Builtins_Interpreter") && !strings.HasSuffix(f.name, "Handler")
+		found.Compiled = f.name != "" && !strings.HasPrefix(f.name, "Builtins_Interpreter") && !strings.HasSuffix(f.name, "Handler")
 	default:
 		found.Compiled = false
 		offset, known = h.interpreting(in, callee, calleeCursor)

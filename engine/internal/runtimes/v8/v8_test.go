@@ -91,6 +91,9 @@ func installedNode(t *testing.T) string {
 		t.Fatal(err)
 	}
 	if version := lab.Run(t, "", node, "--version"); version < "v20" {
+		script := `require("fs").writeSync(1, "ready\n"); setInterval(() => {}, 1000)`
+		s := inspect.Attach(t, lab.Start(t, node, "-e", script).PID, engine.Options{})
+		inspect.Contains(t, s.Problems(), "JavaScript frames are missing: this is V8")
 		t.Skip("Node 20 or later is needed, which make test-versions installs, and this is " + version)
 	}
 	return node
@@ -109,11 +112,17 @@ func TestStrippedAndCopiedBuiltins(t *testing.T) {
 	lab.Run(t, "", "strip", "-o", copied, installedNode(t))
 	running := lab.Start(t, "sh", "-c", `exec 3<"$0"; rm "$0"; exec /proc/self/fd/3 "$@"`,
 		copied, "--allow-natives-syntax", "--maglev", lab.Source("node/tiers.js"), "large")
+	checkPaused(t, running)
+}
+
+// checkPaused holds the first thread against the account that the program gives when it is asked.
+func checkPaused(t *testing.T, running *lab.Running) {
 	thread := attachWhen(t, running.PID, "readSync").Threads()[0]
 	checkWhole(t, thread)
 	got, _ := scripted(thread)
-	if text, _ := json.Marshal(got[1:]); string(text) != running.Ask("") {
-		t.Errorf("got %s", text)
+	var want []string
+	if err := json.Unmarshal([]byte(running.Ask("")), &want); err != nil || !slices.Equal(got[1:], want) {
+		t.Errorf("got  %q\nwant %q", got[1:], want)
 	}
 }
 

@@ -1,0 +1,26 @@
+//go:build versions
+
+package v8_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"cairn/testdata/lab"
+)
+
+// conda-forge's builds keep V8 in libnode.so, as Debian's do.
+func TestVersions(t *testing.T) {
+	for version, snapshots := range map[string]int{"20": 30, "22": 30, "24": 30, "26": 500} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			prefix := lab.Conda(t, "nodejs="+version)
+			node := filepath.Join(prefix, "bin/node")
+			checkTiers(t, "small", node)
+			checkFatal(t, node)
+			checkPaused(t, lab.Start(t, "env", "HOME="+t.TempDir(), node, "--require", lab.Source("node/hook.js"),
+				filepath.Join(prefix, "bin/npm"), "ls", "--offline", "--no-update-notifier"))
+			checkBusy(t, snapshots, node)
+		})
+	}
+}
