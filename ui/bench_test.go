@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"fyne.io/fyne/v2/driver/desktop"
+	"golang.org/x/sys/unix"
 
 	"cairn/app/browse/panes"
 	"cairn/app/browse/view"
@@ -134,12 +135,42 @@ func BenchmarkFilter(b *testing.B) {
 	})
 }
 
+// answers are the times that the window took over some inputs: by the clock, and on the processors, which other load disturbs less.
+type answers struct{ clock, processor []time.Duration }
+
+func processorTime() time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now)
+	return time.Duration(now.Nano())
+}
+
+func (a *answers) time(input func()) {
+	began, used := time.Now(), processorTime()
+	input()
+	a.clock, a.processor = append(a.clock, time.Since(began)), append(a.processor, processorTime()-used)
+}
+
+// measureAnswers reports on many inputs. The first thousand are not counted: they read the modules.
+func measureAnswers(b *testing.B, input func(*answers)) {
+	for range 1000 {
+		input(&answers{})
+	}
+	var a answers
+	for b.Loop() {
+		input(&a)
+	}
+	slices.Sort(a.clock)
+	slices.Sort(a.processor)
+	b.ReportMetric(milliseconds(a.clock[b.N/2]), "ms-median")
+	b.ReportMetric(milliseconds(a.clock[b.N*99/100]), "ms-p99")
+	b.ReportMetric(milliseconds(a.processor[b.N*99/100]), "ms-cpu-p99")
+}
+
 // BenchmarkClick times random clicks on threads, frames and variables until every pane has been filled and painted.
-// The first thousand are not counted: they read the modules.
 func BenchmarkClick(b *testing.B) {
 	browsing(b, func(b *testing.B, u *user) {
 		random := rand.New(rand.NewPCG(1, 2))
-		click := func() time.Duration {
+		measureAnswers(b, func(a *answers) {
 			l := u.listOf([]panes.ID{panes.Threads, panes.Frames, panes.Frames, panes.Variables, panes.Variables}[random.IntN(5)])
 			l.model.Top = random.IntN(l.model.Len() + 1)
 			u.paint()
@@ -151,29 +182,16 @@ func BenchmarkClick(b *testing.B) {
 					at = row.twisty.Min
 				}
 			}
-			began := time.Now()
-			u.clickAt(l, at, desktop.MouseButtonPrimary)
-			return time.Since(began)
-		}
-		for range 1000 {
-			click()
-		}
-		var times []time.Duration
-		for b.Loop() {
-			times = append(times, click())
-		}
-		slices.Sort(times)
-		b.ReportMetric(milliseconds(times[len(times)/2]), "ms-median")
-		b.ReportMetric(milliseconds(times[len(times)*99/100]), "ms-p99")
+			a.time(func() { u.clickAt(l, at, desktop.MouseButtonPrimary) })
+		})
 	})
 }
 
 // BenchmarkHover times the pointer at random names of Source, from the end of its rest until the value, if there is one, is painted.
-// The first thousand are not counted.
 func BenchmarkHover(b *testing.B) {
 	browsing(b, func(b *testing.B, u *user) {
 		random, l, shown := rand.New(rand.NewPCG(1, 2)), u.listOf(panes.Source), 0
-		hover := func() time.Duration {
+		measureAnswers(b, func(a *answers) {
 			if random.IntN(20) == 0 {
 				u.press([]string{"Ctrl+Up", "Ctrl+Down"}[random.IntN(2)])
 			}
@@ -184,24 +202,11 @@ func BenchmarkHover(b *testing.B) {
 					break
 				}
 			}
-			began := time.Now()
-			u.pointAt(l, at)
+			a.time(func() { u.pointAt(l, at) })
 			if u.desk.peek.Visible() {
 				shown++
 			}
-			return time.Since(began)
-		}
-		for range 1000 {
-			hover()
-		}
-		var times []time.Duration
-		shown = 0
-		for b.Loop() {
-			times = append(times, hover())
-		}
-		slices.Sort(times)
-		b.ReportMetric(milliseconds(times[len(times)/2]), "ms-median")
-		b.ReportMetric(milliseconds(times[len(times)*99/100]), "ms-p99")
-		b.ReportMetric(float64(shown)/float64(b.N), "values/op")
+		})
+		b.ReportMetric(float64(shown), "values")
 	})
 }

@@ -72,6 +72,9 @@ func (l *list) MouseDown(event *desktop.MouseEvent) {
 		switch {
 		case primary && (l.grabBar(at) || l.grabRule(at, count)):
 		case primary && link.follow != nil && !l.hasText():
+			if row >= 0 && !l.model.Row(painted.index).Inert {
+				l.model.Place(view.Position{Row: painted.index}, false)
+			}
 			l.release = link.follow
 		case row >= 0 && l.hasText():
 			l.clickText(painted.index, event, count)

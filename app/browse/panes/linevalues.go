@@ -21,6 +21,12 @@ func functionLines(file *syntax.File, frame *engine.Frame) (first, last int) {
 	return file.Function(frame.Function, line, frame.Line)
 }
 
+// means reports whether a name on a line of a frame's function, which begins at first, is the one that the frame has.
+// Only some languages' frames know their blocks, and none its nested functions, so the text must agree too.
+func means(file *syntax.File, frame *engine.Frame, name string, first, line int) bool {
+	return frame.Means(name, line) && file.SameVariable(name, first, line, frame.Line)
+}
+
 // variablesByName gives a frame's parameters and locals, but for those that inner ones hide.
 func variablesByName(frame *engine.Frame) map[string]*engine.Variable {
 	variables := map[string]*engine.Variable{}
@@ -52,7 +58,7 @@ func lineValues(file *syntax.File, frame *engine.Frame) map[int]string {
 		var pairs []string
 		for _, chain := range file.Chains(line - 1) {
 			v, isMember := variables[chain.Root], chain.Text != chain.Root
-			if v == nil || shown[chain.Text] || isMember && (line != frame.Line || chain.Called) || !frame.Means(chain.Root, line) {
+			if v == nil || shown[chain.Text] || isMember && (line != frame.Line || chain.Called) || !means(file, frame, chain.Root, first, line) {
 				continue
 			}
 			if isMember {

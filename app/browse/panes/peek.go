@@ -151,8 +151,9 @@ func (c writtenChain) value(ref frameRef) (*engine.Variable, *engine.Frame) {
 	if frame == nil {
 		return c.global(ref.frame()), ref.frame()
 	}
+	first, _ := functionLines(c.source, frame)
 	for _, inner := range c.source.Chains(c.line - 1) {
-		if inner.Start >= c.Start && inner.End <= c.End && !frame.Means(inner.Root, c.line) {
+		if inner.Start >= c.Start && inner.End <= c.End && !means(c.source, frame, inner.Root, first, c.line) {
 			return nil, nil
 		}
 	}

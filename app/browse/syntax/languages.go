@@ -16,6 +16,7 @@ type language struct {
 	anyCase                    bool
 	fixedForm                  bool // A letter or a star in the first column begins a comment.
 	patterns                   bool // A slash may begin a regular expression.
+	lambdas                    bool // Brackets and then parentheses begin one.
 	// opening gives the string that a text starts with, and the length of what opens it.
 	opening func(text string) (literal, int)
 
@@ -109,7 +110,7 @@ func rulesOf(extension string) language {
 		l.keywords = cKeywords + ` and catch class co_await co_return co_yield concept const_cast consteval constinit decltype delete
 			dynamic_cast explicit export final friend mutable namespace new noexcept not operator or override private protected public
 			reinterpret_cast requires static_cast template this throw try typeid typename using virtual`
-		l.types, l.constants = cTypes, "NULL false nullptr true"
+		l.types, l.constants, l.lambdas = cTypes, "NULL false nullptr true", true
 	}
 	return l
 }

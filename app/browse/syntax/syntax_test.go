@@ -113,3 +113,22 @@ func FuzzTokens(f *testing.F) {
 		}
 	})
 }
+
+// In each text, the frame stands on the last line. A line is marked "no" where its x is another variable.
+func TestNamesakes(t *testing.T) {
+	for path, text := range map[string]string{
+		"a.cpp": "void f(int x) {\n  g(x);\n  sort(v, [](int x) { // no\n    return x; // no\n  });\n  h([&](int y) { return x; });\n  k(x | 1, a | x);",
+		"a.py":  "def f(x):\n  g(lambda x: x)  # no\n  g(lambda y: x)\n  [x for x in v]  # no\n  def h(a, x):  # no\n    return x  # no\n  for x in v: pass\n  k(x)",
+		"a.go":  "func f(x int) {\n\tif x, y := g(); y { // no\n\t\tg(x) // no\n\t}\n\tgo func(x int) {}(1) // no\n\t{\n\t\tx := 1 // no\n\t}\n\tk(x)",
+		"b.go":  "func f(x int) { // no\n\tg(x) // no\n\tfor {\n\t\tx := 2\n\t\tk(x)",
+		"a.js":  "function f(x) {\n  v.map(x => x); // no\n  v.map((x, i) => i); // no\n  for (const x of v) g(x); // no\n  k(x >= 1);",
+		"a.rs":  "fn f(x: u8) {\n    v.map(|x| x); // no\n    k(x);",
+	} {
+		file := Read(&engine.Source{Path: path, Text: []byte(text)})
+		for i, line := range file.Lines {
+			if same := file.SameVariable("x", 1, i+1, len(file.Lines)); strings.Contains(line, "x") && same == strings.Contains(line, " no") {
+				t.Errorf("%s: that x is the frame's is %v of %q", path, same, line)
+			}
+		}
+	}
+}
