@@ -61,7 +61,9 @@ func (f *Frame) Complete(text string) (start int, completions []Completion) {
 	}
 	rank := func(c Completion) int {
 		name, lower := strings.ToLower(c.Name), strings.ToLower(typed)
-		return slices.Index([]bool{c.Name == typed, strings.HasPrefix(c.Name, typed), strings.HasPrefix(name, lower), strings.Contains(name, lower)}, true)
+		return slices.Index([]bool{
+			c.Name == typed, strings.HasPrefix(c.Name, typed), strings.HasPrefix(name, lower), strings.Contains(name, lower),
+		}, true)
 	}
 	completions = slices.DeleteFunc(f.namesAfter(object, typed != ""), func(c Completion) bool { return rank(c) < 0 })
 	slices.SortStableFunc(completions, func(a, b Completion) int { return rank(a) - rank(b) })

@@ -187,17 +187,21 @@ func BenchmarkClick(b *testing.B) {
 	})
 }
 
-// BenchmarkHover times the pointer at random names of Source, from the end of its rest until the value, if there is one, is painted.
+// BenchmarkHover times the pointer at random names on and above the lines of frames, from the end of its rest until the value, if there is one, is painted.
 func BenchmarkHover(b *testing.B) {
 	browsing(b, func(b *testing.B, u *user) {
 		random, l, shown := rand.New(rand.NewPCG(1, 2)), u.listOf(panes.Source), 0
 		measureAnswers(b, func(a *answers) {
-			if random.IntN(20) == 0 {
-				u.press([]string{"Ctrl+Up", "Ctrl+Down"}[random.IntN(2)])
+			if threads := u.listOf(panes.Threads).model; random.IntN(20) == 0 {
+				u.do(func() { u.act(func() { threads.Move(random.IntN(threads.Len())) }) })
+				for range random.IntN(3) {
+					u.press("Ctrl+Down")
+				}
 			}
+			line, _ := l.rowAt(l.model.Cursor)
 			var at image.Point
 			for range 100 {
-				at = image.Pt(random.IntN(int(l.Size().Width)), random.IntN(int(l.Size().Height)))
+				at = image.Pt(random.IntN(int(l.Size().Width)), line.area.Max.Y-random.IntN(6*rowHeight))
 				if position, onText := l.positionAt(at, false); onText && u.model.Session().Source.HasNameAt(position) {
 					break
 				}

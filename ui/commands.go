@@ -49,9 +49,10 @@ func keyWith(modifier fyne.KeyModifier) func(fyne.KeyName) desktop.CustomShortcu
 }
 
 var (
-	none                 = desktop.CustomShortcut{}
-	bare, shift          = keyWith(0), keyWith(fyne.KeyModifierShift)
-	alt, ctrl, ctrlShift = keyWith(fyne.KeyModifierAlt), keyWith(fyne.KeyModifierControl), keyWith(fyne.KeyModifierControl | fyne.KeyModifierShift)
+	none        = desktop.CustomShortcut{}
+	bare, shift = keyWith(0), keyWith(fyne.KeyModifierShift)
+	alt, ctrl   = keyWith(fyne.KeyModifierAlt), keyWith(fyne.KeyModifierControl)
+	ctrlShift   = keyWith(fyne.KeyModifierControl | fyne.KeyModifierShift)
 )
 
 type session = browse.Session
@@ -63,7 +64,9 @@ func (w *window) commands() []command {
 	return []command{
 		submenu("File", w.fileCommands()...), submenu("Edit", w.editCommands()...),
 		submenu("View", w.viewCommands()...), submenu("Go", w.goCommands()...),
-		submenu("Help", cmd("All commands and their keys…", bare(fyne.KeyF1), nothing, func() { w.menus.pick() }), cmd("About Cairn", none, nothing, w.about)),
+		submenu("Help",
+			cmd("All commands and their keys…", bare(fyne.KeyF1), nothing, func() { w.menus.pick() }),
+			cmd("About Cairn", none, nothing, w.about)),
 	}
 }
 
@@ -133,7 +136,8 @@ func (w *window) viewCommands() []command {
 		return cmd(fmt.Sprintf("Tabs %d wide", width), none, nothing, choose).ticked(func() bool { return chosen.TabWidth == width })
 	}
 	theme := func(label, name string) command {
-		return cmd(label, none, nothing, w.restyle(func(s *settings.Settings) { s.Theme = name })).ticked(func() bool { return chosen.Theme == name })
+		choose := w.restyle(func(s *settings.Settings) { s.Theme = name })
+		return cmd(label, none, nothing, choose).ticked(func() bool { return chosen.Theme == name })
 	}
 	zoom := func(by float32) func() { return w.restyle(func(s *settings.Settings) { s.Zoom += by }) }
 	return []command{

@@ -29,7 +29,8 @@ const (
 func newPage(w *window) *page {
 	p := &page{backdrop: &surface{}, icon: canvas.NewImageFromResource(icon())}
 	p.backdrop.init(p.backdrop, w, p.paintTitle)
-	p.list = newList(w, format{buttons: true, tall: true, ground: onPaper, columns: []column{{share: 0.5}, {kind: nameText}, {share: 0.3, right: true}}})
+	columns := []column{{share: 0.5}, {kind: nameText}, {share: 0.3, right: true}}
+	p.list = newList(w, format{buttons: true, tall: true, ground: onPaper, columns: columns})
 	p.Container = container.New(arrangement(func(size fyne.Size) {
 		r, side := room{size: size}, w.look.zoomed(titleHeight)
 		r.give(p.backdrop)

@@ -60,7 +60,10 @@ type look struct {
 }
 
 func newLook(chosen *settings.Settings, fonts *systemFonts) *look {
-	return &look{Theme: theme.DefaultTheme(), settings: chosen, fonts: fonts, light: lightPalette(), dark: darkPalette(), faces: map[faceKey]*typeface{}}
+	return &look{
+		Theme: theme.DefaultTheme(), settings: chosen, fonts: fonts,
+		light: lightPalette(), dark: darkPalette(), faces: map[faceKey]*typeface{},
+	}
 }
 
 func (l *look) variant() fyne.ThemeVariant {

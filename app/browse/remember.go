@@ -36,7 +36,8 @@ func earlierWork(all []settings.Work, snapshot *engine.Snapshot) settings.Work {
 	if at := slices.IndexFunc(all, func(w settings.Work) bool { return w.Identity == identity }); at >= 0 && !snapshot.Live {
 		return all[at]
 	}
-	if at := slices.IndexFunc(all, func(w settings.Work) bool { return w.Executable == snapshot.Executable }); at >= 0 && snapshot.Executable != "" {
+	sameProgram := func(w settings.Work) bool { return w.Executable == snapshot.Executable && w.Executable != "" }
+	if at := slices.IndexFunc(all, sameProgram); at >= 0 {
 		return settings.Work{Watches: all[at].Watches}
 	}
 	return settings.Work{}

@@ -23,7 +23,9 @@ type Session struct {
 func (w *Workspace) addSession(snapshot *engine.Snapshot) {
 	s := &Session{workspace: w, jobs: w.Jobs.Sibling(), identity: identify(snapshot)}
 	earlier := earlierWork(w.Settings.Work, snapshot)
-	s.Files = &Files{session: s, workspace: w, options: snapshot.Options(), picked: earlier.Files, agreed: w.mayDownload, asked: map[string]bool{}}
+	s.Files = &Files{
+		session: s, workspace: w, options: snapshot.Options(), picked: earlier.Files, agreed: w.mayDownload, asked: map[string]bool{},
+	}
 	s.Set = panes.New(snapshot, earlier, panes.Services{
 		Jobs: s.jobs, Dialogs: w.Manager, Files: s.Files, Settings: &w.Settings,
 		Progress: w.progress.Report, Edit: w.edit, AskFull: s.AskFull, OnWork: s.remember,

@@ -44,7 +44,8 @@ func (p *BannerPane) load() {
 		rows = append(rows, view.Sentence())
 	}
 	// The title and the tab name the program.
-	headline := strings.TrimPrefix(report.Headline(p.selection.Snapshot), engine.Printable(filepath.Base(p.selection.Snapshot.Executable))+": ")
+	program := engine.Printable(filepath.Base(p.selection.Snapshot.Executable))
+	headline := strings.TrimPrefix(report.Headline(p.selection.Snapshot), program+": ")
 	rows[0].Cells[0] = append((tone | view.Bold).Cell(view.Capitalised(headline)+"    "), rows[0].Cells[0]...)
 	p.Update(append(rows, remarks...))
 }
@@ -54,7 +55,8 @@ func (p *BannerPane) evidenceRows(finding engine.Finding) (rows []view.Row) {
 	// These are proved by an instruction and its registers. The rest, by what the source was doing.
 	inMachine := slices.Contains([]string{"null-dereference", "bad-address", "bad-jump", "division-by-zero"}, finding.Kind)
 	if len(finding.Threads) < 2 { // With more, each claim is the way to its thread.
-		finding.Evidence = slices.DeleteFunc(slices.Clone(finding.Evidence), func(e engine.Evidence) bool { return restates(e.Text, finding.Summary) })
+		repeats := func(e engine.Evidence) bool { return restates(e.Text, finding.Summary) }
+		finding.Evidence = slices.DeleteFunc(slices.Clone(finding.Evidence), repeats)
 	}
 	for i, evidence := range finding.Evidence {
 		claim := view.Dim.Prose(evidence.Text)

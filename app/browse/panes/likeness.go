@@ -8,12 +8,12 @@ import (
 	"cairn/engine"
 )
 
-// tellApart says how the groups differ whose rows would have the same name and function.
+// tellApart says how the groups differ whose rows would have the same name, function and state.
 func tellApart(groups []group) []group {
-	alike := map[[2]string][]*group{}
+	alike := map[[3]string][]*group{}
 	for i := range groups {
 		if g := &groups[i]; g.stack.Len() > 0 {
-			key := [2]string{g.stack.Place(g.stack.Focus()).Title(), common(g.threads, func(t *engine.Thread) string { return t.Name })}
+			key := [3]string{g.stack.Place(g.stack.Focus()).Title(), common(g.threads, nameOf), common(g.threads, stateOf)}
 			alike[key] = append(alike[key], g)
 		}
 	}

@@ -200,7 +200,8 @@ func (p *SourcePane) GoToDefinition() {
 	}
 	p.Peek.Close()
 	chain, _ := p.shown.ChainAt(p.Here())
-	c, of, name, from := writtenChain{chain, p.shown, p.of.File, p.Cursor + 1}, p.of, p.Line(p.Cursor)[chain.Name:chain.End], p.selection.here()
+	c, name := writtenChain{chain, p.shown, p.of.File, p.Cursor + 1}, p.Line(p.Cursor)[chain.Name:chain.End]
+	of, from := p.of, p.selection.here()
 	p.Jobs.Request("Looking for "+name, func(*work.Task) func() {
 		place, remark := c.definition(ref), ""
 		to := visitedLine{}

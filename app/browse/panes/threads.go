@@ -86,6 +86,9 @@ func (g group) matching(filter view.Query) []*engine.Thread {
 	})
 }
 
+func nameOf(t *engine.Thread) string  { return t.Name }
+func stateOf(t *engine.Thread) string { return cmp.Or(t.Syscall, t.State) }
+
 // common gives what all of some threads have in a field, or nothing.
 func common(threads []*engine.Thread, field func(*engine.Thread) string) string {
 	text := field(threads[0])
@@ -110,11 +113,11 @@ func (p *threadsPane) row(threads []*engine.Thread, g group, unmoved map[threadK
 	if g.differs != nil {
 		doing = append(doing, (view.Dim | view.Spare).Prose("  "+strings.Join(g.differs, ", ")))
 	}
-	state := view.Dim.ProseCell(common(threads, func(t *engine.Thread) string { return cmp.Or(t.Syscall, t.State) }))
+	state := view.Dim.ProseCell(common(threads, stateOf))
 	if !slices.ContainsFunc(threads, func(t *engine.Thread) bool { return !unmoved[keyOf(t)] }) {
 		state = append(view.Cell{view.Warning.Prose("same"), view.Warning.Prose(" stack  ")}, state...) // Its first word is never cut.
 	}
-	row := view.Columns(id, view.Dim.Cell(common(threads, func(t *engine.Thread) string { return t.Name })), doing, state)
+	row := view.Columns(id, view.Dim.Cell(common(threads, nameOf)), doing, state)
 	row.Actions = view.Actions(p.frames.copyAction())
 	row.Select = func() {
 		if p.selection.here().thread != keyOf(head) {

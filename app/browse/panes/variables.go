@@ -70,7 +70,8 @@ func (p *VariablesPane) load(ref frameRef) {
 // isNoise reports whether a local is one that the compiler makes for assert, a range-based for, or the like.
 func isNoise(v *engine.Variable) bool {
 	switch strings.TrimRight(v.Name, "0123456789") {
-	case "__PRETTY_FUNCTION__", "__FUNCTION__", "__func__", "__for_range", "__for_begin", "__for_end", "__range", "__begin", "__end", "__vla_expr":
+	case "__PRETTY_FUNCTION__", "__FUNCTION__", "__func__", "__vla_expr",
+		"__for_range", "__for_begin", "__for_end", "__range", "__begin", "__end":
 		return true
 	}
 	return false

@@ -193,7 +193,8 @@ func (e *WatchEditor) choices(frame *engine.Frame, text string, caret int) (rows
 func (e *WatchEditor) outcome(frame *engine.Frame, text string, canGoOn bool) []view.Row {
 	start, completions := frame.Complete(text)
 	isWhole := len(completions) > 0 && completions[0].Name == text[start:]
-	if strings.TrimSpace(text) == "" || canGoOn && len(completions) > 0 && !isWhole && !strings.HasSuffix(text, ")") && !strings.HasSuffix(text, "]") {
+	isClosed := strings.HasSuffix(text, ")") || strings.HasSuffix(text, "]")
+	if strings.TrimSpace(text) == "" || canGoOn && len(completions) > 0 && !isWhole && !isClosed {
 		return []view.Row{view.Remark(view.Dim, "Tab completes. Try v.size(), p,10 or n,x")}
 	}
 	v := frame.Evaluate(text)

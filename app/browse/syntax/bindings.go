@@ -61,7 +61,8 @@ func isDeclared(words []string, i int) bool {
 	for len(after) > 1 && after[0] == "," {
 		after = after[2:]
 	}
-	return begins(after, ":", "=") || i > 0 && slices.Contains([]string{"let", "var", "mut", "const"}, words[i-1]) && (begins(after, "=") || begins(after, "of"))
+	introduced := i > 0 && slices.Contains([]string{"let", "var", "mut", "const"}, words[i-1])
+	return begins(after, ":", "=") || introduced && (begins(after, "=") || begins(after, "of"))
 }
 
 func begins(words []string, with ...string) bool {
