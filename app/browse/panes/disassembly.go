@@ -12,6 +12,12 @@ import (
 type disassemblyPane struct {
 	*Pane
 	memory *MemoryPane
+	kept   map[listingKey][]view.Row // Of the last places shown. It may be nil.
+}
+
+type listingKey struct {
+	place *engine.Place
+	intel bool
 }
 
 func (p disassemblyPane) load(ref frameRef) { p.loadUnder(ref) }
@@ -19,7 +25,10 @@ func (p disassemblyPane) load(ref frameRef) { p.loadUnder(ref) }
 // loadUnder shows the instructions, under a notice if there is one.
 func (p disassemblyPane) loadUnder(ref frameRef, notice ...view.Row) {
 	snapshot, intel := p.selection.Snapshot, p.settings.Intel
+	key := listingKey{ref.stack.Place(ref.index), intel}
+	kept := p.kept[key]
 	show := func(rows []view.Row) {
+		p.keep(key, rows)
 		p.ShowCode(rows)
 		if notice != nil {
 			p.Notice = &view.List{}
@@ -28,6 +37,9 @@ func (p disassemblyPane) loadUnder(ref frameRef, notice ...view.Row) {
 	}
 	p.LoadRows("Disassembling", show, func() (caption string, rows []view.Row) {
 		frame := ref.frame()
+		if kept != nil {
+			return view.FoldTemplates(frame.Title()), kept
+		}
 		instructions, err := frame.Disassembly()
 		if err != nil {
 			rows, instructions = []view.Row{view.Note(view.Dim, view.SentenceOf(err))}, nil
@@ -49,6 +61,20 @@ func (p disassemblyPane) loadUnder(ref frameRef, notice ...view.Row) {
 		}
 		return view.FoldTemplates(frame.Title()), rows
 	})
+}
+
+func (p disassemblyPane) keep(key listingKey, rows []view.Row) {
+	const mostRowsKept = 50_000
+	total := len(rows)
+	for _, other := range p.kept {
+		total += len(other)
+	}
+	if total > mostRowsKept {
+		clear(p.kept)
+	}
+	if p.kept != nil {
+		p.kept[key] = rows
+	}
 }
 
 // compiledSource reads a place's file. It has no lines if it may not be the one that was compiled.

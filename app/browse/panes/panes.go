@@ -69,7 +69,7 @@ func New(snapshot *engine.Snapshot, earlier settings.Work, use Services) *Set {
 	s.Banner = BannerPane{&p[Banner], &s.Survey, use.Files, use.AskFull}
 	s.Frames = FramesPane{Pane: &p[Frames], source: &s.Source, survey: &s.Survey, onShown: s.follow}
 	s.Source = SourcePane{Pane: &p[Source], files: use.Files, edit: use.Edit, modules: modules, values: values}
-	s.Source.disassembly = disassemblyPane{&p[Source], &s.Memory}
+	s.Source.disassembly = disassemblyPane{&p[Source], &s.Memory, map[listingKey][]view.Row{}}
 	s.Memory = MemoryPane{Pane: &p[Memory]}
 	s.Graph = GraphPane{Pane: &p[Graph]}
 	s.Variables = VariablesPane{Pane: &p[Variables], tree: tree(Variables), values: values, onWatches: use.OnWork}
@@ -81,7 +81,7 @@ func New(snapshot *engine.Snapshot, earlier settings.Work, use Services) *Set {
 	p[Graph].fill, p[Search].fill, p[Modules].fill = s.Graph.load, s.search.load, modules.load
 	p[Source].follow(s.Source.load)
 	p[Variables].follow(s.Variables.load)
-	p[Disassembly].follow(disassemblyPane{&p[Disassembly], &s.Memory}.load)
+	p[Disassembly].follow(disassemblyPane{&p[Disassembly], &s.Memory, nil}.load)
 	p[CallSites].follow(callSitesPane{tree(CallSites), &s.Source, values}.load)
 	p[Registers].follow(factsPane{&p[Registers], &s.Memory, &s.Frames}.loadRegisters)
 	p[Frame].follow(factsPane{&p[Frame], &s.Memory, &s.Frames}.loadDetails)
@@ -95,6 +95,7 @@ func New(snapshot *engine.Snapshot, earlier settings.Work, use Services) *Set {
 func (s *Set) Adopt(snapshot *engine.Snapshot) {
 	s.jobs.Stop()
 	s.Source.Peek.Close()
+	clear(s.Source.disassembly.kept)
 	s.Snapshot, s.thread, s.stack = snapshot, nil, nil
 	s.Survey.surveyed, s.Source.sourceState = surveyed{}, sourceState{}
 	for id := Source; id < count; id++ {
