@@ -51,10 +51,17 @@ APART long pieces(struct span s, struct node *n) {
     return pushes(n) + 1;
 }
 
+/* Its recursion becomes a loop, so what it was passed is not what it now has, constant though that is. */
+APART long to_last(struct node *const at, struct span s) {
+    sink(at->weight);
+    if (at->next) return to_last(at->next, s);
+    return pieces(s, at) + same(1);
+}
+
 /* It is called through a pointer, with an address in its caller's frame. */
 APART long indirect(struct node *n, int small) {
     sink(small);
-    return pieces((struct span){"seven", 5}, n->next) + 1;
+    return to_last(n, (struct span){"seven", 5}) + 1;
 }
 
 long (*volatile through)(struct node *, int) = indirect;

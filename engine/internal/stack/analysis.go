@@ -85,7 +85,7 @@ func (s *scope) point() *dataflow.Point {
 	if point == nil || s.gone {
 		return point
 	}
-	if s.foundBy.IsGuess() || s.index > 0 && s.stack.Place(s.index-1).hasOwnConvention() {
+	if callee := s.stack.calleeOf(s.index); s.foundBy.IsGuess() || callee >= 0 && s.stack.Place(callee).hasOwnConvention() {
 		return nil
 	}
 	sp, _ := point.Now.Register(s.Memory.Arch.SP)

@@ -46,6 +46,9 @@ func canPass(a *arch.Arch, reg arch.Reg) bool {
 	return register != nil && (a.Arguments == nil || register.Float || slices.Contains(a.Arguments, reg))
 }
 
+// arrives reports whether a variable is a parameter whose registers on entry are known.
+func (d *declaration) arrives() bool { return d.inRegister || d.arrival.Code != nil }
+
 func (d *declaration) arrivesIn(reg arch.Reg, a *arch.Arch) bool {
 	if d.inRegister {
 		return d.passedIn == reg

@@ -33,7 +33,7 @@ type declaration struct {
 	passedIn   arch.Reg
 	inRegister bool // All of it arrived in passedIn.
 	inferred   bool // That is by the calling convention, as the compiler does not say.
-	earlier    *lazy.Value[[]earlierLocation]
+	history    *lazy.Value[history]
 }
 
 func (p *Place) declarations() *declarations {
@@ -65,7 +65,7 @@ func (p *Place) declarations() *declarations {
 
 func declare(e dwarf.Entry, p *Place) declaration {
 	d := declaration{Entry: e, name: e.Name(), t: e.Type(), shared: e.IsDeclaration() || e.IsExternal(), err: expr.ErrOptimisedOut}
-	d.earlier = new(lazy.Value[[]earlierLocation])
+	d.history = new(lazy.Value[history])
 	attr := e.Location()
 	if p.untyped && !d.shared {
 		d.err = errUndecided

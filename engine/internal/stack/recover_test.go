@@ -50,6 +50,11 @@ func TestValuesFromTheCode(t *testing.T) {
 					t.Errorf("%s of %s is taken from memory that has changed: %s", name, function, v.Text)
 				}
 			}
+			last := inspect.Frame(t, threads, "main").Evaluate("&last").Number
+			at := inspect.Frame(t, threads, "to_last").Evaluate("at")
+			if at.Number != "" && at.Number != last && strings.HasPrefix(compiler, "clang") { // gcc's records speak of the first turn.
+				t.Errorf("at is taken to be what the first turn had: %+v", at)
+			}
 			arguments := inspect.Frame(t, threads, "indirect").IncomingCall().Arguments
 			if len(arguments) < 2 || arguments[1].Number != "-9" {
 				t.Errorf("the call of indirect has the arguments %s", inspect.Listed(arguments))

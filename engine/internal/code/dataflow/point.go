@@ -66,6 +66,15 @@ func (f *Function) Received(reg arch.Reg) (Held, bool) {
 // FrameOffset tells how far from SP on entry a value points, if it is an address in the frame.
 func (f *Function) FrameOffset(v Value) (int64, bool) { return v.offset, v.term == f.frame }
 
+// Narrowed gives the simplest value that has the same low bytes.
+func (f *Function) Narrowed(v Value, size uint64) Value { return f.low(v, uint8(min(size, wordSize))) }
+
+// ChangesInLoop reports whether a value, or its low part, is one that differs from one turn of a loop to the next.
+func (f *Function) ChangesInLoop(v Value) bool {
+	n := f.choice(f.low(v, 1).term)
+	return n != nil && n.inLoop()
+}
+
 // Point is where a frame stands, with the places in which its values can still be found.
 type Point struct {
 	Moment         // Before the call or the jump, if the frame has made one.
