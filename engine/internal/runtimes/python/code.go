@@ -97,7 +97,7 @@ func (h *heap) isStandard(file string) bool {
 	})
 	rest, within := strings.CutPrefix(file, folder+"/")
 	if folder == "" {
-		_, rest, within = strings.Cut(file, "/python"+h.version.String()+"/")
+		_, rest, within = strings.Cut(file, "/python"+h.String()+"/")
 	}
 	installed := strings.HasPrefix(rest, "site-packages/") || strings.HasPrefix(rest, "dist-packages/")
 	return within && !installed || strings.HasPrefix(file, "<frozen ")

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -30,7 +31,7 @@ func installed(t testing.TB, prefix string) build {
 	original := filepath.Join(prefix, "bin/python3")
 	facts := strings.Fields(lab.Run(t, "", original, "-I", "-c", "import sys, sysconfig; print(sys.version_info[1], sysconfig.get_path('include'), sys.abiflags)"))
 	b := build{name: "3." + facts[0] + strings.Join(facts[2:], ""), prefix: prefix, exe: filepath.Join(t.TempDir(), "python3"), include: facts[1]}
-	fmt.Sscan(facts[0], &b.minor)
+	b.minor, _ = strconv.Atoi(facts[0])
 	lab.Run(t, "", "objcopy", "--strip-all", "-R", ".note.gnu.build-id", "-R", ".gnu_debuglink", original, b.exe)
 	return b
 }

@@ -219,7 +219,8 @@ func (p *Runtime) runsOf(t *stack.Thread) []run {
 		return nil
 	}
 	return own.runs.Get(func() (all []run) {
-		running := syscalls.InProgress(t.Registers, p.target.Memory).Name == "" && !(t.Crashed && p.target.Process.Signal.IsFault())
+		faulted := t.Crashed && p.target.Process.Signal.IsFault()
+		running := !faulted && syscalls.InProgress(t.Registers, p.target.Memory).Name == ""
 		for _, state := range own.states {
 			runs, err := p.interpreter().runs(state, running)
 			if err != nil {

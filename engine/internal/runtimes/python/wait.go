@@ -225,7 +225,7 @@ func (r *reader) lockName(noun string, addr arch.Addr, frames []frame) string {
 func (r *reader) nameOf(addr arch.Addr, frames []frame) (name string, isGlobal bool) {
 	own := slices.DeleteFunc(slices.Clone(frames), func(f frame) bool { return f.code.library })
 	for _, f := range append(own, frames...) {
-		r := r.heap.reader()
+		r := r.reader()
 		if globals := r.peek(r.frameRecord(f.addr).Pointer("f_globals")); isDict(globals) {
 			for key, held := range r.dict(globals).all(r) {
 				if held == addr {
