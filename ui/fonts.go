@@ -55,7 +55,7 @@ func (index *fontIndex) resolve(char rune) *font.Face {
 	index.Lock()
 	defer index.Unlock()
 	if face := index.fonts.ResolveFace(char); face != nil {
-		if _, has := face.Font.NominalGlyph(char); has {
+		if _, has := face.NominalGlyph(char); has {
 			return face
 		}
 	}

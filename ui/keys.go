@@ -60,9 +60,10 @@ func (l *list) navigate(key fyne.KeyName, held fyne.KeyModifier) bool {
 		return false
 	}
 	column := m.Column(m.Here())
-	if key == fyne.KeyHome {
+	switch key {
+	case fyne.KeyHome:
 		column = 0
-	} else if key == fyne.KeyEnd {
+	case fyne.KeyEnd:
 		column = longestLine
 	}
 	if extend {

@@ -205,9 +205,10 @@ func TestEveryMenuActionActs(t *testing.T) {
 		u.press("Ctrl+Down", "Ctrl+Down", "Ctrl+Up", "Ctrl+Up", "Ctrl+Down", "Alt+Left", "Alt+S", "Alt+C", "Ctrl+F")
 		u.write("from")
 		u.press("Escape", "Alt+B", "Home")
-		if c.label == "Forward" {
+		switch c.label {
+		case "Forward":
 			u.press("Alt+Left")
-		} else if c.label == "To the banner" || c.label == "To the callee" {
+		case "To the banner", "To the callee":
 			u.press("Alt+F", "Ctrl+Down")
 		}
 		if !slices.Contains(others, c.label) {

@@ -126,9 +126,10 @@ func (f *File) closingBrace(header, inside int) int {
 		}
 		tokens := f.code(index)
 		for _, t := range tokens {
-			if t.text == "{" {
+			switch t.text {
+			case "{":
 				depth++
-			} else if t.text == "}" {
+			case "}":
 				depth--
 			}
 		}

@@ -59,7 +59,8 @@ func (l *language) tokens(line string, open literal, emit func(token)) literal {
 		if open.end == "" {
 			open, opener = l.literalAt(line, at)
 		}
-		length, tone := 0, view.Quoted
+		var length int
+		tone := view.Quoted
 		if open.end == commentEnd {
 			tone = view.Dim
 		}
