@@ -53,8 +53,10 @@ func (r *reader) readMethod(addr arch.Addr) *method {
 	r.require(strings.HasPrefix(m.descriptor, "("))
 	m.site = stack.Site{Function: m.class.name + "." + m.name, Language: "java"}
 	m.site.Library = m.isPlumbing() || slices.ContainsFunc(libraryPackages, func(p string) bool { return strings.HasPrefix(m.class.name, p) })
-	if index := pool.Uint("_source_file_name_index"); index != 0 {
-		m.site.File = path.Join(path.Dir(m.class.internal), r.poolText(pool, index))
+	// The methods that link method handles have a small pool of their own, which lacks the name that it refers to.
+	classPool := r.At(m.class.addr, "InstanceKlass").Follow("_constants", "ConstantPool")
+	if index := classPool.Uint("_source_file_name_index"); index != 0 {
+		m.site.File = path.Join(path.Dir(m.class.internal), r.poolText(classPool, index))
 	}
 	if r.hasTable(m, "linenumber_table") {
 		m.lines = r.readLines(m)
