@@ -75,13 +75,16 @@ const (
 	framed            // It takes down a frame, or changes the frame pointer.
 	frameless         // It builds a frame or returns, so the return address is on top.
 	leaves            // It jumps to somewhere unknown, most likely by a tail call.
+	calls
 	ends
 )
 
-// exitAt follows the code from addr until some path builds a frame, takes one down, or returns.
-func (h *heap) exitAt(addr arch.Addr) exit {
+// exitAt follows the code from addr until some path builds a frame, takes one down, or returns. within is nil for a builtin.
+func (h *heap) exitAt(addr arch.Addr, within *code) exit {
 	return h.exits.Get(addr, func() exit {
-		const mostInstructions = 2000
+		const mostInstructions, longestEntry = 2000, 128
+		// Generated code makes tail calls only on entry. Later such a jump is a regular expression's, to backtrack.
+		mayTailCall := within == nil || addr-within.start < longestEntry
 		first := path{at: addr}
 		for reg := range first.registers {
 			first.registers[reg] = origin{inRegister: true, register: arch.Reg(reg)}
@@ -101,9 +104,14 @@ func (h *heap) exitAt(addr arch.Addr) exit {
 			case frameless:
 				return p.top()
 			case leaves:
-				if top := p.top(); top.onStack || top.inRegister {
+				if top := p.top(); mayTailCall && (top.onStack || top.inRegister) {
 					byTailCall = top
 				}
+			case calls:
+				if within != nil { // It calls only with a frame. What follows a call that never returns may not be code.
+					return exit{}
+				}
+				fallthrough // A builtin calls the write barrier without one, and that keeps all registers.
 			case goesOn:
 				todo = append(todo, p)
 			}
@@ -151,7 +159,9 @@ func (h *heap) follow(p *path) (_ verdict, branch arch.Addr) {
 			target = original
 		}
 		return ends, target
-	case op == x86asm.CALL, op == x86asm.CMP, op == x86asm.TEST: // A write barrier is called without a frame, and keeps all registers.
+	case op == x86asm.CALL:
+		return calls, 0
+	case op == x86asm.CMP, op == x86asm.TEST:
 		return goesOn, 0
 	case direct:
 		return goesOn, target

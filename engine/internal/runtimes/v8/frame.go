@@ -42,13 +42,13 @@ func (r *Runtime) frameAt(c *unwind.Cursor) *frame {
 	case f.code == nil:
 		f.name = r.builtinName(f.builtin)
 		if !f.isDeoptimising() {
-			way = h.exitAt(f.builtin + f.pc.Addr - within)
+			way = h.exitAt(f.builtin+f.pc.Addr-within, nil)
 		}
 	case f.pc.Return:
 	case f.code.tier == baseline && f.code.precedesFirstCall(f.pc.Addr): // The builtin that it calls builds its frame.
 		way = exit{onStack: true}
 	default:
-		way = h.exitAt(f.pc.Addr)
+		way = h.exitAt(f.pc.Addr, f.code)
 	}
 	caller, sp := h.memory.Field(f.sp.Add(way.offset), 0), f.sp.Add(way.offset+word)
 	if way.inRegister {
@@ -148,7 +148,7 @@ func (h *heap) contentsAt(fp, sp arch.Addr) (in contents) {
 func (r *Runtime) logical(f, callee *frame, calleeCursor *unwind.Cursor) []stack.Logical {
 	h := r.heap()
 	in := h.contentsAt(f.fp, f.sp)
-	if in.function == nil {
+	if in.function == nil || in.function.isGlue() {
 		return nil
 	}
 	found := stack.Logical{Site: in.function.site(noPosition), Compiled: true}

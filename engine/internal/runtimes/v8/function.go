@@ -22,6 +22,14 @@ type function struct {
 	script *script // Nil for one of V8's own.
 }
 
+// isGlue tells V8's nameless functions, such as the one that resumes an await, and its wrappers for WebAssembly's.
+func (f *function) isGlue() bool {
+	if f.script == nil {
+		return f.name == anonymous
+	}
+	return strings.HasPrefix(f.script.path, "wasm://")
+}
+
 // script is a file's source, or some that was evaluated.
 type script struct {
 	path      string

@@ -45,6 +45,31 @@ func TestUnknownBuildsAreRefused(t *testing.T) {
 	}
 }
 
+func TestReturnAddressWithoutAFrame(t *testing.T) {
+	const base = 0x1000
+	for _, c := range []struct {
+		name, code string
+		generated  bool
+		want       exit
+	}{
+		{"entry", prologue, false, exit{onStack: true}},
+		{"after push rbp", prologue[1:], false, exit{onStack: true, offset: word}},
+		{"leave; ret", "\xc9\xc3", false, exit{}},
+		{"lea rsp, [rsp+8*rbx]; push rcx; ret", "\x48\x8d\x24\xdc\x51\xc3", false, exit{inRegister: true, register: 2}},
+		{"call; pop rax; jmp rcx", "\xff\xd0\x58\xff\xe1", false, exit{onStack: true, offset: word}},
+		{"a call to deoptimise, and then data", "\x41\xff\x55\xd0\xc3", true, exit{}},
+	} {
+		space := memory.NewSpace(arch.AMD64, nil, []memory.Chunk{{Start: base, Data: append([]byte(c.code), make([]byte, 16)...)}})
+		var within *code
+		if c.generated {
+			within = &code{start: base}
+		}
+		if got := (&heap{memory: space}).exitAt(base, within); got != c.want {
+			t.Errorf("%s: got %+v, want %+v", c.name, got, c.want)
+		}
+	}
+}
+
 func FuzzHeap(f *testing.F) {
 	const base, kinds, slot = 0x1000, 9, 64
 	l, err := newLayout(arch.AMD64, someConstants())
@@ -71,7 +96,7 @@ func FuzzHeap(f *testing.F) {
 		h := &heap{build: &build{layout: l}, memory: space, regionAt: space.RegionAt, opcodes: func() opcodes { return counts }}
 		h.sizes = func() [3][]byte { return [3][]byte{data, data, data} }
 		at := base + arch.Addr(offset)
-		h.exitAt(at)
+		h.exitAt(at, nil)
 		h.collectFrame(at, base)
 		h.functionOf(h.reader().object(at | 1))
 		h.reader().text(h.reader().object(at | 1))
