@@ -1,6 +1,6 @@
 // Preloaded into another program, this stops it deep in its own calls as tiers.js does.
 const fs = require("fs");
-const read = fs.readFileSync;
+const { readFileSync, readSync } = fs; // The program may replace them too.
 const input = fs.openSync("/dev/stdin"); // The program may make its own non-blocking.
 let reads = 0;
 
@@ -13,6 +13,6 @@ function account() {
 }
 
 fs.readFileSync = function counted(...all) {
-    if (++reads == 60) fs.writeSync(1, "ready\n"), fs.readSync(input, Buffer.alloc(1)), fs.writeSync(1, JSON.stringify(account()) + "\n");
-    return read.apply(this, all);
+    if (++reads == 60) fs.writeSync(1, "ready\n"), readSync(input, Buffer.alloc(1)), fs.writeSync(1, JSON.stringify(account()) + "\n");
+    return readFileSync.apply(this, all);
 };
