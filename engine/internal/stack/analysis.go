@@ -62,11 +62,32 @@ func (t surroundings) IsNamed(addr arch.Addr, names ...string) bool {
 
 // function gives the analysis of the function in which a place stands, or nil.
 func (p *Place) function() *dataflow.Function {
-	if !p.entry.Valid() || p.code.Unit.Language == dwarf.Go || p.code.HasOwnConvention() {
+	if p.entry.Valid() {
+		if p.code.Unit.Language == dwarf.Go || p.code.HasOwnConvention() {
+			return nil
+		}
+		f, _ := p.analyser.Function(p.code.Address())
+		return f
+	}
+	if p.analyser == nil || p.fold != nil || p.Kind == Signal {
 		return nil
 	}
-	f, _ := p.analyser.Function(p.code.Address())
-	return f
+	// Only debug information tells of a function's cold part, so one whose jumps may lead back into it will not do.
+	code, _ := p.analyser.Procedure(p.PC.Within())
+	if f, err := p.analyser.Function(code.Start); err == nil && !f.MayReenter() {
+		return f
+	}
+	return nil
+}
+
+// Argument gives the word that the frame's function was passed in a position, with or without debug information, if the code shows it.
+func (f Frame) Argument(position int) (word uint64, known bool) {
+	a := f.target().Arch
+	if position >= len(a.Arguments) || f.Kind == Interpreted {
+		return 0, false
+	}
+	passed := f.Stack.scopeAt(f.Index).seeking(anywhere).passed(expr.Argument{Register: a.Arguments[position]}, a.WordSize)
+	return passed.Low, passed.err == nil
 }
 
 // point gives what the code holds at a place, or nil.
@@ -150,7 +171,7 @@ func (m machine) FromCaller(reg arch.Reg, size int) *dataflow.Proof {
 func (m machine) FromCallee(reg arch.Reg, size int) *dataflow.Proof {
 	index := m.stack.calleeOf(m.index)
 	*m.descents++
-	if m.reach < anywhere || index < 0 || *m.descents > maxDescents || !m.stack.Place(index).entry.Valid() {
+	if m.reach < anywhere || index < 0 || *m.descents > maxDescents {
 		return nil
 	}
 	callee := m.neighbour(index)

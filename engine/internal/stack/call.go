@@ -106,13 +106,18 @@ func (s *scope) wentTo(callee *Place) link {
 	if !s.place.PC.Return && !s.gone {
 		return link{err: errNoCallSite}
 	}
-	t, entry := s.stack.Thread.target, callee.code.Address()
+	var entry arch.Addr
 	call, made := s.place.call()
-	if made && slices.Contains(t.callTargets(s.place, call, callee, func() *scope { return s.seeking(inRecords) }), entry) {
-		return link{}
+	if callee.entry.Valid() {
+		entry = callee.code.Address()
+		if made && slices.Contains(s.stack.Thread.target.callTargets(s.place, call, callee, func() *scope { return s.seeking(inRecords) }), entry) {
+			return link{}
+		}
+	} else if s.reach > inRecords && callee.function() != nil {
+		entry = callee.function().Entry()
 	}
 	// Callees are not asked, as what they hold counts only once this is known.
-	if s.reach > inRecords && s.point() != nil && s.place.point().Destination(s.seeking(inCallers).machine()) == entry {
+	if s.reach > inRecords && entry != 0 && s.point() != nil && s.place.point().Destination(s.seeking(inCallers).machine()) == entry {
 		return link{byCode: true}
 	}
 	if !made && s.reach == inRecords {
@@ -124,7 +129,7 @@ func (s *scope) wentTo(callee *Place) link {
 // entered tells whether the function of a place was last entered by this frame's call.
 func (s *scope) entered(callee *Place) link {
 	l := s.wentTo(callee)
-	if l.err != nil || !s.program().MayReenter(callee.code.Function) {
+	if l.err != nil || callee.entry.Valid() && !s.program().MayReenter(callee.code.Function) {
 		return l
 	}
 	if s.reach > inRecords && callee.function() != nil && !callee.function().MayReenter() {
@@ -135,7 +140,7 @@ func (s *scope) entered(callee *Place) link {
 
 // caller gives the scope of the frame that called this one's function, or nil.
 func (s *scope) caller() *scope {
-	if s.index < 0 || !s.place.entry.Valid() || s.stack.callerOf(s.index) == s.stack.Len() {
+	if s.index < 0 || s.stack.callerOf(s.index) == s.stack.Len() {
 		return nil
 	}
 	return s.neighbour(s.stack.callerOf(s.index))

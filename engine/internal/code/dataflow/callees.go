@@ -110,7 +110,7 @@ func (f *Function) returnsTwice() bool {
 func (f *Function) MayReenter() bool {
 	return f.reenters.Get(func() bool {
 		const maxFunctions = 64
-		entry := f.code[f.entry].addr
+		entry := f.Entry()
 		for queue, i := []*Function{f}, 0; i < len(queue); i++ {
 			if queue[i].leavesBlindly || i == maxFunctions {
 				return true

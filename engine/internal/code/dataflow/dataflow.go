@@ -122,6 +122,9 @@ func (a *Analyser) analyse(entry arch.Addr) (*Function, error) {
 	return f, nil
 }
 
+// Entry is where the function is entered.
+func (f *Function) Entry() arch.Addr { return f.code[f.entry].addr }
+
 // before gives the state in which an instruction is reached.
 func (f *Function) before(at index) state {
 	var s state
