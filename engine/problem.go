@@ -15,7 +15,7 @@ import (
 // Problem is something that is missing from a snapshot as a whole.
 type Problem struct {
 	Kind ProblemKind
-	Text string // Sentences, for people.
+	Text string // Sentences, for people. A flag of the command line stands in parentheses, where it can be left out.
 }
 
 // ProblemKind is the sort of a problem.
@@ -25,7 +25,8 @@ type ProblemKind string
 const (
 	MemoryLost     ProblemKind = "memory-lost"      // The core is cut short, or was saved from a partial snapshot.
 	MemoryLeft     ProblemKind = "memory-left"      // A live snapshot lacks what a full one would have.
-	FileProblem    ProblemKind = "file"             // A module's file is missing, damaged or of another build.
+	FileMissing    ProblemKind = "file-missing"     // No file was found for some modules.
+	FileProblem    ProblemKind = "file"             // A module's file is damaged, unverified or of another build.
 	DownloadFailed ProblemKind = "download-failed"  // A debuginfod server could not be used.
 	StackLacksFile ProblemKind = "stack-lacks-file" // It is the Advice.
 	RuntimeProblem ProblemKind = "runtime"          // A language's frames or tasks cannot all be read.
@@ -55,7 +56,10 @@ func (s *Snapshot) ListProblems() (problems []Problem) {
 		for _, m := range s.modules.All() {
 			add(FileProblem, m.Problems()...)
 		}
-		add(FileProblem, s.fileProblems()...)
+		flaws, missing, unverified := s.fileProblems()
+		add(FileProblem, flaws...)
+		add(FileMissing, missing)
+		add(FileProblem, unverified)
 		add(DownloadFailed, s.moment.downloads.problems()...)
 		_, err := s.target.AllTasks()
 		add(RuntimeProblem, sentence(err))
@@ -95,7 +99,7 @@ func listNames(modules []*module.Module) string {
 }
 
 // fileProblems says which files are missing or refused. It runs within read.
-func (s *Snapshot) fileProblems() (problems []string) {
+func (s *Snapshot) fileProblems() (problems []string, missing, unverified string) {
 	if main := s.modules.Main(); main != nil {
 		main.Need()
 	}
@@ -114,13 +118,13 @@ func (s *Snapshot) fileProblems() (problems []string) {
 			}
 		}
 	}
-	if missing := byStatus[Missing]; missing != nil {
-		problems = append(problems, fmt.Sprintf("No file was found for %s.", listNames(missing)))
+	if modules := byStatus[Missing]; modules != nil {
+		missing = fmt.Sprintf("No file was found for %s.", listNames(modules))
 	}
-	if unverified := byStatus[Unverified]; unverified != nil {
-		problems = append(problems, fmt.Sprintf("Nothing shows that the files used for %s are the ones that the process ran; if not, names and values in them are wrong.", listNames(unverified)))
+	if modules := byStatus[Unverified]; modules != nil {
+		unverified = fmt.Sprintf("Nothing shows that the files used for %s are the ones that the process ran; if not, names and values in them are wrong.", listNames(modules))
 	}
-	return problems
+	return problems, missing, unverified
 }
 
 // refusals names a file that the user may have expected to serve for a module, and that is another build's.
@@ -179,11 +183,11 @@ func adviceFor(lost, bare []*module.Module, asked bool) string {
 	var lacks, steps []string
 	if lost != nil {
 		lacks = append(lacks, "the file of "+listNames(lost))
-		steps = append(steps, "Name the very build that crashed, or its machine's files with --sysroot.")
+		steps = append(steps, "Name the very build that crashed, or its machine's files (--sysroot).")
 	}
 	if bare != nil {
 		lacks = append(lacks, "debug information for "+listNames(bare))
-		steps = append(steps, "Install the debug package, name the debug files' folder with --debug-dir, or build with -g.")
+		steps = append(steps, "Install the debug package, name the debug files' folder (--debug-dir), or build with -g.")
 	}
 	if lacks == nil {
 		return ""

@@ -69,7 +69,7 @@ func sourceButtons(w *window, s *browse.Session) []chip {
 }
 
 func syntaxButtons(w *window, s *browse.Session) []chip {
-	if name := s.Snapshot.Arch.Name; name != "amd64" && name != "386" {
+	if !s.Snapshot.Arch.X86 {
 		return nil
 	}
 	return []chip{tab("Intel", w.model.Settings.Intel, w.toggle(intel)).hinted("Intel's syntax, in place of AT&T's")}

@@ -19,7 +19,7 @@ var AMD64 = &Arch{
 	Sets:      []elf.NType{elf.NT_PRSTATUS, elf.NT_FPREGSET},
 	encodings: []Reg{0, 2, 1, 3, 7, 6, 4, 5},
 
-	CFAOffset: 0, ReturnSlot: 8, FrameRecord: RecordAtTop, CodeMask: 1<<64 - 1, Thumb: false, ARMIndex: false, PastTrap: true,
+	CFAOffset: 0, ReturnSlot: 8, FrameRecord: RecordAtTop, CodeMask: 1<<64 - 1, X86: true, Thumb: false, ARMIndex: false, PastTrap: true,
 	LongDouble: number.Extended, LongDoubleSize: 16, X87: true, SignedChar: true,
 	ScalarAlign: 16, VectorAlign: 64, TagMask: 0, VirtualInAdjustment: false,
 

@@ -27,6 +27,7 @@ type Arch struct {
 	ReturnSlot  int64 // How far below the CFA a function most often saves its return address.
 	FrameRecord FrameRecord
 	CodeMask    uint64 // The bits of a return address that are neither a signature nor a mode.
+	X86         bool   // Its instructions are those of the x86, in either width.
 	Thumb       bool   // The lowest bit of a function's address marks its encoding.
 	ARMIndex    bool   // Unwind tables are in .ARM.exidx, where one entry may serve several functions.
 	PastTrap    bool   // A breakpoint leaves the thread behind it.

@@ -19,7 +19,7 @@ var ARM = &Arch{
 	Sets:      []elf.NType{elf.NT_PRSTATUS, SetVFP, SetARMTLS},
 	encodings: nil,
 
-	CFAOffset: 0, ReturnSlot: 4, FrameRecord: NoRecord, CodeMask: 1<<32 - 2, Thumb: true, ARMIndex: true, PastTrap: false,
+	CFAOffset: 0, ReturnSlot: 4, FrameRecord: NoRecord, CodeMask: 1<<32 - 2, X86: false, Thumb: true, ARMIndex: true, PastTrap: false,
 	LongDouble: number.Double, LongDoubleSize: 8, X87: false, SignedChar: false,
 	ScalarAlign: 8, VectorAlign: 8, TagMask: 0, VirtualInAdjustment: true,
 

@@ -19,7 +19,7 @@ var ARM64 = &Arch{
 	Sets:      []elf.NType{elf.NT_PRSTATUS, elf.NT_FPREGSET, SetARMTLS, SetSignatures, SetSVE, SetStreamingSVE},
 	encodings: nil,
 
-	CFAOffset: 0, ReturnSlot: 8, FrameRecord: RecordAtBottom, Thumb: false, ARMIndex: false, PastTrap: false,
+	CFAOffset: 0, ReturnSlot: 8, FrameRecord: RecordAtBottom, X86: false, Thumb: false, ARMIndex: false, PastTrap: false,
 	CodeMask:   1<<48 - 1, // Where the core has no note to say more.
 	LongDouble: number.Quad, LongDoubleSize: 16, X87: false, SignedChar: false,
 	ScalarAlign: 16, VectorAlign: 16, TagMask: 0xff << 56, VirtualInAdjustment: true,

@@ -19,7 +19,7 @@ var I386 = &Arch{
 	Sets:      []elf.NType{elf.NT_PRSTATUS, elf.NT_FPREGSET, SetFXSave, Set386TLS},
 	encodings: nil,
 
-	CFAOffset: 0, ReturnSlot: 4, FrameRecord: RecordAtTop, CodeMask: 1<<32 - 1, Thumb: false, ARMIndex: false, PastTrap: true,
+	CFAOffset: 0, ReturnSlot: 4, FrameRecord: RecordAtTop, CodeMask: 1<<32 - 1, X86: true, Thumb: false, ARMIndex: false, PastTrap: true,
 	LongDouble: number.Extended, LongDoubleSize: 12, X87: true, SignedChar: true,
 	ScalarAlign: 4, VectorAlign: 64, TagMask: 0, VirtualInAdjustment: false,
 

@@ -19,7 +19,7 @@ var S390X = &Arch{
 	Sets:      []elf.NType{elf.NT_PRSTATUS, elf.NT_FPREGSET},
 	encodings: nil,
 
-	CFAOffset: 160, ReturnSlot: 48, FrameRecord: BackChain, CodeMask: 1<<64 - 1, Thumb: false, ARMIndex: false, PastTrap: true,
+	CFAOffset: 160, ReturnSlot: 48, FrameRecord: BackChain, CodeMask: 1<<64 - 1, X86: false, Thumb: false, ARMIndex: false, PastTrap: true,
 	LongDouble: number.Quad, LongDoubleSize: 16, X87: false, SignedChar: false,
 	ScalarAlign: 8, VectorAlign: 8, TagMask: 0, VirtualInAdjustment: false,
 

@@ -112,9 +112,9 @@ func (p *BannerPane) offers() (urgent, rows []view.Row) {
 	for _, problem := range p.survey.problems {
 		remedy, among := view.Do("All problems", p.layout.link(Modules)), &rows
 		switch {
-		case problem.Kind == engine.StackLacksFile && has(engine.FileProblem): // That says which file, and why.
+		case problem.Kind == engine.StackLacksFile && (has(engine.FileProblem) || has(engine.FileMissing)): // That says which file, and why.
 			continue
-		case problem.Kind == engine.StackLacksFile, problem.Kind == engine.FileProblem && has(engine.StackLacksFile):
+		case problem.Kind == engine.StackLacksFile, (problem.Kind == engine.FileProblem || problem.Kind == engine.FileMissing) && has(engine.StackLacksFile):
 			remedy, among = view.Do("Choose a file…", p.files.AskSymbols), &urgent
 		case problem.Kind == engine.MemoryLeft:
 			remedy = view.Do("Full snapshot…", p.askFull)

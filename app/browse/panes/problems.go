@@ -1,20 +1,18 @@
 package panes
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"cairn/engine"
 )
 
-// withoutFlags takes from one of the engine's messages the advice that is for the command line.
-var withoutFlags = strings.NewReplacer(
-	" Name the very build that crashed, or its machine's files with --sysroot.", "",
-	", name the debug files' folder with --debug-dir,", ", choose the debug file,",
-	" The debuginfod servers may have them (--debuginfod).", "",
-	"; name it with --jit-map if you trust it", "",
-	" (--full)", "",
-).Replace
+var flagInParentheses = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` \(--[a-z-]+\)`) })
+
+// withoutFlags takes from one of the engine's messages the flags of the command line.
+func withoutFlags(text string) string { return flagInParentheses().ReplaceAllString(text, "") }
 
 // windowProblems gives a snapshot's problems in the window's words. A file that is missing or refused is named by its path.
 func windowProblems(snapshot *engine.Snapshot) []engine.Problem {
@@ -22,7 +20,7 @@ func windowProblems(snapshot *engine.Snapshot) []engine.Problem {
 	for i := range problems {
 		p := &problems[i]
 		p.Text = withoutFlags(p.Text)
-		if p.Kind == engine.FileProblem && strings.HasPrefix(p.Text, "No file was found for") {
+		if p.Kind == engine.FileMissing {
 			p.Text = missingFiles(snapshot)
 		}
 	}

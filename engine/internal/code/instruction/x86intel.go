@@ -12,7 +12,7 @@ import (
 // Intel writes the instruction at addr in Intel's syntax. It is "" where that has no other way to write it.
 func Intel(space *memory.Space, addr arch.Addr) string {
 	in, err := Decode(space, addr, false)
-	if err != nil || in.Kind == Unknown || space.Arch != arch.AMD64 && space.Arch != arch.I386 {
+	if err != nil || in.Kind == Unknown || !space.Arch.X86 {
 		return ""
 	}
 	code, _ := space.Bytes(addr, uint64(in.Size))

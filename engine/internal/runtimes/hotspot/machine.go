@@ -33,40 +33,47 @@ func at(reg arch.Reg, offset int64) unwind.Rule {
 	return unwind.Rule{Kind: unwind.At, Base: reg, Offset: offset}
 }
 
-// machineFor gives nil for a processor whose frames are not read.
+// machines has nil for a processor whose frames are not read.
+var machines = map[*arch.Arch]func() *machine{arch.AMD64: onAMD64, arch.ARM64: onARM64, arch.I386: nil, arch.ARM: nil, arch.S390X: nil}
+
 func machineFor(a *arch.Arch) *machine {
-	switch a {
-	case arch.AMD64:
-		const rax, rdx, rcx, rbx, rdi, rsp, r11, r12, r13, r14, r15 = 0, 1, 2, 3, 5, 7, 11, 12, 13, 14, 15
-		top, second := at(rsp, 0), at(rsp, word)
-		return &machine{
-			bcp: r13, general: 16, wrapper: -6, returns: "\xc3", exactLastSP: true,
-			kept: map[arch.Reg]int64{rbx: -7, r12: -8, r13: -9, r14: -10, r15: -11},
-			handover: []handover{
-				{top, in(r13, 0), false}, {in(rax, 0), in(r13, 0), false}, {second, in(r13, 0), false}, // Entry.
-				{top, in(rbx, 0), false}, {in(r13, 0), in(rbx, 0), false}, // Return.
-				{in(rdx, 0), in(rbx, 0), false}, {second, in(rbx, 0), false}, // An exception.
-				{top, in(r11, 0), false}, {in(rdi, 0), in(r11, 0), false}, // Return from a native method.
-				{top, in(rdx, 0), false}, {in(rcx, 0), in(rdx, 0), false}, // Replacement on the stack by compiled code.
-				{in(rax, 0), in(rsp, 0), true}, {in(rax, 0), in(r11, word), true}, {at(r13, 0), in(r13, word), true},
-			},
-		}
-	case arch.ARM64:
-		const x9, x13, x19, x20, x22, lr, sp = 9, 13, 19, 20, 22, 30, 31
-		kept := map[arch.Reg]int64{}
-		for pair := range int64(5) {
-			kept[x19+arch.Reg(2*pair)], kept[x20+arch.Reg(2*pair)] = -9-2*pair, -10-2*pair
-		}
-		link := in(lr, 0)
-		return &machine{
-			padding: 1, bcp: x22, general: 31, wrapper: -8, returns: "\xc0\x03\x5f\xd6", kept: kept,
-			handover: []handover{
-				{link, in(x13, 0), false}, {link, in(x19, 0), false}, // Entry, before release 21 and since.
-				{link, in(x9, 0), false}, {link, in(x20, 0), false}, {link, in(sp, 0), false}, // Return.
-			},
-		}
+	if describe := machines[a]; describe != nil {
+		return describe()
 	}
 	return nil
+}
+
+func onAMD64() *machine {
+	const rax, rdx, rcx, rbx, rdi, rsp, r11, r12, r13, r14, r15 = 0, 1, 2, 3, 5, 7, 11, 12, 13, 14, 15
+	top, second := at(rsp, 0), at(rsp, word)
+	return &machine{
+		bcp: r13, general: 16, wrapper: -6, returns: "\xc3", exactLastSP: true,
+		kept: map[arch.Reg]int64{rbx: -7, r12: -8, r13: -9, r14: -10, r15: -11},
+		handover: []handover{
+			{top, in(r13, 0), false}, {in(rax, 0), in(r13, 0), false}, {second, in(r13, 0), false}, // Entry.
+			{top, in(rbx, 0), false}, {in(r13, 0), in(rbx, 0), false}, // Return.
+			{in(rdx, 0), in(rbx, 0), false}, {second, in(rbx, 0), false}, // An exception.
+			{top, in(r11, 0), false}, {in(rdi, 0), in(r11, 0), false}, // Return from a native method.
+			{top, in(rdx, 0), false}, {in(rcx, 0), in(rdx, 0), false}, // Replacement on the stack by compiled code.
+			{in(rax, 0), in(rsp, 0), true}, {in(rax, 0), in(r11, word), true}, {at(r13, 0), in(r13, word), true},
+		},
+	}
+}
+
+func onARM64() *machine {
+	const x9, x13, x19, x20, x22, lr, sp = 9, 13, 19, 20, 22, 30, 31
+	kept := map[arch.Reg]int64{}
+	for pair := range int64(5) {
+		kept[x19+arch.Reg(2*pair)], kept[x20+arch.Reg(2*pair)] = -9-2*pair, -10-2*pair
+	}
+	link := in(lr, 0)
+	return &machine{
+		padding: 1, bcp: x22, general: 31, wrapper: -8, returns: "\xc0\x03\x5f\xd6", kept: kept,
+		handover: []handover{
+			{link, in(x13, 0), false}, {link, in(x19, 0), false}, // Entry, before release 21 and since.
+			{link, in(x9, 0), false}, {link, in(x20, 0), false}, {link, in(sp, 0), false}, // Return.
+		},
+	}
 }
 
 // rule gives a state that finds the caller's SP, PC and FP by some rules. Java's code keeps no other register for its caller.

@@ -131,7 +131,7 @@ func (w Writer) checkOwners(place locate.Place, opened fs.FileInfo) error {
 	for _, info := range []fs.FileInfo{entry, opened} {
 		owner := int(info.Sys().(*syscall.Stat_t).Uid)
 		if owner != 0 && owner != os.Geteuid() && !slices.Contains(w.Users, owner) || isUnmapped(owner) {
-			return fmt.Errorf("it belongs to user %d, not to the process's user, you or root; name it with --jit-map if you trust it", owner)
+			return fmt.Errorf("it belongs to user %d, not to the process's user, you or root; it is read only where it is named (--jit-map)", owner)
 		}
 	}
 	return nil

@@ -88,7 +88,7 @@ func (p *Runtime) isInLoop(cursor *unwind.Cursor) bool {
 	if in.evalStart <= pc && pc < in.evalEnd {
 		return true
 	}
-	if p.target.Arch.Return != p.target.Arch.PC || pc < in.module.Start || pc >= in.module.End {
+	if !p.target.Arch.X86 || pc < in.module.Start || pc >= in.module.End {
 		return false
 	}
 	procedure, err := cursor.Procedure()
