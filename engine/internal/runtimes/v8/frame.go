@@ -176,13 +176,23 @@ func (r *Runtime) logical(f, callee *frame, calleeCursor *unwind.Cursor) []stack
 	return []stack.Logical{found}
 }
 
+// mayBeHandler reports whether a frame may be in the code for one bytecode. Without its name, all that is known is that it runs no function.
+func (h *heap) mayBeHandler(f *frame) bool {
+	switch {
+	case f == nil || f.code != nil:
+		return false
+	case f.name != "":
+		return strings.HasSuffix(f.name, "Handler")
+	}
+	return f.caller != 0 || h.contentsAt(f.fp, f.sp).function == nil
+}
+
 // interpreting gives the offset of the bytecode that the interpreter is at. Its handlers keep that in a register,
 // and write it to the frame only when they call.
 func (h *heap) interpreting(in contents, callee *frame, registers *unwind.Cursor) (offset int, known bool) {
 	const offsetRegister, arrayRegister = 9, 12
 	raw, first := smi(in.offset), int64(h.offsetOf("BytecodeArray", "data"))-1 // It counts from the tagged pointer.
-	inHandler := callee != nil && callee.code == nil && (callee.name == "" || strings.HasSuffix(callee.name, "Handler"))
-	if inHandler && (!callee.pc.Return || callee.caller != 0) {
+	if h.mayBeHandler(callee) && (!callee.pc.Return || callee.caller != 0) {
 		current, _ := registers.Register(offsetRegister)
 		array, _ := registers.Register(arrayRegister)
 		if arch.Addr(array) != in.bytecode.Addr+1 || int64(current) < first {
