@@ -129,7 +129,7 @@ func (h *heap) bytecodeAt(c *code, offset int) (_ int, known bool) {
 // pairBytecodes gives nil unless the table has one length for each bytecode, which proves the sizes too.
 func pairBytecodes(table, bytecode []byte, sizes [3][]byte) []bytecodeEnd {
 	const prefixes = 4 // Wide and ExtraWide, and the same as breakpoints.
-	c := binread.New(table, arch.AMD64.Format)
+	c := binread.New(table, processor.Format)
 	ends, at := []bytecodeEnd{{int(c.ULEB()), -1}}, 0
 	for at < len(bytecode) && c.More() {
 		ends = append(ends, bytecodeEnd{ends[len(ends)-1].end + int(c.ULEB()), at})
@@ -152,7 +152,7 @@ func pairBytecodes(table, bytecode []byte, sizes [3][]byte) []bytecodeEnd {
 // precedesFirstCall reports whether an instruction is the code's first call, or lies before that.
 func (c *code) precedesFirstCall(addr arch.Addr) bool {
 	for at := 0; at < int(addr-c.start); {
-		in, known := instruction.X86(arch.AMD64, c.instructions[at:])
+		in, known := instruction.X86(processor, c.instructions[at:])
 		if !known || in.Op == x86asm.CALL {
 			return false
 		}

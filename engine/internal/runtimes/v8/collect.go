@@ -28,7 +28,7 @@ func Collect(file *objfile.File, bias objfile.Bias) func(live.Picker) {
 // and for a return address if it points to code.
 func (h *heap) collect(p live.Picker, registers arch.Registers) {
 	const deepest = 64 << 20
-	value, _ := registers.Word(arch.AMD64.SP)
+	value, _ := registers.Word(processor.SP)
 	sp := arch.Addr(value)
 	region := h.regionAt(sp)
 	if region == nil {
@@ -43,9 +43,9 @@ func (h *heap) collect(p live.Picker, registers arch.Registers) {
 			h.collectCode(p, arch.PC{Addr: addr, Return: isReturn})
 		}
 	}
-	for reg := range arch.AMD64.PC + 1 {
+	for reg := range processor.PC + 1 {
 		value, _ := registers.Word(reg)
-		visit(arch.Addr(value), reg != arch.AMD64.PC)
+		visit(arch.Addr(value), reg != processor.PC)
 	}
 	for at := sp; at < end; at += word {
 		visit(p.Word(at), true)

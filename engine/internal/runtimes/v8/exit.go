@@ -126,7 +126,7 @@ func (h *heap) exitAt(addr arch.Addr, within *code) exit {
 
 // follow moves a path over one instruction, and gives where else it may go.
 func (h *heap) follow(p *path) (_ verdict, branch arch.Addr) {
-	a := arch.AMD64
+	a := processor
 	code, _ := h.memory.Bytes(p.at, instruction.Longest)
 	in, known := instruction.X86(a, code)
 	if !known {

@@ -12,7 +12,7 @@ import (
 
 // Findings is for diagnose.Explainer. It explains why V8 is ending the program.
 func (r *Runtime) Findings(c *diagnose.Case) []diagnose.Finding {
-	if r.find().module == nil || c.Process.Signal == nil || len(c.Threads) == 0 || c.Arch != arch.AMD64 {
+	if r.find().module == nil || c.Process.Signal == nil || len(c.Threads) == 0 || c.Arch != processor {
 		return nil
 	}
 	t := c.Threads[0]

@@ -35,7 +35,7 @@ func (r *Runtime) frameAt(c *unwind.Cursor) *frame {
 	if f.code == nil && f.builtin == 0 {
 		return nil
 	}
-	fp, _ := c.Register(arch.AMD64.FP)
+	fp, _ := c.Register(processor.FP)
 	f.fp = arch.Addr(fp)
 	var way exit
 	switch {
@@ -71,7 +71,7 @@ func (r *Runtime) isReturnAddress(addr arch.Addr) bool {
 	} else if region := r.target.Memory.RegionAt(addr); region == nil || !region.Executable && !region.FlagsUnknown {
 		return false
 	}
-	_, found := codeflow.Code{Code: effect.Code{Arch: arch.AMD64, Memory: r.target.Memory}}.CallBefore(addr)
+	_, found := codeflow.Code{Code: effect.Code{Arch: processor, Memory: r.target.Memory}}.CallBefore(addr)
 	return found
 }
 
@@ -84,7 +84,7 @@ func (r *Runtime) Step(_ *stack.Thread, next stack.Step) stack.Step {
 		switch f := r.frameAt(c); {
 		case f == nil || f.fp == 0:
 		case f.caller != 0:
-			return c.SwitchTo(arch.PC{Addr: f.caller, Return: true}, f.callerSP, map[arch.Reg]uint64{arch.AMD64.FP: uint64(f.fp)})
+			return c.SwitchTo(arch.PC{Addr: f.caller, Return: true}, f.callerSP, map[arch.Reg]uint64{processor.FP: uint64(f.fp)})
 		case f.isRebuilding():
 			return errRebuilding
 		}

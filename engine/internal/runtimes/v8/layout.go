@@ -50,7 +50,7 @@ func readConstants(file *objfile.File) constants {
 // newLayout's error is a clause that says why this build is not read.
 func newLayout(a *arch.Arch, all constants) (*layout, error) {
 	switch major := all["major"]; {
-	case a != arch.AMD64:
+	case a != processor:
 		return nil, errors.New("V8 is read only on amd64")
 	case major < oldestMajor || major > newestMajor:
 		return nil, fmt.Errorf("this is V8 %d, and Cairn knows %d to %d, as in Node 20 to 26", major, oldestMajor, newestMajor)

@@ -3,7 +3,6 @@ package v8
 import (
 	"sort"
 
-	"cairn/engine/arch"
 	"cairn/engine/internal/base/binread"
 )
 
@@ -36,7 +35,7 @@ type placed struct {
 func (l *layout) decodePositions(table []byte) (all positions) {
 	zigzag := func(n uint64) int64 { return int64(n>>1) ^ -int64(n&1) }
 	last := placed{from: -1} // That stands for the function's entry.
-	for c := binread.New(table, arch.AMD64.Format); c.More(); {
+	for c := binread.New(table, processor.Format); c.More(); {
 		step := int64(uint32(c.ULEB()))
 		if l.flagsInPositions {
 			step >>= 2

@@ -105,7 +105,7 @@ func (r *Runtime) Procedure(addr arch.Addr) *unwind.Procedure {
 		p.Start = addr - (original - r.find().module.Bias.ToProcess(symbol.Addr))
 		p.End = p.Start + arch.Addr(symbol.Size)
 	}
-	a := arch.AMD64
+	a := processor
 	state := unwind.State{Start: p.Start, End: p.End, CFA: unwind.Rule{Kind: unwind.Is, Base: a.FP, Offset: 2 * word}, Return: a.Return}
 	state.Save(a.PC, -word)
 	state.Save(a.FP, -2*word)

@@ -30,7 +30,7 @@ type safepointForm struct{ beforeHeader, afterHeader, inEntry uint64 }
 
 // read gives nil unless the table has this form: its entries ascend, and each way out lies behind all calls.
 func (f safepointForm) read(data []byte, codeSize int) map[int]safepoint {
-	table := binread.New(data, arch.AMD64.Format)
+	table := binread.New(data, processor.Format)
 	table.Skip(f.beforeHeader)
 	count, sizes := int(table.U32()), table.U32()
 	table.Skip(f.afterHeader)

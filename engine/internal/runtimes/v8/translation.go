@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"cairn/engine/arch"
 	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/image/objfile"
 	"cairn/engine/internal/stack"
@@ -24,7 +23,7 @@ func findOpcodes(file *objfile.File) opcodes {
 		return nil
 	}
 	var counts opcodes
-	for c := binread.New(data[third-8:], arch.AMD64.Format); c.More() && len(counts) < most; {
+	for c := binread.New(data[third-8:], processor.Format); c.More() && len(counts) < most; {
 		counts = append(counts, int(c.U32()))
 		n := len(counts)
 		if counts[n-1] > maxOperands {
@@ -63,7 +62,7 @@ func (o opcodes) decode(all []byte, offset int, mayRepeat bool) (list []operatio
 		return nil
 	}
 	var basis []operation
-	for c, repeat := binread.New(all[offset:], arch.AMD64.Format), len(o)-1; c.More(); {
+	for c, repeat := binread.New(all[offset:], processor.Format), len(o)-1; c.More(); {
 		op := operation{opcode: int(c.U8())}
 		if list != nil && o.begins(op.opcode) {
 			break
