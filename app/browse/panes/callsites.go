@@ -66,7 +66,9 @@ func (p callSitesPane) node(site engine.CallSite, arrow view.Span, name string, 
 		n.Read = func(context.Context) []*view.Node {
 			nodes := p.values.nodes(site.Arguments, nil)
 			for i, argument := range site.Arguments {
-				nodes[i].Cells[1] = view.Cell{valueSpan(argument)} // That it comes from the caller goes without saying.
+				if !argument.HasProof() {
+					nodes[i].Cells[1] = view.Cell{valueSpan(argument)} // That it comes from the caller goes without saying.
+				}
 			}
 			return nodes
 		}

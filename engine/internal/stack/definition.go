@@ -162,7 +162,7 @@ func (s *scope) bodyOf(member info.Entry) info.Entry {
 	if member.Tag() == dwarf.TagSubprogram && member.LinkageName() != "" {
 		if symbol := s.program().Symbol(member.LinkageName(), s.module); symbol.Module != nil {
 			if code := s.program().CodeAt(symbol.Module.Bias.ToProcess(symbol.Symbol.Addr)); code != nil && code.Function.Function != nil {
-				return code.Function.Entry
+				return code.Entry
 			}
 		}
 	}

@@ -106,20 +106,35 @@ func (s *scope) fromEarlier(d *declaration) found {
 		when = variable.Now
 	}
 	for _, location := range known.locations {
-		if s.point() == nil || s.gone || s.place.distrusts(location.Program, d.t, location.Moment) {
+		if s.point() == nil || s.gone || s.place.distrusts(location.Program, d.t, location.Moment) || s.place.isShifted(location) {
 			continue
 		}
-		at := s.proving(anywhere)
-		pieces := past{at, location.Moment}.locate(location.Program, d)
-		*at.proofs = append(*at.proofs, &dataflow.Proof{Frame: s.stack.functionOf(s.index), Source: dataflow.Located, At: int64(location.Addr())})
-		v := s.Located(d.t, at.marked(pieces))
+		v := s.asAt(d, location)
+		v.when = when
 		if v.Err == nil && !v.IsPartial() {
-			return found{v, when, *at.proofs}
+			return v
 		} else if v.Err == nil && best.Err != nil {
-			best = found{v, when, *at.proofs}
+			best = v
 		}
 	}
 	return best
+}
+
+// isShifted reports whether LLVM's location may count from SP as it was before arguments were pushed.
+func (p *Place) isShifted(location earlierLocation) bool {
+	if p.code.Unit.ByGCC() || !slices.Contains(p.reads(location.Program).Registers, p.Module.Arch.SP) {
+		return false
+	}
+	pushed, known := location.Pushed()
+	return pushed != 0 || !known
+}
+
+// asAt finds the value that a variable had in an earlier location.
+func (s *scope) asAt(d *declaration, location earlierLocation) found {
+	at := s.proving(anywhere)
+	pieces := past{at, location.Moment}.locate(location.Program, d)
+	*at.proofs = append(*at.proofs, &dataflow.Proof{Frame: s.stack.functionOf(s.index), Source: dataflow.Located, At: int64(location.Addr())})
+	return found{s.Located(d.t, at.marked(pieces)), variable.Now, *at.proofs}
 }
 
 // past is a frame as it was at an earlier moment, as far as the code shows.

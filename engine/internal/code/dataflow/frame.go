@@ -63,15 +63,15 @@ func (f *Function) hasPushed(s *state) bool {
 }
 
 // Pushed tells how far SP lies below its place in the function's body, for the arguments of a call.
-func (p *Point) Pushed() (bytes int64, known bool) {
-	sp := p.state.regs[p.arch.SP]
-	if sp.term != p.frame || p.arch.Return != p.arch.PC {
+func (m *Moment) Pushed() (bytes int64, known bool) {
+	sp := m.state.regs[m.arch.SP]
+	if sp.term != m.frame || m.arch.Return != m.arch.PC {
 		return 0, true
 	}
-	if steady := p.facts().steady; steady != 0 {
+	if steady := m.facts().steady; steady != 0 {
 		return max(steady-sp.offset, 0), true
 	}
-	return 0, !p.hasPushed(&p.state)
+	return 0, !m.hasPushed(&m.state)
 }
 
 // IsObject reports whether something whose address is taken may lie at an offset from SP on entry.
