@@ -66,6 +66,9 @@ func (f *Frame) Locals() []*Variable { return f.read(stack.Frame.Locals) }
 // It is "" where Globals has none to read.
 func (f *Frame) Unit() string { return ask(f, stack.Frame.Unit) }
 
+// WhyNoVariables says in a sentence why a frame has neither parameters nor locals.
+func (f *Frame) WhyNoVariables() string { return ask(f, stack.Frame.WhyNoVariables) }
+
 // Globals reads the globals, statics and thread-locals that the frame's Unit defines.
 func (f *Frame) Globals() []*Variable { return f.read(stack.Frame.Globals) }
 

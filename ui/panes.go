@@ -59,8 +59,11 @@ func frameButtons(w *window, _ *browse.Session) []chip {
 }
 
 func sourceButtons(w *window, s *browse.Session) []chip {
-	if !s.Source.ShowsFile() {
+	switch {
+	case s.Source.ShowsInstructions():
 		return syntaxButtons(w, s)
+	case !s.Source.ShowsFile():
+		return nil
 	}
 	return []chip{
 		button("Line…", s.Source.AskLine).hinted("Go to a line   Ctrl+G"),

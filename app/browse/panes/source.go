@@ -52,6 +52,9 @@ type sourceLine struct {
 // ShowsFile reports whether the pane has a source file in it.
 func (p *SourcePane) ShowsFile() bool { return p.shown != nil && p.Lines != nil }
 
+// ShowsInstructions reports whether it has those in place of a file.
+func (p *SourcePane) ShowsInstructions() bool { return p.shown == nil && p.Lines != nil }
+
 // showLine shows a line of the selected frame's function, or of its caller, and leaves the selection alone.
 func (p *SourcePane) showLine(place *engine.Place, line int) {
 	p.detour, p.stale = &sourceLine{place: place, line: line}, true

@@ -47,7 +47,9 @@ func (p *VariablesPane) load(ref frameRef) {
 			add(title, p.values.nodes(blocks[depth], earlierBlocks[depth]))
 			title = "Locals of inner block " + strconv.Itoa(i+1)
 		}
-		nodes = orWhyNone(nodes, frame.Place, "The debug information names no parameters or locals here.")
+		if nodes == nil {
+			nodes = orWhyNone(nil, frame.Place, frame.WhyNoVariables())
+		}
 		nodes = append(p.watchNodes(watches, frame, before), nodes...)
 		if unit := frame.Unit(); unit != "" {
 			globals := view.Section("Globals", nil)

@@ -192,12 +192,3 @@ func (m machine) received(reg arch.Reg, size int) *dataflow.Proof {
 	}
 	return nil
 }
-
-// calleeOf gives the index of the frame of the function that a frame's machine code has called, or -1.
-func (s *Stack) calleeOf(index int) int {
-	index--
-	for index >= 0 && (s.Place(index).Kind == Inlined || s.Place(index).Kind == Interpreted) {
-		index--
-	}
-	return index
-}

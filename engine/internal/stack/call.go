@@ -50,10 +50,33 @@ func (s *Stack) functionOf(index int) int {
 }
 
 // callerOf gives the index of the frame whose machine code called that function, or Len.
+// That is an interpreted one only where those have taken the place of their interpreter's.
 func (s *Stack) callerOf(index int) int {
-	index = s.functionOf(index) + 1
-	for index < s.Len() && s.Place(index).Kind == Interpreted {
-		index++
+	next := s.functionOf(index) + 1
+	for index = next; index < s.Len() && s.frames.at(index).host == s.frames.at(next).host; index++ {
+		if s.Place(index).Kind != Interpreted {
+			return index
+		}
+	}
+	return next
+}
+
+// innerOf gives the index of the frame within one, past those that it is itself interpreting, or -1.
+func (s *Stack) innerOf(index int) int {
+	inner, host := index-1, s.frames.at(index).host
+	for s.Place(index).Kind != Interpreted && inner >= 0 && s.Place(inner).Kind == Interpreted && s.frames.at(inner).host == host {
+		inner--
+	}
+	return inner
+}
+
+// calleeOf gives the index of the frame of the function that a frame's machine code has called, or -1.
+func (s *Stack) calleeOf(index int) int {
+	for index >= 0 {
+		index = s.innerOf(index)
+		if index < 0 || s.Place(index).Kind != Inlined {
+			break
+		}
 	}
 	return index
 }

@@ -84,11 +84,7 @@ func (f Frame) activeCall() *CallSite {
 	if f.Index == 0 {
 		return nil
 	}
-	callee := f.Index - 1
-	for f.Kind != Interpreted && callee > 0 && f.Stack.Place(callee).Kind == Interpreted { // The interpreter's own call lies beyond those.
-		callee--
-	}
-	inner := f.Stack.Place(callee)
+	inner := f.Stack.Place(max(f.Stack.innerOf(f.Index), 0))
 	site := &CallSite{ReturnPC: f.PC.Addr, Caller: f.Title(), Callee: inner.Function, File: f.File, Line: f.Line, Active: true}
 	if inner.Kind == Inlined {
 		site.Inlined = true

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/printable"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/expr"
 	"cairn/engine/internal/debug/names"
@@ -52,6 +53,19 @@ func (f Frame) Parameters() []variable.Variable {
 		return scope.Parameters(f)
 	}
 	return f.read(f.declarations().parameters)
+}
+
+// WhyNoVariables says why a frame that shows none does not.
+func (f Frame) WhyNoVariables() string {
+	switch {
+	case f.Language != "" && f.runtimeScope() == nil:
+		return "Cairn does not read this frame's variables."
+	case f.Language != "":
+		return "This frame has no parameters or locals."
+	case f.Module != nil && f.Module.DWARF() == nil:
+		return "There is no debug information for " + printable.String(f.Module.Name) + "."
+	}
+	return "The debug information names no parameters or locals here."
 }
 
 // Locals reads the variables in scope, innermost block first, with the function's statics.

@@ -126,6 +126,16 @@ func checkPaused(t *testing.T, running *lab.Running) {
 	}
 }
 
+// checkCallers wants each frame called from the next, whichever tiers they are in.
+func checkCallers(t *testing.T, stack *engine.Stack) {
+	for i := range stack.Len() - 1 {
+		frame, next := stack.Frame(i), stack.Place(i+1)
+		if call := frame.IncomingCall(); next.Language != "" && (call == nil || call.Caller != next.Title() || call.Callee != frame.Function) {
+			t.Errorf("%s is called from %s, not by %+v", frame.Title(), next.Title(), call)
+		}
+	}
+}
+
 func checkFatal(t *testing.T, node string) {
 	for mode, want := range map[string]string{
 		"hoard":  `out-of-memory V8 ran out of memory in hoard (fatal.js...): "...heap limit Allocation failed - JavaScript heap out of memory".`,
@@ -135,6 +145,7 @@ func checkFatal(t *testing.T, node string) {
 		flags := []string{"--max-old-space-size=16", "--allow-natives-syntax", "--abort-on-uncaught-exception"}
 		s := inspect.Open(t, lab.Dump(t, slices.Concat([]string{node}, flags, []string{lab.Source("node/fatal.js"), mode})...), engine.Options{})
 		checkWhole(t, s.Threads()[0])
+		checkCallers(t, s.Threads()[0].Stack())
 		inspect.Match(t, mode, fmt.Sprint(s.Findings()[0].Kind, " ", s.Findings()[0].Summary), want)
 	}
 }
