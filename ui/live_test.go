@@ -38,6 +38,8 @@ func TestAttachRenewAndSave(t *testing.T) {
 	pid, poke := startBank(t)
 	u := newUser(t, target.Target{})
 	u.press("Ctrl+Shift+A")
+	u.write("an earlier filter")
+	u.press("Escape", "Ctrl+Shift+A")
 	u.write(fmt.Sprint(pid))
 	u.seeIn(u.prompt.list, fmt.Sprint(pid, " bank*15 threads"))
 	u.press("Return")

@@ -99,7 +99,8 @@ func (p *prompt) arrange(size fyne.Size) {
 
 func (p *prompt) bind(model *dialog.Prompt) {
 	overlays, shown := p.window.Canvas().Overlays(), p.model != nil
-	if model != p.model {
+	fresh := model != p.model
+	if fresh {
 		p.window.tips.hide()
 	}
 	p.model = model
@@ -119,6 +120,9 @@ func (p *prompt) bind(model *dialog.Prompt) {
 	p.list.format = format{buttons: !model.Browse && model.Lines == nil, tall: model.Lines == nil, columns: promptColumns(model.Columns)}
 	p.list.bind(&model.List)
 	p.field.bind(model.Text, model.Hint)
+	if fresh && model.Selected {
+		p.field.TypedShortcut(&fyne.ShortcutSelectAll{})
+	}
 	p.header.set([]chip{{cell: (view.Plain | view.Bold).Cell(model.Title)}}, nil)
 	keyed := func(text, key string, tap func()) chip {
 		c := button(text, tap)

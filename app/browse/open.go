@@ -100,7 +100,7 @@ func (w *Workspace) OpenDemo() {
 // AskAttach lists the processes, the highest ID first and those that cannot be attached last, each with the reason.
 func (w *Workspace) AskAttach() {
 	p := &dialog.Prompt{Title: "Attach to a process", Hint: "Filter by PID, name, user or command line", Verb: "Attach", Columns: 5, Browse: true}
-	p.Text = w.processFilter
+	p.Text, p.Selected = w.processFilter, true
 	processes := sync.OnceValue(engine.Processes)
 	p.Suggest("Listing processes", func(typed string) (string, []view.Row) {
 		var ranked [3][]view.Row

@@ -16,6 +16,7 @@ type Prompt struct {
 	Title    string
 	Hint     string // What the field takes. Without one there is no field.
 	Text     string
+	Selected bool   // Text begins selected, so that typing replaces it.
 	Verb     string // What Enter does.
 	Columns  int    // Of its rows, if more than two.
 	Browse   bool   // A click selects a row, and only a double click chooses it.
