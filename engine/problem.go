@@ -15,7 +15,7 @@ import (
 // Problem is something that is missing from a snapshot as a whole.
 type Problem struct {
 	Kind ProblemKind
-	Text string // Sentences, for people. A flag of the command line stands in parentheses, where it can be left out.
+	Text string // Sentences, for people. Advice for the command line stands in parentheses, which end with its flag.
 }
 
 // ProblemKind is the sort of a problem.
@@ -194,7 +194,7 @@ func adviceFor(lost, bare []*module.Module, asked bool) string {
 	}
 	hasID := func(m *module.Module) bool { return m.FileID() != "" }
 	if !asked && len(debuginfod.Servers()) > 0 && slices.ContainsFunc(slices.Concat(lost, bare), hasID) {
-		steps = append(steps, "The debuginfod servers may have them (--debuginfod).")
+		steps = append(steps, "(The debuginfod servers may have them: --debuginfod.)")
 	}
 	return "The crashed stack lacks " + strings.Join(lacks, ", and ") + ". " + strings.Join(steps, " ")
 }

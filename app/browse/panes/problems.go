@@ -9,7 +9,7 @@ import (
 	"cairn/engine"
 )
 
-var flagInParentheses = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` \(--[a-z-]+\)`) })
+var flagInParentheses = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` \(([^()]*: )?--[a-z-]+\.?\)`) })
 
 // withoutFlags takes from one of the engine's messages the flags of the command line.
 func withoutFlags(text string) string { return flagInParentheses().ReplaceAllString(text, "") }
