@@ -158,7 +158,7 @@ func (m machine) Slot(at int64, size int) (uint64, bool) {
 }
 
 func (m machine) FromCaller(reg arch.Reg, size int) *dataflow.Proof {
-	if !m.ascends {
+	if !m.ascends || !m.place.entry.Valid() { // A search through a whole stripped program would seldom pay.
 		return nil
 	}
 	passed := m.passed(expr.Argument{Register: reg}, size)

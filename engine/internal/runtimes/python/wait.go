@@ -83,6 +83,7 @@ func (p *Runtime) waitOf(t *stack.Thread) wait {
 				return wait{what: "for the GIL"}
 			}
 		}
+		t.Visit()
 		var frames []frame
 		for _, r := range p.runsOf(t) {
 			frames = append(frames, r.frames[:min(len(r.frames), framesSearched-len(frames))]...)
