@@ -31,19 +31,10 @@ func (s *scope) current(d *declaration) value.Value {
 	return now
 }
 
-// relocate finds a variable whose location needs what only the code gives: a register as it was on entry, or before the call in progress.
+// relocate finds a variable whose location needs a value on entry that only the code gives.
+// One that LLVM puts in an argument's register up to the call is left alone: that record is often of the argument, and not the variable.
 func (s *scope) relocate(d *declaration) found {
-	if d.err != nil {
-		return s.lost(d)
-	}
-	r := expr.Reads(d.location, s.Memory.Arch)
-	inCall := r.Registers != nil && !r.Memory && s.place.PC.Return && !s.gone && d.shift == 0
-	switch {
-	case inCall && (!d.Location().IsBlock() || !d.Unit.ByGCC()) && s.point() != nil: // gcc's lone locations need not hold throughout.
-		if best := s.asAt(d, earlierLocation{d.location, &s.point().Moment}); best.Err == nil {
-			return best
-		}
-	case r.OnEntry:
+	if d.err == nil && expr.Reads(d.location, s.Memory.Arch).OnEntry {
 		at := s.proving(anywhere)
 		if v := at.locate(d); *at.proofs != nil {
 			return found{v, variable.Now, *at.proofs}
@@ -58,7 +49,7 @@ func (s *scope) lost(d *declaration) found { return found{Value: s.Missing(d.t, 
 func (s *scope) recover(d *declaration) found {
 	if d.arrives() {
 		then := s.onEntry(d, anywhere)
-		if then.Err == nil && (d.isConstant() && s.place.history(d).constant || s.isStill(d, then)) {
+		if then.Err == nil && d.isConstant() && s.place.history(d).constant {
 			then.when = variable.Now
 		}
 		return then
@@ -67,12 +58,6 @@ func (s *scope) recover(d *declaration) found {
 		return now
 	}
 	return s.fromEarlier(d)
-}
-
-// isStill reports whether a parameter was in a register, with its value on entry, when the call in progress was made.
-func (s *scope) isStill(d *declaration, then found) bool {
-	_, inRegister := expr.SoleRegister(d.location, s.Memory.Arch)
-	return inRegister && then.proofs != nil && s.relocate(d).SameScalar(then.Value)
 }
 
 // isConstant reports whether the language lets nothing assign the variable.
