@@ -31,7 +31,8 @@ func goroutines(t *testing.T, s *engine.Snapshot) []*engine.Thread {
 		t.Fatal(err)
 	}
 	for _, thread := range append(list, s.Threads()...) {
-		if thread.Stack().StoppedEarly != "" {
+		// A thread that happens to be switching stacks, as one in clone is, says so.
+		if why := thread.Stack().StoppedEarly; why != "" && why != "the thread is between two stacks" {
 			t.Errorf("%d: %s", thread.ID, inspect.Functions(thread))
 		}
 	}
