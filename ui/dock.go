@@ -56,9 +56,9 @@ func (d *dock) arrange(size fyne.Size) {
 	r.give(d.list)
 }
 
-// showsField is always true of a filter among tabs, which leave no room for its button.
 func (d *dock) showsField() bool {
-	return describe(d.current).asks || d.asked || d.field.Text != "" || d.current == panes.Modules
+	spec := describe(d.current)
+	return spec.asks || spec.filters || d.asked || d.field.Text != ""
 }
 
 // body is the widget that shows the current pane's rows.
@@ -108,7 +108,7 @@ func (d *dock) bindStrips(s *browse.Session, spec pane, model *view.List) {
 		}
 		d.tools.set(heading, append([]chip{button("Find", d.find).hinted("Ctrl+F")}, buttons...))
 		buttons = nil
-	case spec.asks || d.current == panes.Modules:
+	case spec.asks || spec.filters:
 		d.tools.set(nil, buttons)
 		buttons = nil
 	case spec.hint != "":

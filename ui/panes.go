@@ -14,6 +14,7 @@ type pane struct {
 	title   string
 	hint    string // Of its field, if it has one.
 	asks    bool   // The field always shows. Otherwise it is a filter, which typing brings up.
+	filters bool   // The field is a filter that always shows, as tabs leave no room for its button.
 	code    bool   // It has a heading, and its field finds text.
 	buttons func(*window, *browse.Session) []chip
 }
@@ -40,8 +41,12 @@ func describe(which panes.ID) pane {
 			title: "Search", hint: "A function, file, module, global or value, in all threads", asks: true,
 			format: format{columns: []column{{share: 0.3}, {}, {share: 0.3, right: true, kind: nameText}}, ground: onPaper},
 		},
+		panes.Descriptors: {
+			title: "Files", hint: "Filter by number, path, address or process", filters: true,
+			format: format{tree: true, columns: []column{{share: 0.2}, {kind: pathText}, {share: 0.2, right: true}}, ground: onPaper},
+		},
 		panes.Modules: {
-			title: "Modules", hint: "Filter by path, status or build ID",
+			title: "Modules", hint: "Filter by path, status or build ID", filters: true,
 			format: format{tree: true, columns: []column{{share: 0.4, kind: pathText}, {share: 0.25}, {kind: pathText}}, ground: onPaper},
 		},
 		panes.Variables: {

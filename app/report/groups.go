@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -97,7 +98,10 @@ func (r *Report) writeStacks(w io.Writer) error {
 	return flush()
 }
 
-func (o Options) status(t *engine.Thread) (text string) {
+// status leaves out what a system call is on, so that threads with a socket each are still one group.
+func (o Options) status(t *engine.Thread) string { return o.statusWith(t, t.Waiting()) }
+
+func (o Options) statusWith(t *engine.Thread, waiting string) (text string) {
 	if t.Crashed && t.Runtime == "" && t.Note != "" && !o.discreet {
 		return ", crashed, " + t.Note
 	} else if t.Crashed {
@@ -106,7 +110,7 @@ func (o Options) status(t *engine.Thread) (text string) {
 	if t.State != "" {
 		text = ", " + t.State
 	}
-	if waiting := t.Waiting(); waiting != "" {
+	if waiting != "" {
 		text += ", " + waiting
 	} else if t.Syscall != "" {
 		text += ", in " + t.Syscall
@@ -117,20 +121,42 @@ func (o Options) status(t *engine.Thread) (text string) {
 	return text
 }
 
+// Waiting says all that is known of what a thread waits for, or "".
+func Waiting(t *engine.Thread) string {
+	waiting, on := t.Waiting(), t.Blockage().Text
+	switch {
+	case on == "" || waiting == "":
+		return cmp.Or(waiting, on)
+	case strings.HasPrefix(waiting, "in "):
+		return waiting + " " + on
+	}
+	return waiting + ", " + on
+}
+
 func (o Options) heading(g group) string {
-	first := g[0]
+	first, shown := g[0], g[:min(len(g), listedThreads)]
+	status, own := o.status(first), "" // own has a line for each that waits on something of its own.
+	switch {
+	case o.discreet: // Paths and peers may be secret too.
+	case !slices.ContainsFunc(g[1:], func(t *engine.Thread) bool { return t.Blockage().Text != first.Blockage().Text }):
+		status = o.statusWith(first, Waiting(first))
+	default:
+		for _, t := range shown {
+			own += fmt.Sprintf("\n  %d: %s", t.ID, Waiting(t))
+		}
+	}
 	if len(g) == 1 {
 		name := first.Title()
-		return strings.ToUpper(name[:1]) + name[1:] + o.status(first)
+		return strings.ToUpper(name[:1]) + name[1:] + status
 	}
 	var listed []string
-	for _, t := range g[:min(len(g), listedThreads)] {
+	for _, t := range shown {
 		listed = append(listed, strings.TrimPrefix(t.Title(), t.Noun()+" "))
 	}
 	if more := len(g) - len(listed); more > 0 {
 		listed = append(listed, fmt.Sprintf("and %d more", more))
 	}
-	return fmt.Sprintf("%d %ss%s: %s", len(g), first.Noun(), o.status(first), strings.Join(listed, ", "))
+	return fmt.Sprintf("%d %ss%s: %s%s", len(g), first.Noun(), status, strings.Join(listed, ", "), own)
 }
 
 // StackText gives one stack as the text report has it, without values.

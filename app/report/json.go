@@ -110,8 +110,9 @@ type jsonCallSite struct {
 }
 
 type jsonTail struct {
-	Modules  []jsonModule `json:"modules,omitempty"`
-	Problems []string     `json:"problems,omitempty"`
+	Descriptors []jsonDescriptor `json:"descriptors,omitempty"`
+	Modules     []jsonModule     `json:"modules,omitempty"`
+	Problems    []string         `json:"problems,omitempty"`
 }
 
 type jsonModule struct {
@@ -191,7 +192,7 @@ func (r *Report) writeThreads(w *bufio.Writer, threads []*engine.Thread) error {
 func (r *Report) encodeRun(part run) (text []byte) {
 	t, count := part.stack.Thread, r.frameCount(part.stack)
 	if part.start == 0 {
-		thread := jsonThread{t.ID, t.Runtime, t.Name, t.State, t.Syscall, t.Waiting(), t.Note, part.stack.StoppedEarly, part.stack.Len() - count}
+		thread := jsonThread{t.ID, t.Runtime, t.Name, t.State, t.Syscall, Waiting(t), t.Note, part.stack.StoppedEarly, part.stack.Len() - count}
 		if t.Goroutine { // Their own list says so.
 			thread.Runtime = ""
 		}
@@ -242,7 +243,7 @@ func (r *Report) jsonHead() jsonHead {
 }
 
 func (r *Report) jsonTail() jsonTail {
-	tail := jsonTail{Problems: r.Problems()}
+	tail := jsonTail{Descriptors: r.jsonDescriptors(), Problems: r.Problems()}
 	for _, m := range r.snapshot.Modules() {
 		tail.Modules = append(tail.Modules, jsonModule{cmp.Or(m.Path, m.Name), m.BuildID, string(m.Status())})
 	}

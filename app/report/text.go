@@ -46,7 +46,11 @@ func (r *Report) WriteText(to io.Writer) error {
 	if evaluated := r.evaluatedText(); len(evaluated) > 0 {
 		fmt.Fprintf(w, "\n%s", evaluated)
 	}
-	return cmp.Or(r.writeStacks(w), w.Flush())
+	if err := r.writeStacks(w); err != nil {
+		return err
+	}
+	r.writeDescriptors(w)
+	return w.Flush()
 }
 
 func (r *Report) evaluatedText() []byte {

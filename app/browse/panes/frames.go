@@ -257,7 +257,7 @@ func distinctFrames(stack *engine.Stack) iter.Seq2[int, *engine.Place] {
 func foldFrames(thread *engine.Thread, stack *engine.Stack, from unwindStart) frameRows {
 	const shortestFold = 3 // The fewest frames worth a row that hides them.
 	f := frameRows{from: from, waiting: thread.Note}
-	if waiting := thread.Waiting(); waiting != "" && !thread.Crashed {
+	if waiting := report.Waiting(thread); waiting != "" && !thread.Crashed {
 		f.waiting = strings.TrimSuffix(waiting+", "+thread.Note, ", ")
 	}
 	focus, next := stack.Focus(), 0

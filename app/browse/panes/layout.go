@@ -19,6 +19,7 @@ const (
 	Memory
 	Graph
 	Search
+	Descriptors
 	Modules
 	Variables
 	CallSites

@@ -79,6 +79,7 @@ func New(snapshot *engine.Snapshot, earlier settings.Work, use Services) *Set {
 
 	p[Banner].fill, p[Threads].fill, p[Memory].fill = s.Banner.load, s.threads.load, s.Memory.load
 	p[Graph].fill, p[Search].fill, p[Modules].fill = s.Graph.load, s.search.load, modules.load
+	p[Descriptors].fill = descriptorsPane{&p[Descriptors], tree(Descriptors)}.load
 	p[Source].follow(s.Source.load)
 	p[Variables].follow(s.Variables.load)
 	p[Disassembly].follow(disassemblyPane{&p[Disassembly], &s.Memory, nil}.load)
@@ -112,7 +113,7 @@ func (s *Set) follow() {
 	s.Refresh(followers...)
 	s.Memory.stale = s.Memory.stale || s.Memory.showsStack()
 	s.Panes[Modules].stale = s.Panes[Modules].stale || !s.Shows(Modules) // Browsing reads more of them.
-	for _, id := range []ID{Memory, Graph, Search, Modules} {
+	for _, id := range []ID{Memory, Graph, Search, Descriptors, Modules} {
 		if s.Panes[id].stale {
 			s.Refresh(id)
 		}

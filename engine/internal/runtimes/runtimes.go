@@ -9,7 +9,7 @@ import (
 	"cairn/engine/internal/runtimes/jit"
 	"cairn/engine/internal/runtimes/mono"
 	"cairn/engine/internal/runtimes/python"
-	"cairn/engine/internal/runtimes/v8"
+	v8 "cairn/engine/internal/runtimes/v8"
 	"cairn/engine/internal/stack"
 )
 

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"debug/elf"
+	"encoding/json"
 	"slices"
 	"strings"
 	"syscall"
@@ -43,6 +44,8 @@ func (r *noteReader) read(data []byte) {
 			p.Problems = append(p.Problems, printable.String(c.CString()))
 		case note.Owner == ownNotes && note.Type == noteOtherFiles:
 			r.readFiles(&c)
+		case note.Owner == ownNotes && note.Type == noteSurroundings:
+			p.Outside = readSurroundings(note.Data)
 		case note.Owner == "GDB":
 			r.byGDB = true
 		case note.Owner != "CORE" && note.Owner != "LINUX":
@@ -61,6 +64,14 @@ func (r *noteReader) read(data []byte) {
 			registers.Sets = append(registers.Sets, arch.RegisterSet{Type: note.Type, Data: note.Data})
 		}
 	}
+}
+
+func readSurroundings(data []byte) func() *target.Surroundings {
+	around := new(target.Surroundings)
+	if err := json.Unmarshal(data, around); err != nil {
+		around = &target.Surroundings{Problem: "the core's record of its descriptors is damaged"}
+	}
+	return func() *target.Surroundings { return around }
 }
 
 // readAuxv also mends the vector of qemu, which copies it from the stack. A loader that was started as the program

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"debug/elf"
+	"encoding/json"
 	"io"
 	"maps"
 	"slices"
@@ -18,6 +19,8 @@ const (
 	ownNotes              = "CAIRN"
 	noteThread  elf.NType = 0x54485244
 	noteProblem elf.NType = 0x50524f42
+	// noteSurroundings holds the open descriptors and the awaited children, as the JSON of a target.Surroundings.
+	noteSurroundings elf.NType = 0x53555252
 	// noteOtherFiles is an NT_FILE of the mappings whose missing parts gdb must not take from their files.
 	noteOtherFiles elf.NType = 0x4f544852
 	// flagZeros marks a PT_LOAD without contents as zeros, which is how gdb reads all such.
@@ -165,6 +168,9 @@ func encodeNotes(p *target.Process, plan *plan) []byte {
 	}
 	for _, problem := range p.Problems {
 		notes.note(ownNotes, noteProblem, func(e *encoder) { e.text(problem) })
+	}
+	if p.Outside != nil {
+		notes.note(ownNotes, noteSurroundings, func(e *encoder) { e.bytes, _ = json.Marshal(p.Outside()) }) // Its types cannot fail.
 	}
 	return notes.bytes
 }

@@ -12,22 +12,26 @@ import (
 type activity struct {
 	name, syscall string
 	state         state
-	sp            uint64
+	first, sp     uint64 // The call's first argument, and SP.
 }
 
 func activities(process task, a *arch.Arch) map[task]activity {
 	found := map[task]activity{}
 	for _, t := range process.threads() {
-		var now activity
-		now.name, now.state = t.state()
-		// The file holds "running", or a call's number or -1, any arguments, SP and PC.
-		if words := strings.Fields(string(t.read("syscall"))); len(words) >= 3 {
-			now.sp, _ = strconv.ParseUint(words[len(words)-2], 0, 64)
-			if number, err := strconv.ParseUint(words[0], 10, 31); err == nil {
-				now.syscall = syscalls.Name(a, int(number))
-			}
-		}
-		found[t] = now
+		found[t] = t.activity(a)
 	}
 	return found
+}
+
+func (t task) activity(a *arch.Arch) (now activity) {
+	now.name, now.state = t.state()
+	// The file holds "running", or a call's number or -1, any arguments, SP and PC.
+	if words := strings.Fields(string(t.read("syscall"))); len(words) >= 3 {
+		now.sp, _ = strconv.ParseUint(words[len(words)-2], 0, 64)
+		if number, err := strconv.ParseUint(words[0], 10, 31); err == nil {
+			now.syscall = syscalls.Name(a, int(number))
+			now.first, _ = strconv.ParseUint(words[1], 0, 64)
+		}
+	}
+	return now
 }

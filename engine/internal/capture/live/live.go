@@ -60,6 +60,7 @@ type snapshot struct {
 	size    uint64 // Of all memory in use.
 	budget  uint64
 	before  map[task]activity
+	outside *outside
 	collect []func(Picker)
 }
 
@@ -99,6 +100,7 @@ func (s *snapshot) prepare(process task) (err error) {
 		s.askCollectors()
 	}
 	s.before = activities(process, s.Arch)
+	s.outside = lookOutside(process, t, s.before)
 	return nil
 }
 
@@ -212,6 +214,7 @@ func (s *snapshot) copy(tracees []*tracee) {
 // finish does what can wait until the process runs again.
 func (s *snapshot) finish() {
 	s.Memory, s.Files, s.Release = s.space(s.Partial), s.files.code, s.release
+	s.Outside = s.outside.settle()
 	s.trim()
 	if s.Partial {
 		s.Problems = []string{s.uncaptured()}

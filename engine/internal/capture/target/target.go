@@ -31,6 +31,8 @@ type Process struct {
 	Root    string            // Its root folder, where that is not ours.
 	Files   map[string]string // For the path of each file that it runs code from, one that opens that very file.
 
+	// Outside, if not nil, gives what the kernel knew of it besides. It may have to wait.
+	Outside func() *Surroundings
 	// Noted is what runtimes found outside the process when it was first opened, and could not find the same later.
 	Noted lazy.Map[string, any]
 
