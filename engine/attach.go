@@ -34,6 +34,7 @@ func Attach(ctx context.Context, pid int, options Options) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	process.Time = time.Now()
 	return (&moment{process: process, onClose: options.OnClose}).start(ctx, options)
 }
 

@@ -63,8 +63,8 @@ type origin struct {
 	revoked *atomic.Int64 // mapfile's count, when this snapshot's files were last found whole.
 }
 
-// Open reads a core, which may be compressed or inside an apport report. It may come through a pipe, and "-" is standard input.
-// The snapshot does not keep ctx.
+// Open reads a core, which may be compressed, or inside an apport report, a pack or another archive.
+// It may come through a pipe, and "-" is standard input. The snapshot does not keep ctx.
 func Open(ctx context.Context, path string, options Options) (*Snapshot, error) {
 	if err := options.check(); err != nil {
 		return nil, err
@@ -97,6 +97,12 @@ func (o Options) task(name string) (advance func(done, total int64), finish func
 
 // start makes the first snapshot of a moment.
 func (m *moment) start(ctx context.Context, options Options) (*Snapshot, error) {
+	if p := m.process; p.Host == "" {
+		p.Host, _ = os.Hostname()
+		if m.path != "" && m.path != "-" {
+			p.Path, _ = filepath.Abs(m.path)
+		}
+	}
 	m.holders.Store(1)
 	defer m.release()
 	s, err := m.snapshot(options)

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -46,6 +47,7 @@ type Snapshot struct {
 	Arch        *arch.Arch
 	Pause       time.Duration // How long a running process stood still.
 	Crash       *Crash        // Nil where no signal ended the process.
+	Origin      Whence
 
 	origin
 	process   *target.Process
@@ -62,6 +64,13 @@ type Snapshot struct {
 	closing sync.Once
 	closed  atomic.Bool
 	failure atomic.Pointer[error] // Why nothing more can be read.
+}
+
+// Whence is where and when a snapshot's moment was. A pack remembers it.
+type Whence struct {
+	Host string
+	Path string    // Of the core on that host.
+	Time time.Time // For most cores, when the file was written. Zero where it is not known.
 }
 
 // Crash is the signal that ended a process.
@@ -90,6 +99,10 @@ func newSnapshot(process *target.Process, modules *module.Set, from origin) *Sna
 	}
 	s.target = stack.NewTarget(process, &program.Program{Modules: modules, Busy: s.busy})
 	s.target.Read, s.target.JITMaps = s.read, s.options.JITMaps
+	if process.Bundle != nil {
+		s.target.JITMaps = slices.Concat(s.options.JITMaps, process.Bundle.JITMaps)
+	}
+	s.Origin = Whence{process.Host, process.Path, process.Time}
 	s.target.Start(runtimes.Open(s.target))
 	s.diagnosis, s.threads = &diagnose.Case{Target: s.target}, each(s.target.Threads, s.threadOf)
 	if signal := process.Signal; signal != nil && len(s.threads) > 0 {

@@ -45,6 +45,8 @@ type Source struct {
 	Path    string // Where it was found.
 	Text    []byte
 	Differs string // A sentence, where it is not or may not be the file that was compiled.
+
+	modified time.Time
 }
 
 // Source reads a place's source file. Of several, it prefers one that nothing speaks against. A file that is nowhere gives fs.ErrNotExist.
@@ -56,12 +58,10 @@ func (s *Snapshot) Source(place *Place) (*Source, error) {
 	if place.Module != nil {
 		_ = s.read(func() { binary, _ = place.Module.module.Paths() })
 	}
-	dated := binary
-	if place.Kind == Interpreted { // A script has no binary. The core's date at least shows an edit since the crash.
-		dated = s.Path
-	}
 	var built time.Time
-	if info, err := os.Stat(dated); err == nil {
+	if place.Kind == Interpreted { // A script has no binary. The moment's date at least shows an edit since.
+		built = s.Origin.Time
+	} else if info, err := os.Stat(binary); err == nil {
 		built = info.ModTime()
 	}
 	var doubtful *Source
@@ -112,7 +112,7 @@ func readSource(path string, checksum []byte, built time.Time) (*Source, error) 
 	if info.Size() > MaxSource {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxSource>>20)
 	}
-	source := &Source{Path: path, Text: make([]byte, info.Size())}
+	source := &Source{Path: path, Text: make([]byte, info.Size()), modified: info.ModTime()}
 	if _, err := io.ReadFull(file, source.Text); err != nil {
 		return nil, err
 	}

@@ -82,6 +82,7 @@ func (w *window) fileCommands() []command {
 		cmd("New snapshot", bare(fyne.KeyF5), snapshot, w.in((*session).Renew)),
 		cmd("Full snapshot…", none, process, w.in((*session).AskFull)),
 		cmd("Save as a core…", ctrl("S"), process, w.in((*session).AskSave)),
+		cmd("Save as a pack…", none, snapshot, w.in((*session).AskPack)),
 		{},
 		cmd("Open in editor", ctrlShift("E"), snapshot, w.in(func(s *session) { s.Source.OpenInEditor() })),
 		cmd("Choose an editor…", none, nothing, m.ChooseEditor),

@@ -63,16 +63,21 @@ func pauseFor(size engine.Size) string {
 	return "The process stands still while that is copied."
 }
 
-// saver writes a core, and says what it lacks.
-type saver func(ctx context.Context, path string, replace bool) (partial bool, err error)
+// saver writes a core or a pack, and says what it lacks.
+type saver struct {
+	title, name string // Of the prompt, and what it proposes for the file.
+	write       func(ctx context.Context, path string, replace bool) (partial bool, err error)
+}
 
 // AskSave asks where to write the snapshot as a core. In place of a partial one it offers all of the process as it is now.
 func (s *Session) AskSave() {
 	snapshot := s.Snapshot
-	this := func(ctx context.Context, path string, replace bool) (bool, error) {
+	this := saver{title: "Save as a core", name: fmt.Sprint("core.", snapshot.PID)}
+	all := this
+	this.write = func(ctx context.Context, path string, replace bool) (bool, error) {
 		return snapshot.Partial(), snapshot.Save(ctx, path, replace)
 	}
-	all := func(ctx context.Context, path string, replace bool) (bool, error) {
+	all.write = func(ctx context.Context, path string, replace bool) (bool, error) {
 		saved, err := engine.SaveProcess(ctx, snapshot.PID, path, replace, engine.Options{Full: true, Progress: snapshot.Options().Progress})
 		return len(saved.Problems) > 0, err
 	}
@@ -91,20 +96,20 @@ func (s *Session) AskSave() {
 	})
 }
 
-func (s *Session) askPath(write saver) {
-	proposed, _ := filepath.Abs(fmt.Sprint("core.", s.Snapshot.PID))
-	s.workspace.AskPath("Save as a core", proposed, dialog.PathUse{Verb: "Save", New: true}, func(path string) { s.save(write, path, false) })
+func (s *Session) askPath(file saver) {
+	proposed, _ := filepath.Abs(file.name)
+	s.workspace.AskPath(file.title, proposed, dialog.PathUse{Verb: "Save", New: true}, func(path string) { s.save(file, path, false) })
 }
 
-func (s *Session) save(write saver, path string, replace bool) {
+func (s *Session) save(file saver, path string, replace bool) {
 	w, label := s.workspace, "Saving "+filepath.Base(path)
 	w.Jobs.Start(nil, label, func(t *work.Task) func() {
-		partial, err := write(t, path, replace)
+		partial, err := file.write(t, path, replace)
 		return func() {
 			switch {
 			case errors.Is(err, fs.ErrExist) && !replace:
 				w.Confirm("Replace the file?", path+" exists already.",
-					view.Do("Choose another name…", func() { s.askPath(write) }), view.Do("Replace it", func() { s.save(write, path, true) }))
+					view.Do("Choose another name…", func() { s.askPath(file) }), view.Do("Replace it", func() { s.save(file, path, true) }))
 			case err != nil:
 				w.Fail(label, err)
 			case partial:

@@ -99,7 +99,7 @@ and says what went wrong. It only reads: it never changes a process or its files
 		},
 	}
 	target.addTo(root)
-	root.AddCommand(reportCommand(), triageCommand(), saveCommand(), demoCommand(window), manualCommand())
+	root.AddCommand(reportCommand(), triageCommand(), saveCommand(), packCommand(), demoCommand(window), manualCommand())
 	return root
 }
 

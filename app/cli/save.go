@@ -2,9 +2,7 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -13,56 +11,31 @@ import (
 
 func saveCommand() *cobra.Command {
 	var target targetFlags
-	var path string
-	var force bool
+	var out output
 	command := &cobra.Command{
 		Use:     "save --pid PID -o FILE",
 		Short:   "Write a core of a running process, which goes on",
 		Example: "  cairn save --pid 4211 -o web.core\n  cairn save --pid 4211 -o - | zstd -o web.core.zst",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			if !command.Flags().Changed("pid") || path == "" {
+			if !command.Flags().Changed("pid") || out.path == "" {
 				return errors.New("name a process with --pid, and a file with -o")
 			}
 			launch, err := target.launch(command, nil)
 			if err != nil {
 				return err
 			}
-			err = save(command, launch, path, force)
-			if errors.Is(err, fs.ErrExist) {
-				err = fmt.Errorf("%w; --force replaces it", err)
-			}
-			return failed(err)
+			return out.write(command, func(stream io.Writer) error { return save(command, launch, out.path, out.force, stream) })
 		},
 	}
 	flags := command.Flags()
 	target.addProcessTo(command)
 	flags.BoolVar(&target.options.Full, "full", true, "save all memory in use; --full=false keeps to 256 MiB")
-	flags.StringVarP(&path, "output", "o", "", "write the core to `FILE`; - is standard output")
-	flags.BoolVarP(&force, "force", "f", false, "replace FILE if it exists")
+	out.addTo(command, "core")
 	return command
 }
 
-func save(command *cobra.Command, launch Launch, path string, replace bool) error {
-	stream := command.OutOrStdout()
-	switch info, err := os.Stat(path); {
-	case path == "-" || path == "/dev/stdout":
-		if isTerminal(stream) {
-			return errors.New("a core is not for a terminal; redirect standard output")
-		}
-	case err == nil && info.Mode()&fs.ModeNamedPipe != 0:
-		pipe, err := os.OpenFile(path, os.O_WRONLY, 0)
-		if err != nil {
-			return err
-		}
-		defer pipe.Close()
-		stream = pipe
-	default:
-		if err := engine.CheckSave(path, replace); err != nil {
-			return err
-		}
-		stream = nil
-	}
+func save(command *cobra.Command, launch Launch, path string, replace bool, stream io.Writer) error {
 	options := launch.Options
 	options.Progress = progressTo(command.ErrOrStderr())
 	if options.Full {

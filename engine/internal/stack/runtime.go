@@ -92,6 +92,12 @@ type Annotator interface {
 	Note(*Thread) string
 }
 
+// FileUser has files that it opens only when a value needs them.
+type FileUser interface {
+	// OpenFiles opens them all, so that a pack gets them.
+	OpenFiles()
+}
+
 // Stater has states of its own for the kernel's threads.
 type Stater interface {
 	// State is asked of every thread when a target is opened. With "", the kernel's stays.

@@ -57,6 +57,9 @@ func New(dir string) (*File, error) {
 	return &File{file: file, dir: dir, temporary: file.Name()}, nil
 }
 
+// Over writes to an empty file that is to keep the name that it has.
+func Over(file *os.File) *File { return &File{file: file, dir: filepath.Dir(file.Name())} }
+
 // Write appends data, and leaves holes for its blocks of zeros.
 func (f *File) Write(data []byte) (int, error) {
 	for rest := data; len(rest) > 0; {

@@ -14,10 +14,11 @@ import (
 	"cairn/engine/internal/base/mapfile"
 	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/capture/target"
+	"cairn/engine/internal/capture/unpack"
 	"cairn/engine/internal/image/objfile"
 )
 
-// Open reads the core at path, which may be compressed or inside an apport report, or come through a pipe;
+// Open reads the core at path, which may be compressed or inside an apport report or an archive, or come through a pipe;
 // "-" is standard input. It tells progress how much of such a core it has read.
 // The error is one sentence that names the file and the cause.
 func Open(ctx context.Context, path string, progress func(done, total int64)) (*target.Process, error) {
@@ -39,17 +40,39 @@ func open(ctx context.Context, path string, progress func(done, total int64)) (p
 	if file != os.Stdin {
 		defer file.Close()
 	}
-	mapped, err := load(ctx, file, info, progress)
-	if err != nil {
-		return nil, err
+	contents, err := load(ctx, file, info, progress)
+	if err == nil {
+		process, err = Read(ctx, contents)
 	}
-	if err = mapfile.Guard(func() (err error) { process, err = Parse(mapped.Data); return err }); err != nil {
-		mapped.Close()
+	if err != nil {
 		return nil, err
 	}
 	// The notes have the user's ID in the process's own namespace. The kernel gives the file to the same user by ours.
 	process.Users = append(process.Users, int(info.Sys().(*syscall.Stat_t).Uid))
-	process.Release = mapped.Close
+	if process.Time.IsZero() && info.Mode().IsRegular() {
+		process.Time = info.ModTime()
+	}
+	return process, nil
+}
+
+// Read reads the core in what was unpacked, and takes that over.
+func Read(ctx context.Context, contents unpack.Contents) (*target.Process, error) {
+	if contents.Folder == nil {
+		return parseFile(contents.File)
+	}
+	process, err := inArchive(ctx, contents.Folder)
+	if err != nil {
+		contents.Folder.Remove()
+	}
+	return process, err
+}
+
+func parseFile(file *mapfile.File) (process *target.Process, err error) {
+	if err = mapfile.Guard(func() (err error) { process, err = Parse(file.Data); return err }); err != nil {
+		file.Close()
+		return nil, err
+	}
+	process.Dump, process.Release = file.Data, file.Close
 	return process, nil
 }
 

@@ -16,7 +16,6 @@ var foreign = []struct{ magic, what string }{
 	{"MZ", "a Windows program, not a core"},
 	{"KDUMP", kernelDump}, {"makedumpfile", kernelDump},
 	{"JAVA PROFILE", "a Java heap dump, not a core"},
-	{"PK\x03\x04", "a zip archive; take the core out of it first"},
 	{"#!", "a script, not a core"},
 }
 
@@ -27,7 +26,6 @@ const (
 
 // identify says what a file that is not ELF is.
 func identify(data []byte) string {
-	const tarMagicAt = 257
 	for _, kind := range foreign {
 		if bytes.HasPrefix(data, []byte(kind.magic)) {
 			return kind.what
@@ -37,8 +35,6 @@ func identify(data []byte) string {
 	switch {
 	case len(data) == 0:
 		return "empty; a core size limit of 0 or a full disk leaves such a file"
-	case len(head) > tarMagicAt && bytes.HasPrefix(head[tarMagicAt:], []byte("ustar")):
-		return "a tar archive; take the core out of it first"
 	case utf8.Valid(head) && bytes.IndexByte(head, 0) < 0:
 		return "a text file, not a core"
 	}

@@ -21,19 +21,20 @@ const writerLimit = 2 * time.Second
 var errEmptyPipe = errors.New("it is a pipe that nothing came through")
 
 // load maps a core: in place where it can, and else from an unpacked copy.
-func load(ctx context.Context, file *os.File, info fs.FileInfo, progress func(done, total int64)) (*mapfile.File, error) {
+func load(ctx context.Context, file *os.File, info fs.FileInfo, progress func(done, total int64)) (unpack.Contents, error) {
 	if info.Mode().IsRegular() && !unpack.IsPacked(file) {
-		return mapfile.Map(file)
+		mapped, err := mapfile.Map(file)
+		return unpack.Contents{File: mapped}, err
 	}
 	defer context.AfterFunc(ctx, func() { _ = file.SetReadDeadline(time.Now()) })()
-	mapped, err := unpack.Unpack(ctx, &waitingPipe{file: file, until: time.Now().Add(writerLimit)}, func(read int64) { progress(read, info.Size()) })
+	contents, err := unpack.Unpack(ctx, &waitingPipe{file: file, until: time.Now().Add(writerLimit)}, func(read int64) { progress(read, info.Size()) })
 	switch {
 	case errors.Is(err, errEmptyPipe):
-		return nil, errEmptyPipe
+		err = errEmptyPipe
 	case err != nil:
-		return nil, cmp.Or(ctx.Err(), err)
+		err = cmp.Or(ctx.Err(), err)
 	}
-	return mapped, nil
+	return contents, err
 }
 
 func openInput(path string) (*os.File, fs.FileInfo, error) {

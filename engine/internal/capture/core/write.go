@@ -67,18 +67,12 @@ func (e *encoder) note(owner string, kind elf.NType, fill func(*encoder)) {
 
 // Write writes a live process's snapshot as an ELF core. It tells progress how many bytes of memory are done.
 func Write(ctx context.Context, w io.Writer, p *target.Process, progress func(done, total int64)) error {
-	var plan plan
-	plan.addRegions(p)
-	notes := encodeNotes(p, &plan)
-	segments := append([]objfile.Segment{{Type: elf.PT_NOTE, FileSize: uint64(len(notes)), Align: 4}}, plan.segments...)
-	if _, err := w.Write(encodeHeaders(p.Arch, segments, notes)); err != nil {
+	headers, contents, total := layOut(p)
+	if _, err := w.Write(headers); err != nil {
 		return err
 	}
-	var done, total int64
-	for _, chunk := range plan.contents {
-		total += int64(len(chunk.Data))
-	}
-	for _, chunk := range plan.contents {
+	var done int64
+	for _, chunk := range contents {
 		for piece := range slices.Chunk(chunk.Data, 8<<20) {
 			if sparse, can := w.(sparseWriter); can && chunk.Zero {
 				sparse.Skip(int64(len(piece)))
@@ -96,6 +90,24 @@ func Write(ctx context.Context, w io.Writer, p *target.Process, progress func(do
 		}
 	}
 	return nil
+}
+
+// Size gives the length of what Write writes.
+func Size(p *target.Process) int64 {
+	headers, _, size := layOut(p)
+	return int64(len(headers)) + size
+}
+
+// layOut gives a core's headers, the memory that follows them, and the size of that.
+func layOut(p *target.Process) (headers []byte, contents []memory.Chunk, size int64) {
+	var plan plan
+	plan.addRegions(p)
+	notes := encodeNotes(p, &plan)
+	segments := append([]objfile.Segment{{Type: elf.PT_NOTE, FileSize: uint64(len(notes)), Align: 4}}, plan.segments...)
+	for _, chunk := range plan.contents {
+		size += int64(len(chunk.Data))
+	}
+	return encodeHeaders(p.Arch, segments, notes), plan.contents, size
 }
 
 // encodeHeaders gives all that comes before the contents of memory. The first segment is that of the notes.

@@ -25,6 +25,11 @@ type Process struct {
 	Auxv        map[uint64]uint64
 	Problems    []string // Sentences on what is missing from the whole.
 
+	Host, Path string    // The machine, and the core's path there.
+	Time       time.Time // Zero where it is not known.
+	Dump       []byte    // The core itself, unpacked.
+	Bundle     *Bundle   // Nil unless files came with it.
+
 	Live    bool
 	Pause   time.Duration     // How long a live process stood still.
 	Partial bool              // Some of its memory was beyond the budget.

@@ -1,4 +1,4 @@
-// Package unpack takes a core out of a compressed file or an apport report, whatever its name.
+// Package unpack takes a core out of a compressed file, an apport report or an archive, whatever its name.
 package unpack
 
 import (
@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"compress/bzip2"
 	"context"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
@@ -29,6 +28,9 @@ const (
 	maxLayers = 3
 	maxWindow = 1 << 31
 	magicSize = 16
+	// headSize is the first block of a tar.
+	headSize   = 512
+	bufferSize = 1 << 20
 )
 
 // opener gives the way to unpack data that begins with head, or nil.
@@ -57,9 +59,10 @@ func opener(head []byte) func(*bufio.Reader) (io.Reader, error) {
 
 // IsPacked reports whether a file has to be unpacked.
 func IsPacked(file *os.File) bool {
-	head := make([]byte, magicSize)
+	head := make([]byte, headSize)
 	n, _ := file.ReadAt(head, 0)
-	return opener(head[:n]) != nil
+	head = head[:n]
+	return opener(head) != nil || bytes.HasPrefix(head, []byte(zipMagic)) || isTar(head) && kindOf(head) == Other
 }
 
 // counter counts what is read.
@@ -92,40 +95,92 @@ func unwrap(packed io.Reader) (*bufio.Reader, error) {
 	return reader, nil
 }
 
-// Unpack writes what a file holds to a sparse file with no name, and maps that. It tells progress how much it has read.
-// A file that is cut short gives what it has. Of one that holds no ELF file, only enough to tell what it is is unpacked.
-func Unpack(ctx context.Context, file io.Reader, progress func(read int64)) (*mapfile.File, error) {
+// Contents is what a file held: another file, or else a folder of them.
+type Contents struct {
+	File   *mapfile.File
+	Folder *Folder
+}
+
+// Unpack writes what a file holds to a sparse file with no name, and maps that; an archive's files go to a folder.
+// It tells progress how much it has read. A file that is cut short gives what it has.
+// Of one that is nothing Cairn reads, only enough to tell what it is is unpacked.
+func Unpack(ctx context.Context, file io.Reader, progress func(read int64)) (contents Contents, err error) {
 	packed := &counter{Reader: file}
+	advance := func() { progress(packed.read) }
 	reader, err := unwrap(packed)
 	if err != nil {
-		return nil, fmt.Errorf("it cannot be unpacked: %w", err)
+		return contents, fmt.Errorf("it cannot be unpacked: %w", err)
 	}
-	head, _ := reader.Peek(min(len(elf.ELFMAG), reader.Buffered()))
-	isELF := string(head) == elf.ELFMAG
+	head, _ := reader.Peek(headSize)
+	if isTar(head) && kindOf(head) == Other {
+		contents.Folder, err = extract(ctx, advance, func(x *extractor) error { return x.tar(reader) })
+		return contents, err
+	}
+	isZip, wanted := bytes.HasPrefix(head, []byte(zipMagic)), io.Reader(reader)
+	if !isZip && kindOf(head) == Other {
+		wanted = io.LimitReader(reader, bufferSize)
+	}
+	if contents.File, err = toScratch(&copier{ctx: ctx, progress: advance}, wanted); err != nil || !isZip {
+		return contents, err
+	}
+	defer contents.File.Close()
+	folder, err := extract(ctx, advance, func(x *extractor) error { return x.zip(contents.File) })
+	return Contents{Folder: folder}, err
+}
+
+func toScratch(c *copier, from io.Reader) (*mapfile.File, error) {
 	out, err := draft.Scratch()
 	if err != nil {
 		return nil, fmt.Errorf("it cannot be unpacked: %w", err)
 	}
 	defer out.Close()
-	for buffer, done := make([]byte, 1<<20), false; !done; {
-		n, failure := io.ReadFull(reader, buffer)
-		if _, err := out.Write(buffer[:n]); err != nil {
-			return nil, fmt.Errorf("it cannot be unpacked: %w; set TMPDIR to a folder with more room", err)
-		}
-		progress(packed.read)
-		switch {
-		case ctx.Err() != nil:
-			return nil, ctx.Err()
-		case out.Size() > MaxSize:
-			return nil, fmt.Errorf("it unpacks to more than the limit of %d TiB", MaxSize>>40)
-		case failure != nil && !errors.Is(failure, io.EOF) && !errors.Is(failure, io.ErrUnexpectedEOF):
-			return nil, fmt.Errorf("its compressed data is damaged: %w", failure)
-		}
-		done = failure != nil || !isELF
+	if err := c.copy(out, from); err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, err
 	}
 	contents, err := out.Contents()
 	if err != nil {
 		return nil, err
 	}
 	return mapfile.Map(contents)
+}
+
+// copier copies all that one file unpacks to, up to the limit.
+type copier struct {
+	ctx      context.Context
+	progress func()
+	buffer   []byte
+	total    int64
+}
+
+func (c *copier) copy(to io.Writer, from io.Reader) (failure error) {
+	if c.buffer == nil {
+		c.buffer = make([]byte, bufferSize)
+	}
+	for failure == nil {
+		n := 0
+		for read := 0; n < len(c.buffer) && failure == nil; n += read { // io.ReadFull would not tell an end from a cut.
+			read, failure = from.Read(c.buffer[n:])
+		}
+		if _, err := to.Write(c.buffer[:n]); err != nil {
+			return noRoom(err)
+		}
+		c.total += int64(n)
+		c.progress()
+		switch {
+		case c.ctx.Err() != nil:
+			return c.ctx.Err()
+		case c.total > MaxSize:
+			return fmt.Errorf("it unpacks to more than the limit of %d TiB", MaxSize>>40)
+		}
+	}
+	if errors.Is(failure, io.EOF) {
+		return nil
+	}
+	return damaged(failure)
+}
+
+func damaged(err error) error { return fmt.Errorf("its compressed data is damaged: %w", err) }
+
+func noRoom(err error) error {
+	return fmt.Errorf("it cannot be unpacked: %w; set TMPDIR to a folder with more room", err)
 }

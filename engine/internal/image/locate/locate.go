@@ -22,6 +22,9 @@ type Options struct {
 	Root       string            // A live process's own root folder.
 	Own        map[string]string // For a path in a live process, one that opens the very file it has mapped.
 	Beside     string            // The folder of the core.
+	// Pack is the sysroot of a pack. Whatever paths its core and its files name, only it and what the user named are then searched.
+	Pack         string
+	LocalSources bool // Sources are looked for on this machine even so.
 }
 
 // Place is where a file may be.
@@ -100,11 +103,23 @@ const systemDebugDir = "/usr/lib/debug"
 // search gathers places, each once.
 type search struct {
 	*Options
-	places []Place
+	places     []Place
+	unconfined bool
+}
+
+// allows reports whether a place is in a pack's bounds.
+func (s *search) allows(place Place) bool {
+	if s.Pack == "" || s.unconfined || place.Root != "" || place.Own != "" || place.Cached {
+		return true
+	}
+	return slices.ContainsFunc(slices.Concat([]string{s.Pack, s.Sysroot, s.Executable}, s.Files, s.DebugDirs), func(bound string) bool {
+		rest, err := filepath.Rel(bound, place.Path)
+		return bound != "" && err == nil && filepath.IsLocal(rest)
+	})
 }
 
 func (s *search) add(place Place) {
-	if !slices.ContainsFunc(s.places, func(known Place) bool { return known.Root == place.Root && known.Path == place.Path }) {
+	if s.allows(place) && !slices.ContainsFunc(s.places, func(known Place) bool { return known.Root == place.Root && known.Path == place.Path }) {
 		s.places = append(s.places, place)
 	}
 }
@@ -118,7 +133,7 @@ func (s *search) in(root string, parts ...string) {
 
 // recorded adds a path of the target's machine, in each tree in which it may lie.
 func (s *search) recorded(parts ...string) {
-	for _, root := range []string{s.Sysroot, s.Root} {
+	for _, root := range []string{s.Sysroot, s.Pack, s.Root} {
 		if root != "" {
 			s.in(root, parts...)
 		}
@@ -161,6 +176,14 @@ func byID(buildID, suffix string) string {
 		return ""
 	}
 	return filepath.Join(".build-id", buildID[:2], buildID[2:]+suffix)
+}
+
+// InstalledDebug gives the path at which a system has the debug file with a build ID, or "".
+func InstalledDebug(buildID string) string {
+	if id := byID(buildID, ".debug"); id != "" {
+		return filepath.Join(systemDebugDir, id)
+	}
+	return ""
 }
 
 // base is the last part of a path, or "".
@@ -258,7 +281,7 @@ func (o *Options) Split(name, compDir string, owners ...string) []Place {
 
 // Source lists the places of a source file that is recorded in the binary found at binary.
 func (o *Options) Source(path, binary string) []Place {
-	s := search{Options: o}
+	s := search{Options: o, unconfined: o.LocalSources}
 	s.recorded(path)
 	if binary != "" && !filepath.IsAbs(path) {
 		s.in("", filepath.Dir(binary), path)

@@ -34,6 +34,8 @@ type Set struct {
 	extents extents   // Of those.
 	links   func() []glibc.Link
 
+	used ledger
+
 	adding sync.Mutex
 	added  atomic.Pointer[extents] // One for each module from Add.
 }
@@ -41,6 +43,16 @@ type Set struct {
 // NewSet finds the modules in a process. It reads mapped files, so it runs under mapfile.Guard.
 func NewSet(process *target.Process, options Options) *Set {
 	options.Root, options.Own = process.Root, process.Files
+	if b := process.Bundle; b != nil {
+		options.Pack, options.Own, options.LocalSources = b.Sysroot, b.Verified, b.LocalSources
+		options.Files = slices.Concat(options.Files, b.Folders)
+		if b.ByBuildID != "" {
+			options.DebugDirs = append(slices.Clip(options.DebugDirs), b.ByBuildID)
+		}
+		if b.Sysroot != "" {
+			options.Beside = ""
+		}
+	}
 	space := *process.Memory
 	space.Regions = slices.Clone(space.Regions)
 	s := &Set{Memory: &space, process: process, Options: options}

@@ -10,6 +10,7 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/mapfile"
+	"cairn/engine/internal/capture/pack"
 	"cairn/engine/internal/image/locate"
 	"cairn/engine/internal/image/module"
 	"cairn/engine/internal/stack"
@@ -46,17 +47,25 @@ type Parser func(path string, data []byte) error
 // Use looks for the files that the process knew by these paths, until parse takes one, and reports whether it did.
 // Those that are there but of no use become problems, unless a later one serves.
 func (h *Host) Use(parse Parser, paths ...string) bool {
-	return h.search(func(place locate.Place) error { return h.Load(parse, place.Resolve()) }, paths...)
+	return h.search(func(known string, place locate.Place) error {
+		return h.Load(func(path string, data []byte) error {
+			err := parse(path, data)
+			if err == nil {
+				h.Modules.NoteUse(pack.Runtime, known, data)
+			}
+			return err
+		}, place.Resolve())
+	}, paths...)
 }
 
-func (h *Host) search(load func(locate.Place) error, paths ...string) bool {
+func (h *Host) search(load func(path string, at locate.Place) error, paths ...string) bool {
 	var refusals []string
 	for _, path := range paths {
 		for _, place := range h.Modules.Options.Binary(path, "", false) {
 			if place.Named && filepath.Base(place.Path) != filepath.Base(locate.Undeleted(path)) {
 				continue
 			}
-			err := load(place)
+			err := load(path, place)
 			if err == nil {
 				return true
 			}

@@ -13,6 +13,7 @@ import (
 
 	"cairn/engine/internal/base/mapfile"
 	"cairn/engine/internal/capture/live"
+	"cairn/engine/internal/capture/pack"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/image/locate"
 	"cairn/engine/internal/stack"
@@ -52,7 +53,7 @@ func Logs(t *stack.Target) stack.Runtime {
 }
 
 func (h *Host) logs(writer Writer) (sources []Source) {
-	load := func(place locate.Place) error {
+	load := func(path string, place locate.Place) error {
 		data, err := writer.read(place)
 		if err != nil {
 			return err
@@ -61,6 +62,7 @@ func (h *Host) logs(writer Writer) (sources []Source) {
 			// What it held at the moment comes first. The rest still serves a JIT that writes its records late.
 			if earlier, err := ParseLog(data[:writer.mapSize], h.Memory); err == nil {
 				sources = append(sources, earlier)
+				h.Modules.NoteUse(pack.JITMap, path, data[:writer.mapSize])
 			}
 		}
 		log, err := ParseLog(data, h.Memory)
@@ -68,6 +70,7 @@ func (h *Host) logs(writer Writer) (sources []Source) {
 			return err
 		}
 		sources = append(sources, log)
+		h.Modules.NoteUse(pack.JITMap, path, data)
 		// A running process may be in the middle of a record.
 		if log.Damage != nil && (!writer.Running || !errors.Is(log.Damage, errCut)) {
 			h.Report("Some generated code may have no name, as a part of %s is lost: %v.", place, log.Damage)
@@ -75,7 +78,7 @@ func (h *Host) logs(writer Writer) (sources []Source) {
 		return nil
 	}
 	for _, path := range h.JITMaps {
-		if err := load(locate.Place{Path: path, Named: true}); err != nil {
+		if err := load(path, locate.Place{Path: path, Named: true}); err != nil {
 			h.Report("%s", Refusal(path, err))
 		}
 	}

@@ -1,6 +1,8 @@
 package jit
 
 import (
+	"sync/atomic"
+
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/image/module"
@@ -17,13 +19,31 @@ type Runtime struct {
 	Precompiled func(*module.Module) bool
 
 	sources lazy.Value[[]Source]
+	needed  atomic.Bool
+}
+
+func (r *Runtime) find() []Source {
+	r.needed.Store(true)
+	return r.Find(&r.Host)
+}
+
+// OpenFiles is for stack.FileUser. Sources that no frame has needed have no values either.
+func (r *Runtime) OpenFiles() {
+	if !r.needed.Load() {
+		return
+	}
+	for _, source := range r.sources.Get(r.find) {
+		if user, uses := source.(stack.FileUser); uses {
+			user.OpenFiles()
+		}
+	}
 }
 
 func (r *Runtime) methodAt(addr arch.Addr) *Method {
 	if m := r.Modules.At(addr); !r.IsGenerated(addr) && (m == nil || r.Precompiled == nil || !r.Precompiled(m)) {
 		return nil
 	}
-	for _, source := range r.sources.Get(func() []Source { return r.Find(&r.Host) }) {
+	for _, source := range r.sources.Get(r.find) {
 		if method := source.MethodAt(addr); method != nil {
 			return method
 		}

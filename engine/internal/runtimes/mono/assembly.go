@@ -69,6 +69,14 @@ func (rt *Runtime) assembly(handle arch.Addr) *assembly {
 	})
 }
 
+// OpenFiles is for stack.FileUser. Any assembly may hold the names of a value's class.
+func (rt *Runtime) OpenFiles() {
+	for image := range rt.reader().images() {
+		a := rt.assembly(image.Addr)
+		a.symbols.Get(a.findSymbols)
+	}
+}
+
 func (a *assembly) findSymbols() (found symbolFile) {
 	parse := func(path string, data []byte) (err error) {
 		found.Symbols, err = a.file.ParseSymbols(data)

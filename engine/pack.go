@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"cairn/engine/internal/capture/core"
+	"cairn/engine/internal/capture/pack"
+	"cairn/engine/internal/stack"
+)
+
+// PackNotice is what whoever passes a pack on should know.
+const PackNotice = pack.Notice
+
+// PackOptions say what goes into a pack beside the core and the files that it takes to read it.
+type PackOptions struct {
+	Sources bool // The source files of all frames.
+}
+
+// Packed tells of a pack that was written.
+type Packed struct {
+	Files    int      // Apart from the core.
+	Problems []string // What it lacks.
+}
+
+// SavePack writes one file that [Open] reads on any machine, and that only its owner can read. It appears whole or not at all.
+// A file that is there gives fs.ErrExist unless replace is set.
+func (s *Snapshot) SavePack(ctx context.Context, path string, replace bool, options PackOptions) (Packed, error) {
+	out, err := startSave(path, replace)
+	if err != nil {
+		return Packed{}, saveError(path, err)
+	}
+	defer out.Close()
+	packed, err := s.WritePack(ctx, out, options)
+	if err == nil {
+		err = out.Commit(path, replace)
+	}
+	return packed, saveError(path, err)
+}
+
+// WritePack is SavePack to a stream.
+func (s *Snapshot) WritePack(ctx context.Context, to io.Writer, options PackOptions) (Packed, error) {
+	own, err := s.Reload(s.options) // To look for every file would add to this snapshot's problems.
+	if err != nil {
+		return Packed{}, err
+	}
+	defer own.Close()
+	manifest, err := own.manifest(ctx, options)
+	if err == nil {
+		err = own.writePack(ctx, to, manifest)
+	}
+	return Packed{len(manifest.Files), own.Problems()}, err
+}
+
+func (s *Snapshot) writePack(ctx context.Context, to io.Writer, manifest pack.Manifest) (err error) {
+	advance, finish := s.options.task("Packing " + filepath.Base(cmp.Or(s.Executable, s.Path)))
+	defer finish()
+	contents := pack.Dumped(s.process)
+	if s.process.Dump == nil {
+		contents.Size = core.Size(s.process)
+		contents.Write = func(to io.Writer) error { return core.Write(ctx, to, s.process, func(_, _ int64) {}) }
+	}
+	failure := s.read(func() { err = pack.Write(ctx, to, manifest, contents, advance) })
+	return cmp.Or(failure, err)
+}
+
+// manifest reads every stack, since that is what makes a runtime look for its files.
+func (s *Snapshot) manifest(ctx context.Context, options PackOptions) (pack.Manifest, error) {
+	manifest := pack.Manifest{Executable: s.Executable, Host: s.Origin.Host, Path: s.Origin.Path, Time: s.Origin.Time}
+	tasks, _ := s.Tasks() // Its error is among the problems.
+	s.Prepare(s.threads)
+	var sources []pack.File
+	seen := map[string]bool{"": true}
+	for _, thread := range slices.Concat(s.threads, tasks) {
+		if ctx.Err() != nil {
+			return manifest, ctx.Err()
+		}
+		frames := thread.Stack()
+		for i := 0; options.Sources && i < frames.Len(); i++ {
+			if place := frames.Place(i); !seen[place.File] {
+				seen[place.File] = true
+				sources = append(sources, s.packedSource(place)...)
+			}
+		}
+	}
+	files, err := reading(s, func() []pack.File {
+		for user := range stack.Having[stack.FileUser](s.target) {
+			user.OpenFiles()
+		}
+		return s.modules.Files()
+	})
+	manifest.Files = named(append(files, sources...))
+	return manifest, err
+}
+
+func (s *Snapshot) packedSource(place *Place) []pack.File {
+	source, err := s.Source(place)
+	if err != nil {
+		return nil
+	}
+	return []pack.File{{Name: pack.InSysroot(place.File), Role: pack.Source, Path: place.File, Data: source.Text, Modified: source.modified}}
+}
+
+// named gives each file a name of its own, and drops those that come twice. A JIT's logs are read in the manifest's order,
+// and so is a binary whose path another has too; neither is left where a search would come upon it.
+func named(all []pack.File) (files []pack.File) {
+	taken := map[string][]byte{}
+	for i, file := range all {
+		other, clashes := taken[file.Name]
+		switch {
+		case file.Role == pack.JITMap, clashes && file.Role == pack.Binary && !slices.Equal(other, file.Data):
+			file.Name = fmt.Sprintf("other/%d-%s", i, file.Role)
+		case clashes:
+			continue
+		}
+		file.Size, taken[file.Name] = int64(len(file.Data)), file.Data
+		files = append(files, file)
+	}
+	for i := range files {
+		files[i].Links = slices.DeleteFunc(files[i].Links, func(name string) bool { return taken[name] != nil })
+	}
+	return files
+}
