@@ -75,8 +75,8 @@ func TestLaterLinesWin(t *testing.T) {
 	})
 }
 
-// pack writes strings as they are, and other values in eight bytes, or in four if they are uint32.
-func pack(values ...any) (data string) {
+// packed writes strings as they are, and other values in eight bytes, or in four if they are uint32.
+func packed(values ...any) (data string) {
 	for _, value := range values {
 		switch value := value.(type) {
 		case string:
@@ -92,9 +92,9 @@ func pack(values ...any) (data string) {
 
 func dump(machine uint32) string {
 	record := func(kind uint32, values ...any) string {
-		return pack(kind, uint32(16+len(pack(values...))), 0) + pack(values...)
+		return packed(kind, uint32(16+len(packed(values...))), 0) + packed(values...)
 	}
-	return pack("DTiJ", uint32(1), uint32(40), machine, 0, 0, 0) +
+	return packed("DTiJ", uint32(1), uint32(40), machine, 0, 0, 0) +
 		record(debugInfo, 0x1000, 2, 0x1000, uint32(7), uint32(0), "a.c\x00", 0x1010, uint32(9), uint32(0), "\xff\x00") +
 		record(codeLoad, 0, 0x1000, 0x1000, 0x20, 1, "moved\x00") +
 		record(codeMove, 0, 0x3000, 0x1000, 0x3000, 0x20, 1) +
