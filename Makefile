@@ -10,7 +10,7 @@ ROOT = $(DESTDIR)$(PREFIX)
 # The property tests draw the same cases in every run, unless told otherwise.
 export RAPID_SEED ?= 1
 
-.PHONY: cairn run headless test test-versions lint bench fuzz install uninstall package clean
+.PHONY: cairn run headless test test-versions soak lint bench fuzz install uninstall package clean
 
 # Without animations, an idle window takes no CPU.
 cairn:
@@ -39,12 +39,17 @@ test-versions:
 	@.ci/packages build test
 	go test -tags versions -timeout 30m -run '^TestVersions' ./engine/internal/runtimes/...
 
+# Snapshots of busy programs at whatever moments they fall on. No seed repeats those, so they are apart from the tests that a change must pass.
+soak:
+	@.ci/packages build test
+	go test -tags versions,soak -timeout 60m -run '^TestSoak' $(PACKAGES)
+
 lint:
 	@.ci/packages build
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "Run gofmt on: $$unformatted"; exit 1; }
-	go vet -tags versions $(PACKAGES)
+	go vet -tags versions,soak $(PACKAGES)
 	CGO_ENABLED=0 GOARCH=arm64 go vet -tags headless .
-	go run $(LINT) run --build-tags versions $(PACKAGES)
+	go run $(LINT) run --build-tags versions,soak $(PACKAGES)
 
 bench:
 	@.ci/packages build bench

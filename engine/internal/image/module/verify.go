@@ -57,11 +57,10 @@ func (m *Module) sameDynamic(file *objfile.File, bias objfile.Bias) bool {
 	return held == nil || !slices.ContainsFunc(constants, func(tag elf.DynTag) bool { return held[tag] != own[tag] })
 }
 
-// sameBytes compares the read-only bytes that the snapshot holds. It takes all of them, or a note
-// with a hash of the build, to show that the file is the right one.
-func (m *Module) sameBytes(file *objfile.File, bias objfile.Bias) error {
+// sameBytes compares the read-only bytes that the snapshot holds. It takes all of them, or a note with a hash of the build,
+// to show that the file is the right one. The note is enough, as probes and breakpoints change a process's code.
+func (m *Module) sameBytes(file *objfile.File, bias objfile.Bias) (err error) {
 	const headerSize = 64 // strip rewrites the ELF header.
-	whole, hashed := true, false
 	for _, s := range file.Segments {
 		if s.Flags&elf.PF_W != 0 || s.Type != elf.PT_LOAD && s.Type != elf.PT_NOTE {
 			continue
@@ -69,23 +68,22 @@ func (m *Module) sameBytes(file *objfile.File, bias objfile.Bias) error {
 		skip := min(headerSize-min(s.Offset, headerSize), s.FileSize)
 		want := file.Present(s.Offset+skip, s.FileSize-skip)
 		held := m.set.Memory.Held(bias.ToProcess(s.Addr + objfile.Addr(skip)))
-		n := min(len(held), len(want))
-		if !bytes.Equal(held[:n], want[:n]) {
-			return mismatch("it differs from what the process had in memory")
+		switch n := min(len(held), len(want)); {
+		case !bytes.Equal(held[:n], want[:n]):
+			err = mismatch("it differs from what the process had in memory")
+		case s.Type == elf.PT_NOTE && (file.BuildIDIn(want[:n], s.Align) != "" || hasGoNote(want[:n], file, s.Align)):
+			return nil
+		case n < len(want) && err == nil:
+			err = errUnverified
 		}
-		whole = whole && n == len(want)
-		hashed = hashed || s.Type == elf.PT_NOTE && (file.BuildIDIn(want[:n], s.Align) != "" || hasGoNote(want[:n], file, s.Align))
 	}
-	if !whole && !hashed {
-		return errUnverified
-	}
-	return nil
+	return err
 }
 
-// hasGoNote looks for the build ID that Go's linker writes, which is a hash of the program too.
+// hasGoNote looks for the build ID that the go command writes, which ends in a hash of the program. Other build tools put a constant there.
 func hasGoNote(notes []byte, file *objfile.File, align uint64) bool {
 	for note := range objfile.Notes(notes, file.Arch.Format, align) {
-		if note.Owner == "Go" {
+		if note.Owner == "Go" && bytes.Contains(note.Data, []byte("/")) {
 			return true
 		}
 	}

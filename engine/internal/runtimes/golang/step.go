@@ -6,7 +6,6 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/memory"
-	"cairn/engine/internal/code/codeflow"
 	"cairn/engine/internal/code/effect"
 	"cairn/engine/internal/stack"
 	"cairn/engine/unwind"
@@ -86,7 +85,7 @@ func (w *walker) stepGo(c *unwind.Cursor, name string) (err error) {
 		}
 		fallthrough
 	case "runtime.systemstack":
-		if m := w.machineOf(w.thread); inCall || m != nil && m.g0 != nil && m.g0.sp == c.SP() {
+		if m := w.machineOf(w.thread); w.hasSwitched(c) || m != nil && m.g0 != nil && m.g0.sp == c.SP() {
 			return w.leaveThreadStack(c)
 		}
 	case "gogo", "runtime.gogo":
@@ -94,7 +93,7 @@ func (w *walker) stepGo(c *unwind.Cursor, name string) (err error) {
 			return c.SwitchTo(arch.PC{Addr: g.pc, Return: g.pc != g.start}, c.SP(), nil)
 		}
 	case "runtime.asmcgocall":
-		if inCall {
+		if w.hasSwitched(c) {
 			err = w.leaveC(c)
 		}
 	case "runtime.cgocallback":
@@ -131,6 +130,11 @@ func (w *walker) stepGo(c *unwind.Cursor, name string) (err error) {
 	return err
 }
 
+// hasSwitched reports whether a function that leaves the goroutine's stack is in a call on the other. Before that, it calls one that saves the goroutine's state.
+func (w *walker) hasSwitched(c *unwind.Cursor) bool {
+	return c.PC().Return && !w.goroutineOf(w.thread).holds(c.SP())
+}
+
 // checkSwitching refuses a step from the midst of a function that switches stacks, unless it leads behind a call of that function.
 func (w *walker) checkSwitching(c unwind.Cursor) error {
 	f, _ := w.tableOf(w.target.Modules.At(c.PC().Addr)).functionAt(c.PC().Addr)
@@ -138,7 +142,7 @@ func (w *walker) checkSwitching(c unwind.Cursor) error {
 		return nil
 	}
 	if c.Step() == nil && !c.FoundBy().IsGuess() {
-		if callee, _ := (codeflow.Code{Code: effect.Code{Arch: w.memory.Arch, Memory: w.memory}}).CallBefore(c.PC().Addr); callee == f.start {
+		if callee, _ := (effect.Code{Arch: w.memory.Arch, Memory: w.memory}).CallBefore(c.PC().Addr); callee == f.start {
 			return nil
 		}
 	}

@@ -16,5 +16,3 @@ func TestVersionsOldest(t *testing.T) {
 		filepath.Join(prefix, "bin/go"), "build", "-ldflags=-s -w", "-o", exe, lab.Source("golang/parked.go"))
 	checkParked(t, exe)
 }
-
-func TestVersionsBusy(t *testing.T) { checkBusy(t, lab.Build(t, "golang/busy.go", stripped), 500) }

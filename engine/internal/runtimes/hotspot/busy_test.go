@@ -1,3 +1,5 @@
+//go:build soak && versions
+
 package hotspot_test
 
 import (
@@ -14,7 +16,7 @@ import (
 	"cairn/testdata/lab"
 )
 
-var snapshots = flag.Int("snapshots", 10, "how many snapshots to take of a busy JVM")
+var snapshots = flag.Int("snapshots", 100, "how many snapshots to take of a busy JVM")
 
 // tally counts what the snapshots of a busy program came to.
 type tally struct {
@@ -106,6 +108,10 @@ func (c *tally) check(thread *engine.Thread, source []string) string {
 	return ""
 }
 
-func TestBusyProgram(t *testing.T) {
-	testBusy(t, debian(t), "")
+func TestSoak(t *testing.T) {
+	t.Run("debian", func(t *testing.T) { testBusy(t, debian(t), "") })
+	for _, release := range []string{"21", "25"} {
+		t.Run(release, func(t *testing.T) { testBusy(t, conda(t, release), "") })
+		t.Run(release+"-virtual", func(t *testing.T) { testBusy(t, conda(t, release), "-XX:+UseSerialGC", "virtual") })
+	}
 }

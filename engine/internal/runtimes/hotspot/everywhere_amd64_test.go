@@ -1,3 +1,5 @@
+//go:build soak
+
 package hotspot
 
 import (
@@ -21,8 +23,8 @@ import (
 )
 
 var (
-	instructions = flag.Int("instructions", 1000, "at how many instructions of generated code TestEveryInstruction walks the stack")
-	steppedJava  = flag.String("java", "java", "the JVM that TestEveryInstruction runs, with any options")
+	instructions = flag.Int("instructions", 1000, "at how many instructions of generated code TestSoakEveryInstruction walks the stack")
+	steppedJava  = flag.String("java", "java", "the JVM that TestSoakEveryInstruction runs, with any options")
 )
 
 // stepped is one thread of a running JVM, which the test moves an instruction at a time.

@@ -25,8 +25,6 @@ func TestVersionsOfJava(t *testing.T) {
 			t.Run("virtual", func(t *testing.T) { testVirtual(t, j) })
 			t.Run("failures", func(t *testing.T) { testFailures(t, j) })
 			t.Run("zgc", func(t *testing.T) { testZGC(t, j) })
-			t.Run("busy", func(t *testing.T) { testBusy(t, j, "") })
-			t.Run("busy-virtual", func(t *testing.T) { testBusy(t, j, "-XX:+UseSerialGC", "virtual") })
 		})
 	}
 }

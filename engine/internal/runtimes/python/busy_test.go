@@ -1,3 +1,5 @@
+//go:build soak && versions
+
 package python_test
 
 import (
@@ -119,5 +121,18 @@ func (b build) testSteps(t *testing.T) {
 	})
 	if t.Logf("%d of %d were between frames", refused, steps); len(faults) > 0 || refused > steps/50 {
 		t.Error(faults)
+	}
+}
+
+func TestSoak(t *testing.T) {
+	soak := func(t *testing.T, b build) {
+		t.Run("busy", b.testBusy)
+		if *stepping {
+			t.Run("steps", b.testSteps)
+		}
+	}
+	t.Run("debian", func(t *testing.T) { soak(t, debian(t)) })
+	for name, packages := range versions {
+		t.Run(name, func(t *testing.T) { soak(t, installed(t, lab.Conda(t, packages...))) })
 	}
 }

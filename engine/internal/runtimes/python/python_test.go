@@ -61,13 +61,10 @@ func (b build) crash(t testing.TB, words ...string) *engine.Snapshot {
 // suite is what must hold in every version.
 func (b build) suite(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
-		"table": b.testTable, "live": b.testLive, "application": b.testApplication, "busy": b.testBusy, "extension": b.testExtension,
+		"table": b.testTable, "live": b.testLive, "application": b.testApplication, "extension": b.testExtension,
 		"locks": b.testLocks, "garbage": b.testGarbage, "task": b.testRunningTask, "embedded": b.testEmbedded,
 	} {
 		t.Run(name, test)
-	}
-	if *stepping {
-		t.Run("steps", b.testSteps)
 	}
 }
 

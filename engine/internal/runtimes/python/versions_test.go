@@ -12,13 +12,15 @@ import (
 	"cairn/testdata/lab"
 )
 
+var versions = map[string][]string{
+	"3.9": {"python=3.9"}, "3.10": {"python=3.10"}, "3.11": {"python=3.11"}, "3.12": {"python=3.12"}, "3.13": {"python=3.13"},
+	"3.14": {"python=3.14", "numpy"}, "3.15": {"python=3.15"},
+	"3.13t": {"python-freethreading=3.13"}, "3.14t": {"python-freethreading=3.14"},
+}
+
 func TestVersions(t *testing.T) {
 	t.Run("arm64", testARM64)
-	for name, packages := range map[string][]string{
-		"3.9": {"python=3.9"}, "3.10": {"python=3.10"}, "3.11": {"python=3.11"}, "3.12": {"python=3.12"}, "3.13": {"python=3.13"},
-		"3.14": {"python=3.14", "numpy"}, "3.15": {"python=3.15"},
-		"3.13t": {"python-freethreading=3.13"}, "3.14t": {"python-freethreading=3.14"},
-	} {
+	for name, packages := range versions {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			b := installed(t, lab.Conda(t, packages...))

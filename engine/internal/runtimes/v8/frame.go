@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/code/codeflow"
 	"cairn/engine/internal/code/effect"
 	"cairn/engine/internal/stack"
 	"cairn/engine/unwind"
@@ -71,7 +70,7 @@ func (r *Runtime) isReturnAddress(addr arch.Addr) bool {
 	} else if region := r.target.Memory.RegionAt(addr); region == nil || !region.Executable && !region.FlagsUnknown {
 		return false
 	}
-	_, found := codeflow.Code{Code: effect.Code{Arch: processor, Memory: r.target.Memory}}.CallBefore(addr)
+	_, found := effect.Code{Arch: processor, Memory: r.target.Memory}.CallBefore(addr)
 	return found
 }
 

@@ -11,7 +11,7 @@ import (
 
 // conda-forge's builds keep V8 in libnode.so, as Debian's do.
 func TestVersions(t *testing.T) {
-	for version, snapshots := range map[string]int{"20": 30, "22": 30, "24": 30, "26": 500} {
+	for _, version := range []string{"20", "22", "24", "26"} {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
 			prefix := lab.Conda(t, "nodejs="+version)
@@ -20,7 +20,6 @@ func TestVersions(t *testing.T) {
 			checkFatal(t, node)
 			checkPaused(t, lab.Start(t, "env", "HOME="+t.TempDir(), node, "--require", lab.Source("node/hook.js"),
 				filepath.Join(prefix, "bin/npm"), "ls", "--offline", "--no-update-notifier"))
-			checkBusy(t, snapshots, node)
 		})
 	}
 }
