@@ -12,8 +12,8 @@ import (
 var AMD64 = &Arch{
 	Format:  binread.Format{WordSize: 8},
 	Name:    "amd64",
-	Machine: elf.EM_X86_64,
-	PC:      16, SP: 7, FP: 6, Return: 16,
+	Machine: elf.EM_X86_64, Multiarch: "x86_64-linux-gnu",
+	PC: 16, SP: 7, FP: 6, Return: 16,
 	Arguments: []Reg{5, 4, 1, 2, 8, 9},
 	Registers: amd64Registers(),
 	Sets:      []elf.NType{elf.NT_PRSTATUS, elf.NT_FPREGSET},

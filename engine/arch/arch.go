@@ -13,8 +13,9 @@ import (
 // Arch is one processor architecture under Linux.
 type Arch struct {
 	binread.Format
-	Name    string // As GOARCH has it.
-	Machine elf.Machine
+	Name      string // As GOARCH has it.
+	Machine   elf.Machine
+	Multiarch string // The name of Debian's folder for its libraries.
 
 	PC, SP, FP Reg
 	Return     Reg         // Where a call leaves the return address: PC itself where that is on the stack.

@@ -12,8 +12,8 @@ import (
 var ARM = &Arch{
 	Format:  binread.Format{WordSize: 4},
 	Name:    "arm",
-	Machine: elf.EM_ARM,
-	PC:      15, SP: 13, FP: 11, Return: 14,
+	Machine: elf.EM_ARM, Multiarch: "arm-linux-gnueabihf",
+	PC: 15, SP: 13, FP: 11, Return: 14,
 	Arguments: nil,
 	Registers: armRegisters(),
 	Sets:      []elf.NType{elf.NT_PRSTATUS, SetVFP, SetARMTLS},

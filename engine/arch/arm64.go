@@ -12,8 +12,8 @@ import (
 var ARM64 = &Arch{
 	Format:  binread.Format{WordSize: 8},
 	Name:    "arm64",
-	Machine: elf.EM_AARCH64,
-	PC:      32, SP: 31, FP: 29, Return: 30,
+	Machine: elf.EM_AARCH64, Multiarch: "aarch64-linux-gnu",
+	PC: 32, SP: 31, FP: 29, Return: 30,
 	Arguments: []Reg{0, 1, 2, 3, 4, 5, 6, 7},
 	Registers: arm64Registers(),
 	Sets:      []elf.NType{elf.NT_PRSTATUS, elf.NT_FPREGSET, SetARMTLS, SetSignatures, SetSVE, SetStreamingSVE},

@@ -12,8 +12,8 @@ import (
 var I386 = &Arch{
 	Format:  binread.Format{WordSize: 4},
 	Name:    "386",
-	Machine: elf.EM_386,
-	PC:      8, SP: 4, FP: 5, Return: 8,
+	Machine: elf.EM_386, Multiarch: "i386-linux-gnu",
+	PC: 8, SP: 4, FP: 5, Return: 8,
 	Arguments: nil,
 	Registers: i386Registers(),
 	Sets:      []elf.NType{elf.NT_PRSTATUS, elf.NT_FPREGSET, SetFXSave, Set386TLS},

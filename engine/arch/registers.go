@@ -1,7 +1,9 @@
 package arch
 
 import (
+	"bytes"
 	"debug/elf"
+	"slices"
 	"strconv"
 )
 
@@ -62,6 +64,29 @@ type RegisterSet struct {
 type Registers struct {
 	Arch *Arch
 	Sets []RegisterSet
+	Lost []Reg // Those whose places in the sets hold nothing, as they were not recorded.
+}
+
+// RegistersOf lays out the registers that are known by name. Whatever else a set has room for is all ones.
+func (a *Arch) RegistersOf(values map[string][]byte) Registers {
+	r := Registers{Arch: a}
+	for _, register := range a.Registers {
+		value, known := values[register.Name]
+		if !known {
+			r.Lost = append(r.Lost, register.Number)
+			continue
+		}
+		at := slices.IndexFunc(r.Sets, func(set RegisterSet) bool { return set.Type == register.set })
+		if at < 0 {
+			at, r.Sets = len(r.Sets), append(r.Sets, RegisterSet{Type: register.set})
+		}
+		set := &r.Sets[at]
+		set.Data = append(set.Data, bytes.Repeat([]byte{0xff}, max(register.offset+register.Size-len(set.Data), 0))...)
+		place := set.Data[register.offset:][:register.Size]
+		clear(place)
+		copy(place, value)
+	}
+	return r
 }
 
 // Set gives the raw set of a type, or nil.
@@ -77,7 +102,7 @@ func (r Registers) Set(kind elf.NType) []byte {
 // Bytes gives a register's contents in the target's byte order, or nil where they were not recorded.
 func (r Registers) Bytes(number Reg) []byte {
 	register := r.Arch.Register(number)
-	if register == nil {
+	if register == nil || slices.Contains(r.Lost, number) {
 		return nil
 	}
 	if register.set == SetSVE {

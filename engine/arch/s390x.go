@@ -12,8 +12,8 @@ import (
 var S390X = &Arch{
 	Format:  binread.Format{WordSize: 8, BigEndian: true},
 	Name:    "s390x",
-	Machine: elf.EM_S390,
-	PC:      65, SP: 15, FP: 11, Return: 14,
+	Machine: elf.EM_S390, Multiarch: "s390x-linux-gnu",
+	PC: 65, SP: 15, FP: 11, Return: 14,
 	Arguments: nil,
 	Registers: s390xRegisters(),
 	Sets:      []elf.NType{elf.NT_PRSTATUS, elf.NT_FPREGSET},

@@ -2,6 +2,7 @@
 package core
 
 import (
+	"bytes"
 	"context"
 	"debug/elf"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/mapfile"
 	"cairn/engine/internal/capture/memory"
+	"cairn/engine/internal/capture/minidump"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/capture/unpack"
 	"cairn/engine/internal/image/objfile"
@@ -76,8 +78,11 @@ func parseFile(file *mapfile.File) (process *target.Process, err error) {
 	return process, nil
 }
 
-// Parse reads a core in place.
+// Parse reads a core or a minidump in place.
 func Parse(data []byte) (*target.Process, error) {
+	if bytes.HasPrefix(data, []byte(unpack.MinidumpMagic)) {
+		return minidump.Parse(data)
+	}
 	file, err := objfile.Parse("", data)
 	switch {
 	case errors.Is(err, objfile.ErrNotELF):

@@ -117,7 +117,7 @@ func TestWhatIsNotACore(t *testing.T) {
 	lab.Run(t, "", "mkfifo", pipe)
 	for path, want := range map[string]string{
 		exe: "it is an executable, not a core", write(t, ""): "it is empty", t.TempDir(): "it is a folder", pipe: "it is a pipe", "/dev/zero": "it is a device",
-		write(t, "\xcf\xfa\xed\xfe\x07\x00\x00\x01"): "Mach-O", write(t, "MDMP\x93\xa7"): "it is a minidump", write(t, "notes\n"): "it is a text file",
+		write(t, "\xcf\xfa\xed\xfe\x07\x00\x00\x01"): "Mach-O", write(t, "MDMP\x93\xa7"): "it is a minidump that is cut short", write(t, "notes\n"): "it is a text file",
 		write(t, "\x7fELF\x02\x01"): "cut short", write(t, "ProblemType: Crash\n"): "holds no core", exe + "-not": "no such file",
 		write(t, lab.Run(t, "", "gzip", "-c", lab.Source("small.c"))): "it is a text file",
 	} {

@@ -10,7 +10,6 @@ import (
 
 // foreign lists the files that people take for Linux cores.
 var foreign = []struct{ magic, what string }{
-	{"MDMP", "a minidump; Cairn reads only Linux ELF cores (minidump-2-core converts those from Linux)"},
 	{"\xcf\xfa\xed\xfe", machO}, {"\xce\xfa\xed\xfe", machO}, {"\xfe\xed\xfa\xcf", machO}, {"\xfe\xed\xfa\xce", machO},
 	{"PAGEDU", "a Windows kernel dump; Cairn reads only Linux ELF cores"},
 	{"MZ", "a Windows program, not a core"},

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"cairn/engine/arch"
 	"cairn/engine/internal/capture/memory"
 )
 
@@ -47,24 +46,8 @@ func readLayout(t task) (l layout) {
 	return l
 }
 
-// parseMapping reads "start-end perms offset device inode path".
 func parseMapping(line string) (m mapping) {
-	next := func(separator string) (word string) {
-		word, line, _ = strings.Cut(line, separator)
-		return word
-	}
-	number := func(separator string, base int) uint64 {
-		value, _ := strconv.ParseUint(next(separator), base, 64)
-		return value
-	}
-	m.Start, m.End = arch.Addr(number("-", 16)), arch.Addr(number(" ", 16))
-	rights := next(" ")
-	has := func(letter string) bool { return strings.Contains(rights, letter) }
-	m.Readable, m.Writable, m.Executable, m.shared = has("r"), has("w"), has("x"), has("s")
-	m.Offset = number(" ", 16)
-	next(" ")
-	m.inode = number(" ", 10)
-	m.Path = strings.ReplaceAll(strings.TrimSuffix(strings.TrimLeft(line, " "), "\n"), `\012`, "\n")
+	m.Region, m.inode, m.shared = memory.ParseMapping(line)
 	m.excluded = strings.HasPrefix(m.Path, "/dev/") && !strings.HasPrefix(m.Path, "/dev/shm/") && !strings.HasPrefix(m.Path, "/dev/zero") && !strings.HasPrefix(m.Path, "/dev/hugepages/")
 	return m
 }

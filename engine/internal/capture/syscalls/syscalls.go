@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/binread"
@@ -40,6 +41,9 @@ func InProgress(registers arch.Registers, space *memory.Space) (call Call) {
 	general := binread.New(registers.Set(elf.NT_PRSTATUS), a.Format)
 	general.Skip(uint64(convention.NumberAt))
 	number := general.Int(a.WordSize)
+	if number < 0 && registers.Lost != nil {
+		number = interrupted(registers, space)
+	}
 	if convention.Arguments == nil || number < 0 || general.Err() != nil || convention.Rewinds && !isCallAt(space, arch.Addr(pc)) {
 		return call
 	}
@@ -60,15 +64,27 @@ func isCallAt(space *memory.Space, addr arch.Addr) bool {
 	})
 }
 
-// loadedBefore names the call that ends at pc by the constant that is loaded just before it, or gives "".
-func loadedBefore(space *memory.Space, pc arch.Addr) string {
+// interrupted gives the number of the call that a thread is in, or -1, where the kernel's record of that is lost, as in a minidump.
+// To stop a thread within a call, the kernel gives it a result that asks for a restart.
+func interrupted(registers arch.Registers, space *memory.Space) int64 {
+	const firstRestart, lastRestart = 512, 516 // ERESTARTSYS, ERESTART_RESTARTBLOCK
+	a := space.Arch
+	pc, _ := registers.Word(a.PC)
+	if failure := -a.Int(registers.Bytes(a.Syscall.Result)); failure != int64(syscall.EINTR) && (failure < firstRestart || failure > lastRestart) {
+		return -1
+	}
+	return loadedBefore(space, arch.Addr(pc))
+}
+
+// loadedBefore gives the constant that is loaded just before the call that ends at pc, or -1.
+func loadedBefore(space *memory.Space, pc arch.Addr) int64 {
 	load, call := space.Arch.Syscall.LoadNumber, space.Arch.Syscall.Instructions[0]
 	size := len(load) + 4 + len(call)
 	code, err := space.Bytes(pc-arch.Addr(size), uint64(size))
 	if err != nil || load == "" || string(code[:len(load)]) != load || string(code[len(load)+4:]) != call {
-		return ""
+		return -1
 	}
-	return Name(space.Arch, int(space.Arch.Uint(code[len(load):][:4])))
+	return int64(space.Arch.Uint(code[len(load):][:4]))
 }
 
 // The operations of futex(2) that wait, and its flags.
@@ -107,9 +123,11 @@ func resumed(space *memory.Space, pc arch.Addr, arguments [4]uint64) string {
 		"nanosleep":       isTime(space, arguments[0]) && isOptional(space, arguments[1]),
 		"clock_nanosleep": isClock(arguments[0]) && uint32(arguments[1]) == 0 && isTime(space, arguments[2]) && isOptional(space, arguments[3]),
 	}
-	loaded := loadedBefore(space, pc)
-	if _, resumable := fits[loaded]; resumable {
-		return loaded
+	if number := loadedBefore(space, pc); number >= 0 {
+		loaded := Name(space.Arch, int(number))
+		if _, resumable := fits[loaded]; resumable {
+			return loaded
+		}
 	}
 	only := Restart
 	for name, fit := range fits {

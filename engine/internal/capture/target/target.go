@@ -22,6 +22,7 @@ type Process struct {
 	Threads     []Thread // The one that took the signal comes first.
 	Signal      *Signal  // Nil where no signal ended the process.
 	Memory      *memory.Space
+	Modules     []Module // Only a minidump lists them, the program first.
 	Auxv        map[uint64]uint64
 	Problems    []string // Sentences on what is missing from the whole.
 
@@ -44,6 +45,13 @@ type Process struct {
 	Release func() error // Frees what Memory and the registers point into.
 	// Discard, if not nil, frees the room on disk of a part of a chunk, which must not be read again.
 	Discard func(part []byte)
+}
+
+// Module is the program or a library, as a minidump lists it.
+type Module struct {
+	Path       string
+	ID         string // Its build ID, or what the writer has in place of one.
+	Start, End arch.Addr
 }
 
 // Thread is one of the kernel's threads.

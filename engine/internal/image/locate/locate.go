@@ -22,6 +22,7 @@ type Options struct {
 	Root       string            // A live process's own root folder.
 	Own        map[string]string // For a path in a live process, one that opens the very file it has mapped.
 	Beside     string            // The folder of the core.
+	Libraries  []string          // Folders of the target's machine, for libraries that are recorded without one.
 	// Pack is the sysroot of a pack. Whatever paths its core and its files name, only it and what the user named are then searched.
 	Pack         string
 	LocalSources bool // Sources are looked for on this machine even so.
@@ -203,6 +204,11 @@ func (o *Options) Binary(path, buildID string, main bool) []Place {
 	s.recorded(plain)
 	s.in("", o.Beside, base(plain))
 	s.inDebugDirs(byID(buildID, ""), plain, base(plain))
+	if buildID != "" && !strings.Contains(path, "/") { // Crashpad records a library by its soname alone.
+		for _, folder := range o.Libraries {
+			s.recorded(folder, path)
+		}
+	}
 	s.recorded(systemDebugDir, byID(buildID, ""))
 	s.recorded("/usr/lib", byID(buildID, "")) // Fedora's tree.
 	s.cached(buildID, "executable")

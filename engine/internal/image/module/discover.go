@@ -21,6 +21,7 @@ func isFile(region memory.Region) bool { return region.Path != "" && region.Path
 
 // discover finds modules by the ELF headers in memory, by the list of mapped files, and by the loader's list.
 func (s *Set) discover() {
+	first := s.addListed()
 	regions, entry := s.Memory.Regions, s.aux(target.AuxEntry)
 	listed := slices.ContainsFunc(regions, isFile)
 	for i, region := range regions {
@@ -35,14 +36,14 @@ func (s *Set) discover() {
 			s.addLoaded(m)
 		}
 	}
-	if s.main = s.extents.moduleAt(entry); s.main == nil && entry != 0 {
+	if s.main = cmp.Or(s.extents.moduleAt(entry), first); s.main == nil && entry != 0 {
 		s.main = s.fromEntry(entry)
 		s.addLoaded(s.main)
 	}
 	if s.main != nil {
 		s.main.setPath(cmp.Or(s.main.Path, s.programPath()))
 	}
-	if !listed {
+	if !listed && first == nil {
 		s.addLinked()
 	}
 	if program := s.startedByLoader(); program != nil {
@@ -54,7 +55,9 @@ func (s *Set) discover() {
 	for _, m := range s.loaded {
 		m.Name = cmp.Or(m.Name, "module at "+m.Start.String())
 	}
-	s.describeRegions()
+	if first == nil { // A minidump's are described already, as far as they can be.
+		s.describeRegions()
+	}
 }
 
 // startedByLoader gives the program that was started as `ld.so PROGRAM`, or nil. The kernel then takes the loader for the program.

@@ -39,11 +39,12 @@ type Module struct {
 	Bias       objfile.Bias
 	NoteOwners []string // Of the notes that the snapshot holds, which tell the toolchain.
 
-	set    *Set
-	main   bool
-	header *objfile.File // The headers in memory, or nil.
-	placed *objfile.File // Those or the file, if either told where the module lies.
-	image  *objfile.File // The whole file, for a module that exists only in memory.
+	set      *Set
+	main     bool
+	listedID string        // What a minidump has for its build ID.
+	header   *objfile.File // The headers in memory, or nil.
+	placed   *objfile.File // Those or the file, if either told where the module lies.
+	image    *objfile.File // The whole file, for a module that exists only in memory.
 	// place, for a module whose headers are not in memory, says where a file would lie and whether it fits there.
 	place func(*objfile.File) (objfile.Bias, bool)
 

@@ -31,6 +31,8 @@ func (m *Module) checkBinary(file *objfile.File) error {
 		return errors.New("it holds debug information, and no code")
 	case isCut(file):
 		return objfile.ErrCut
+	case m.listedID != "" && standsFor(m.listedID, file):
+		return nil
 	case m.BuildID != "":
 		return sameBuild(file, m.BuildID)
 	}
