@@ -116,8 +116,13 @@ func (f *Finding) NameRecursion(t *stack.Thread, innermost int) bool {
 	if len(cycle) > named+1 {
 		cycle = append(cycle[:named], "…")
 	}
-	f.Claim = fmt.Sprintf("The stack overflowed in the recursion %s, which repeats %d times", strings.Join(cycle, " → "), repeats)
 	f.Cause = InRecursion
+	const claim = "The stack overflowed in the recursion %s, which repeats %s%d times"
+	if walked := t.Stack(); walked.StoppedEarly != "" && outermost+len(cycle) >= walked.Len() { // A minidump has only a stack's tip.
+		f.Claim = fmt.Sprintf(claim, strings.Join(cycle, " → "), "at least ", repeats)
+		return true
+	}
+	f.Claim = fmt.Sprintf(claim, strings.Join(cycle, " → "), "", repeats)
 	f.Add(t, outermost, "The recursion began in %s", Where(t.Frame(outermost)))
 	return true
 }

@@ -46,7 +46,7 @@ func TestEachProcessor(t *testing.T) {
 func TestStackOverflowWithNoMemoryMap(t *testing.T) {
 	dump := minidumpOf(t, lab.Crash(t, "deep.c", "gcc -g -O2").Core, styles["crashpad"])
 	s := inspect.Open(t, dump, engine.Options{})
-	inspect.Contains(t, s.Findings()[0].Kind, "stack-overflow")
+	inspect.Contains(t, s.Findings()[0].Summary, "The stack overflowed", "repeats at least")
 	inspect.Contains(t, s.Threads()[0].Stack().StoppedEarly, "left out of the dump")
 }
 
