@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"bufio"
 	"path/filepath"
 	"strings"
 
+	"cairn/engine/internal/capture/core"
 	"cairn/engine/internal/capture/unpack"
 )
 
@@ -25,3 +27,10 @@ func isNumberedCore(name string) bool {
 	suffix, found := strings.CutPrefix(name, "core.")
 	return found && strings.ContainsAny(suffix, "0123456789")
 }
+
+// Head gives up to size bytes, at most 4096, from the start of the plain file at path, within any compression.
+func Head(path string, size int) []byte { return unpack.Head(path, size) }
+
+// Peek opens a file, a pipe or "-", and gives what lies within any compression, for a caller that takes other things than cores too.
+// If it is a core after all, [Read] goes on from there.
+func Peek(path string) (stream *bufio.Reader, closeStream func(), err error) { return core.Peek(path) }

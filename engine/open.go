@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -76,6 +77,20 @@ func Open(ctx context.Context, path string, options Options) (*Snapshot, error) 
 		return nil, err
 	}
 	return (&moment{process: process, path: path, onClose: options.OnClose}).start(ctx, options)
+}
+
+// Read is Open for a stream, which has a name for errors.
+func Read(ctx context.Context, name string, stream io.Reader, options Options) (*Snapshot, error) {
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	advance, finish := options.task("Unpacking " + name)
+	process, err := core.Read(ctx, name, stream, func(read int64) { advance(read, 0) })
+	finish()
+	if err != nil {
+		return nil, err
+	}
+	return (&moment{process: process, onClose: options.OnClose}).start(ctx, options)
 }
 
 // task gives the means to tell of a piece of work. One that never advances is never told of.

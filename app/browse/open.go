@@ -3,7 +3,6 @@ package browse
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
 	"cairn/app/target"
+	"cairn/app/triage"
 	"cairn/engine"
 )
 
@@ -73,7 +73,7 @@ func (w *Workspace) openPath(path string, options engine.Options) {
 		path = absolute
 	}
 	remember := func() { w.Remember(func(s *settings.Settings) { s.Recent = settings.ToFront(s.Recent, path) }) }
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if triage.Takes(path) {
 		remember()
 		w.openFolder(path, w.withSettings(options))
 		return

@@ -83,7 +83,23 @@ func (w *Workspace) crashRows() (rows []view.Row) {
 	return rows
 }
 
-// openFolder shows the cores in a folder, grouped by cause.
+// crashRow leads to a crash's core, wherever that is.
+func (w *Workspace) crashRow(crash triage.Crash, folder string) view.Row {
+	here, _ := os.Hostname()
+	row := w.coreRow(crash.Source, strings.TrimPrefix(crash.Where(), folder+"/"), "", crash.Time.Local())
+	switch {
+	case !crash.Reported:
+	case crash.Path == "":
+		row.Open = nil
+	case crash.Host == here:
+		row.Open = func() { w.Open(crash.Path) }
+	default:
+		row.Open = nil
+	}
+	return row
+}
+
+// openFolder shows the cores in a folder, or the reports in a file, grouped by cause.
 func (w *Workspace) openFolder(path string, options engine.Options) {
 	const mostCoresUnfolded = 3 // The largest group whose cores show at first.
 	page := &Page{List: view.List{Caption: path, Jobs: w.Jobs}, Title: engine.Printable(filepath.Base(path)), Tree: true}
@@ -98,12 +114,13 @@ func (w *Workspace) openFolder(path string, options engine.Options) {
 		result := triage.Run(ctx, []string{path}, options)
 		for _, group := range result.Groups {
 			var cores []*view.Node
-			for _, core := range group.Cores {
-				if info, err := os.Stat(core); err == nil {
-					cores = append(cores, &view.Node{Row: w.coreRow(core, strings.TrimPrefix(core, path+"/"), "", info.ModTime())})
-				}
+			for _, crash := range group.Crashes {
+				cores = append(cores, &view.Node{MakeRow: func() view.Row { return w.crashRow(crash, path) }})
 			}
 			title := view.Sentence(view.Bold.Span(view.Counted(len(cores), "core")), view.Plain.Prose("   "+group.Summary))
+			if len(cores) > 1 {
+				title.Cells[0] = append(title.Cells[0], view.Dim.Prose("   "+view.Capitalised(group.Spread())+"."))
+			}
 			nodes = append(nodes, view.Branch(group.Signature, title, len(cores) <= mostCoresUnfolded, cores))
 		}
 		if len(result.Problems) > 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/app/target"
+	"cairn/app/triage"
 	"cairn/engine"
 )
 
@@ -115,7 +116,7 @@ func show(command *cobra.Command, window Window, launch Launch) error {
 		return fmt.Errorf("%w; name a core to get its report", err)
 	}
 	command.PrintErrf("cairn: %v, so here is the report.\n", err)
-	if info, err := os.Stat(launch.Path); err == nil && info.IsDir() {
+	if triage.Takes(launch.Path) {
 		return failed(runTriage(command, []string{launch.Path}, launch.Options, false))
 	}
 	flags := defaultReport

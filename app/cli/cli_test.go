@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -61,6 +62,7 @@ func TestGoldenReports(t *testing.T) {
 		"demo.md":   {"--markdown"},
 	} {
 		got, path := report(t, append(args, demoCore)...), lab.Source("golden/"+name)
+		got = regexp.MustCompile(`"host":.*?Z"`).ReplaceAllString(got, `"host":"web-1","path":"/var/crash/core","time":"2026-01-02T03:04:05Z"`)
 		if *update {
 			if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
 				t.Fatal(err)

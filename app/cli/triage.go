@@ -1,11 +1,12 @@
 package cli
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,8 +20,8 @@ func triageCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:     "triage [flags] PATH...",
-		Short:   "Group many cores, or folders of them, by cause",
-		Example: "  cairn triage /var/lib/systemd/coredump\n  cairn triage --json core.*",
+		Short:   "Group many cores, packs, minidumps or JSON reports by cause",
+		Example: "  cairn triage /var/lib/systemd/coredump\n  cairn triage --json core.*\n  parallel --nonall -S web1,web2 'cairn report --json /var/crash/core' | cairn triage -",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, paths []string) error {
 			launch, err := target.launch(command, nil)
@@ -51,27 +52,42 @@ func runTriage(command *cobra.Command, paths []string, options engine.Options, a
 }
 
 func writeGroups(to io.Writer, result triage.Result) error {
-	var groups []string
-	for _, group := range result.Groups {
-		text := fmt.Sprintf("%d × %s\n    %s\n", len(group.Cores), group.Signature, group.Summary)
-		for _, core := range group.Cores {
-			text += "      " + engine.Printable(core) + "\n"
+	w := bufio.NewWriter(to)
+	for i, group := range result.Groups {
+		if i > 0 {
+			w.WriteString("\n")
 		}
-		groups = append(groups, text)
+		fmt.Fprintf(w, "%d × %s\n    %s\n    %s\n", len(group.Cores), group.Signature, group.Summary, group.Spread())
+		for _, crash := range group.Crashes {
+			fmt.Fprintf(w, "      %s\n", engine.Printable(crash.Where()))
+		}
 	}
-	_, err := io.WriteString(to, strings.Join(groups, "\n"))
-	return err
+	return w.Flush()
 }
 
 func writeGroupsJSON(to io.Writer, result triage.Result) error {
+	type crash struct {
+		Host string    `json:"host,omitempty"`
+		Path string    `json:"path,omitempty"`
+		PID  int       `json:"pid,omitempty"`
+		Time time.Time `json:"time,omitzero"`
+	}
 	type group struct {
-		Summary   string   `json:"summary"`
-		Signature string   `json:"signature"`
-		Cores     []string `json:"cores"`
+		Summary   string    `json:"summary"`
+		Signature string    `json:"signature"`
+		Hosts     []string  `json:"hosts,omitempty"`
+		First     time.Time `json:"first,omitzero"`
+		Last      time.Time `json:"last,omitzero"`
+		Cores     []string  `json:"cores"`
+		Crashes   []crash   `json:"crashes"`
 	}
 	groups := []group{}
 	for _, g := range result.Groups {
-		groups = append(groups, group(g))
+		var crashes []crash
+		for _, c := range g.Crashes {
+			crashes = append(crashes, crash{c.Host, c.Path, c.PID, report.Stamp(c.Time)})
+		}
+		groups = append(groups, group{g.Summary, g.Signature, g.Hosts, report.Stamp(g.First), report.Stamp(g.Last), g.Cores, crashes})
 	}
 	encoder := json.NewEncoder(to)
 	encoder.SetEscapeHTML(false)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"slices"
+	"time"
 
 	"cairn/app/ordered"
 	"cairn/engine"
@@ -19,17 +20,21 @@ type jsonHead struct {
 	Schema    int            `json:"schema"`
 	Target    jsonTarget     `json:"target"`
 	Crash     *jsonCrash     `json:"crash,omitempty"`
+	Signature string         `json:"signature"`
 	Findings  []jsonFinding  `json:"findings,omitempty"`
 	Evaluated []jsonVariable `json:"evaluated,omitempty"`
 }
 
 type jsonTarget struct {
-	Kind        string  `json:"kind"`
-	PID         int     `json:"pid,omitempty"`
-	Executable  string  `json:"executable,omitempty"`
-	Arch        string  `json:"arch"`
-	CommandLine string  `json:"command_line,omitempty"`
-	Pause       float64 `json:"pause_ms,omitempty"`
+	Kind        string    `json:"kind"`
+	PID         int       `json:"pid,omitempty"`
+	Executable  string    `json:"executable,omitempty"`
+	Arch        string    `json:"arch"`
+	CommandLine string    `json:"command_line,omitempty"`
+	Pause       float64   `json:"pause_ms,omitempty"`
+	Host        string    `json:"host,omitempty"`
+	Path        string    `json:"path,omitempty"`
+	Time        time.Time `json:"time,omitzero"`
 }
 
 type jsonCrash struct {
@@ -213,7 +218,11 @@ func (r *Report) encodeRun(part run) (text []byte) {
 
 func (r *Report) jsonHead() jsonHead {
 	s := r.snapshot
-	head := jsonHead{Schema: Schema, Target: jsonTarget{"core", s.PID, s.Executable, s.Arch.Name, s.CommandLine, s.Pause.Seconds() * 1000}}
+	head := jsonHead{Schema: Schema, Target: jsonTarget{
+		"core", s.PID, s.Executable, s.Arch.Name, s.CommandLine, s.Pause.Seconds() * 1000,
+		s.Origin.Host, s.Origin.Path, Stamp(s.Origin.Time),
+	}}
+	_, head.Signature = Cause(s)
 	if s.Live {
 		head.Target.Kind = "process"
 	}
@@ -240,6 +249,14 @@ func (r *Report) jsonHead() jsonHead {
 	}
 	head.Evaluated = jsonVariables(r.evaluated(), r.Depth)
 	return head
+}
+
+// Stamp gives a time as the JSON has it. One that JSON cannot hold is none.
+func Stamp(t time.Time) time.Time {
+	if t = t.UTC().Truncate(time.Second); t.Year() < 1 || t.Year() > 9999 {
+		return time.Time{}
+	}
+	return t
 }
 
 func (r *Report) jsonTail() jsonTail {

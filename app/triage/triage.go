@@ -1,4 +1,4 @@
-// Package triage reads many cores side by side, and groups them by cause.
+// Package triage reads many cores side by side, or the reports of them, and groups them by cause.
 package triage
 
 import (
@@ -7,16 +7,20 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"cairn/app/report"
 	"cairn/engine"
 )
 
@@ -29,25 +33,61 @@ type Result struct {
 	Problems []string
 }
 
-// Group is the cores of one cause.
+// Group is the crashes of one cause.
 type Group struct {
-	Summary   string // Of the first core.
-	Signature string // What the cores share. It holds no address or line, so it outlasts a rebuild.
-	Cores     []string
+	Summary     string   // Of the first.
+	Signature   string   // What they share. It holds no address or line, so it outlasts a rebuild.
+	Cores       []string // The Source of each.
+	Crashes     []Crash
+	Hosts       []string  // Sorted.
+	First, Last time.Time // Zero where none has a time.
 }
 
-// Run reads the cores at paths, and those in any folders among them. A core that cannot be read is a problem, and stops nothing.
+// Crash is one core, or one report.
+type Crash struct {
+	engine.Whence
+	Source   string // The file that was read.
+	Reported bool   // That holds only its report.
+	PID      int
+
+	summary, signature string
+}
+
+// Where names a crash's file, or for a report, what it is of.
+func (c Crash) Where() string {
+	switch {
+	case !c.Reported:
+		return c.Source
+	case c.Path == "":
+		return fmt.Sprintf("%s: process %d", c.Host, c.PID)
+	}
+	return c.Host + ":" + c.Path
+}
+
+// Takes reports whether a path can only be shown by its groups: it is a folder, or a file of reports.
+func Takes(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir() || HoldsReports(path)
+}
+
+// outcome is what came of one file.
+type outcome struct {
+	crashes  []Crash
+	problems []error
+}
+
+// Run reads the cores and the reports at paths, and those in any folders among them. One that cannot be read is a problem, and stops nothing.
 func Run(ctx context.Context, paths []string, options engine.Options) Result {
-	cores, problems := find(paths)
-	r := reader{options: options, total: len(cores)}
+	files, problems := find(paths)
+	r := reader{options: options, total: len(files)}
 	r.options.Progress = nil
-	verdicts, failures := make([]Group, len(cores)), make([]error, len(cores))
+	outcomes := make([]outcome, len(files))
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for i := 0; i < len(cores) && ctx.Err() == nil; i++ {
+	for i := 0; i < len(files) && ctx.Err() == nil; i++ {
 		workers.Go(func() error {
-			verdicts[i], failures[i] = r.read(ctx, cores[i])
-			if !lacksRoom(failures[i]) {
+			outcomes[i] = r.read(ctx, files[i])
+			if !slices.ContainsFunc(outcomes[i].problems, lacksRoom) {
 				r.count(options.Progress)
 			}
 			return nil
@@ -56,34 +96,82 @@ func Run(ctx context.Context, paths []string, options engine.Options) Result {
 	_ = workers.Wait()
 	r.closeKept()
 	// An unpacked core takes room for as long as it is open, so those that found none get it all to themselves.
-	for i := 0; i < len(cores) && ctx.Err() == nil; i++ {
-		if lacksRoom(failures[i]) {
-			verdicts[i], failures[i] = r.read(ctx, cores[i])
+	for i := 0; i < len(files) && ctx.Err() == nil; i++ {
+		if slices.ContainsFunc(outcomes[i].problems, lacksRoom) {
+			outcomes[i] = r.read(ctx, files[i])
 			r.closeKept()
 			r.count(options.Progress)
 		}
 	}
-	result, position := Result{Problems: problems}, map[string]int{}
-	for i, verdict := range verdicts {
-		switch at, known := position[verdict.Signature]; {
-		case failures[i] != nil:
-			result.Problems = append(result.Problems, engine.Printable(failures[i].Error()))
-		case known:
-			result.Groups[at].Cores = append(result.Groups[at].Cores, cores[i])
-		case verdict.Cores != nil:
-			position[verdict.Signature] = len(result.Groups)
-			result.Groups = append(result.Groups, verdict)
+	var crashes []Crash
+	for _, o := range outcomes {
+		crashes = append(crashes, o.crashes...)
+		for _, err := range o.problems {
+			problems = append(problems, engine.Printable(err.Error()))
 		}
 	}
-	slices.SortStableFunc(result.Groups, func(a, b Group) int { return cmp.Compare(len(b.Cores), len(a.Cores)) })
-	return result
+	return Result{merge(crashes), problems}
+}
+
+func merge(crashes []Crash) (groups []Group) {
+	position := map[string]int{}
+	for _, crash := range crashes {
+		if _, known := position[crash.signature]; !known {
+			position[crash.signature] = len(groups)
+			groups = append(groups, Group{Summary: crash.summary, Signature: crash.signature})
+		}
+		g := &groups[position[crash.signature]]
+		g.Cores, g.Crashes = append(g.Cores, crash.Source), append(g.Crashes, crash)
+	}
+	for i := range groups {
+		groups[i].sumUp()
+	}
+	slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Compare(len(b.Cores), len(a.Cores)) })
+	return groups
+}
+
+func (g *Group) sumUp() {
+	hosts := map[string]bool{}
+	for _, crash := range g.Crashes {
+		if crash.Host != "" {
+			hosts[crash.Host] = true
+		}
+		if !crash.Time.IsZero() && (g.First.IsZero() || crash.Time.Before(g.First)) {
+			g.First = crash.Time
+		}
+		if crash.Time.After(g.Last) {
+			g.Last = crash.Time
+		}
+	}
+	g.Hosts = slices.Sorted(maps.Keys(hosts))
+}
+
+// Spread says where and when a group's crashes were, as in "on web-1 and web-2, from … to …".
+func (g *Group) Spread() string {
+	const named = 5
+	var parts []string
+	switch count := len(g.Hosts); {
+	case count > named:
+		parts = append(parts, fmt.Sprintf("on %s and %d more", strings.Join(g.Hosts[:named], ", "), count-named))
+	case count > 0:
+		parts = append(parts, "on "+strings.Join(g.Hosts, ", "))
+	}
+	const layout = time.DateTime + " MST"
+	switch first, last := g.First.Local().Format(layout), g.Last.Local().Format(layout); {
+	case g.First.IsZero():
+	case first == last:
+		parts = append(parts, "at "+first)
+	default:
+		parts = append(parts, "from "+first+" to "+last)
+	}
+	return strings.Join(parts, ", ")
 }
 
 func lacksRoom(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
-// find takes each named file, and from folders those that look like cores. A file that is reached twice counts once.
+// find takes each named file, and from folders those that look like cores or reports. A file that is reached twice counts once.
 func find(paths []string) (cores, problems []string) {
 	seen := map[string]bool{}
 	add := func(path string) {
@@ -101,7 +189,7 @@ func find(paths []string) (cores, problems []string) {
 		_ = filepath.WalkDir(path+"/", func(name string, entry fs.DirEntry, err error) error {
 			if err != nil {
 				problems = append(problems, engine.Printable(err.Error()))
-			} else if !entry.IsDir() && engine.LooksLikeCore(name) {
+			} else if !entry.IsDir() && (engine.LooksLikeCore(name) || HoldsReports(name)) {
 				add(name)
 				held = true
 			}
@@ -129,14 +217,29 @@ func (r *reader) count(report func(engine.Progress)) {
 	}
 }
 
-func (r *reader) read(ctx context.Context, core string) (Group, error) {
-	snapshot, err := engine.Open(ctx, core, r.options)
+func (r *reader) read(ctx context.Context, path string) outcome {
+	stream, closeStream, err := engine.Peek(path)
 	if err != nil {
-		return Group{}, err
+		return outcome{problems: []error{err}}
+	}
+	defer closeStream()
+	if head, _ := stream.Peek(headSize); beginsAsReports(head) {
+		crashes, problems := readReports(path, stream)
+		return outcome{crashes, problems}
+	}
+	var snapshot *engine.Snapshot
+	if info, _ := os.Stat(path); path != "-" && info != nil && info.Mode().IsRegular() {
+		snapshot, err = engine.Open(ctx, path, r.options)
+	} else {
+		snapshot, err = engine.Read(ctx, path, stream, r.options)
+	}
+	if err != nil {
+		return outcome{problems: []error{err}}
 	}
 	defer r.keep(snapshot)
-	summary, signature := cause(snapshot)
-	return Group{summary, signature, []string{core}}, nil
+	crash := Crash{Whence: snapshot.Origin, Source: path, PID: snapshot.PID}
+	crash.summary, crash.signature = report.Cause(snapshot)
+	return outcome{crashes: []Crash{crash}}
 }
 
 func (r *reader) keep(snapshot *engine.Snapshot) {

@@ -7,6 +7,7 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"syscall"
@@ -25,13 +26,27 @@ import (
 // The error is one sentence that names the file and the cause.
 func Open(ctx context.Context, path string, progress func(done, total int64)) (*target.Process, error) {
 	process, err := open(ctx, path, progress)
+	return process, cannotOpen(path, err)
+}
+
+func cannotOpen(path string, err error) error {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok && cause.Path == path {
 		err = cause.Err
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot open %s: %w", path, err)
+		return fmt.Errorf("cannot open %s: %w", path, err)
 	}
-	return process, nil
+	return nil
+}
+
+// Read is Open for a stream, which has a name for errors.
+func Read(ctx context.Context, name string, stream io.Reader, progress func(read int64)) (*target.Process, error) {
+	contents, err := unpack.Unpack(ctx, stream, progress)
+	if err != nil {
+		return nil, cannotOpen(name, err)
+	}
+	process, err := inContents(ctx, contents)
+	return process, cannotOpen(name, err)
 }
 
 func open(ctx context.Context, path string, progress func(done, total int64)) (process *target.Process, err error) {
@@ -44,7 +59,7 @@ func open(ctx context.Context, path string, progress func(done, total int64)) (p
 	}
 	contents, err := load(ctx, file, info, progress)
 	if err == nil {
-		process, err = Read(ctx, contents)
+		process, err = inContents(ctx, contents)
 	}
 	if err != nil {
 		return nil, err
@@ -57,8 +72,8 @@ func open(ctx context.Context, path string, progress func(done, total int64)) (p
 	return process, nil
 }
 
-// Read reads the core in what was unpacked, and takes that over.
-func Read(ctx context.Context, contents unpack.Contents) (*target.Process, error) {
+// inContents reads the core in what was unpacked, and takes that over.
+func inContents(ctx context.Context, contents unpack.Contents) (*target.Process, error) {
 	if contents.Folder == nil {
 		return parseFile(contents.File)
 	}

@@ -1,9 +1,11 @@
 package core
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -35,6 +37,30 @@ func load(ctx context.Context, file *os.File, info fs.FileInfo, progress func(do
 		err = cmp.Or(ctx.Err(), err)
 	}
 	return contents, err
+}
+
+// Peek opens what Open would, and gives what lies within its compression.
+func Peek(path string) (stream *bufio.Reader, closeStream func(), err error) {
+	file, info, err := openInput(path)
+	if err != nil {
+		return nil, nil, cannotOpen(path, err)
+	}
+	closeStream = func() {
+		if file != os.Stdin {
+			file.Close()
+		}
+	}
+	var packed io.Reader = file
+	if !info.Mode().IsRegular() {
+		packed = &waitingPipe{file: file, until: time.Now().Add(writerLimit)}
+	}
+	if stream, err = unpack.Unwrap(packed); err != nil {
+		closeStream()
+		if !errors.Is(err, errEmptyPipe) {
+			err = fmt.Errorf("it cannot be unpacked: %w", err)
+		}
+	}
+	return stream, closeStream, cannotOpen(path, err)
 }
 
 func openInput(path string) (*os.File, fs.FileInfo, error) {

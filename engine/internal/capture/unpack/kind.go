@@ -40,18 +40,21 @@ func kindOf(head []byte) Kind {
 }
 
 // KindOf tells what the file at path is, within any compression.
-func KindOf(path string) Kind {
+func KindOf(path string) Kind { return kindOf(Head(path, elf.EI_NIDENT+2)) }
+
+// Head gives up to size bytes from the start of the plain file at path, within any compression.
+func Head(path string, size int) []byte {
 	file, _, err := mapfile.OpenRegular(path)
 	if err != nil {
-		return Other
+		return nil
 	}
 	defer file.Close()
-	reader, err := unwrap(file)
+	reader, err := Unwrap(file)
 	if err != nil {
-		return Other
+		return nil
 	}
-	head, _ := reader.Peek(elf.EI_NIDENT + 2)
-	return kindOf(head)
+	head, _ := reader.Peek(size)
+	return head
 }
 
 // Glance tells what the file at path is as it lies, and whether it has to be unpacked.

@@ -77,8 +77,8 @@ func (c *counter) Read(into []byte) (int, error) {
 	return n, err
 }
 
-// unwrap gives a reader of what lies within all the layers of packing.
-func unwrap(packed io.Reader) (*bufio.Reader, error) {
+// Unwrap gives a reader of what lies within all the layers of packing.
+func Unwrap(packed io.Reader) (*bufio.Reader, error) {
 	reader := bufio.NewReaderSize(packed, 64<<10)
 	head, err := reader.Peek(magicSize)
 	for layer := 0; layer < maxLayers && opener(head) != nil; layer++ {
@@ -107,7 +107,7 @@ type Contents struct {
 func Unpack(ctx context.Context, file io.Reader, progress func(read int64)) (contents Contents, err error) {
 	packed := &counter{Reader: file}
 	advance := func() { progress(packed.read) }
-	reader, err := unwrap(packed)
+	reader, err := Unwrap(packed)
 	if err != nil {
 		return contents, fmt.Errorf("it cannot be unpacked: %w", err)
 	}

@@ -13,7 +13,7 @@ func FuzzPacked(f *testing.F) {
 	const text = "\x7fELF and so on, and so on, and so on"
 	pack := func(command string) string { return lab.Run(f, "", "sh", "-c", `printf %s "$0" | `+command, text) }
 	unpack := func(packed string) (string, error) {
-		reader, err := unwrap(strings.NewReader(packed))
+		reader, err := Unwrap(strings.NewReader(packed))
 		if err != nil {
 			return "", err
 		}

@@ -1,4 +1,4 @@
-package triage
+package report
 
 import (
 	"regexp"
@@ -12,11 +12,14 @@ import (
 // signatureFrames is how many of the program's own frames tell one cause from another.
 const signatureFrames = 3
 
-// cause gives a core's first finding, and what other cores of the same cause would share with it.
-func cause(s *engine.Snapshot) (summary, signature string) {
+// NothingFound is the summary of a snapshot that has no findings.
+const NothingFound = "No crash and no deadlock were found."
+
+// Cause gives a core's first finding, and what other cores of the same cause would share with it.
+func Cause(s *engine.Snapshot) (summary, signature string) {
 	findings := s.Findings()
 	if len(findings) == 0 {
-		return "No crash and no deadlock were found.", "nothing found"
+		return NothingFound, "nothing found"
 	}
 	finding, kind := findings[0], findings[0].Kind
 	if kind == "signal" && s.Crash != nil { // A running process may be caught in the handler of a trap.
