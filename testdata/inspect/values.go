@@ -22,10 +22,15 @@ func Listed(variables []*engine.Variable) string {
 	return strings.Join(words, " ")
 }
 
-// Match fails the test unless what was got is the pattern, in which "..." stands for any text.
+// Matches reports whether a text is a pattern, in which "..." stands for any text.
+func Matches(text, pattern string) bool {
+	return regexp.MustCompile(`(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\.\.\.`, `.*`) + `$`).MatchString(text)
+}
+
+// Match fails the test unless what was got matches the pattern.
 func Match(t testing.TB, what, got, pattern string) {
 	t.Helper()
-	if !regexp.MustCompile(`(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\.\.\.`, `.*`) + `$`).MatchString(got) {
+	if !Matches(got, pattern) {
 		t.Errorf("%s:\n got %s\nwant %s", what, got, pattern)
 	}
 }

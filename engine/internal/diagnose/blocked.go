@@ -38,14 +38,15 @@ func (c *Case) Blockage(t *stack.Thread) Blockage {
 		return c.onAny(c.polled(arch.Addr(call.Arguments[0]), uint32(call.Arguments[1])))
 	case "select", "_newselect", "pselect6", "pselect6_time64":
 		return c.onAny(c.selected(first, call.Arguments[1:]))
-	case "wait4", "waitpid", "waitid":
-		return c.onChild(awaitedChild(call))
 	case "open", "openat":
 		at := call.Arguments[slices.Index([]string{"open", "openat"}, call.Name)]
 		if path, _, err := c.Memory.CString(arch.Addr(at), unix.PathMax); err == nil {
 			return Blockage{Text: "on " + path}
 		}
 	default:
+		if slices.Contains(childCalls, call.Name) {
+			return c.onChild(awaitedChild(call))
+		}
 		if first >= 0 && strings.Contains(onDescriptor, " "+call.Name+" ") {
 			return c.onOne(first)
 		}
@@ -129,6 +130,17 @@ func (c *Case) selected(limit int, sets []uint64) (numbers []int, known bool) {
 		}
 	}
 	return numbers, true
+}
+
+var childCalls = []string{"wait4", "waitpid", "waitid"}
+
+// returnsAtOnce reports whether a wait for a child only looks.
+func returnsAtOnce(call syscalls.Call) bool {
+	options := call.Arguments[2]
+	if call.Name == "waitid" {
+		options = call.Arguments[3]
+	}
+	return options&unix.WNOHANG != 0
 }
 
 // What awaitedChild gives in place of an ID.

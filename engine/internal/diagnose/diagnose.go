@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"cairn/engine/arch"
 	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/base/printable"
 	"cairn/engine/internal/image/glibc"
@@ -32,6 +33,7 @@ const (
 	Abort             Kind = "abort"
 	Signal            Kind = "signal"
 	Deadlock          Kind = "deadlock"
+	Stuck             Kind = "stuck"
 )
 
 // InRecursion is the Cause of a stack overflow that the thread's longest recursion led to.
@@ -71,6 +73,7 @@ type Case struct {
 	*stack.Target
 
 	threads lazy.Value[*roster]
+	holders lazy.Map[arch.Addr, []holding] // Of locks that record no owner.
 }
 
 func (c *Case) libc() *glibc.Library { return c.Program.Libc() }
@@ -103,11 +106,11 @@ func (c *Case) Findings() (found []Finding) {
 	for i := range found {
 		found[i].nameScript()
 	}
-	// A hung program is often ended by a signal from outside, which is then the lesser news.
-	if len(found) > 0 && found[0].Kind == Signal {
-		return append(c.deadlocks(), found...)
+	// A hung program is often ended by a watchdog, whose signal or abort is then the lesser news.
+	if len(found) > 0 && slices.Contains([]Kind{Signal, Abort, Assertion, Panic, Deadlock}, found[0].Kind) {
+		return append(c.hangs(), found...)
 	}
-	return append(found, c.deadlocks()...)
+	return append(found, c.hangs()...)
 }
 
 // crash says why the process got its signal. The first finding is the cause: a fault comes before what its handler then did.

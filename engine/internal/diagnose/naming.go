@@ -172,7 +172,7 @@ func (t trace) objectOf(origin *stack.Origin) (named, bool) {
 	if holder, found := t.objectOf(origin.Base); found {
 		holders = append(holders, holder)
 	}
-	return t.objectAt(t.frame, origin.From, holders, isPointer)
+	return objectAt(t.frame, origin.From, holders, isPointer)
 }
 
 func isPointer(t *dwarf.Type) bool { return t.Kind == dwarf.Pointer || t.Kind == dwarf.Reference }
@@ -220,11 +220,11 @@ func (t trace) loaded(at int) (named, bool) {
 			holders = append(holders, holder)
 		}
 	}
-	return t.objectAt(t.frame, addr, holders, isPointer)
+	return objectAt(t.frame, addr, holders, isPointer)
 }
 
 // objectAt names the wanted object at addr: within what one of holders points to, a frame's variable or its pointee, or a global.
-func (c *Case) objectAt(frame stack.Frame, addr arch.Addr, holders []named, wanted func(*dwarf.Type) bool) (named, bool) {
+func objectAt(frame stack.Frame, addr arch.Addr, holders []named, wanted func(*dwarf.Type) bool) (named, bool) {
 	var variables []named
 	if name, v, found := frame.Global(addr); found { // Its name is the same in every thread.
 		variables = append(variables, named{name, v})
@@ -242,11 +242,13 @@ func (c *Case) objectAt(frame stack.Frame, addr arch.Addr, holders []named, want
 
 func pointees(pointers []named) (targets []named) {
 	for _, p := range pointers {
-		switch p.Type.Plain().Kind {
-		case dwarf.Pointer:
-			targets = append(targets, named{"*" + p.name, p.Deref()})
-		case dwarf.Reference:
+		switch t := p.Type.Plain(); {
+		case t.Kind == dwarf.Reference, t.Kind == dwarf.Pointer && t.Language() == dwarf.Rust: // Their members are named as the variable's own.
 			targets = append(targets, named{p.name, p.Deref()})
+		case t.Kind == dwarf.Pointer:
+			targets = append(targets, named{"*" + p.name, p.Deref()})
+		case t.Kind == dwarf.Struct && strings.HasPrefix(t.QualifiedName(), "alloc::sync::Arc<"):
+			targets = append(targets, named{p.name, p.Member("ptr", "pointer").Deref().Member("data")})
 		}
 	}
 	return targets

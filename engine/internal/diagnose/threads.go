@@ -64,8 +64,31 @@ func (r *roster) readIDs() map[int]*stack.Thread {
 
 func (r *roster) Has(id int) bool { return r.byID()[id] != nil }
 
+// isWhole reports whether every thread is known by the ID that its locks would hold.
+func (r *roster) isWhole() bool {
+	if len(r.byID()) != len(r.Threads) || !r.Process.Live && len(r.Process.Problems) > 0 {
+		return false
+	}
+	for i := range r.Threads {
+		if r.byID()[r.innerID(i)] != r.Threads[i] {
+			return false
+		}
+	}
+	return true
+}
+
 // Holding gives the thread in whose descriptor an address lies, or 0.
-func (r *roster) Holding(addr arch.Addr) int {
+func (r *roster) Holding(addr arch.Addr) int { return r.around(addr).id }
+
+// At gives the thread whose descriptor begins at an address, or 0.
+func (r *roster) At(addr arch.Addr) int {
+	if d := r.around(addr); d.Start == addr {
+		return d.id
+	}
+	return 0
+}
+
+func (r *roster) around(addr arch.Addr) described {
 	all := r.descriptors.Get(func() (all []described) {
 		for id, t := range r.byID() {
 			t.Visit()
@@ -78,10 +101,10 @@ func (r *roster) Holding(addr arch.Addr) int {
 	})
 	for i := sort.Search(len(all), func(i int) bool { return all[i].End > addr }); i < len(all) && all[i].Start <= addr; i++ {
 		if owner := r.libc().ID(all[i].Descriptor); owner == 0 || owner == all[i].id {
-			return all[i].id
+			return all[i]
 		}
 	}
-	return 0
+	return described{}
 }
 
 // isSelf reports whether the ID of a signal's sender is the process's own.

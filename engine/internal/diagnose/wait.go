@@ -1,10 +1,11 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
+	"cairn/engine/arch"
 	"cairn/engine/internal/capture/syscalls"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
@@ -15,49 +16,72 @@ import (
 // wait is a thread that sleeps on a futex.
 type wait struct {
 	*stack.Thread
+	start int // The frame that sleeps. Only a crashed thread's handler comes before it.
+	futex syscalls.Futex
 	glibc.Wait
+	words  words   // Where its language has its own.
+	holder holding // Its Thread is nil where that is not known.
 }
 
-// Blocker is the part of a stack.Runtime whose locks can be part of a deadlock, with each other or with native ones.
-type Blocker interface {
-	// Blocked gives the thread without whose act t cannot go on, or nil. what is such as "for the GIL, held by thread 7".
-	Blocked(t *stack.Thread) (by *stack.Thread, what string)
+// holding is a thread that has a lock. For one that records no owner, a frame proves that.
+type holding struct {
+	*stack.Thread
+	frame int
+	proof string // Such as "whose guard g is live".
 }
 
-// TaskBlocker is a Blocker whose tasks take its locks too. Blocked is then asked of them, and may give one.
-type TaskBlocker interface {
-	// BlockedTasks lists those that wait for a lock.
-	BlockedTasks() []*stack.Thread
-}
+// words are how a language speaks of a wait: the noun of a lock, or else a phrase.
+type words struct{ noun, phrase string }
 
-func (c *Case) blocked(t *stack.Thread) (by *stack.Thread, what string) {
-	for blocker := range stack.Having[Blocker](c.Target) {
-		if by, what = blocker.Blocked(t); by != nil {
-			break
-		}
-	}
-	return by, what
+var libcWords = map[glibc.Object]words{
+	glibc.Unknown: {phrase: "on a futex"}, glibc.Lock: {phrase: "for a lock"}, glibc.Condition: {phrase: "on a condition"},
+	glibc.Semaphore: {phrase: "on a semaphore"}, glibc.Barrier: {phrase: "at a barrier"},
+	glibc.Mutex: {noun: "mutex"}, glibc.RWLock: {"read-write lock", "for a read-write lock"}, glibc.Once: {noun: "one-time initialisation"},
 }
-
-// sleeps are the words for waits that name no other thread.
-var sleeps = map[glibc.Object]string{
-	glibc.Unknown: "on a futex", glibc.Lock: "for a lock", glibc.RWLock: "for a read-write lock",
-	glibc.Condition: "on a condition", glibc.Semaphore: "on a semaphore", glibc.Barrier: "at a barrier",
-}
-
-var lockNouns = map[glibc.Object]string{glibc.Mutex: "mutex", glibc.RWLock: "read-write lock"}
 
 func (c *Case) callOf(t *stack.Thread) syscalls.Call {
 	return syscalls.InProgress(t.Registers, c.Memory)
 }
 
-// confirmed says what a sleep is for, by the thread's frames as well as its memory.
-func (c *Case) confirmed(t *stack.Thread, futex syscalls.Futex) wait {
-	var functions []string
-	for _, frame := range plumbing(t, 0) {
+// sleepOf reads a thread's sleep from its registers. That of a thread which a watchdog's handler has crashed lies beneath the handler.
+func (c *Case) sleepOf(t *stack.Thread) (w wait, asleep bool) {
+	w.Thread = t
+	if t.Task != nil || t.Crashed && c.Process.Signal.IsFault() {
+		return w, false
+	}
+	w.futex, asleep = c.callOf(t).Futex()
+	for i := 1; t.Crashed && !asleep && i < min(t.Len(), stack.MaxHandlerFrames); i++ {
+		if frame := t.Frame(i); t.Stack().Place(i-1).Kind == stack.Signal {
+			w.start = i
+			w.futex, asleep = syscalls.Interrupted(frame.Register, frame.PC.Addr, c.Memory)
+			break
+		}
+	}
+	return w, asleep
+}
+
+// libraryCalls names the frames through which a thread came to sleep.
+func (w wait) libraryCalls() (functions []string) {
+	for _, frame := range plumbing(w.Thread, w.start) {
 		functions = append(functions, frame.Function)
 	}
-	return wait{t, c.libc().Confirm(futex, c.roster(), functions)}
+	return functions
+}
+
+// confirmed says what a sleep is for, by the thread's frames as well as its memory.
+func (c *Case) confirmed(w wait) wait {
+	functions := w.libraryCalls()
+	if rust, found := c.rustWait(w, functions); found {
+		return rust
+	}
+	w.Wait = c.libc().Confirm(w.futex, c.roster(), functions)
+	if w.Owner != 0 {
+		w.holder.Thread = c.roster().byID()[w.Owner]
+	} else if initialiser, found := c.initialiserWait(w); found {
+		w = initialiser
+	}
+	w.words = libcWords[w.Object]
+	return w
 }
 
 // Waiting says what a thread waits for, or "".
@@ -78,111 +102,79 @@ func (c *Case) Waiting(t *stack.Thread) string {
 	case !asleep:
 		return "in " + call.Name
 	}
-	w := c.confirmed(t, futex)
-	if w.Owner == 0 {
-		return "waiting " + sleeps[w.Object]
+	w := c.confirmed(wait{Thread: t, futex: futex})
+	if w.Owner == 0 && w.words.phrase != "" && (w.words.noun == "" || w.Addr == 0) {
+		return "waiting " + w.words.phrase
 	}
 	return "waiting " + c.describe(w, c.lockName(w))
 }
 
 // describe says what a thread waits for. name is that of the lock, if it is one.
 func (c *Case) describe(w wait, name string) string {
-	switch owner := c.roster().byID()[w.Owner]; {
-	case owner == nil:
-		return fmt.Sprintf("for %s, whose owner, %d, is no thread of this process", name, w.Owner)
+	holder, text := w.holder, "for "+name
+	switch running := w.Object == glibc.Once || w.Object == glibc.Guard; {
+	case holder.Thread == nil && w.Owner != 0:
+		return fmt.Sprintf("%s, whose owner, %d, is no thread of this process", text, w.Owner)
+	case holder.Thread == nil && w.Object == glibc.RWLock && c.libc().Readers(w.Addr) > 0:
+		return text + ", held by " + counted(c.libc().Readers(w.Addr), "reader")
+	case holder.Thread == nil && running:
+		return text
+	case holder.Thread == nil:
+		return text + ", which records no owner"
 	case w.Object == glibc.Join:
-		return fmt.Sprintf("for thread %d to end", owner.ID)
-	case owner.ID == w.ID:
-		return "for " + name + ", which it holds itself"
-	default:
-		return fmt.Sprintf("for %s, held by thread %d", name, owner.ID)
+		return fmt.Sprintf("for thread %d to end", holder.ID)
+	case running && holder.Thread == w.Thread:
+		return text + ", which it is running itself"
+	case running:
+		return fmt.Sprintf("%s, which thread %d is running", text, holder.ID)
+	case holder.Thread == w.Thread:
+		return text + ", which it holds itself"
 	}
+	return fmt.Sprintf("%s, held by thread %d", text, holder.ID)
+}
+
+func counted(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
 }
 
 // lockName finds what the waiting thread's own code calls a lock.
 func (c *Case) lockName(w wait) string {
-	const framesSearched = 4
-	if w.Addr == 0 {
-		return ""
+	symbol, _, _ := c.Program.SymbolAt(w.Addr)
+	switch {
+	case w.Addr == 0:
+		return "a " + cmp.Or(w.words.noun, "lock")
+	case w.Object == glibc.Stream:
+		return "the lock of " + cmp.Or(c.libc().Stream(w.Addr), "the C library's at "+w.Addr.String())
+	case w.Object == glibc.Guard:
+		return "the initialisation of " + guardedName(symbol)
+	case symbol == "_rtld_global" || symbol == "_rtld_local" || strings.HasPrefix(symbol, "_dl_load"):
+		return "the loader's lock"
 	}
 	isLock := func(t *dwarf.Type) bool {
 		name := strings.ToLower(names.Template(t.QualifiedName()))
-		return t.Kind == dwarf.Union || (strings.HasPrefix(name, "std::") && strings.HasSuffix(name, "mutex"))
+		isStandard := strings.HasPrefix(name, "std::")
+		return t.Kind == dwarf.Union || isStandard && (strings.HasSuffix(name, "mutex") || strings.HasSuffix(name, "rwlock")) ||
+			w.Object == glibc.Once && (t.Kind != dwarf.Struct && t.Kind != dwarf.Array || isStandard)
 	}
-	own, noun := OwnFrame(w.Thread, 0), lockNouns[w.Object]
-	for i := own; i < min(own+framesSearched, w.Len()); i++ {
-		if object, found := c.objectAt(w.Frame(i), w.Addr, nil, isLock); found {
+	return LockName(c.Target, w.Thread, w.start, cmp.Or(w.words.noun, "lock"), w.Addr, isLock)
+}
+
+// LockName names the lock at an address as a thread's own code does, from a frame on: "the mutex to->lock".
+func LockName(target *stack.Target, t *stack.Thread, start int, noun string, addr arch.Addr, isLock func(*dwarf.Type) bool) string {
+	const framesSearched = 4
+	own := OwnFrame(t, start)
+	for i := own; i < min(own+framesSearched, t.Len()); i++ {
+		if object, found := objectAt(t.Frame(i), addr, nil, isLock); found {
 			return "the " + noun + " " + object.name
 		}
 	}
-	if symbol, offset, found := c.Program.SymbolAt(w.Addr); found && offset == 0 {
+	if symbol, offset, found := target.Program.SymbolAt(addr); found && offset == 0 {
 		return "the " + noun + " " + names.Demangle(symbol)
 	} else if found {
 		return fmt.Sprintf("the %s at %s+%d", noun, names.Demangle(symbol), offset)
 	}
-	return fmt.Sprintf("the %s at %v", noun, w.Addr)
-}
-
-// deadlocks finds the cycles of threads that wait for each other without a time limit. It reads the stacks of those threads only.
-func (c *Case) deadlocks() (findings []Finding) {
-	awaited, threads := map[*stack.Thread]*stack.Thread{}, c.Threads
-	for blocker := range stack.Having[TaskBlocker](c.Target) {
-		threads = slices.Concat(threads, blocker.BlockedTasks())
-	}
-	for _, t := range threads {
-		if by, _ := c.blocked(t); by != nil {
-			awaited[t] = by
-		} else if futex, asleep := c.callOf(t).Futex(); asleep && !futex.Timed {
-			if owner := c.libc().Suspect(futex, c.roster()).Owner; owner != 0 {
-				awaited[t] = c.roster().byID()[owner]
-			}
-		}
-	}
-	for _, t := range threads {
-		var path []*stack.Thread
-		for awaited[t] != nil {
-			path = append(path, t)
-			next := awaited[t]
-			delete(awaited, t)
-			t = next
-		}
-		if start := slices.Index(path, t); start >= 0 {
-			if finding, proved := c.deadlock(path[start:]); proved {
-				findings = append(findings, finding)
-			}
-		}
-	}
-	return findings
-}
-
-// deadlock describes a cycle that memory suggests, if its threads' frames agree.
-func (c *Case) deadlock(cycle []*stack.Thread) (Finding, bool) {
-	var waits []wait
-	var steps, locks []string
-	uses := map[string]int{}
-	for i, t := range cycle {
-		futex, _ := c.callOf(t).Futex()
-		w := c.confirmed(t, futex)
-		if by, _ := c.blocked(t); by == nil && w.Owner == 0 {
-			return Finding{}, false
-		}
-		waits, locks = append(waits, w), append(locks, c.lockName(w))
-		uses[locks[i]]++
-	}
-	finding := Finding{Kind: Deadlock, Threads: cycle}
-	for i, w := range waits {
-		if uses[locks[i]] > 1 { // Each thread has its own variable of that name.
-			locks[i] += " at " + w.Addr.String()
-		}
-		by, what := c.blocked(w.Thread)
-		if by == nil {
-			what = c.describe(w, locks[i])
-		}
-		step, own := fmt.Sprintf("%s %d waits %s", w.Noun(), w.ID, what), OwnFrame(w.Thread, 0)
-		steps = append(steps, step)
-		finding.Add(w.Thread, own, "%s, in %s", strings.ToUpper(step[:1])+step[1:], Where(w.Frame(own)))
-	}
-	finding.Claim = "Deadlock: " + strings.Join(steps, "; ")
-	finding.nameScript()
-	return finding, true
+	return fmt.Sprintf("the %s at %v", noun, addr)
 }

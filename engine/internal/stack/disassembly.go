@@ -2,6 +2,7 @@ package stack
 
 import (
 	"cairn/engine/arch"
+	"cairn/engine/internal/code/effect"
 	"cairn/engine/internal/code/instruction"
 )
 
@@ -95,16 +96,9 @@ func (t *Target) throughStub(addr arch.Addr) arch.Addr {
 	if _, _, named := t.Program.SymbolAt(addr); named {
 		return addr
 	}
-	in, err := instruction.Decode(t.Memory, addr, false)
-	if err == nil && in.Text == "endbr" {
-		in, err = instruction.Decode(t.Memory, addr+arch.Addr(in.Size), false)
-	}
-	if err == nil && in.Kind == instruction.Jump && len(in.Accesses) == 1 && in.Accesses[0].Base == instruction.None {
-		if bound, err := t.Memory.Pointer(arch.Addr(in.Accesses[0].Offset)); err == nil {
-			if _, offset, named := t.Program.SymbolAt(bound); named && offset == 0 {
-				return bound
-			}
-		}
+	bound := t.Memory.Field(effect.Code{Arch: t.Arch, Memory: t.Memory}.Slot(addr), 0)
+	if _, offset, named := t.Program.SymbolAt(bound); named && offset == 0 {
+		return bound
 	}
 	return addr
 }

@@ -122,7 +122,8 @@ func (r *noteReader) readThread(c *binread.Cursor) {
 func (r *noteReader) readProcessInfo(c *binread.Cursor) {
 	const stateSize = 4
 	ids := c.Sub(uint64(c.Left() - 16 - nameSize - argumentsSize))
-	ids.Skip(uint64(max(stateSize, c.WordSize) + c.WordSize)) // The state, and pr_flag.
+	ids.Skip(uint64(max(stateSize, c.WordSize)))
+	r.process.Forked = ids.Word()&target.ForkedFlag != 0
 	if user := ids.Uint(ids.Left() / 2); ids.Err() == nil {
 		r.process.Users = append(r.process.Users, int(user))
 	}

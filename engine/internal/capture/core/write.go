@@ -157,8 +157,11 @@ func encodeHeaders(a *arch.Arch, segments []objfile.Segment, notes []byte) []byt
 func encodeNotes(p *target.Process, plan *plan) []byte {
 	notes := encoder{Arch: p.Arch}
 	notes.note("CORE", elf.NT_PRPSINFO, func(e *encoder) {
-		e.zeros(2 * e.WordSize) // State and flags.
-		user, size := uint64(0), e.UserIDSize
+		user, size, flags := uint64(0), e.UserIDSize, uint64(0)
+		if p.Forked {
+			flags = target.ForkedFlag
+		}
+		e.words(0, flags) // The first holds the state.
 		if len(p.Users) > 0 && p.Users[0]>>(8*size) == 0 {
 			user = uint64(p.Users[0])
 		}

@@ -88,7 +88,7 @@ func (s *snapshot) prepare(process task) (err error) {
 		return err
 	}
 	s.Name, _ = process.state()
-	s.Users = t.users()
+	s.Users, s.Forked = t.users(), process.statField(flagsField)&target.ForkedFlag != 0
 	s.CommandLine, s.Environment = strings.Join(t.words("cmdline"), " "), t.words("environ")
 	s.Auxv, s.Root = target.ParseAuxv(t.read("auxv"), s.Arch), foreignRoot(t)
 	s.layout = readLayout(t)

@@ -1,7 +1,6 @@
 package live
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"path"
@@ -149,9 +148,7 @@ func (n *neighbours) describe(process task) target.Neighbour {
 func (n *neighbours) children(parent task) (children []target.Neighbour) {
 	depth := len(parent.ids()) - 1
 	for _, process := range numberedIn("/proc") {
-		stat := process.read("stat")
-		words := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-		if len(words) < 2 || words[1] != strconv.Itoa(int(parent)) {
+		if process.statField(parentField) != int(parent) {
 			continue
 		}
 		child := n.describe(process)
@@ -159,6 +156,12 @@ func (n *neighbours) children(parent task) (children []target.Neighbour) {
 			child.InnerPID, _ = strconv.Atoi(ids[depth])
 		}
 		child.BlockedOn, child.Writing = process.blockedOnPipe()
+		if child.BlockedOn != "" {
+			sharers, _ := n.having(child.BlockedOn, func(e end) bool { return e.process != process && e.process.mode(e.number).Reads() == child.Writing })
+			for _, sharer := range sharers {
+				child.Sharers = append(child.Sharers, sharer.PID)
+			}
+		}
 		children = append(children, child)
 	}
 	return children

@@ -103,6 +103,18 @@ func (t task) state() (name string, s state) {
 	return string(stat[open+1 : end]), state(stat[end+2])
 }
 
+// Fields of stat, counted from the one behind the name.
+const parentField, flagsField = 1, 6
+
+// statField reads a number from the task's own stat, or gives 0.
+func (t task) statField(index int) (n int) {
+	stat := t.read("task/" + strconv.Itoa(int(t)) + "/stat")
+	if words := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); index < len(words) {
+		n, _ = strconv.Atoi(words[index])
+	}
+	return n
+}
+
 // living finds a thread through which to read the process, as the first may have ended. It gives 0 if all have.
 func (t task) living() task {
 	if _, s := t.state(); !s.ended() {

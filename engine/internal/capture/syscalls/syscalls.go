@@ -57,6 +57,21 @@ func InProgress(registers arch.Registers, space *memory.Space) (call Call) {
 	return call
 }
 
+// Interrupted reads the sleep on a futex that a signal's handler broke into, from the registers that were saved for it.
+// The call's number is lost, unless it is to be made again, so its arguments have to fit.
+func Interrupted(register func(arch.Reg) (uint64, error), pc arch.Addr, space *memory.Space) (f Futex, sleeps bool) {
+	convention, call := space.Arch.Syscall, Call{Name: "futex"}
+	if convention.Arguments == nil || !isCallAt(space, pc) && !isCallAt(space, pc-arch.Addr(len(convention.Instructions[0]))) {
+		return f, false
+	}
+	for i, reg := range convention.Arguments {
+		call.Arguments[i], _ = register(reg)
+	}
+	f, sleeps = call.Futex()
+	word, err := space.Uint(f.Word, 4)
+	return f, sleeps && err == nil && (word == f.Expected || f.PI)
+}
+
 func isCallAt(space *memory.Space, addr arch.Addr) bool {
 	return slices.ContainsFunc(space.Arch.Syscall.Instructions, func(call string) bool {
 		code, _ := space.Bytes(addr, uint64(len(call)))

@@ -86,6 +86,7 @@ type Neighbour struct {
 	// BlockedOn is the Name of the pipe in whose read or write its only thread sleeps.
 	BlockedOn string `json:"blocked_on,omitempty"`
 	Writing   bool   `json:"writing,omitempty"`
+	Sharers   []int  `json:"sharers,omitempty"` // The other processes that have that pipe's other end.
 }
 
 func (n Neighbour) String() string {

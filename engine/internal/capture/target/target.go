@@ -16,6 +16,7 @@ type Process struct {
 	Arch        *arch.Arch
 	PID         int
 	Users       []int  // Those that it ran as, by every ID that is known of them.
+	Forked      bool   // It was made by fork, and has started no program since.
 	Name        string // The kernel's short name for the program.
 	CommandLine string
 	Environment []string // As the process was started with it.
@@ -53,6 +54,9 @@ type Module struct {
 	ID         string // Its build ID, or what the writer has in place of one.
 	Start, End arch.Addr
 }
+
+// ForkedFlag is the kernel's PF_FORKNOEXEC, among a process's flags.
+const ForkedFlag = 0x40
 
 // Thread is one of the kernel's threads.
 type Thread struct {

@@ -21,12 +21,15 @@ const (
 	Condition
 	Semaphore
 	Barrier
+	Stream // The lock of a FILE.
+	Once   // A pthread_once that another call is running.
+	Guard  // Of a static that another call is initialising.
 )
 
 // Wait is what a thread sleeps on.
 type Wait struct {
 	Object Object
-	Addr   arch.Addr // Of a Mutex or an RWLock.
+	Addr   arch.Addr // Of a lock.
 	Owner  int       // The thread that must act, by its ID in the process's own PID namespace. Zero is unknown.
 }
 
@@ -45,7 +48,33 @@ type Threads interface {
 	Has(id int) bool
 	// Holding gives the ID of the one whose descriptor holds addr, or 0.
 	Holding(addr arch.Addr) int
+	// At gives the ID of the one whose descriptor begins at addr, or 0.
+	At(addr arch.Addr) int
 }
+
+// rwlockAround gives the read-write lock that has a futex, or 0. Both of its futexes lie in the second word.
+func (l *Library) rwlockAround(f syscalls.Futex) arch.Addr {
+	const readersWaiting = 4 // Then they sleep on the first field, which counts them.
+	if l.Memory.Arch.WordSize != 8 || f.Expected > written && f.Expected&readersWaiting != 0 {
+		return 0
+	}
+	return f.Word&^7 - 8
+}
+
+// Readers counts those that hold a read-write lock.
+func (l *Library) Readers(rwlock arch.Addr) int {
+	const writePhase, shift = 1, 3
+	if state := l.field(rwlock); state&writePhase == 0 {
+		return int(state >> shift)
+	}
+	return 0
+}
+
+// MayBeOnce reports whether a sleep has the form of pthread_once's: plain, on a word whose low bits say "in progress".
+func MayBeOnce(f syscalls.Futex) bool { return !f.Bitset && !f.Shared && f.Expected&3 == 1 }
+
+// MayBeInternal reports whether a sleep has the form of that on one of the library's own locks.
+func MayBeInternal(f syscalls.Futex) bool { return !f.Bitset && !f.Shared && f.Expected == contended }
 
 // Suspect reads from memory alone whose lock or end a sleep may be for. Other futexes can look the same, so Confirm has the last word.
 func (l *Library) Suspect(f syscalls.Futex, threads Threads) Wait {
@@ -67,6 +96,8 @@ func (l *Library) Suspect(f syscalls.Futex, threads Threads) Wait {
 	switch {
 	case f.Shared && now > written && threads.Has(int(now)): // Its descriptor is not known.
 		return Wait{Object: Join, Owner: int(now)}
+	case now == contended && !f.Bitset && !f.Shared && l.streamOwner(f.Word, threads) != 0:
+		return Wait{Stream, f.Word, l.streamOwner(f.Word, threads)}
 	case now == contended:
 		return Wait{Mutex, f.Word, int(l.field(f.Word + mutexOwner))}
 	case now == written && l.Memory.Arch.WordSize == 8:
@@ -90,6 +121,8 @@ func (l *Library) Confirm(f syscalls.Futex, threads Threads, functions []string)
 	switch suspect.Object {
 	case Join:
 		proved = threads.Holding(f.Word) != 0 || in("join")
+	case Stream:
+		proved = !direct && !locking
 	case RWLock:
 		proved = in("pthread_rwlock")
 	case Mutex:
@@ -103,9 +136,11 @@ func (l *Library) Confirm(f syscalls.Futex, threads Threads, functions []string)
 	case proved && suspect.Owner != 0:
 		return suspect
 	case in("pthread_rwlock"):
-		return Wait{Object: RWLock}
+		return Wait{Object: RWLock, Addr: l.rwlockAround(f)}
 	case locking, in("lock_wait", "pthread_mutex"):
-		return Wait{Object: Lock}
+		return Wait{Object: Lock, Addr: f.Word}
+	case in("pthread_once"):
+		return Wait{Object: Once, Addr: f.Word}
 	case in("pthread_cond"):
 		return Wait{Object: Condition}
 	case in("sem_"), !direct && nameless && l.isSemaphore(f):

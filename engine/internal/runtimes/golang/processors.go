@@ -11,6 +11,7 @@ type processor struct {
 	references    references
 	savesFP       bool        // A parked goroutine has its frame pointer recorded.
 	vdsoByFP      bool        // The functions that call the vDSO on the thread's stack keep their frame pointer meanwhile.
+	spillsAt      int         // The word from the caller's SP on where a function keeps its first argument.
 	injectedFrame arch.Addr   // The room in which an injected call saves the link register.
 	cCalls        []cCallSlot // Each layout that asmcgocall's frame has had.
 	outerCallback int         // The word at which cgocallback saves the SP of the call back before it.
@@ -29,13 +30,13 @@ var processors = map[*arch.Arch]processor{
 		leaveCrosscall: (*walker).leaveAMD64Crosscall,
 	},
 	arch.ARM64: {
-		inDelve: true, references: everyWord(4, arm64PageAndOffset), savesFP: true, injectedFrame: 16,
+		inDelve: true, references: everyWord(4, arm64PageAndOffset), savesFP: true, injectedFrame: 16, spillsAt: 1,
 		cCalls: []cCallSlot{{0, 1}}, outerCallback: 2,
 		leaveCrosscall: (*walker).leaveARM64Crosscall, leaveSigtramp: (*walker).leaveByLink,
 	},
 	arch.I386:  {inDelve: true, references: everyWord(1, absolute), cCalls: []cCallSlot{{2, 1}}},
-	arch.ARM:   {references: everyWord(4, absolute), injectedFrame: 4},
-	arch.S390X: {references: everyWord(2, s390xRelative), injectedFrame: 8},
+	arch.ARM:   {references: everyWord(4, absolute), injectedFrame: 4, spillsAt: 1},
+	arch.S390X: {references: everyWord(2, s390xRelative), injectedFrame: 8, spillsAt: 1},
 }
 
 // leaveAMD64Crosscall restores the registers that C expects crosscall2 to preserve, as runtime/cgo saves them.

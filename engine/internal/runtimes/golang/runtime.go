@@ -30,6 +30,7 @@ type Runtime struct {
 	home    lazy.Value[*module.Module]
 	tables  lazy.Map[*module.Module, *Table]
 	listed  lazy.Value[*roster]
+	locks   lazy.Value[*locks]
 	loaded  lazy.Value[loaded]
 	refusal atomic.Pointer[error] // Why Delve could not be loaded, once it has been tried.
 }

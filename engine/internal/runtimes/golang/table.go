@@ -144,7 +144,8 @@ type function struct {
 	name, unit, tree        uint64
 	sp, file, line, inlined uint64 // These offsets lead to runs.
 	firstLine               int
-	setsSP                  bool // It moves SP in ways that its runs do not record.
+	data                    []byte // The offsets of its records.
+	setsSP                  bool   // It moves SP in ways that its runs do not record.
 }
 
 func (t *Table) entry(i int) arch.Addr {
@@ -176,8 +177,9 @@ func (t *Table) function(i int) (f function, found bool) {
 	const spWrite = 2
 	_, flags, _ := c.U8(), c.U8(), c.U8()
 	f.setsSP = flags&spWrite != 0
-	if records := c.U8(); tables > inlineIndex && records > inlineTree {
-		offsets := c.Rest()
+	records, offsets := uint64(c.U8()), c.Rest()
+	f.data = t.cursor(offsets, 4*tables).Bytes(4 * records)
+	if tables > inlineIndex && records > inlineTree {
 		f.inlined, f.tree = t.cursor(offsets, 4*inlineIndex).Uint(4), t.cursor(offsets, 4*(tables+inlineTree)).Uint(4)
 	}
 	return f, found
