@@ -18,6 +18,7 @@ type Thread struct {
 	State     string // Of a live thread or a task.
 	Syscall   string // The system call that a live thread is in.
 	Note      string // More from its runtime, such as a task's creator and labels, or the exception that a thread is handling.
+	Creator   string // The part of a task's Note that says where it was started.
 	Runtime   string // Of a task, such as "go". It is "" for the kernel's threads.
 	Goroutine bool
 	Crashed   bool
@@ -25,6 +26,7 @@ type Thread struct {
 	snapshot *Snapshot
 	inner    *stack.Thread
 	stack    lazy.Value[*Stack]
+	waiting  lazy.Value[string]
 }
 
 func (s *Snapshot) threadOf(from *stack.Thread) *Thread {
@@ -33,6 +35,7 @@ func (s *Snapshot) threadOf(from *stack.Thread) *Thread {
 		t.Note = Printable(from.Note)
 		if task := from.Task; task != nil {
 			t.Note, t.Runtime, t.Goroutine = Printable(task.Note), task.Runtime, task.Noun == "goroutine"
+			t.Creator = Printable(task.Creator)
 		}
 		return t
 	}).(*Thread)
@@ -83,8 +86,10 @@ func (t *Thread) KernelThread() *Thread {
 
 // Waiting says what a thread waits for: a lock and its owner, another thread's end, a condition or a system call. It may be "".
 func (t *Thread) Waiting() string {
-	waiting, _ := reading(t.snapshot, func() string { return t.snapshot.diagnosis.Waiting(t.inner) })
-	return Printable(waiting)
+	return t.waiting.Get(func() string {
+		waiting, _ := reading(t.snapshot, func() string { return t.snapshot.diagnosis.Waiting(t.inner) })
+		return Printable(waiting)
+	})
 }
 
 // Stack gives the thread's frames. The first call reads the debug information that they need.

@@ -20,21 +20,13 @@ type group []*engine.Thread
 
 // GroupThreads gathers the threads that are of one kind, have equal stacks, and agree in some further trait.
 // The groups are in the order of their first threads.
-func GroupThreads[T comparable](threads []*engine.Thread, trait func(*engine.Thread) T) (groups [][]*engine.Thread) {
+func GroupThreads[T comparable](threads []*engine.Thread, trait func(*engine.Thread) T) [][]*engine.Thread {
 	type key struct {
 		noun  string
 		stack engine.StackKey
 		trait T
 	}
-	position := map[key]int{}
-	for t, k := range ordered.Map(threads, func(t *engine.Thread) key { return key{t.Noun(), t.Stack().Key(), trait(t)} }) {
-		if _, seen := position[k]; !seen {
-			position[k] = len(groups)
-			groups = append(groups, nil)
-		}
-		groups[position[k]] = append(groups[position[k]], t)
-	}
-	return groups
+	return groupBy(threads, func(t *engine.Thread) key { return key{t.Noun(), t.Stack().Key(), trait(t)} })
 }
 
 // groups orders the threads: the one that leads the report, then each of the others with those like it.

@@ -22,6 +22,7 @@ type jsonHead struct {
 	Crash     *jsonCrash     `json:"crash,omitempty"`
 	Signature string         `json:"signature"`
 	Findings  []jsonFinding  `json:"findings,omitempty"`
+	Summary   []string       `json:"summary,omitempty"`
 	Evaluated []jsonVariable `json:"evaluated,omitempty"`
 }
 
@@ -247,6 +248,7 @@ func (r *Report) jsonHead() jsonHead {
 		}
 		head.Findings = append(head.Findings, f)
 	}
+	head.Summary = r.summary()
 	head.Evaluated = jsonVariables(r.evaluated(), r.Depth)
 	return head
 }

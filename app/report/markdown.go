@@ -34,6 +34,7 @@ func (r *Report) WriteMarkdown(to io.Writer) error {
 			summary = append(summary, finding.Redacted)
 		}
 	}
+	summary = append(summary, r.summary()...)
 	if withValues && s.CommandLine != "" {
 		summary = append(summary, "Command line: "+s.CommandLine)
 	}

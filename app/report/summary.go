@@ -30,31 +30,35 @@ func Summary(s *engine.Snapshot) (remarks []Remark) {
 	if len(tasks) < Crowd {
 		return remarks
 	}
-	type spot struct {
-		place                *engine.Place
-		state, creator, noun string
-	}
-	spotOf := func(t *engine.Thread) (at spot) {
-		if stack := t.Stack(); stack.Len() > 0 && t.KernelThread() == nil {
-			at = spot{stack.Place(stack.Focus()), t.State, t.Creator, t.Noun()}
-		}
-		return at
-	}
 	const mostNamed = 3
-	crowds := gather(tasks, func(t *engine.Thread) spot { return spotOf(t) })
-	for _, crowd := range crowds[:min(len(crowds), mostNamed)] {
-		at := spotOf(crowd[0])
-		if len(crowd) < Crowd || at.place == nil {
-			continue
+	for _, crowd := range gather(tasks, spotOf) {
+		if at := spotOf(crowd[0]); len(crowd) >= Crowd && at != (spot{}) && len(remarks) <= mostNamed {
+			remarks = append(remarks, Remark{fmt.Sprintf("%d %ss wait in %v.", len(crowd), at.noun, at), crowd[0]})
 		}
-		text := fmt.Sprintf("%d %ss wait in %s", len(crowd), at.noun, at.place.Title())
-		if at.place.File != "" {
-			text += " (" + engine.Position(engine.Printable(filepath.Base(at.place.File)), at.place.Line) + ")"
-		}
-		parts := slices.DeleteFunc([]string{text, at.state, at.creator}, func(part string) bool { return part == "" })
-		remarks = append(remarks, Remark{strings.Join(parts, ", ") + ".", crowd[0]})
 	}
 	return remarks
+}
+
+// spot is where and why a task waits. Its zero is for one that runs.
+type spot struct {
+	noun, function, file, state, creator string
+	line                                 int
+}
+
+func spotOf(t *engine.Thread) spot {
+	stack := t.Stack()
+	if stack.Len() == 0 || t.KernelThread() != nil || t.State == "runnable" {
+		return spot{}
+	}
+	place := stack.Place(stack.Focus())
+	return spot{t.Noun(), place.Title(), place.File, t.State, t.Creator, place.Line}
+}
+
+func (s spot) String() string {
+	if s.file != "" {
+		s.function += " (" + engine.Position(engine.Printable(filepath.Base(s.file)), s.line) + ")"
+	}
+	return strings.Join(slices.DeleteFunc([]string{s.function, s.state, s.creator}, func(part string) bool { return part == "" }), ", ")
 }
 
 // gather groups threads by a trait, the largest group first.

@@ -43,6 +43,9 @@ func (r *Report) WriteText(to io.Writer) error {
 		fmt.Fprintln(w, finding.Summary)
 	}
 	fmt.Fprintln(w, Headline(r.snapshot))
+	for _, sentence := range r.summary() {
+		fmt.Fprintln(w, sentence)
+	}
 	if evaluated := r.evaluatedText(); len(evaluated) > 0 {
 		fmt.Fprintf(w, "\n%s", evaluated)
 	}

@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 pthread_mutex_t ledger = PTHREAD_MUTEX_INITIALIZER;
@@ -51,6 +52,11 @@ APART void *break_heap(void *unused) {
 }
 void *idle(void *unused) { rest(); return unused; }
 void *break_later(void *unused) { await(1); return break_heap(unused); }
+
+/* A fault inside localtime_r, with the time zone locked. */
+static void stamp(int unused) { ready(), sink = localtime(&(time_t){0}); }
+APART void *break_clock(void *unused) { return sink = localtime_r(&(time_t){0}, (struct tm *)8); }
+
 static void give_up(int unused) { if (ledger.__data.__lock == 2 && ++stage == 3) abort(); }
 
 int main(int argc, char **argv) {
@@ -75,6 +81,10 @@ int main(int argc, char **argv) {
         start(idle), signal(SIGSEGV, allocate), break_heap(0);
     } else if (IS("not-handler")) { /* The arena's holder is another thread. */
         mallopt(M_ARENA_MAX, 1), signal(SIGSEGV, stay), signal(SIGUSR1, allocate), start(break_later), stage++, await(2), raise(SIGUSR1);
+    } else if (IS("clock")) {
+        start(idle), signal(SIGSEGV, stamp), break_clock(0);
+    } else if (IS("clock-forked")) {
+        signal(SIGSEGV, stay), start(break_clock), await(1), go_on_in_child(), stamp(0);
     } else if (IS("once-again")) {
         again();
     } else if (IS("watchdog")) {

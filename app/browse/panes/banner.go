@@ -40,6 +40,14 @@ func (p *BannerPane) load() {
 		}
 		rows = append(append(rows, row), evidence...)
 	}
+	for _, remark := range p.survey.remarks {
+		row := view.Note(view.Plain, remark.Text)
+		if remark.Thread != nil {
+			row.Select = p.selection.link(remark.Thread, ownFrame)
+			row.Cells[0][0] = view.Link.Prose(remark.Text).Linked(row.Select)
+		}
+		rows = append(rows, row)
+	}
 	if rows == nil {
 		rows = append(rows, view.Sentence())
 	}

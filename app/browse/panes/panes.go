@@ -59,7 +59,7 @@ func New(snapshot *engine.Snapshot, earlier settings.Work, use Services) *Set {
 	values := &valueRows{use.Jobs, use.Dialogs, &s.Variables, &s.Memory, &s.search}
 	modules := &modulesPane{&p[Modules], tree(Modules), use.Files, &s.Memory}
 	s.Survey = Survey{jobs: use.Jobs, layout: &s.Layout, selection: &s.Selection, onDone: func() {
-		if s.Snapshot.Crash == nil && s.untouched() { // A hang opens on what explains it.
+		if s.Survey.isHang() && s.untouched() { // A hang opens on what explains it.
 			s.Banner.NextEvidence()
 			s.history, s.step = s.history[s.step:], 0 // There is nothing to go back to.
 		}

@@ -30,6 +30,7 @@ type surveyed struct {
 	reading  *work.Task
 	done     bool
 	findings []engine.Finding
+	remarks  []report.Remark
 	problems []engine.Problem
 	groups   []group
 	unmoved  map[threadKey]bool // Their stacks are as in the snapshot before.
@@ -65,6 +66,11 @@ func (s *Survey) start() {
 	}).OnSlow = s.showSoFar
 }
 
+// isHang reports whether the snapshot is best begun at what its threads wait for, even if a watchdog then ended it.
+func (s *Survey) isHang() bool {
+	return s.selection.Snapshot.Crash == nil || len(s.findings) > 0 && slices.Contains([]string{"deadlock", "stuck"}, s.findings[0].Kind)
+}
+
 // showSoFar shows as much as is known, in place of what an earlier snapshot left.
 func (s *Survey) showSoFar() { s.layout.Refresh(Banner, Threads) }
 
@@ -95,8 +101,12 @@ func (s *Survey) diagnose(t *work.Task, snapshot *engine.Snapshot, groups []grou
 		return
 	}
 	findings, problems, shortfall := snapshot.Findings(), windowProblems(snapshot), shortfallOf(groups)
+	var remarks []report.Remark
+	if groups != nil {
+		remarks = report.Summary(snapshot)
+	}
 	t.Post(func() {
-		s.findings, s.problems, s.Shortfall = findings, problems, shortfall
+		s.findings, s.remarks, s.problems, s.Shortfall = findings, remarks, problems, shortfall
 		s.layout.Refresh(Banner)
 	})
 }

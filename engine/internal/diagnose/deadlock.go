@@ -130,7 +130,7 @@ func (s *standstill) deadlock(cycle []*stack.Thread) (Finding, bool) {
 	finding := Finding{Kind: Deadlock, Threads: cycle}
 	var steps []string
 	for i, w := range waits {
-		if uses[locks[i]] > 1 && w.Addr != 0 { // Each thread has its own variable of that name.
+		if uses[locks[i]] > 1 && w.Addr != 0 && !strings.Contains(locks[i], " at ") { // Each thread has its own variable of that name.
 			locks[i] += " at " + w.Addr.String()
 		}
 		by, what := s.blocked(w.Thread)

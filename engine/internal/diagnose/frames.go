@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"iter"
 	"path"
 	"slices"
@@ -40,8 +41,16 @@ func Call(t *stack.Thread, index int) string {
 	case t.Frame(own).Kind == stack.Interpreted:
 		return t.Frame(index).Title() + ", under " + Where(t.Frame(own))
 	default:
-		return t.Frame(own-1).Title() + ", called by " + Where(t.Frame(own))
+		return calledAs(t, own-1) + ", called by " + Where(t.Frame(own))
 	}
+}
+
+// calledAs names a frame that has no name by the function that its caller called, which has jumped on to it.
+func calledAs(t *stack.Thread, index int) string {
+	if frame := t.Frame(index); frame.Function == "" && index+1 < t.Len() {
+		return cmp.Or(t.Frame(index+1).Called(), frame.Title())
+	}
+	return t.Frame(index).Title()
 }
 
 // nameScript adds the line of the program's own script under which native code failed.

@@ -27,6 +27,8 @@ var hangsOfC = map[string]hang{
 	"upgrade":        {findings: "stuck: Stuck: thread ... waits to write the read-write lock table: its own read lock is in the way...."},
 	"upgrade-joined": {findings: "stuck: Stuck: thread ... waits for the read-write lock table, held by 1 reader: every other thread ... probably upgrading ...."},
 	"not-upgrade":    {waiting: "for the read-write lock table, held by 1 reader"},
+	"clock":          {findings: "null-dereference: ...\nstuck: Stuck: thread ... waits for a lock of the C library's that it holds itself: a signal interrupted ..., and the handler entered ...."},
+	"clock-forked":   {findings: "stuck: Stuck: thread ... waits in ..., called by stamp (hangs.c:...), for a lock of the C library's that no thread holds: it was left behind by fork...."},
 	"once-again":     {findings: "deadlock: Deadlock: thread ... waits for the one-time initialisation setup, which it is running itself."},
 	"once":           {findings: "deadlock: Deadlock: thread ... waits for the one-time initialisation setup, which thread ... is running" + throughLedger},
 	"not-once":       {waiting: "for the one-time initialisation setup, which thread ... is running"},

@@ -79,7 +79,7 @@ func (s *standstill) internal(queue []wait) (Finding, bool) {
 	var suspects []libraryCall
 	for i, w := range queue {
 		for _, call := range libraryCallsOf(w.Thread, w.start, isLibc)[1:] {
-			if suspects = append(suspects, call); !call.interrupted() || !containsAny(call.entry().Function, allocating) {
+			if suspects = append(suspects, call); !call.interrupted() || !containsAny(call.name(), allocating) {
 				continue
 			}
 			// Those take the arena, which begins with its lock, and are called only while that is held.
@@ -104,19 +104,15 @@ func (s *standstill) internal(queue []wait) (Finding, bool) {
 	if len(suspects) == 1 {
 		return reentered(queue, slices.IndexFunc(queue, func(w wait) bool { return w.Thread == suspects[0].Thread }), suspects[0]), true
 	}
-	const what = "in %s for a lock of the C library's that no thread holds: it was left behind by fork, or by a jump out of a signal handler"
-	return stuck(queue, "fork", fmt.Sprintf(what, Call(queue[0].Thread, queue[0].start)+",")), true
+	const what = "in %s, for a lock of the C library's that no thread holds: it was left behind by fork, or by a jump out of a signal handler"
+	return stuck(queue, "fork", fmt.Sprintf(what, Call(queue[0].Thread, queue[0].start))), true
 }
 
 func reentered(queue []wait, culprit int, call libraryCall) Finding {
 	w := queue[culprit]
 	queue = slices.Concat(queue[culprit:culprit+1], queue[:culprit], queue[culprit+1:])
-	own := OwnFrame(w.Thread, w.start)
 	const what = "for a lock of the C library's that it holds itself: a signal interrupted %s, and the handler entered %s"
-	finding := stuck(queue, "handler", fmt.Sprintf(what, call.entry().Title(), Call(w.Thread, w.start)))
-	if own == w.start {
-		finding.Cause = "handler in the library"
-	}
+	finding := stuck(queue, "handler", fmt.Sprintf(what, call.name(), Call(w.Thread, w.start)))
 	finding.Add(w.Thread, OwnFrame(w.Thread, call.inner), "The signal arrived in %s", Call(w.Thread, call.inner))
 	return finding
 }
@@ -146,7 +142,7 @@ func libraryCallsOf(t *stack.Thread, start int, isLibc func(*stack.Place) bool) 
 	return calls
 }
 
-func (l libraryCall) entry() stack.Frame { return l.Frame(l.outer) }
+func (l libraryCall) name() string { return calledAs(l.Thread, l.outer) }
 
 func (l libraryCall) interrupted() bool {
 	return l.inner > 0 && l.Stack().Place(l.inner-1).Kind == stack.Signal
@@ -170,9 +166,9 @@ func (s *standstill) idles(l libraryCall) bool {
 	call := s.callOf(l.Thread)
 	if futex, asleep := call.Futex(); asleep && l.inner == 0 {
 		object := s.confirmed(wait{Thread: l.Thread, futex: futex}).Object
-		return slices.Contains([]glibc.Object{glibc.Join, glibc.Condition, glibc.Semaphore, glibc.Barrier, glibc.Mutex}, object) || l.entry().Function == "syscall"
+		return slices.Contains([]glibc.Object{glibc.Join, glibc.Condition, glibc.Semaphore, glibc.Barrier, glibc.Mutex}, object) || l.name() == "syscall"
 	}
-	return l.inner == 0 && containsAny(call.Name, sleepers) && containsAny(l.entry().Function, sleepers)
+	return l.inner == 0 && containsAny(call.Name, sleepers) && containsAny(l.name(), sleepers)
 }
 
 // nobodyLeft finds a wait for a lock without a known holder, in a process where no thread can ever run again.

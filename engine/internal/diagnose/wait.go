@@ -142,6 +142,7 @@ func counted(count int, noun string) string {
 
 // lockName finds what the waiting thread's own code calls a lock.
 func (c *Case) lockName(w wait) string {
+	const framesSearched = 4
 	symbol, _, _ := c.Program.SymbolAt(w.Addr)
 	switch {
 	case w.Addr == 0:
@@ -159,22 +160,21 @@ func (c *Case) lockName(w wait) string {
 		return t.Kind == dwarf.Union || isStandard && (strings.HasSuffix(name, "mutex") || strings.HasSuffix(name, "rwlock")) ||
 			w.Object == glibc.Once && (t.Kind != dwarf.Struct && t.Kind != dwarf.Array || isStandard)
 	}
-	return LockName(c.Target, w.Thread, w.start, cmp.Or(w.words.noun, "lock"), w.Addr, isLock)
-}
-
-// LockName names the lock at an address as a thread's own code does, from a frame on: "the mutex to->lock".
-func LockName(target *stack.Target, t *stack.Thread, start int, noun string, addr arch.Addr, isLock func(*dwarf.Type) bool) string {
-	const framesSearched = 4
-	own := OwnFrame(t, start)
-	for i := own; i < min(own+framesSearched, t.Len()); i++ {
-		if object, found := objectAt(t.Frame(i), addr, nil, isLock); found {
-			return "the " + noun + " " + object.name
+	own, noun := OwnFrame(w.Thread, w.start), "the "+cmp.Or(w.words.noun, "lock")+" "
+	for i := own; i < min(own+framesSearched, w.Len()); i++ {
+		if object, found := objectAt(w.Frame(i), w.Addr, nil, isLock); found {
+			return noun + object.name
 		}
 	}
+	return noun + GlobalAt(c.Target, w.Addr)
+}
+
+// GlobalAt names an object by its symbol, or else says where it is: "ledger", "at bank+8" or "at 0x5000".
+func GlobalAt(target *stack.Target, addr arch.Addr) string {
 	if symbol, offset, found := target.Program.SymbolAt(addr); found && offset == 0 {
-		return "the " + noun + " " + names.Demangle(symbol)
+		return names.Demangle(symbol)
 	} else if found {
-		return fmt.Sprintf("the %s at %s+%d", noun, names.Demangle(symbol), offset)
+		return fmt.Sprintf("at %s+%d", names.Demangle(symbol), offset)
 	}
-	return fmt.Sprintf("the %s at %v", noun, addr)
+	return "at " + addr.String()
 }

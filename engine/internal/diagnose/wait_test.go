@@ -46,7 +46,7 @@ func checkSleepers(t *testing.T, exe string) {
 			"in_retaking":            "futex: waiting for the mutex gate" + held,
 			"in_read":                "futex: waiting for the read-write lock table" + held,
 			"in_write":               "futex: waiting for the read-write lock table" + held,
-			"in_write_behind_reader": "futex: waiting for a read-write lock",
+			"in_write_behind_reader": "futex: waiting for the read-write lock index_, held by 1 reader",
 			"in_condition":           "futex: waiting on a condition",
 			"in_barrier":             "futex: waiting at a barrier",
 			"in_semaphore":           "futex: waiting on a semaphore",

@@ -91,6 +91,15 @@ func (f Frame) line(in instruction.Instruction) Instruction {
 	return line
 }
 
+// Called names the function that the frame's call instruction went to, or gives "".
+func (f Frame) Called() string {
+	t := f.target()
+	if name, offset, found := t.Program.SymbolAt(effect.Code{Arch: t.Arch, Memory: t.Memory}.Destination(f.PC.Addr)); found && offset == 0 && f.PC.Return {
+		return t.Program.Demangle(name)
+	}
+	return ""
+}
+
 // throughStub follows a stub of the procedure linkage table to the function that it is bound to.
 func (t *Target) throughStub(addr arch.Addr) arch.Addr {
 	if _, _, named := t.Program.SymbolAt(addr); named {

@@ -32,6 +32,7 @@ type Task struct {
 	Runtime string // Such as "asyncio".
 	Noun    string // What the language calls one.
 	Note    string
+	Creator string  // The part of Note that says where it was started, or "".
 	Host    *Thread // The kernel's thread that is running it.
 	Resume  func(*unwind.Cursor) error
 	Frames  func() []Logical

@@ -9,9 +9,9 @@ import (
 	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/code/effect"
 	"cairn/engine/internal/code/instruction"
-	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/diagnose"
 	"cairn/engine/internal/stack"
+	"cairn/engine/internal/values/variable"
 )
 
 // lock is a sync.Mutex or a sync.RWMutex.
@@ -159,11 +159,15 @@ func (r *Runtime) Blocked(t *stack.Thread) (by *stack.Thread, what string) {
 	if !waits {
 		return nil, ""
 	}
-	what = "for " + l.names.Get(lockUse{awaited, t.Stack().Place(diagnose.OwnFrame(t, 0))}, func() string {
-		isLock := func(t *dwarf.Type) bool { return t.Name() == awaited.noun }
-		return diagnose.LockName(r.target, t, 0, awaited.noun, awaited.addr, isLock)
+	h, own := l.holderOf(awaited), t.Frame(diagnose.OwnFrame(t, 0))
+	what = "for the " + awaited.noun + " " + l.names.Get(lockUse{awaited, own.Place}, func() string {
+		if _, _, global := r.target.Program.SymbolAt(awaited.addr); !global && h.Thread != nil { // Values are slow to begin reading.
+			if name := pathTo(awaited, append(own.Parameters(), own.Locals()...), 2); name != "" {
+				return fmt.Sprintf("%s at %v", name, awaited.addr)
+			}
+		}
+		return diagnose.GlobalAt(r.target, awaited.addr)
 	})
-	h := l.holderOf(awaited)
 	how := map[bool]string{true: " for reading"}[h.reads]
 	switch h.Thread {
 	case nil:
@@ -172,6 +176,23 @@ func (r *Runtime) Blocked(t *stack.Thread) (by *stack.Thread, what string) {
 		return t, what + ", which it holds itself" + how
 	}
 	return h.Thread, fmt.Sprintf("%s, held%s by goroutine %d", what, how, h.ID)
+}
+
+// pathTo finds a lock among some variables and their members, down to a depth. It gives such as "to.mu", or "".
+func pathTo(wanted lock, variables []variable.Variable, depth int) string {
+	const mostMembers = 100
+	for _, v := range variables {
+		if v.Type == wanted.noun && v.Address == wanted.addr || v.Type == "*"+wanted.noun && v.Target == wanted.addr {
+			return v.Name
+		}
+		isStruct := v.Shape == variable.Record || v.Shape == variable.Pointer
+		if depth > 0 && isStruct && v.Parts != nil {
+			if inner := pathTo(wanted, v.Parts.Page(nil, 0, mostMembers), depth-1); inner != "" {
+				return v.Name + "." + inner
+			}
+		}
+	}
+	return ""
 }
 
 // BlockedTasks is for diagnose.TaskBlocker.

@@ -37,6 +37,6 @@ func checkLocks(t *testing.T, exe, member, global string) {
 }
 
 func TestLocks(t *testing.T) {
-	checkLocks(t, lab.Build(t, "golang/locks.go", "go build"), "...", "main.NAME")
+	checkLocks(t, lab.Build(t, "golang/locks.go", "go build"), "to.mu at 0x...", "main.NAME")
 	checkLocks(t, lab.Build(t, "golang/locks.go", stripped), "at 0x...", "at 0x...")
 }

@@ -101,13 +101,13 @@ func (r *Runtime) Tasks() (goroutines []*stack.Thread, err error) {
 			hosts[m.current] = t
 		}
 	}
-	notes := map[[2]arch.Addr]string{} // Goroutines come in crowds.
+	notes := map[[2]arch.Addr][2]string{} // Goroutines come in crowds.
 	for _, g := range all.goroutines {
 		kind := [2]arch.Addr{g.Creator, g.LabelSet}
 		if _, known := notes[kind]; !known {
-			notes[kind] = r.note(g)
+			notes[kind] = [2]string{r.creator(g), r.note(g)}
 		}
-		task := stack.Task{Runtime: name, Noun: "goroutine", Note: notes[kind], Host: hosts[g], Resume: g.Resume, Record: g}
+		task := stack.Task{Runtime: name, Noun: "goroutine", Creator: notes[kind][0], Note: notes[kind][1], Host: hosts[g], Resume: g.Resume, Record: g}
 		if g.running && !chosen[g] { // What it saved is from its last system call.
 			task.Resume = func(*unwind.Cursor) error { return errRunning }
 		}
@@ -130,11 +130,19 @@ func isScheduling(t *stack.Thread) bool {
 	return false
 }
 
+// creator says where a goroutine's go statement is, or gives "".
+func (r *Runtime) creator(g *Goroutine) string {
+	if at := r.target.PlacesAt(arch.PC{Addr: g.Creator, Return: true}, stack.Normal)[0]; g.ID != 1 && at.File != "" {
+		return fmt.Sprintf("created by %s at %s:%d", at.Function, filepath.Base(at.File), at.Line)
+	}
+	return ""
+}
+
 // note gives a goroutine's creator and labels.
 func (r *Runtime) note(g *Goroutine) string {
 	var notes []string
-	if creator := r.target.PlacesAt(arch.PC{Addr: g.Creator, Return: true}, stack.Normal)[0]; g.ID != 1 && creator.File != "" {
-		notes = append(notes, fmt.Sprintf("created by %s at %s:%d", creator.Function, filepath.Base(creator.File), creator.Line))
+	if creator := r.creator(g); creator != "" {
+		notes = append(notes, creator)
 	}
 	for _, label := range g.scheduler.labelsAt(g.LabelSet) {
 		notes = append(notes, fmt.Sprintf("%s=%q", label[0], label[1]))
