@@ -1,0 +1,122 @@
+package heap
+
+import (
+"cmp"
+"fmt"
+"slices"
+"strings"
+
+"cairn/engine/arch"
+"cairn/engine/internal/debug/dwarf"
+"cairn/engine/internal/stack"
+)
+
+// Pointer is one that leads into a block.
+type Pointer struct {
+	Place   Place
+	Name    string        // As the source would write it, such as cache[2]. In a block it is the member. It may be "".
+	At      arch.Addr     // Zero where it is not in memory.
+	From    Block         // That holds it.
+	To      Block         // That it leads into.
+	AtStart bool          // It points at the start of that.
+	Thread  *stack.Thread // Whose it is, or nil.
+	Frame   int
+	Text    string      // All of that in a few words.
+	Pointee *dwarf.Type // As it is declared, or nil.
+}
+
+func (c *Census) describeRoot(r root) Pointer {
+	p := Pointer{Place: r.place, At: r.at, To: c.numbered(r.to), AtStart: r.atStart(), Thread: r.thread}
+	if v := r.variable; v != nil {
+		var path strings.Builder
+		p.Name, p.Frame = v.name, max(v.frame, 0)
+		if p.Pointee = c.pointerIn(v.t, uint64(r.at-v.Start), &path).pointee; p.Pointee != nil {
+			p.Name += path.String()
+		} else if r.at != v.Start {
+			p.Name += fmt.Sprintf("+%#x", uint64(r.at-v.Start))
+		}
+	}
+	switch {
+	case r.place == InGlobal && r.thread != nil:
+		p.Text = fmt.Sprintf("the thread-local %s of thread %d", p.Name, r.thread.ID)
+	case r.place == InGlobal:
+		p.Text = "the global " + cmp.Or(p.Name, "at "+c.reader.Describe(r.at))
+	case r.place == InFrame:
+		p.Text = fmt.Sprintf("%s in %s, in thread %d", p.Name, r.thread.Frame(p.Frame).Title(), r.thread.ID)
+	case r.place == InRegister:
+		p.Text = fmt.Sprintf("the register %s of thread %d", p.Name, r.thread.ID)
+	case r.place == OnStack:
+		p.Text = fmt.Sprintf("a word at %v on the stack of thread %d", r.at, r.thread.ID)
+	default:
+		p.Text = fmt.Sprintf("a word at %v, in memory that is not malloc's", r.at)
+	}
+	return p
+}
+
+func (c *Census) describeEdge(from uint32, e edge) Pointer {
+	offset := e.index() * uint64(c.malloc.Word)
+	p := Pointer{Place: InBlock, From: c.numbered(from), To: c.numbered(e.to), AtStart: e.atStart()}
+	p.At = p.From.Start + arch.Addr(offset)
+	var path strings.Builder
+	p.Pointee = c.pointerInBlock(c.kinds[c.kindOf[from]], offset, &path).pointee
+	if p.Pointee != nil {
+		p.Name = strings.TrimPrefix(path.String(), ".")
+	}
+	holder := cmp.Or(c.TypeOf(p.From), fmt.Sprintf("block of %d bytes", p.From.Size))
+	p.Text = fmt.Sprintf("%s of the %s at %v", cmp.Or(p.Name, fmt.Sprintf("byte %d", offset)), holder, p.From.Start)
+	return p
+}
+
+// PointersTo lists up to most of the pointers into a block, those that say most first, and counts them all.
+func (c *Census) PointersTo(b Block, most int) (found []Pointer, count int) {
+	var leftOver []root
+	for _, r := range c.roots {
+		if r.to != b.id {
+			continue
+		}
+		count++
+		if r.place > InBlock {
+			leftOver = append(leftOver, r)
+		} else if len(found) < most {
+			found = append(found, c.describeRoot(r))
+		}
+	}
+	for id := range c.blocks {
+		for _, e := range c.edgesOf(id) {
+			if e.to != b.id || id == b.id {
+				continue
+			}
+			count++
+			if len(found) < most {
+				found = append(found, c.describeEdge(id, e))
+			}
+		}
+	}
+	for _, r := range leftOver[:min(len(leftOver), most-len(found))] {
+		found = append(found, c.describeRoot(r))
+	}
+	return found, count
+}
+
+// PathTo gives a shortest chain of pointers to a block, from its root on, or nil if nothing reaches it.
+// Of one that has more than twice eachEnd, it leaves out the middle, and says how many that has.
+func (c *Census) PathTo(b Block, eachEnd int) (path []Pointer, skipped int) {
+	if c.parents[b.id] == unreached {
+		return nil, 0
+	}
+	chain := []uint32{b.id}
+	for id := b.id; c.parents[id] != rooted; id = c.parents[id] - 1 {
+		chain = append(chain, c.parents[id]-1)
+	}
+	slices.Reverse(chain)
+	path = []Pointer{c.describeRoot(c.roots[slices.IndexFunc(c.roots, func(r root) bool { return r.to == chain[0] })])}
+	for i := 1; i < len(chain); i++ {
+		if i >= eachEnd && i < len(chain)-eachEnd {
+			skipped++
+			continue
+		}
+		edges := c.edgesOf(chain[i-1])
+		path = append(path, c.describeEdge(chain[i-1], edges[slices.IndexFunc(edges, func(e edge) bool { return e.to == chain[i] })]))
+	}
+	return path, skipped
+}
