@@ -1,7 +1,7 @@
 // Package engine reads one moment of a program, from its core file or from the running process. It never writes to the target.
 //
 // [Open] and [Attach] give a [Snapshot]. Its Findings say what went wrong, and its Threads and Tasks each have a [Stack].
-// A [Frame] of that stands at a [Place], and reads or evaluates each [Variable].
+// A [Frame] of that stands at a [Place], and reads or evaluates each [Variable]. Its [Heap] says what the memory went to.
 //
 // Everything is read when first asked for, and all is safe for concurrent use. What cannot be
 // known is a value too: a stack, a variable or a module carries the reason why it is incomplete.
@@ -26,6 +26,7 @@ import (
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/debug/program"
 	"cairn/engine/internal/diagnose"
+	"cairn/engine/internal/heap"
 	"cairn/engine/internal/image/module"
 	"cairn/engine/internal/runtimes"
 	"cairn/engine/internal/stack"
@@ -54,6 +55,7 @@ type Snapshot struct {
 	modules   *module.Set
 	memory    *memory.Space
 	target    *stack.Target
+	heap      *heap.Reader
 	diagnosis *diagnose.Case
 	threads   []*Thread
 	tasks     lazy.Value[[]*Thread]
@@ -103,8 +105,10 @@ func newSnapshot(process *target.Process, modules *module.Set, from origin) *Sna
 		s.target.JITMaps = slices.Concat(s.options.JITMaps, process.Bundle.JITMaps)
 	}
 	s.Origin = Whence{process.Host, process.Path, process.Time}
+	s.heap = &heap.Reader{Target: s.target}
+	s.target.Heap = s.heap
 	s.target.Start(runtimes.Open(s.target))
-	s.diagnosis, s.threads = &diagnose.Case{Target: s.target}, each(s.target.Threads, s.threadOf)
+	s.diagnosis, s.threads = &diagnose.Case{Target: s.target, Blocks: s.heap}, each(s.target.Threads, s.threadOf)
 	if signal := process.Signal; signal != nil && len(s.threads) > 0 {
 		s.Crash = &Crash{Thread: s.threads[0], Signal: signalName(signal)}
 		if signal.IsFault() {

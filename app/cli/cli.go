@@ -82,6 +82,7 @@ and says what went wrong. It only reads: it never changes a process or its files
 		Example: `  cairn core                open a core in the window
   cairn --pid 4211          look into a process that hangs
   cairn report core         print what happened, and every stack
+  cairn heap core           print what the memory went to
   cairn triage /var/crash   group many cores by cause
   cairn demo                try it on a built-in crash`,
 		Version:       Version(),
@@ -100,7 +101,7 @@ and says what went wrong. It only reads: it never changes a process or its files
 		},
 	}
 	target.addTo(root)
-	root.AddCommand(reportCommand(), triageCommand(), saveCommand(), packCommand(), demoCommand(window), manualCommand())
+	root.AddCommand(reportCommand(), heapCommand(), triageCommand(), saveCommand(), packCommand(), demoCommand(window), manualCommand())
 	return root
 }
 

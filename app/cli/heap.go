@@ -1,42 +1,80 @@
 package cli
 
 import (
-	"os"
-	"runtime"
-	"runtime/debug"
-	"runtime/metrics"
-	"sync"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cairn/app/report"
+	"cairn/engine"
 )
 
-// keepHeapSmall holds a report's heap close to what is in use, as nearly all that it allocates is written out and dropped at once.
-// A heap of a few megabytes gets more room than that, or it would be collected all the time. The user's GOGC overrides this.
-// Beside GOGC=100, it lowers the peak by 11% for ceph-osd and by 13 to 29% for Go programs, for 8% and 20 to 55% more processor time.
-func keepHeapSmall() (undo func()) {
-	const leastPercent, mostPercent, leastRoom = 33, 200, 4 << 20
-	if os.Getenv("GOGC") != "" {
-		return func() {}
-	}
-	var mu sync.Mutex
-	before, undone := debug.SetGCPercent(mostPercent), false
-	var adjust func()
-	adjust = func() {
-		mu.Lock()
-		defer mu.Unlock()
-		if !undone {
-			live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-			metrics.Read(live)
-			debug.SetGCPercent(int(min(max(100*leastRoom/(live[0].Value.Uint64()+1), leastPercent), mostPercent)))
-			afterCollection(adjust)
-		}
-	}
-	afterCollection(adjust)
-	return func() {
-		mu.Lock()
-		defer mu.Unlock()
-		undone = true
-		debug.SetGCPercent(before)
-	}
+type heapFlags struct {
+	json   bool
+	groups int
+	block  string
 }
 
-// afterCollection has do called once the next collection has ended.
-func afterCollection(do func()) { runtime.AddCleanup(new(*byte), func(do func()) { do() }, do) }
+func heapCommand() *cobra.Command {
+	var target targetFlags
+	var h heapFlags
+	command := &cobra.Command{
+		Use:     "heap [flags] CORE [EXE] | --pid PID",
+		Short:   "Print what the memory went to, and what has leaked",
+		Example: "  cairn heap core\n  cairn heap --json --pid 4211\n  cairn heap --block 0x55d0c41a92c0 core",
+		Args:    cobra.MaximumNArgs(2),
+		RunE: func(command *cobra.Command, args []string) error {
+			launch, err := target.launch(command, args)
+			switch {
+			case err != nil:
+				return err
+			case launch.Path == "" && launch.PID == 0:
+				return errors.New("name a core, or a process with --pid")
+			case h.groups < 0:
+				return errors.New("--groups takes no negative number")
+			}
+			address, err := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(h.block)), "0x"), 16, 64)
+			if command.Flags().Changed("block") && (err != nil || address == 0) {
+				return fmt.Errorf("--block takes an address such as 0x55d0c41a92c0, not %q", h.block)
+			}
+			launch.Options.Full = launch.PID != 0
+			return failed(h.write(command, launch, engine.Addr(address)))
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.BoolVar(&h.json, "json", false, "print JSON, with every group")
+	flags.IntVar(&h.groups, "groups", 20, "show the `N` largest groups; 0 is all")
+	flags.StringVar(&h.block, "block", "", "show the block at `ADDRESS`, why it is alive, and what points to it")
+	target.addProcessTo(command)
+	target.addSearchTo(command)
+	return command
+}
+
+func (h heapFlags) write(command *cobra.Command, launch Launch, address engine.Addr) error {
+	snapshot, err := open(command, launch)
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	heap, err := snapshot.Heap(command.Context())
+	if err != nil {
+		return err
+	}
+	out := command.OutOrStdout()
+	switch {
+	case address != 0:
+		err = report.WriteBlock(out, snapshot, heap, address, h.json)
+	case h.json:
+		err = report.WriteHeapJSON(out, heap)
+	default:
+		err = report.WriteHeap(out, heap, h.groups)
+	}
+	for _, problem := range heap.Problems {
+		command.PrintErrln("cairn:", problem)
+	}
+	return err
+}

@@ -100,6 +100,7 @@ type jsonVariable struct {
 	Origin      engine.Origin  `json:"origin,omitempty"`
 	When        string         `json:"when,omitempty"`
 	Unavailable string         `json:"unavailable,omitempty"`
+	Heap        *jsonPointee   `json:"heap,omitempty"`
 	Entry       *jsonVariable  `json:"entry,omitempty"`
 	Children    []jsonVariable `json:"children,omitempty"`
 	More        int            `json:"more,omitempty"`
@@ -298,6 +299,9 @@ func jsonVariables(variables []*engine.Variable, depth int) []jsonVariable {
 
 func jsonOf(v *engine.Variable, depth int, left *budget) jsonVariable {
 	j := jsonVariable{Name: v.Name, Type: v.Type, Text: v.Text, Number: v.Number, Origin: v.Origin, Unavailable: v.Unavailable}
+	if block, known := v.Block(); known {
+		j.Heap = new(pointeeOf(block, v.Target))
+	}
 	if v.Entry != nil {
 		j.Entry = new(jsonOf(v.Entry, depth, left))
 		if v.Entry.Origin == engine.CodeAnalysis {

@@ -10,6 +10,7 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/base/printable"
+	"cairn/engine/internal/heap"
 	"cairn/engine/internal/image/glibc"
 	"cairn/engine/internal/stack"
 )
@@ -71,6 +72,7 @@ type Evidence struct {
 // Case is a snapshot to be diagnosed. It is safe for concurrent use.
 type Case struct {
 	*stack.Target
+	Blocks *heap.Reader
 
 	threads lazy.Value[*roster]
 	holders lazy.Map[arch.Addr, []holding] // Of locks that record no owner.

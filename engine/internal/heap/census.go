@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"cairn/engine/arch"
 	"cairn/engine/internal/image/glibc"
 )
 
@@ -39,8 +40,9 @@ type Census struct {
 // Group is the blocks in use of one type, or those of one size that have none.
 type Group struct {
 	Type          string
-	Size, MaxSize uint64 // Of the smallest and the largest block.
-	Certain       bool   // A virtual table tells the type of each.
+	Size, MaxSize uint64    // Of the smallest and the largest block.
+	Certain       bool      // A virtual table tells the type of each.
+	Example       arch.Addr // Its first block, or the first that nothing reaches.
 	Total
 	Unreachable Total
 }
@@ -61,9 +63,6 @@ func (r *Reader) Census(ctx context.Context) (*Census, error) {
 	})
 	return c, cmp.Or(err, cancelled)
 }
-
-// IfCounted gives the census if it has been taken, or else nil.
-func (r *Reader) IfCounted() *Census { return r.census.Load() }
 
 func (c *Census) take(ctx context.Context) error {
 	if c.Heap == nil {
@@ -155,7 +154,7 @@ func (c *Census) count() {
 		if *known == nil {
 			key := c.keyOf(b)
 			if all[key] == nil {
-				all[key] = &Group{Type: key.name, Size: b.Size, Certain: true}
+				all[key] = &Group{Type: key.name, Size: b.Size, Example: b.Start, Certain: true}
 			}
 			*known = all[key]
 			all[key].Certain = all[key].Certain && c.IsCertain(b)
@@ -165,6 +164,9 @@ func (c *Census) count() {
 		g.add(b.Size)
 		c.InUse.add(b.Size)
 		if c.IsLeaked(b) {
+			if g.Unreachable.Blocks == 0 {
+				g.Example = b.Start
+			}
 			g.Unreachable.add(b.Size)
 			c.Unreachable.add(b.Size)
 		}

@@ -1,14 +1,14 @@
 package heap
 
 import (
-"cmp"
-"fmt"
-"slices"
-"strings"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
 
-"cairn/engine/arch"
-"cairn/engine/internal/debug/dwarf"
-"cairn/engine/internal/stack"
+	"cairn/engine/arch"
+	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/stack"
 )
 
 // Pointer is one that leads into a block.

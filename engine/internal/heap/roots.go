@@ -259,4 +259,3 @@ func (c *Census) variablesOfFrames(t *stack.Thread) (variables []*variable) {
 	}
 	return variables
 }
-

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"cairn/engine/internal/base/printable"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
 )
@@ -47,7 +48,7 @@ type lead struct {
 func (c *Census) newKind(k kind) *kind {
 	c.naming.Lock()
 	defer c.naming.Unlock()
-	k.id = uint32(len(c.kinds))
+	k.id, k.name = uint32(len(c.kinds)), printable.String(k.name)
 	c.kinds = append(c.kinds, &k)
 	return &k
 }
@@ -269,7 +270,9 @@ func (c *Census) TypeOf(b Block) string {
 }
 
 // IsCertain reports whether a virtual table tells a block's type. Any other is what some pointer to the block is declared as.
-func (c *Census) IsCertain(b Block) bool { return b.status == threadCache || c.kinds[c.kindOf[b.id]].certain }
+func (c *Census) IsCertain(b Block) bool {
+	return b.status == threadCache || c.kinds[c.kindOf[b.id]].certain
+}
 
 // Contents gives the object to show for a block, as its offset and its type. One of no known type is an array of words.
 func (c *Census) Contents(b Block) (offset uint64, t *dwarf.Type) {

@@ -39,6 +39,11 @@ func (f Frame) Evaluate(expression string) variable.Variable {
 	return result
 }
 
+// ObjectAt shows what lies at an address as a value of a type.
+func (f Frame) ObjectAt(name string, addr arch.Addr, t *dwarf.Type) variable.Variable {
+	return f.show(name, f.Stack.scopeAt(f.Index).At(addr, t))
+}
+
 // follow takes a path such as this.items[2].name through the variables that a runtime supplies.
 func (f Frame) follow(path string) (found variable.Variable, exists bool) {
 	if f.runtimeScope() == nil {

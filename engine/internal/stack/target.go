@@ -34,7 +34,8 @@ type Target struct {
 	Space   *unwind.AddressSpace
 	Threads []*Thread // The kernel's, as in Process.
 
-	JITMaps []string // Files about generated code that the user has named.
+	Heap    value.Heap // Nil where nothing is known of it.
+	JITMaps []string   // Files about generated code that the user has named.
 	// Read runs work that touches mapped files. Each goroutine needs a call of its own.
 	Read func(work func()) error
 

@@ -156,6 +156,15 @@ func (p *Program) TypeWithTable(addr arch.Addr, near *dwarf.Type) *dwarf.Type {
 	})
 }
 
+// ClassWithTable finds the C++ class of a name whose virtual table is at addr, or nil.
+func (p *Program) ClassWithTable(addr arch.Addr, class string) *dwarf.Type {
+	m := p.Modules.At(addr)
+	if m == nil || p.DWARF(m) == nil {
+		return nil
+	}
+	return p.tables.Get(addr, func() *dwarf.Type { return p.classWithTable(m, addr, class) })
+}
+
 // classWithTable tries the units of the table's first functions, where a virtual destructor usually is, before the index.
 func (p *Program) classWithTable(m *module.Module, table arch.Addr, class string) *dwarf.Type {
 	memory := p.Modules.Memory

@@ -33,9 +33,10 @@ type remembered struct {
 }
 
 type objectKey struct {
-	t     *dwarf.Type
-	addr  arch.Addr
-	style variable.Style
+	t      *dwarf.Type
+	addr   arch.Addr
+	style  variable.Style
+	walked bool // Pointers into a large heap are marked only once that has been walked.
 }
 
 // Variable makes a value ready to be shown. An object with a fixed size has the same line in every frame.
@@ -53,7 +54,7 @@ func (p Printer) Variable(name string, v value.Value) variable.Variable {
 	const golden = 0x9e3779b97f4a7c15
 	// The size keeps a struct apart from its first member, and the kind from a reference to it.
 	hash := (uint64(addr) + t.Size()<<40 + uint64(v.Type.Kind)<<32) * golden
-	key, slot := objectKey{v.Type, addr, p.Style}, &p.Recent.slots[hash>>(64-recentBits)]
+	key, slot := objectKey{v.Type, addr, p.Style, v.Heap != nil && v.Heap.Walked()}, &p.Recent.slots[hash>>(64-recentBits)]
 	slot.Lock()
 	shown, hasParts, isText, known := slot.shown, slot.hasParts, slot.isText, slot.key == key
 	slot.Unlock()

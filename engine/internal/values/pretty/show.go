@@ -30,7 +30,11 @@ func show(v value.Value, style variable.Style, depth int) (view View) {
 	}
 	if depth > 0 && t.Kind == dwarf.Reference {
 		if addr, err := v.Uint(); err == nil {
-			return phrase("@" + arch.Addr(addr).String())
+			view = phrase("@" + arch.Addr(addr).String())
+			if isDangling(v, 0) {
+				view.Note = freed
+			}
+			return view
 		}
 	}
 	inner := unwrap(&view, v, style.Raw)
@@ -47,11 +51,14 @@ func show(v value.Value, style variable.Style, depth int) (view View) {
 	case view.Shape == variable.Record && shown.Entry.Unit.IsFortran():
 		view.Notation = &fortranNotation
 	}
+	if view.Err == nil && isDangling(v, view.Target) {
+		view.Note = strings.TrimPrefix(view.Note+", "+freed, ", ")
+	}
 	if depth > 0 {
 		return view
 	}
 	if t.Kind == dwarf.Reference && view.Shape == variable.Record && !sameClass(t.Elem(), inner.Type) {
-		view.Note = inner.Type.Name()
+		view.Note = strings.TrimSuffix(inner.Type.Name()+", "+view.Note, ", ")
 	}
 	object := v.Referent()
 	view.Type, view.Origin = v.Type.Name(), v.Origin()
@@ -62,6 +69,21 @@ func show(v value.Value, style variable.Style, depth int) (view View) {
 		view.Address = v.Memory.Arch.Untagged(addr)
 	}
 	return view
+}
+
+const freed = "freed"
+
+// isDangling reports whether a value is a reference to an object in a freed block, or points to a target in one.
+func isDangling(v value.Value, target arch.Addr) bool {
+	if v.Heap == nil {
+		return false
+	}
+	if v.Type.Plain().Kind == dwarf.Reference {
+		if addr, inMemory := v.Referent().Address(); inMemory && v.Heap.IsFreed(addr) {
+			return true
+		}
+	}
+	return target != 0 && v.Heap.IsFreed(target)
 }
 
 func sameClass(a, b *dwarf.Type) bool { return a.Plain().Name() == b.Plain().Name() }

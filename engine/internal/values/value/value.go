@@ -42,12 +42,21 @@ type Foreign interface {
 	Object(addr arch.Addr, pointee *dwarf.Type, style variable.Style) (variable.Variable, bool)
 }
 
+// Heap is what is known of the blocks that pointers lead into.
+type Heap interface {
+	// IsFreed reports whether an address is known to be in a freed block.
+	IsFreed(arch.Addr) bool
+	// Walked reports whether a large heap has been walked, so that more is known than at first.
+	Walked() bool
+}
+
 // Context is where values live.
 type Context struct {
 	Memory  *memory.Space
 	Program Program
 	Frame   Frame
 	Foreign []Foreign
+	Heap    Heap // It may be nil.
 }
 
 // Value is a typed object, or the reason why there is none.
