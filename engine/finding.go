@@ -18,6 +18,7 @@ type Evidence struct {
 	Text   string
 	Thread *Thread
 	Frame  int
+	Block  Addr // The place in the heap that it is about, or 0.
 }
 
 // Findings says what went wrong, the cause first. It reads the crashed thread's stack, and those of any deadlock.
@@ -27,7 +28,7 @@ func (s *Snapshot) Findings() []Finding {
 		return each(found, func(f diagnose.Finding) Finding {
 			return Finding{
 				Kind: string(f.Kind), Summary: f.Summary(true), Redacted: f.Summary(false), Cause: Printable(f.Cause), Threads: each(f.Threads, s.threadOf),
-				Evidence: each(f.Evidence, func(e diagnose.Evidence) Evidence { return Evidence{e.Text, s.threadOf(e.Thread), e.Frame} }),
+				Evidence: each(f.Evidence, func(e diagnose.Evidence) Evidence { return Evidence{e.Text, s.threadOf(e.Thread), e.Frame, e.Block} }),
 			}
 		})
 	})

@@ -52,11 +52,12 @@ type jsonFinding struct {
 }
 
 type jsonEvidence struct {
-	Text      string `json:"text"`
-	Thread    int    `json:"thread,omitempty"`
-	Goroutine int    `json:"goroutine,omitempty"`
-	Task      int    `json:"task,omitempty"`
-	Frame     int    `json:"frame"`
+	Text      string      `json:"text"`
+	Thread    int         `json:"thread,omitempty"`
+	Goroutine int         `json:"goroutine,omitempty"`
+	Task      int         `json:"task,omitempty"`
+	Frame     int         `json:"frame"`
+	Block     engine.Addr `json:"block,omitempty"`
 }
 
 type jsonThread struct {
@@ -239,7 +240,7 @@ func (r *Report) jsonHead() jsonHead {
 			}
 		}
 		for _, e := range finding.Evidence {
-			evidence := jsonEvidence{Text: e.Text, Thread: e.Thread.ID, Frame: e.Frame}
+			evidence := jsonEvidence{Text: e.Text, Thread: e.Thread.ID, Frame: e.Frame, Block: e.Block}
 			if e.Thread.Goroutine {
 				evidence.Thread, evidence.Goroutine = 0, e.Thread.ID
 			} else if e.Thread.Runtime != "" {

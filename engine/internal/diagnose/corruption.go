@@ -62,7 +62,7 @@ func (c *Case) addDamageEvidence(finding *Finding, d heap.Damage) {
 	pointers, _ := census.PointersTo(b, maxNamed)
 	for _, p := range pointers {
 		if p.Place <= heap.InBlock {
-			finding.addBlock(b.Start, t, own, "%s points to that block", capitalised(p.Text, p))
+			finding.addBlock(b.Start, t, own, "%s points to that block", capitalised(p))
 		}
 	}
 }

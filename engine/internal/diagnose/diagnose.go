@@ -27,6 +27,7 @@ const (
 	Assertion         Kind = "assertion"
 	UncaughtException Kind = "uncaught-exception"
 	HeapCorruption    Kind = "heap-corruption"
+	UseAfterFree      Kind = "use-after-free"
 	Panic             Kind = "panic"
 	DivisionByZero    Kind = "division-by-zero"
 	Sanitizer         Kind = "sanitizer"
@@ -67,6 +68,7 @@ type Evidence struct {
 	Text   string
 	Thread *stack.Thread
 	Frame  int
+	Block  arch.Addr // The place in the heap that it is about, or 0.
 }
 
 // Case is a snapshot to be diagnosed. It is safe for concurrent use.
@@ -106,6 +108,7 @@ func (c *Case) Findings() (found []Finding) {
 		}
 	}
 	for i := range found {
+		c.consultHeap(&found[i])
 		found[i].nameScript()
 	}
 	// A hung program is often ended by a watchdog, whose signal or abort is then the lesser news.
@@ -191,5 +194,5 @@ func NewFinding(kind Kind, t *stack.Thread, format string, args ...any) Finding 
 
 // Add adds evidence.
 func (f *Finding) Add(t *stack.Thread, frame int, format string, args ...any) {
-	f.Evidence = append(f.Evidence, Evidence{printable.String(fmt.Sprintf(format, args...)), t, frame})
+	f.Evidence = append(f.Evidence, Evidence{Text: printable.String(fmt.Sprintf(format, args...)), Thread: t, Frame: frame})
 }

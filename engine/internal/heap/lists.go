@@ -75,7 +75,7 @@ func (w *walker) readLists(threads []arch.Addr) {
 	}
 	lists = append(lists, w.findCaches(threads)...)
 	// No link decodes to the end of its list, or to a block, by chance.
-	w.encoded = slices.ContainsFunc(lists, func(l list) bool {
+	w.encoded = w.encoded || slices.ContainsFunc(lists, func(l list) bool {
 		next := w.successor(l, l.head, true)
 		e, found := w.entryAt(next)
 		return next == 0 || found && w.fits(l, e)
@@ -137,6 +137,7 @@ func (w *walker) followList(l list) bool {
 			w.damaged(Damage{Start: block, Found: w.at(block - w.Word), Before: before})
 		case found && *e.status == used:
 			*e.status = doubtful
+			w.damaged(Damage{Start: from, Link: true, Found: block})
 		case !found && from != 0 && !w.isUnwalked(block):
 			w.damaged(Damage{Start: from, Link: true, Found: w.at(from)})
 		}
@@ -206,7 +207,7 @@ func (w *walker) findCaches(threads []arch.Addr) (lists []list) {
 // but for those that are being changed or are damaged. And a block on one bears the allocator's mark, or a thread points to it.
 func (w *walker) listsOfCache(start arch.Addr, bins []glibc.CacheBin, keys, threads []arch.Addr) (lists []list) {
 	const mostFlaws = 2
-	flaws, marked := 0, false
+	flaws, marked, random := 0, false, false
 	for i, bin := range bins {
 		l := list{head: bin.Head, status: cached, bin: i, cache: start}
 		e, found := w.entryAt(bin.Head)
@@ -216,7 +217,7 @@ func (w *walker) listsOfCache(start arch.Addr, bins []glibc.CacheBin, keys, thre
 		case found && bin.Count > 0 && w.fits(l, e):
 			key := w.at(bin.Head + w.Word)
 			_, isKey := slices.BinarySearch(keys, key)
-			marked = marked || isKey || key == start
+			marked, random = marked || isKey || key == start, random || isKey && key != start
 		case !found && bin.Count > 0 && bin.Head%w.Align == 0 && w.isUnwalked(bin.Head):
 		default:
 			flaws++
@@ -229,6 +230,7 @@ func (w *walker) listsOfCache(start arch.Addr, bins []glibc.CacheBin, keys, thre
 		}
 	}
 	if marked || lists != nil && flaws == 0 && w.isThreadLocal(start, threads) {
+		w.encoded = w.encoded || random // That mark is the younger of the two.
 		return lists
 	}
 	return nil

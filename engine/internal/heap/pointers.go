@@ -16,6 +16,7 @@ type Pointer struct {
 	Place   Place
 	Name    string        // As the source would write it, such as cache[2]. In a block it is the member. It may be "".
 	At      arch.Addr     // Zero where it is not in memory.
+	Value   arch.Addr     // Where it points.
 	From    Block         // That holds it.
 	To      Block         // That it leads into.
 	AtStart bool          // It points at the start of that.
@@ -26,7 +27,7 @@ type Pointer struct {
 }
 
 func (c *Census) describeRoot(r root) Pointer {
-	p := Pointer{Place: r.place, At: r.at, To: c.numbered(r.to), AtStart: r.atStart(), Thread: r.thread}
+	p := Pointer{Place: r.place, At: r.at, Value: r.value, To: c.numbered(r.to), AtStart: r.atStart(), Thread: r.thread}
 	if v := r.variable; v != nil {
 		var path strings.Builder
 		p.Name, p.Frame = v.name, max(v.frame, 0)
@@ -57,6 +58,7 @@ func (c *Census) describeEdge(from uint32, e edge) Pointer {
 	offset := e.index() * uint64(c.malloc.Word)
 	p := Pointer{Place: InBlock, From: c.numbered(from), To: c.numbered(e.to), AtStart: e.atStart()}
 	p.At = p.From.Start + arch.Addr(offset)
+	p.Value = c.reader.Arch.Untagged(c.reader.Memory.Field(p.At, 0))
 	var path strings.Builder
 	p.Pointee = c.pointerInBlock(c.kinds[c.kindOf[from]], offset, &path).pointee
 	if p.Pointee != nil {

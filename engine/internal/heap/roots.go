@@ -36,6 +36,7 @@ const (
 type root struct {
 	edge
 	at       arch.Addr // Zero where it is not in memory.
+	value    arch.Addr
 	place    Place
 	variable *variable     // Nil where none is known.
 	thread   *stack.Thread // Nil for a global, and for other memory.
@@ -108,10 +109,10 @@ func (c *Census) findRoots(ctx context.Context) (missing error) {
 			end := start + min(stride, span.End-start)
 			s.found = s.found[:0]
 			s.scan(start, end)
-			s.shed(start, end)
 			for _, e := range s.found {
 				c.roots = append(c.roots, c.rootAt(start+arch.Addr(e.index())*s.size, e, variables, globals))
 			}
+			s.shed(start, end)
 			start, _ = s.next(end, span.End)
 		}
 	}
@@ -137,7 +138,7 @@ func (c *Census) mayHoldPointers(addr arch.Addr) bool {
 }
 
 func (c *Census) rootAt(at arch.Addr, e edge, variables []*variable, globals map[arch.Addr]*variable) root {
-	r := root{edge: e, at: at, place: InOtherMemory}
+	r := root{edge: e, at: at, value: c.reader.Arch.Untagged(c.reader.Memory.Field(at, 0)), place: InOtherMemory}
 	if i := sort.Search(len(variables), func(i int) bool { return variables[i].Start > at }) - 1; i >= 0 && variables[i].Holds(at) {
 		r.place, r.variable, r.thread = InFrame, variables[i], variables[i].thread
 		if r.variable.frame < 0 {
@@ -182,7 +183,7 @@ func (c *Census) addValue(value arch.Addr, place Place, v *variable) {
 		if value == b.Start {
 			e.slot = 1
 		}
-		c.roots = append(c.roots, root{edge: e, place: place, variable: v, thread: v.thread})
+		c.roots = append(c.roots, root{edge: e, value: value, place: place, variable: v, thread: v.thread})
 	}
 }
 
