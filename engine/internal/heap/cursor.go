@@ -88,6 +88,13 @@ func (c *cursor) firstMissing(span glibc.Span) (addr arch.Addr, missing bool) {
 	return 0, false
 }
 
+func whyMissing(space *memory.Space, addr arch.Addr) error {
+	if _, err := space.View(addr); err != nil {
+		return err
+	}
+	return &memory.Error{Addr: addr, Absence: memory.LeftOut} // A file has it.
+}
+
 // stride is how much of a core is read before its pages are given back.
 const stride = 8 << 20
 

@@ -65,7 +65,7 @@ func (w *walker) searchMappings(pages int) {
 			scattered = uint64(s.End - s.Start)
 		}
 	}
-	seeksBlocks := func() bool { return !w.MappedKnown || found < w.MappedBytes }
+	seeksBlocks := func() bool { return !w.MappedKnown || found+glibc.Page <= w.MappedBytes }
 	seeksArena := func() bool { return main.Scattered && scattered+glibc.Page <= main.Size }
 	for _, everyPage := range []bool{false, true} {
 		spans, reached := w.unexplained(), arch.Addr(0)
@@ -95,7 +95,11 @@ func (w *walker) searchMappings(pages int) {
 		}
 		taken = sorted(w.segments, w.mappings)
 	}
-	if w.MappedKnown && found != w.MappedBytes {
+	isCut := func(span glibc.Span) bool {
+		_, missing := w.firstMissing(span)
+		return missing
+	}
+	if w.MappedKnown && (found > w.MappedBytes || seeksBlocks() && (!w.MappedDrifts || slices.ContainsFunc(w.unexplained(), isCut))) {
 		const text = "The allocator counts %d bytes in blocks with mappings of their own, and %d were found."
 		w.Heap.Problems = append(w.Heap.Problems, fmt.Sprintf(text, w.MappedBytes, found))
 	}

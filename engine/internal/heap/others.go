@@ -61,8 +61,7 @@ func (r *Reader) whyNoBlocks(other string) error {
 		c := newCursor(r.Memory)
 		for _, span := range r.variablesOf(libraries[0]) {
 			if addr, missing := c.firstMissing(span); missing {
-				_, err := r.Memory.View(addr)
-				return fmt.Errorf("the allocator's records cannot be read: %w", err)
+				return fmt.Errorf("the allocator's records cannot be read: %w", whyMissing(r.Memory, addr))
 			}
 		}
 	}

@@ -118,7 +118,7 @@ func (c *Census) findRoots(ctx context.Context) (missing error) {
 	}
 	for _, span := range slices.Concat(spans, c.mappings) {
 		if addr, lacks := s.firstMissing(span); lacks && missing == nil && c.mayHoldPointers(addr) {
-			_, missing = c.reader.Memory.View(addr)
+			missing = whyMissing(c.reader.Memory, addr)
 		}
 	}
 	for _, t := range c.reader.Threads {

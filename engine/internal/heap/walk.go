@@ -119,8 +119,7 @@ func (w *walker) walkSegment(arena *glibc.Arena, segment glibc.Segment) {
 		at = w.walkRun(&s, at)
 	}
 	if addr, missing := w.firstMissing(s.Span); missing {
-		_, err := w.space.View(addr)
-		w.lacks(fmt.Sprintf("Not all of the heap can be walked: %v.", err))
+		w.lacks(fmt.Sprintf("Not all of the heap can be walked: %v.", whyMissing(w.space, addr)))
 	}
 	w.segments = append(w.segments, s.Span)
 }

@@ -36,7 +36,9 @@ type Malloc struct {
 	Data        []Span  // The library's variables.
 	MappedBytes uint64  // In all chunks that have a mapping of their own.
 	MappedKnown bool
-	Problems    []string
+	// MappedDrifts says that MappedBytes may be too high: 2.43 adds two words too many at each mremap.
+	MappedDrifts bool
+	Problems     []string
 
 	memory *memory.Space
 	layout arenaLayout
@@ -175,12 +177,13 @@ func (m *Malloc) FirstChunk(start arch.Addr) arch.Addr {
 // findMainSegment takes the start from struct malloc_par, as the size of the top chunk is the first thing that an overrun destroys.
 func (m *Malloc) findMainSegment(a *Arena) {
 	base := a.Top + m.at(a.Top+m.Word)&^SizeFlags - arch.Addr(a.Size)
+	byTop := base
 	for at, value := range m.variables {
-		if m.isBase(a, at, value) {
+		if m.isBase(a, at, value) && (!m.MappedKnown || value == byTop) {
 			base, m.MappedBytes, m.MappedKnown = value, uint64(m.memory.Field(at, -2)), true
-			break
 		}
 	}
+	m.MappedDrifts = m.layout.fastbins == 0
 	region := m.memory.RegionAt(base)
 	switch {
 	case a.Size == 0:
@@ -195,12 +198,14 @@ func (m *Malloc) findMainSegment(a *Arena) {
 
 // isBase reports whether a variable is sbrk_base: behind two counts of mapped bytes, and before the limits of threads' caches.
 func (m *Malloc) isBase(a *Arena, at, base arch.Addr) bool {
-	if base == 0 || a.Holds(at) || !a.Scattered && (base > a.Top || uint64(a.Top-base) > a.Size) {
+	if base == 0 || a.Holds(at) || !a.Scattered && (base > a.Top || uint64(a.Top-base) > a.Size || (uint64(base)+a.Size)%Page != 0) {
 		return false
 	}
 	mapped, mostMapped := m.memory.Field(at, -2), m.memory.Field(at, -1)
 	bins, largest, count := m.memory.Field(at, 1), m.memory.Field(at, 2), m.memory.Field(at, 3)
-	return (mapped|mostMapped)%Page == 0 && bins > 0 && bins <= 76 && largest < 1<<24 && count < 1<<16 && m.memory.RegionAt(base) != nil
+	region := m.memory.RegionAt(base)
+	return (mapped|mostMapped)%(2*m.Word) == 0 && bins > 0 && bins <= 76 && largest < 1<<24 && count < 1<<16 &&
+		region != nil && (region.Writable || region.FlagsUnknown)
 }
 
 // findSegments follows the list of heap_info back from the top. Each is aligned to the most that one may hold, which tunables change.
