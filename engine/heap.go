@@ -150,6 +150,7 @@ func (h *Heap) Value(b Block, style Style) *Variable {
 // Pointer is one that leads into a block.
 type Pointer struct {
 	Text    string  // What holds it, such as "the global cache[2]".
+	Type    string  // What it is declared to point to, or "".
 	Address Addr    // Where it lies. Zero for a register.
 	From    *Block  // The block that holds it, or nil.
 	To      Block   // The block that it leads into.
@@ -167,6 +168,9 @@ func (h *Heap) pointers(b Block, find func(Block) ([]heap.Pointer, int)) (found 
 		inner, count = find(b)
 		return each(inner, func(p heap.Pointer) Pointer {
 			public := Pointer{Text: Printable(p.Text), Address: p.At, To: p.To, Frame: p.Frame}
+			if p.Pointee != nil {
+				public.Type = Printable(p.Pointee.Name())
+			}
 			if p.Place == heap.InBlock {
 				public.From = &p.From
 			}

@@ -144,8 +144,8 @@ func (w *window) viewCommands() []command {
 	return []command{
 		submenu("Panes",
 			visit(panes.Threads, "T"), visit(panes.Frames, "F"), visit(panes.Variables, "V"), command{},
-			visit(panes.Source, "S"), visit(panes.Disassembly, "D"), visit(panes.Memory, "M"), visit(panes.Graph, "G"),
-			visit(panes.Descriptors, "L"), visit(panes.Modules, "O"),
+			visit(panes.Source, "S"), visit(panes.Disassembly, "D"), visit(panes.Memory, "M"), visit(panes.Heap, "H"),
+			visit(panes.Graph, "G"), visit(panes.Descriptors, "L"), visit(panes.Modules, "O"),
 			command{}, visit(panes.CallSites, "C"), visit(panes.Registers, "R"), visit(panes.Frame, "I")),
 		cmd("Only this pane", ctrl("M"), snapshot, func() { w.desk.alone = !w.desk.alone }).ticked(func() bool { return w.desk.alone }),
 		{},

@@ -28,7 +28,7 @@ type desk struct {
 func newDesk(w *window) *desk {
 	d := &desk{
 		window: w, threads: newDock(w, panes.Threads), frames: newDock(w, panes.Frames), variables: newDock(w, panes.Variables),
-		centre: newDock(w, panes.Source, panes.Disassembly, panes.Memory, panes.Graph, panes.Search, panes.Descriptors, panes.Modules),
+		centre: newDock(w, panes.Source, panes.Disassembly, panes.Memory, panes.Heap, panes.Graph, panes.Search, panes.Descriptors, panes.Modules),
 		side:   newDock(w, panes.CallSites, panes.Registers, panes.Frame),
 	}
 	d.banner = newList(w, format{quiet: true, inset: 56, ground: func(p *palette) color.RGBA {

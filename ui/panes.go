@@ -36,6 +36,10 @@ func describe(which panes.ID) pane {
 		panes.Memory: {
 			title: "Memory", hint: `An address, an expression, or "text" to find`, asks: true, format: code, buttons: memoryButtons,
 		},
+		panes.Heap: {
+			title: "Heap", hint: "Filter by type, or give the address of a block", filters: true,
+			format: format{tree: true, columns: []column{{share: 0.4}, {kind: nameText}, {share: 0.35, right: true}}, ground: onPaper},
+		},
 		panes.Graph: {title: "Graph"},
 		panes.Search: {
 			title: "Search", hint: "A function, file, module, global or value, in all threads", asks: true,

@@ -318,7 +318,7 @@ func TestAWrongArgumentIsFoundByItsEvidence(t *testing.T) {
 	u.seeCursor(panes.Frames, "0 cell_width")
 }
 
-func TestAUseAfterFreeIsFoundAsInTheGuide(t *testing.T) {
+func TestAUseAfterFreeIsFoundByHand(t *testing.T) {
 	u := openCrash(t, "bugs/sessions.c", "gcc -g -O2")
 	u.press("Alt+V", "Down", "Down", "Down")
 	u.choose("points")

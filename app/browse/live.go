@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"cairn/app/browse/dialog"
+	"cairn/app/browse/panes"
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
 	"cairn/app/target"
@@ -18,7 +19,7 @@ import (
 // Renew takes a new snapshot of a process, and marks what has changed. For a core it looks for the files again.
 func (s *Session) Renew() {
 	if s.Snapshot.Live {
-		s.retake(false)
+		s.retake(s.Shows(panes.Heap) && s.Snapshot.Options().Full) // Growth is told from two full ones.
 	} else {
 		s.Files.reload()
 	}

@@ -14,6 +14,7 @@ import (
 type BannerPane struct {
 	*Pane
 	survey  *Survey
+	heap    *HeapPane
 	files   Files
 	askFull func()
 }
@@ -61,9 +62,9 @@ func (p *BannerPane) load() {
 // evidenceRows gives a row for each frame that a finding rests on, with all that the frame shows.
 func (p *BannerPane) evidenceRows(finding engine.Finding) (rows []view.Row) {
 	// These are proved by an instruction and its registers. The rest, by what the source was doing.
-	inMachine := slices.Contains([]string{"null-dereference", "bad-address", "bad-jump", "division-by-zero"}, finding.Kind)
+	inMachine := slices.Contains([]string{"null-dereference", "bad-address", "bad-jump", "use-after-free", "division-by-zero"}, finding.Kind)
 	if len(finding.Threads) < 2 { // With more, each claim is the way to its thread.
-		repeats := func(e engine.Evidence) bool { return restates(e.Text, finding.Summary) }
+		repeats := func(e engine.Evidence) bool { return e.Block == 0 && restates(e.Text, finding.Summary) }
 		finding.Evidence = slices.DeleteFunc(slices.Clone(finding.Evidence), repeats)
 	}
 	for i, evidence := range finding.Evidence {
@@ -71,13 +72,15 @@ func (p *BannerPane) evidenceRows(finding engine.Finding) (rows []view.Row) {
 		if evidence.Thread != nil {
 			claim = view.Link.Prose(evidence.Text).Linked(func() {
 				p.selection.selectFrame(evidence.Thread, evidence.Frame)
-				if inMachine {
+				if evidence.Block != 0 {
+					p.heap.show(evidence.Block)
+				} else if inMachine {
 					p.layout.reveal(Disassembly)
 					p.layout.reveal(Registers)
 				}
 			})
 		}
-		if i > 0 && evidence.Thread == finding.Evidence[i-1].Thread && evidence.Frame == finding.Evidence[i-1].Frame {
+		if i > 0 && leadToOnePlace(evidence, finding.Evidence[i-1]) {
 			last := rows[len(rows)-1].Cells
 			last[0] = append(last[0], view.Dim.Prose("   ›  "), claim)
 			continue
@@ -85,9 +88,16 @@ func (p *BannerPane) evidenceRows(finding engine.Finding) (rows []view.Row) {
 		row := view.Sentence(view.Dim.Prose("›  "), claim)
 		row.Depth, row.Up = 1, len(rows)+1
 		row.Select, row.Open = claim.Link, p.layout.link(Variables)
+		if evidence.Block != 0 {
+			row.Open = claim.Link
+		}
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+func leadToOnePlace(a, b engine.Evidence) bool {
+	return a.Thread == b.Thread && a.Frame == b.Frame && (a.Block == 0) == (b.Block == 0)
 }
 
 // restates reports whether a claim has no word that a summary lacks, but for those that only join others.

@@ -17,6 +17,7 @@ const (
 	Source
 	Disassembly
 	Memory
+	Heap
 	Graph
 	Search
 	Descriptors

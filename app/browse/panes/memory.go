@@ -10,12 +10,14 @@ import (
 
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/report"
 	"cairn/engine"
 )
 
 // MemoryPane shows the words at the selection's address or on its stack, the map of memory, or the results of a search.
 type MemoryPane struct {
 	*Pane
+	heap *HeapPane
 	mode memoryMode
 	Grid bool // Bytes show sixteen to a row, in place of words.
 }
@@ -148,12 +150,37 @@ func (p *MemoryPane) loadWords(address engine.Addr) {
 		for i := range rows {
 			at := address + (engine.Addr(i)-before)*size
 			rows[i] = row(snapshot, at, at == address)
+			p.markBlock(&rows[i], snapshot, at, size)
 			if i == 0 || i == len(rows)-1 { // Coming to either end brings in more.
 				rows[i].Select = func() { p.loadWords(at) }
 			}
 		}
+		if b, known := snapshot.BlockAt(address); known {
+			return address.String() + "  in " + report.BlockText(b), rows
+		}
 		return address.String() + "  " + snapshot.Describe(address), rows
 	})
+}
+
+// markBlock draws beside a row's address the bounds of the block that it is in, and says at the first what that is.
+func (p *MemoryPane) markBlock(row *view.Row, snapshot *engine.Snapshot, at, size engine.Addr) {
+	b, known := snapshot.BlockAt(at)
+	if !known {
+		return
+	}
+	tone, state, mark := view.Dim, "in use", " │"
+	if b.State == engine.Freed {
+		tone, state, mark = view.Danger, "freed", " ┊"
+	}
+	if at < b.Start+size {
+		mark, row.Note = " ┌", tone.ProseCell(state+", "+view.Counted(int(b.Size), "byte"))
+	} else if at+size >= b.End() {
+		mark = " └"
+	}
+	row.Cells[0] = append(row.Cells[0], tone.Span(mark))
+	if others := row.Actions; others != nil {
+		row.Actions = func() []view.Action { return append(others(), view.Do("Show the block in Heap", p.heap.link(at))) }
+	}
 }
 
 // gridRow shows a byte that cannot be read as ??, and says why at the end.
@@ -208,7 +235,9 @@ func (p *MemoryPane) wordRow(snapshot *engine.Snapshot, at engine.Addr, current 
 	if target == "" {
 		target = glimpse(snapshot, word)
 	}
-	if target != "" {
+	if b, _ := snapshot.BlockAt(word); b.State == engine.Freed {
+		value.Style, value.Link, meaning = view.Link, p.link(word), view.Danger.Span("→ a freed block")
+	} else if target != "" {
 		value.Style, value.Link, meaning = view.Link, p.link(word), view.Callee.Span(target)
 	} else if word == 0 {
 		value.Style = view.Dim

@@ -40,6 +40,7 @@ type Set struct {
 	Frames    FramesPane
 	Source    SourcePane
 	Memory    MemoryPane
+	Heap      HeapPane
 	Graph     GraphPane
 	Variables VariablesPane
 	threads   threadsPane
@@ -56,7 +57,7 @@ func New(snapshot *engine.Snapshot, earlier settings.Work, use Services) *Set {
 		s.Panes[id] = Pane{List: list, id: ID(id), layout: &s.Layout, selection: &s.Selection, dialogs: use.Dialogs, settings: use.Settings}
 	}
 	p, tree := &s.Panes, func(id ID) *view.Tree { return view.NewTree(&s.Panes[id].List) }
-	values := &valueRows{use.Jobs, use.Dialogs, &s.Variables, &s.Memory, &s.search}
+	values := &valueRows{use.Jobs, use.Dialogs, &s.Variables, &s.Memory, &s.Heap, &s.search}
 	modules := &modulesPane{&p[Modules], tree(Modules), use.Files, &s.Memory}
 	s.Survey = Survey{jobs: use.Jobs, layout: &s.Layout, selection: &s.Selection, onDone: func() {
 		if s.Survey.isHang() && s.untouched() { // A hang opens on what explains it.
@@ -65,12 +66,14 @@ func New(snapshot *engine.Snapshot, earlier settings.Work, use Services) *Set {
 		}
 		use.OnWork()
 		use.Files.Download()
+		s.walkHeap()
 	}}
-	s.Banner = BannerPane{&p[Banner], &s.Survey, use.Files, use.AskFull}
+	s.Banner = BannerPane{&p[Banner], &s.Survey, &s.Heap, use.Files, use.AskFull}
 	s.Frames = FramesPane{Pane: &p[Frames], source: &s.Source, survey: &s.Survey, onShown: s.follow}
 	s.Source = SourcePane{Pane: &p[Source], files: use.Files, edit: use.Edit, modules: modules, values: values}
 	s.Source.disassembly = disassemblyPane{&p[Source], &s.Memory, map[listingKey][]view.Row{}}
-	s.Memory = MemoryPane{Pane: &p[Memory]}
+	s.Memory = MemoryPane{Pane: &p[Memory], heap: &s.Heap}
+	s.Heap = HeapPane{&p[Heap], tree(Heap), values, &s.Memory, use.AskFull}
 	s.Graph = GraphPane{Pane: &p[Graph]}
 	s.Variables = VariablesPane{Pane: &p[Variables], tree: tree(Variables), values: values, onWatches: use.OnWork}
 	s.search = searchPane{&p[Search], values, use.Progress}
@@ -79,6 +82,7 @@ func New(snapshot *engine.Snapshot, earlier settings.Work, use Services) *Set {
 
 	p[Banner].fill, p[Threads].fill, p[Memory].fill = s.Banner.load, s.threads.load, s.Memory.load
 	p[Graph].fill, p[Search].fill, p[Modules].fill = s.Graph.load, s.search.load, modules.load
+	p[Heap].fill = s.Heap.load
 	p[Descriptors].fill = descriptorsPane{&p[Descriptors], tree(Descriptors)}.load
 	p[Source].follow(s.Source.load)
 	p[Variables].follow(s.Variables.load)
@@ -113,11 +117,25 @@ func (s *Set) follow() {
 	s.Refresh(followers...)
 	s.Memory.stale = s.Memory.stale || s.Memory.showsStack()
 	s.Panes[Modules].stale = s.Panes[Modules].stale || !s.Shows(Modules) // Browsing reads more of them.
-	for _, id := range []ID{Memory, Graph, Search, Descriptors, Modules} {
+	for _, id := range []ID{Memory, Heap, Graph, Search, Descriptors, Modules} {
 		if s.Panes[id].stale {
 			s.Refresh(id)
 		}
 	}
+}
+
+// walkHeap walks a large heap in the background, and then shows anew the values, whose pointers know their blocks.
+func (s *Set) walkHeap() {
+	snapshot := s.Snapshot
+	s.jobs.Start(nil, "", func(t *work.Task) func() {
+		if large, _ := snapshot.WalkHeap(t); !large {
+			return func() {}
+		}
+		return func() {
+			s.Frames.forgetArguments()
+			s.Refresh(Variables, CallSites, Source, Memory)
+		}
+	})
 }
 
 // Toggle switches one of the fields of Style, and shows the values anew.
@@ -129,7 +147,7 @@ func (s *Set) Toggle(option *bool) {
 // Restyle shows anew all that the style of values or the settings bear on.
 func (s *Set) Restyle() {
 	s.Frames.forgetArguments()
-	s.Refresh(Variables, CallSites, Source, Disassembly)
+	s.Refresh(Variables, CallSites, Source, Disassembly, Heap)
 }
 
 // Retrace goes back, for -1, or forward, for 1, among the selections made.

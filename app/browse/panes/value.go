@@ -20,6 +20,7 @@ type valueRows struct {
 	dialogs   *dialog.Manager
 	variables *VariablesPane
 	memory    *MemoryPane
+	heap      *HeapPane
 	search    *searchPane
 }
 
@@ -176,6 +177,7 @@ func (r *valueRows) inspections(declared *engine.Variable) (m menu) {
 	m.offer(v.Type != "", "Layout of the type…", func() { r.withWatch(declared, v.Type, func(w watch) { r.variables.AskLayout(w.text) }) })
 	m.offer(v.Address != 0, "Show in Memory", r.memory.link(v.Address))
 	m.offer(v.Target != 0, "Show what it points to in Memory", r.memory.link(v.Target))
+	m.offer(v.Target != 0, "Show its block in Heap", r.heap.link(v.Target))
 	return m
 }
 
