@@ -43,6 +43,7 @@ void build() {
 void stop(Config *config, Shape &gone) { abort(); }
 
 int main(int argc, char **) {
+    setvbuf(stdin, nullptr, _IONBF, 0); // So that nothing is allocated while it waits.
     leak();
     build();
     Config *config = new Config{3, std::vector<Point>(9)};
