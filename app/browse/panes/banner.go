@@ -67,6 +67,9 @@ func (p *BannerPane) evidenceRows(finding engine.Finding) (rows []view.Row) {
 		repeats := func(e engine.Evidence) bool { return e.Block == 0 && restates(e.Text, finding.Summary) }
 		finding.Evidence = slices.DeleteFunc(slices.Clone(finding.Evidence), repeats)
 	}
+	finding.Evidence = slices.SortedStableFunc(slices.Values(finding.Evidence), func(a, b engine.Evidence) int {
+		return view.Rank(a.Block != 0) - view.Rank(b.Block != 0) // A block is nearer the cause than an instruction is.
+	})
 	for i, evidence := range finding.Evidence {
 		claim := view.Dim.Prose(evidence.Text)
 		if evidence.Thread != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"cairn/app/browse/view"
 	"cairn/app/report"
@@ -206,6 +207,9 @@ func (r heapRows) details(b engine.Block, unfolded bool) []*view.Node {
 	v := r.heap.Value(b, r.style)
 	v.Name = "value"
 	nodes := []*view.Node{r.values.node(v, nil)}
+	if text, isText := textAt(r.snapshot, b.Start, int(min(b.Size, 80))); isText && !v.IsText() {
+		nodes = append(nodes, &view.Node{Name: "text", Row: view.Columns(view.Plain.Cell("as text"), view.Quoted.Cell(strconv.Quote(text)), nil)})
+	}
 	question := func(title string, read func() []*view.Node) *view.Node {
 		row := view.Columns((view.Dim | view.Bold).Cell(title))
 		return &view.Node{Name: title, Row: row, Unfolded: unfolded, Read: func(context.Context) []*view.Node { return read() }}

@@ -162,25 +162,35 @@ func (p *MemoryPane) loadWords(address engine.Addr) {
 	})
 }
 
-// markBlock draws beside a row's address the bounds of the block that it is in, and says at the first what that is.
+// markBlock draws beside a row's address the bounds of the block that it is in, and says at the current row what that is.
 func (p *MemoryPane) markBlock(row *view.Row, snapshot *engine.Snapshot, at, size engine.Addr) {
 	b, known := snapshot.BlockAt(at)
 	if !known {
 		return
 	}
-	tone, state, mark := view.Dim, "in use", " │"
+	state, mark := blockState(b), " │"
 	if b.State == engine.Freed {
-		tone, state, mark = view.Danger, "freed", " ┊"
+		mark = " ┊"
+	}
+	if row.Current {
+		row.Note = view.Cell{state}
 	}
 	if at < b.Start+size {
-		mark, row.Note = " ┌", tone.ProseCell(state+", "+view.Counted(int(b.Size), "byte"))
+		mark = " ┌"
 	} else if at+size >= b.End() {
 		mark = " └"
 	}
-	row.Cells[0] = append(row.Cells[0], tone.Span(mark))
+	row.Cells[0] = append(row.Cells[0], state.Style.Tone().Span(mark))
 	if others := row.Actions; others != nil {
 		row.Actions = func() []view.Action { return append(others(), view.Do("Show the block in Heap", p.heap.link(at))) }
 	}
+}
+
+func blockState(b engine.Block) view.Span {
+	if b.State == engine.Freed {
+		return view.Danger.Prose("freed, " + view.Counted(int(b.Size), "byte"))
+	}
+	return view.Dim.Prose("in use, " + view.Counted(int(b.Size), "byte"))
 }
 
 // gridRow shows a byte that cannot be read as ??, and says why at the end.
@@ -235,7 +245,10 @@ func (p *MemoryPane) wordRow(snapshot *engine.Snapshot, at engine.Addr, current 
 	if target == "" {
 		target = glimpse(snapshot, word)
 	}
-	if b, _ := snapshot.BlockAt(word); b.State == engine.Freed {
+	if next, known := snapshot.BlockAt(at + engine.Addr(len(bytes))); known && next.Start > at { // This is its header.
+		meaning = blockState(next)
+		meaning.Text = "↓ " + meaning.Text
+	} else if b, _ := snapshot.BlockAt(word); b.State == engine.Freed {
 		value.Style, value.Link, meaning = view.Link, p.link(word), view.Danger.Span("→ a freed block")
 	} else if target != "" {
 		value.Style, value.Link, meaning = view.Link, p.link(word), view.Callee.Span(target)
@@ -249,15 +262,23 @@ func (p *MemoryPane) wordRow(snapshot *engine.Snapshot, at engine.Addr, current 
 
 // glimpse says what lies at an address that has no name: the start of a text, or just memory. It is "" where nothing does.
 func glimpse(snapshot *engine.Snapshot, address engine.Addr) string {
-	const shortestText, longestText = 4, 24
-	bytes := make([]byte, longestText+1)
-	if snapshot.ReadMemory(address, bytes) != nil && snapshot.ReadMemory(address, bytes[:1]) != nil {
+	const longestText = 24
+	if text, isText := textAt(snapshot, address, longestText); isText {
+		return "→ " + text
+	}
+	if snapshot.ReadMemory(address, make([]byte, 1)) != nil {
 		return ""
 	}
-	if length := slices.IndexFunc(append(bytes, 0), isUnprintable); length >= shortestText {
-		return "→ " + view.Clip(string(bytes[:length]), longestText)
-	}
 	return "→ memory"
+}
+
+// textAt gives the start of any text at an address.
+func textAt(snapshot *engine.Snapshot, address engine.Addr, longest int) (text string, isText bool) {
+	const shortest = 4
+	bytes := make([]byte, longest+1)
+	_ = snapshot.ReadMemory(address, bytes) // What is missing stays 0, and so ends the text.
+	length := slices.IndexFunc(append(bytes, 0), isUnprintable)
+	return view.Clip(string(bytes[:length]), longest), length >= shortest
 }
 
 func isUnprintable(b byte) bool { return b < ' ' || b > '~' }
