@@ -56,10 +56,10 @@ KEPT void pretend(int number, int code, void *addr) {
     note(syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, &info));
 }
 
-KEPT void forbid(int call) {
+KEPT void forbid(int call, unsigned action) {
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ, call, 0, 1),
-        BPF_STMT(BPF_RET, SECCOMP_RET_TRAP), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET, action), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
     };
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps});
@@ -115,7 +115,8 @@ int main(int count, char **arguments) {
     WHEN("underscores") __own_helper(nothing);
     WHEN("rust") rust_own_helper(nothing);
     WHEN("pretend") pretend(atoi(arguments[2]), atoi(arguments[3]), count > 4 ? (void *)&sink : 0);
-    WHEN("seccomp") { forbid(SYS_getppid); note(getppid()); }
+    WHEN("seccomp") { forbid(SYS_getppid, SECCOMP_RET_TRAP); note(getppid()); }
+    WHEN("seccomp-kill") { forbid(SYS_getppid, SECCOMP_RET_KILL_PROCESS); note(getppid()); }
     WHEN("float") { feenableexcept(FE_DIVBYZERO); note(1 / no_weight); }
     WHEN("breakpoint") __asm__ volatile("int3");
     WHEN("file-size") { setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 30, 1 << 30}); note(ftruncate(fileno(tmpfile()), (1 << 30) + 1)); }

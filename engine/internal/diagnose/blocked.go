@@ -94,7 +94,17 @@ func (c *Case) onAny(numbers []int, known bool) Blockage {
 	case len(numbers) == 1:
 		return c.onOne(numbers[0])
 	}
-	return Blockage{Text: "on " + target.Numbers(numbers), Descriptors: numbers}
+	const described = 3
+	b, each := Blockage{Text: "on " + target.Numbers(numbers), Descriptors: numbers}, []string{}
+	for _, number := range numbers[:min(len(numbers), described)] {
+		if d := c.Process.Surroundings().Descriptor(number); d != nil {
+			each = append(each, fmt.Sprintf("%d (%s)", number, d.What()))
+		}
+	}
+	if len(each) == len(numbers) {
+		b.Text = "on descriptors " + target.And(each)
+	}
+	return b
 }
 
 // polled reads the descriptors of an array of struct pollfd.

@@ -36,7 +36,7 @@ func TestWhatThreadsAreBlockedOn(t *testing.T) {
 			"in_epoll":      "on descriptor 30, an eventfd",
 			"in_select":     "on descriptor 30, an eventfd",
 			"in_fifo":       "on descriptor 34, the pipe " + dir + "/fifo, written by " + helper,
-			"in_poll":       "on descriptors 22 and 30",
+			"in_poll":       "on descriptors 22 (a pipe) and 30 (an eventfd)",
 			"in_open":       "on unopened",
 			"in_waitpid":    "for its child, " + helper,
 		} {

@@ -170,3 +170,9 @@ func TestGoAnswersASignalWithAnother(t *testing.T) {
 	t.Setenv("GOTRACEBACK", "crash")
 	expect(t, host, lab.Build(t, "golang/signalled.go", "go build"), map[string]string{"": "signal: SIGQUIT was sent by process ..."})
 }
+
+func TestKilledBySeccomp(t *testing.T) {
+	t.Parallel()
+	lab.NeedsKernelCore(t, "no debugger sees that signal")
+	expect(t, host, lab.Build(t, "findings/lookalikes.c", "gcc -g -O2 -w", "-lm"), map[string]string{"seccomp-kill": otherLookalikes["seccomp"]})
+}
