@@ -3,6 +3,7 @@ package panes
 import (
 	"context"
 	"strconv"
+	"strings"
 
 	"cairn/app/browse/view"
 	"cairn/app/report"
@@ -39,17 +40,23 @@ func (p descriptorsPane) load() {
 
 func (p descriptorsPane) node(d engine.Descriptor, waiters []*engine.Thread) *view.Node {
 	what, number := view.Plain.ProseCell(d.What), strconv.Itoa(d.Number)
-	for _, remark := range d.Remarks {
-		what = append(what, view.Dim.Prose(", "+remark))
+	if d.Remarks != nil {
+		what = append(what, (view.Dim | view.Spare).Prose(", "+strings.Join(d.Remarks, ", ")))
+	}
+	var waiting view.Cell
+	if waiters != nil {
+		waiting = view.Warning.ProseCell(view.Counted(len(waiters), "waiter"))
 	}
 	name := append(view.Number.Cell(number), view.Dim.Span(" "+engine.Printable(string(d.Mode))))
-	n := &view.Node{Name: number, Row: view.Columns(name, what)}
+	n := &view.Node{Name: number, Row: view.Columns(name, what, waiting)}
 	n.Actions = view.Actions(p.dialogs.CopyAction("the name", engine.Printable(d.Name)))
-	if len(waiters) == 0 {
+	if waiters == nil && d.Remarks == nil {
 		return n
 	}
-	n.Cells = append(n.Cells, view.Warning.ProseCell(view.Counted(len(waiters), "waiter")))
 	n.Read = func(context.Context) (nodes []*view.Node) {
+		for _, remark := range d.Remarks {
+			nodes = append(nodes, &view.Node{Name: remark, Row: view.Note(view.Dim, view.Capitalised(remark))})
+		}
 		for _, thread := range waiters {
 			show := p.selection.link(thread, ownFrame)
 			row := view.Sentence(view.Link.Prose(view.Capitalised(thread.Title())).Linked(show), view.Dim.Prose("  "+thread.Waiting()))
