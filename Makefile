@@ -37,7 +37,7 @@ test:
 # Runtimes in the versions that Debian lacks, from conda-forge. Such tests have the tag versions, and names that begin with TestVersions.
 test-versions:
 	@.ci/packages build test
-	go test -tags versions -timeout 30m -run '^TestVersions' ./engine/internal/runtimes/... ./engine/internal/heap
+	go test -tags versions -timeout 30m -run '^TestVersions' ./engine/internal/runtimes/... ./engine/internal/heap ./engine/internal/diagnose
 
 # Snapshots of busy programs at whatever moments they fall on. No seed repeats those, so they are apart from the tests that a change must pass.
 soak:

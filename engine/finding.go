@@ -7,6 +7,7 @@ type Finding struct {
 	Kind     string // Such as "null-dereference" or "deadlock".
 	Summary  string // One sentence.
 	Redacted string // Summary without any message from the program's memory, which may be secret.
+	Message  string // The whole message, where Summary is too short for it.
 	// Cause tells it from others of its kind in the same function, as an assertion's condition does. It is the same in every run.
 	Cause    string
 	Threads  []*Thread // Tasks, where the finding is about those.
@@ -27,7 +28,8 @@ func (s *Snapshot) Findings() []Finding {
 		found, _ := reading(s, s.diagnosis.Findings)
 		return each(found, func(f diagnose.Finding) Finding {
 			return Finding{
-				Kind: string(f.Kind), Summary: f.Summary(true), Redacted: f.Summary(false), Cause: Printable(f.Cause), Threads: each(f.Threads, s.threadOf),
+				Kind: string(f.Kind), Summary: f.Summary(true), Redacted: f.Summary(false), Cause: Printable(f.Cause),
+				Message: f.Unabridged(), Threads: each(f.Threads, s.threadOf),
 				Evidence: each(f.Evidence, func(e diagnose.Evidence) Evidence { return Evidence{e.Text, s.threadOf(e.Thread), e.Frame, e.Block} }),
 			}
 		})

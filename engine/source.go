@@ -59,7 +59,7 @@ func (s *Snapshot) Source(place *Place) (*Source, error) {
 		_ = s.read(func() { binary, _ = place.Module.module.Paths() })
 	}
 	var built time.Time
-	if place.Kind == Interpreted { // A script has no binary. The moment's date at least shows an edit since.
+	if !place.Kind.IsNative() { // These have no module. The moment's date at least shows an edit since.
 		built = s.Origin.Time
 	} else if info, err := os.Stat(binary); err == nil {
 		built = info.ModTime()

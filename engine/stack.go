@@ -34,7 +34,7 @@ func (s *Stack) Frame(index int) *Frame {
 func (s *Stack) Focus() int {
 	snapshot, start := s.Thread.snapshot, 0
 	if s.Thread.Crashed {
-		start, _ = reading(snapshot, func() int { return snapshot.diagnosis.Interrupted(s.inner) })
+		start, _ = reading(snapshot, func() int { return snapshot.diagnosis.Blamed(s.inner) })
 	}
 	return s.inner.Focus(start)
 }
@@ -68,6 +68,8 @@ const (
 	Signal      = stack.Signal   // The trampoline between a handler and what it interrupted.
 	JIT         = stack.JIT
 	Interpreted = stack.Interpreted
+	Suspended   = stack.Suspended // An async function or a coroutine that waits to be resumed. It has no PC.
+	Recorded    = stack.Recorded  // A call of an earlier time, of which a sanitizer has kept the place.
 )
 
 // Place is where in the program a frame stands. All frames that stand there share it.
@@ -93,7 +95,7 @@ type Place struct {
 func (s *Snapshot) placeOf(p *stack.Place) *Place {
 	return p.Public.Get(func() any {
 		return &Place{
-			PC: p.PC.Addr, Kind: p.Kind, Function: p.Function, File: p.File, Line: p.Line, Language: p.Language, ILOffset: p.Bytecode,
+			PC: p.PC.Addr, Kind: cmp.Or(p.As, p.Kind), Function: p.Function, File: p.File, Line: p.Line, Language: p.Language, ILOffset: p.Bytecode,
 			Module: s.moduleOf(p.Module), Library: p.Library, OneOf: p.OneOf, NameIsGuess: p.NameIsGuess, title: p.Title(), checksum: p.Checksum,
 		}
 	}).(*Place)

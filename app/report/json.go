@@ -48,6 +48,7 @@ type jsonFinding struct {
 	Kind     string         `json:"kind"`
 	Threads  []int          `json:"threads,omitempty"`
 	Summary  string         `json:"summary"`
+	Message  string         `json:"message,omitempty"`
 	Evidence []jsonEvidence `json:"evidence,omitempty"`
 }
 
@@ -233,7 +234,7 @@ func (r *Report) jsonHead() jsonHead {
 		head.Crash = &jsonCrash{s.Crash.Thread.ID, s.Crash.Signal, s.Crash.Address}
 	}
 	for _, finding := range s.Findings() {
-		f := jsonFinding{Kind: finding.Kind, Summary: finding.Summary}
+		f := jsonFinding{Kind: finding.Kind, Summary: finding.Summary, Message: finding.Message}
 		for _, thread := range finding.Threads {
 			if running := thread.KernelThread(); running != nil {
 				f.Threads = append(f.Threads, running.ID)

@@ -46,6 +46,11 @@ func (r *Report) WriteText(to io.Writer) error {
 	for _, sentence := range r.summary() {
 		fmt.Fprintln(w, sentence)
 	}
+	for _, finding := range r.snapshot.Findings() {
+		if finding.Message != "" {
+			fmt.Fprintf(w, "\nThe whole message: %s\n", finding.Message)
+		}
+	}
 	if evaluated := r.evaluatedText(); len(evaluated) > 0 {
 		fmt.Fprintf(w, "\n%s", evaluated)
 	}

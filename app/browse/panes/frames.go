@@ -146,7 +146,7 @@ func (p *FramesPane) row(stack *engine.Stack, index int) view.Row {
 	}
 	if frame.Kind == engine.JIT {
 		name = append(name, view.Dim.Prose("  JIT"))
-	} else if frame.Kind != engine.Normal && (frame.Kind != engine.Interpreted || frame.File == "") { // Its file says that.
+	} else if frame.Kind != engine.Normal && (frame.Kind.IsNative() || frame.File == "") { // Its file says that.
 		name = append(name, view.Dim.Prose("  "+strings.ReplaceAll(string(frame.Kind), "-", " ")))
 	}
 	if frame.FoundBy.IsGuess() {

@@ -152,7 +152,7 @@ func (p *SourcePane) showMissing(ref frameRef, place *engine.Place, err error) {
 // showInstead shows why a place has no source, over the frame's instructions if the place is its own and has any.
 func (p *SourcePane) showInstead(ref frameRef, place *engine.Place, why ...view.Row) {
 	p.shown = nil
-	if place != ref.stack.Place(ref.index) || place.Kind == engine.Interpreted {
+	if place != ref.stack.Place(ref.index) || !place.Kind.IsNative() {
 		p.Caption = place.File
 		p.Reset(why...)
 		return

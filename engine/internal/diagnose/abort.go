@@ -37,7 +37,7 @@ func (c *Case) abort(t *stack.Thread, start int) (Finding, bool) {
 	if !t.Frame(a.own).Library {
 		a.caller = Where(t.Frame(a.own))
 	}
-	for _, cause := range []func(aborting) (Finding, bool){c.rustPanic, c.sanitizer, c.libraryAbort, c.terminated} {
+	for _, cause := range []func(aborting) (Finding, bool){c.rustPanic, c.rustOutOfMemory, c.sanitizer, c.libraryAbort, c.terminated, c.said} {
 		if finding, found := cause(a); found {
 			return a.withEvidence(finding), true
 		}
@@ -46,9 +46,17 @@ func (c *Case) abort(t *stack.Thread, start int) (Finding, bool) {
 	if a.call < 0 {
 		finding.Claim = "The program sent itself SIGABRT, which arrived in " + a.caller
 	} else if callee := t.Frame(max(a.own-1, a.call)); a.own > a.call+1 && !isAbort(callee) && !callee.Machinery {
-		finding.Claim, finding.Cause = callee.Title()+" aborted the program when "+a.caller+" called it", callee.Function
+		finding.Claim, finding.Cause = title(callee)+" aborted the program when "+a.caller+" called it", callee.Function
 	}
 	return a.withEvidence(finding), true
+}
+
+// said explains an abort by the last words of the function that called it.
+func (c *Case) said(a aborting) (Finding, bool) {
+	if words, found := c.lastWords(a.Thread, a.start); found {
+		return words.finding(a.Thread), true
+	}
+	return Finding{}, false
 }
 
 func isAbort(f stack.Frame) bool {
@@ -69,7 +77,7 @@ func (a aborting) withEvidence(finding Finding) Finding {
 
 // libraryAbort explains a failed assertion, or an abort of the C library's own.
 func (c *Case) libraryAbort(a aborting) (Finding, bool) {
-	handler, asserted := within(a.Thread, a.start, "__assert", "__libc_assert_fail", "__glibcxx_assert_fail", "__replacement_assert")
+	handler, asserted := within(a.Thread, a.start, "__assert", "__libc_assert_fail")
 	message := c.abortMessage(a)
 	failed, isAssertion := glibc.ParseAssertion(message)
 	var finding Finding
@@ -79,12 +87,16 @@ func (c *Case) libraryAbort(a aborting) (Finding, bool) {
 	case heap:
 		finding = NewFinding(HeapCorruption, a.Thread, "The heap is corrupt, as the allocator found when %s called it", a.caller)
 	case asserted && handler+1 < a.Len():
-		finding = NewFinding(Assertion, a.Thread, "An assertion failed in %s", Call(a.Thread, handler+1))
+		finding = NewFinding(Assertion, a.Thread, "An assertion failed in %s", culprit(a.Thread, handler+1))
 		if isAssertion {
 			message = failed.Condition
 		}
 	case asserted || isAssertion:
 		finding = NewFinding(Assertion, a.Thread, "An assertion failed beneath %s", a.caller)
+	case strings.HasPrefix(message, "*** stack smashing"):
+		finding = NewFinding(Abort, a.Thread, "The stack protector found that a buffer on the stack of %s was overrun", a.caller)
+	case strings.HasPrefix(message, "*** buffer overflow"):
+		finding = NewFinding(Abort, a.Thread, "A fortified call in %s would have overrun its buffer", a.caller)
 	case message != "":
 		finding = NewFinding(Abort, a.Thread, "The C library aborted the program in %s", a.caller)
 	default:

@@ -19,7 +19,7 @@ func (c *Case) badAccess(f fault) Finding {
 	if size, below := c.stackAbove(f); below {
 		return c.stackOverflow(f, size)
 	}
-	verb, where := "Accessed memory", Call(f.Thread, f.index)
+	verb, where := "Accessed memory", culprit(f.Thread, f.index)
 	if f.access != nil && f.access.Writes {
 		verb = "Wrote"
 	} else if f.access != nil {

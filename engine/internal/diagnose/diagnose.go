@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/lazy"
@@ -42,13 +43,17 @@ const (
 const InRecursion = "recursion"
 
 // MaxMessage is how much of a recovered message is quoted.
-const MaxMessage = 1000
+const MaxMessage = 4096
+
+// How many characters of a claim, and of what it quotes, a summary has. That keeps it to a few lines.
+const maxClaim, maxQuoted = 400, 240
 
 // Finding is one thing that went wrong.
 type Finding struct {
 	Kind     Kind
 	Claim    string // A sentence without its full stop.
 	Message  string // Recovered from the program's memory, so it may be secret.
+	Values   string // Likewise: the members of an exception.
 	Cause    string // What tells it from others of its kind in the same function. It is the same in every run.
 	Threads  []*stack.Thread
 	Evidence []Evidence
@@ -57,10 +62,31 @@ type Finding struct {
 
 // Summary is the finding as one sentence, which quotes the message if asked to.
 func (f Finding) Summary(withMessage bool) string {
-	if f.Message == "" || !withMessage {
-		return printable.String(f.Claim) + "."
+	summary := shortened(f.Claim, maxClaim)
+	if f.Message != "" && withMessage {
+		summary += `: "` + shortened(strings.TrimSpace(f.Message), maxQuoted) + `"`
 	}
-	return printable.String(f.Claim + `: "` + strings.TrimSpace(f.Message) + `".`)
+	if f.Values != "" && withMessage {
+		summary += ", with " + shortened(f.Values, maxQuoted/2)
+	}
+	return summary + "."
+}
+
+// Unabridged is the message, if the summary has only some of it.
+func (f Finding) Unabridged() string {
+	if whole := printable.String(strings.TrimSpace(f.Message)); utf8.RuneCountInString(whole) > maxQuoted {
+		return whole
+	}
+	return ""
+}
+
+// shortened makes a text printable, and leaves out its middle if it is too long: the end often has the cause.
+func shortened(text string, most int) string {
+	runes := []rune(printable.String(text))
+	if len(runes) <= most {
+		return string(runes)
+	}
+	return string(runes[:most*2/3]) + " … " + string(runes[len(runes)-most/3:])
 }
 
 // Evidence is a claim, and the frame that shows it.
@@ -78,6 +104,7 @@ type Case struct {
 
 	threads lazy.Value[*roster]
 	holders lazy.Map[arch.Addr, []holding] // Of locks that record no owner.
+	blamed  lazy.Value[int]
 }
 
 func (c *Case) libc() *glibc.Library { return c.Program.Libc() }
@@ -130,6 +157,9 @@ func (c *Case) crash() []Finding {
 		own, found = c.abort(t, 0)
 		// A handler that only raises or aborts again adds nothing.
 		found = found && !slices.ContainsFunc(findings, func(f Finding) bool { return own.Kind == Abort || f.Kind == own.Kind })
+	}
+	if !found && len(findings) == 0 {
+		own, found = c.breakpoint(t)
 	}
 	if found {
 		findings = append(findings, own)

@@ -159,7 +159,7 @@ func TestFailuresOfAStrippedStaticProgram(t *testing.T) {
 func TestSmashedReturnAddresses(t *testing.T) {
 	t.Parallel()
 	expect(t, host, lab.Build(t, "failures.c", "gcc -g -O2 -fstack-protector-all"), map[string]string{
-		"smash": `abort: The C library aborted the program in smash (failures.c:...): "*** stack smashing detected ***: terminated".`,
+		"smash": `abort: The stack protector found that a buffer on the stack of smash (failures.c:...) was overrun: "*** stack smashing detected ***: terminated".`,
 	})
 	i386 := lab.Machines[1] // There the return succeeds, and the fault is at its target.
 	expect(t, i386, lab.Build(t, "failures.c", i386.Compiler+" -g -O2 -fno-stack-protector"), map[string]string{
@@ -217,7 +217,7 @@ func TestFailuresOfCPlusPlus(t *testing.T) {
 			t.Parallel()
 			expect(t, host, lab.Build(t, "failures.cpp", compiler), map[string]string{
 				"throw":   `uncaught-exception: Nothing caught the store::Full thrown in store::put (...): "no room for 512 bytes".`,
-				"int":     "uncaught-exception: Nothing caught the int thrown in main (failures.cpp:14).",
+				"int":     "uncaught-exception: Nothing caught the int thrown in main (failures.cpp:14), with the value 42.",
 				"rethrow": `uncaught-exception: Nothing caught the store::Full rethrown in main (failures.cpp:21): "no room for 64 bytes".`,
 				"caught":  "abort: main (failures.cpp:22) called std::terminate.",
 			})

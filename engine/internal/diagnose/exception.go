@@ -13,6 +13,8 @@ import (
 // thrown is a C++ exception.
 type thrown struct {
 	class, what string
+	object      arch.Addr
+	bases       map[string]arch.Addr // Where each of its classes lies.
 }
 
 // The marks with which libstdc++ and libc++abi begin the unwinder's part of an exception's header. A last byte of 1 is a rethrown exception_ptr.
@@ -45,7 +47,10 @@ func (c *Case) exception(t *stack.Thread, start int, throwing bool) (thrown, boo
 			}
 			info, _ := c.Memory.Pointer(object - unwindHeader - typeBefore)
 			if class := c.className(info); class != "" {
-				return thrown{class, c.what(object, info)}, true
+				e := thrown{class: class, object: object, bases: map[string]arch.Addr{}}
+				c.bases(object, info, e.bases)
+				e.what = c.what(e)
+				return e, true
 			}
 		}
 	}
@@ -86,27 +91,4 @@ func (c *Case) className(info arch.Addr) string {
 		return ""
 	}
 	return class
-}
-
-// what reads the message of a std::runtime_error or std::logic_error, which follows its table pointer in both libraries.
-// The type_info of a class with one base ends in that base's.
-func (c *Case) what(object, info arch.Addr) string {
-	word := arch.Addr(c.Memory.Arch.WordSize)
-	for range MaxPlumbing {
-		switch c.className(info) {
-		case "std::runtime_error", "std::logic_error":
-			object += word
-			fallthrough
-		case "char const*":
-			text, _ := c.Memory.Pointer(object)
-			message, _, _ := c.Memory.CString(text, MaxMessage)
-			return message
-		}
-		table, _ := c.Memory.Pointer(info)
-		if symbol, _, _ := c.Program.SymbolAt(table); !strings.Contains(symbol, "__si_class_type_info") {
-			break
-		}
-		info, _ = c.Memory.Pointer(info + 2*word)
-	}
-	return ""
 }

@@ -1,11 +1,13 @@
 package diagnose
 
 import (
+	"strings"
 	"syscall"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/code/instruction"
+	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/stack"
 )
 
@@ -44,7 +46,7 @@ func (c *Case) ownFault(t *stack.Thread) (Finding, bool) {
 		}
 	case syscall.SIGFPE:
 		if signal.Code == floatDivision {
-			finding := NewFinding(DivisionByZero, t, "Divided a floating-point number by zero in %s, and the program traps that", Call(t, 0))
+			finding := NewFinding(DivisionByZero, t, "Divided a floating-point number by zero in %s, and the program traps that", culprit(t, 0))
 			finding.Cause = "floating-point"
 			finding.Add(t, 0, "The kernel reports it here")
 			return finding, true
@@ -111,8 +113,18 @@ func (c *Case) trap(f fault) (Finding, bool) {
 	if f.in.Kind != instruction.Trap {
 		return Finding{}, false
 	}
+	if words, found := c.lastWords(f.Thread, f.index); found {
+		return words.finding(f.Thread), true
+	}
+	// A hardened C++ library traps in its own inlined code, and has no text unless the compiler records one.
+	if own := OwnFrame(f.Thread, f.index); own > f.index && strings.Contains(f.Frame(own-1).File, "/c++/") {
+		callee := f.Frame(own - 1)
+		finding := f.finding(Assertion, "A check in the C++ library failed when %s called %s", Where(f.Frame(own)), title(callee))
+		finding.Cause = names.Generic(callee.Function)
+		return finding, true
+	}
 	const claim = "%s reached a trap, which compilers put where a check fails or where code is not meant to go on"
-	finding := f.finding(Signal, claim, Call(f.Thread, f.index))
+	finding := f.finding(Signal, claim, culprit(f.Thread, f.index))
 	finding.Cause = "trap"
 	return finding, true
 }
@@ -121,7 +133,7 @@ func (c *Case) division(f fault) (Finding, bool) {
 	if divisor, known := c.operand(f.in, f.frame.Register); f.in.Kind != instruction.Divide || !known || divisor != 0 {
 		return Finding{}, false
 	}
-	return f.finding(DivisionByZero, "Divided by zero in %s", Call(f.Thread, f.index)), true
+	return f.finding(DivisionByZero, "Divided by zero in %s", culprit(f.Thread, f.index)), true
 }
 
 // finding makes one that the instruction proves.

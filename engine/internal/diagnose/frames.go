@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/stack"
 )
 
@@ -20,9 +21,20 @@ func Where(f stack.Frame) string {
 		notes = append(notes, "a guess")
 	}
 	if notes == nil {
-		return f.Title()
+		return title(f)
 	}
-	return f.Title() + " (" + strings.Join(notes, ", ") + ")"
+	return title(f) + " (" + strings.Join(notes, ", ") + ")"
+}
+
+func title(f stack.Frame) string { return briefName(f.Title()) }
+
+// briefName leaves out a name's template arguments where they would swamp a sentence.
+func briefName(name string) string {
+	const longest = 80
+	if len(name) <= longest {
+		return name
+	}
+	return shortened(names.Generic(name), longest)
 }
 
 // OwnFrame is Thread.OwnFrame, or else start.
@@ -39,7 +51,7 @@ func Call(t *stack.Thread, index int) string {
 	case own == index:
 		return Where(t.Frame(index))
 	case t.Frame(own).Kind == stack.Interpreted:
-		return t.Frame(index).Title() + ", under " + Where(t.Frame(own))
+		return title(t.Frame(index)) + ", under " + Where(t.Frame(own))
 	default:
 		return calledAs(t, own-1) + ", called by " + Where(t.Frame(own))
 	}
@@ -50,7 +62,15 @@ func calledAs(t *stack.Thread, index int) string {
 	if frame := t.Frame(index); frame.Function == "" && index+1 < t.Len() {
 		return cmp.Or(t.Frame(index+1).Called(), frame.Title())
 	}
-	return t.Frame(index).Title()
+	return title(t.Frame(index))
+}
+
+// culprit is Call for a frame that failed. A wrapper that was inlined, such as strcpy's, is part of the program's function.
+func culprit(t *stack.Thread, index int) string {
+	if own := OwnFrame(t, index); own > index && t.Frame(own-1).Kind == stack.Inlined && t.Frame(own).Kind.IsNative() {
+		return Where(t.Frame(own))
+	}
+	return Call(t, index)
 }
 
 // nameScript adds the line of the program's own script under which native code failed.

@@ -21,7 +21,7 @@ func (c *Case) refusedBranch(f fault) (Finding, bool) {
 		finding.Cause = "return"
 		return finding, true
 	case instruction.Call, instruction.Jump:
-		return f.finding(BadJump, "%s was jumping to %#x, which is not code", Call(f.Thread, f.index), to), true
+		return f.finding(BadJump, "%s was jumping to %#x, which is not code", culprit(f.Thread, f.index), to), true
 	}
 	return Finding{}, false
 }
@@ -37,7 +37,7 @@ func (c *Case) badJump(f fault) Finding {
 	if f.index+1 == f.Len() {
 		return finding
 	}
-	caller, where := f.Frame(f.index+1), Call(f.Thread, f.index+1)
+	caller, where := f.Frame(f.index+1), culprit(f.Thread, f.index+1)
 	switch direct, known := c.calledThere(f, caller); {
 	case direct && pc == 0:
 		finding.Claim = "Called a null function pointer in " + where

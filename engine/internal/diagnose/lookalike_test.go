@@ -98,7 +98,7 @@ func TestReasonsToTerminate(t *testing.T) {
 			expect(t, host, lab.Build(t, "findings/terminate.cpp", compiler), map[string]string{
 				"runtime":  `uncaught-exception: Nothing caught the std::runtime_error thrown in load (terminate.cpp:22): "no settings".`,
 				"handler":  `uncaught-exception: Nothing caught the std::runtime_error thrown in load (terminate.cpp:22): "no settings".`,
-				"range":    `uncaught-exception: Nothing caught the std::out_of_range thrown in std::...::at, called by main (terminate.cpp:35): "vector...".`,
+				"range":    `uncaught-exception: Nothing caught the std::out_of_range thrown in ...main (terminate.cpp:35): "vector...".`,
 				"again":    `uncaught-exception: Nothing caught the std::runtime_error rethrown in main (terminate.cpp:45): "no settings".`,
 				"noexcept": `uncaught-exception: The std::runtime_error thrown ... reached a function that may not throw: "no settings".`,
 				"nothing":  "abort: The C++ runtime called std::terminate on a throw in main (terminate.cpp:38).",
@@ -119,15 +119,19 @@ func TestSanitizers(t *testing.T) {
 		t.Setenv(tool+"_OPTIONS", options)
 	}
 	address := map[string]string{
-		"freed":    `sanitizer: AddressSanitizer reported heap-use-after-free in peek (sanitized.c:6): "READ of size 4 at ...".`,
-		"overflow": `sanitizer: AddressSanitizer reported heap-buffer-overflow in main (sanitized.c:12): "WRITE of size 8 at ...".`,
-		"twice":    "sanitizer: AddressSanitizer reported double-free in main (sanitized.c:15).",
+		"freed": `sanitizer: AddressSanitizer reported heap-use-after-free in peek (sanitized.c:6), on memory freed in main (sanitized.c:13) ` +
+			`and allocated in main (sanitized.c:11): "READ of size 4 at ... thread T0; the address is 0 bytes inside of 4-byte region".`,
+		"overflow": `sanitizer: AddressSanitizer reported heap-buffer-overflow in main (sanitized.c:12), on memory allocated in ...: "WRITE of size 8 at ...".`,
+		"twice":    "sanitizer: AddressSanitizer reported double-free in main (sanitized.c:15), on memory freed in main (sanitized.c:13) ...",
 		"null":     "null-dereference: Read through a null pointer in peek ...\nsanitizer: AddressSanitizer reported SEGV in peek (sanitized.c:6).",
 		"abort":    "abort: main (sanitized.c:18) called abort.",
 	}
 	for flags, cases := range map[string]map[string]string{
 		"address": address, "address -static-libasan": address,
-		"undefined -fno-sanitize-recover": {"sum": "sanitizer: UndefinedBehaviorSanitizer reported add-overflow in add (sanitized.c:7)."},
+		"undefined -fno-sanitize-recover": {
+			"sum": `sanitizer: UndefinedBehaviorSanitizer reported add-overflow in add (sanitized.c:7): ` +
+				`"signed integer overflow: 2147483647 + 2 cannot be represented in type 'int'".`,
+		},
 	} {
 		expect(t, host, lab.Build(t, "findings/sanitized.c", "gcc -g -w -fsanitize="+flags), cases)
 	}

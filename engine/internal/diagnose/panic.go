@@ -23,6 +23,14 @@ func (c *Case) rustPanic(a aborting) (Finding, bool) {
 	return finding, true
 }
 
+// rustOutOfMemory explains the abort that follows a failed allocation.
+func (c *Case) rustOutOfMemory(a aborting) (Finding, bool) {
+	if _, failed := within(a.Thread, a.start, "rust_oom", "handle_alloc_error"); !failed {
+		return Finding{}, false
+	}
+	return NewFinding(OutOfMemory, a.Thread, "Memory ran out in %s", a.caller), true
+}
+
 // rustChecks begin the messages of the checks that Rust makes itself.
 var rustChecks = []string{"index out of bounds", "called `Result::unwrap()`", "called `Option::unwrap()`"}
 

@@ -3,11 +3,13 @@ package diagnose
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	origin "cairn/engine/internal/debug/plumbing"
+	"cairn/engine/internal/stack"
 )
 
 // sanitizers are the tools, by the part of their symbols' and their libraries' names.
@@ -19,16 +21,12 @@ var sanitizers = []struct{ mark, name string }{
 
 // sanitizer explains an abort by a sanitizer's runtime. ThreadSanitizer also stands in for abort itself, which proves nothing.
 func (c *Case) sanitizer(a aborting) (Finding, bool) {
-	var functions []string
-	dying := false
-	for i, frame := range plumbing(a.Thread, a.start) {
-		inRuntime := frame.Module != nil && slices.Contains(origin.Sanitizers, origin.Stem(frame.Module.Name))
-		stripped := inRuntime && i == a.call+1 && frame.Function == ""
-		dying = dying || stripped || frame.Function == "__sanitizer::Die" || frame.Function == "__sanitizer::Abort"
-		functions = append(functions, frame.Function)
-	}
-	if !dying {
+	if !isSanitizerDying(a.Thread, a.start) {
 		return Finding{}, false
+	}
+	var functions []string
+	for _, frame := range plumbing(a.Thread, a.start) {
+		functions = append(functions, frame.Function)
 	}
 	tool, fault := "A sanitizer", faultByFunction(functions)
 	for _, known := range sanitizers {
@@ -42,12 +40,26 @@ func (c *Case) sanitizer(a aborting) (Finding, bool) {
 		if report := c.sanitizerReport(); report != "" {
 			tool, fault, detail = parseReport(report)
 		}
+	} else if a.call >= 0 {
+		detail = c.undefinedBehaviour(a, fault)
 	}
 	own := c.focus(a.Thread) // A fault that it caught is beyond its signal handler.
 	finding := NewFinding(Sanitizer, a.Thread, "%s reported %s%s", tool, cmp.Or(fault, "an error"), InOwnFrame(a.Thread, own))
 	finding.Message, finding.Cause = detail, strings.TrimSpace(tool+" "+fault)
 	finding.Add(a.Thread, own, "%s led to it", Where(a.Frame(own)))
+	c.addRecorded(&finding)
 	return finding, true
+}
+
+func isSanitizerDying(t *stack.Thread, start int) bool {
+	for i, frame := range plumbing(t, start) {
+		inRuntime := frame.Module != nil && slices.Contains(origin.Sanitizers, origin.Stem(frame.Module.Name))
+		stripped := inRuntime && frame.Function == "" && i > start && isAbort(t.Frame(i-1))
+		if stripped || frame.Function == "__sanitizer::Die" || frame.Function == "__sanitizer::Abort" {
+			return true
+		}
+	}
+	return false
 }
 
 // faultByFunction names what was found by the function that reports it, for the tools that keep no text.
@@ -83,7 +95,7 @@ func (c *Case) sanitizerReport() string {
 			text, _, _ := bytes.Cut(chunk.Data[at:min(at+longest, len(chunk.Data))], []byte{0})
 			before, report, found := bytes.Cut(text, []byte("==ERROR: "))
 			if pid, _ := strconv.Atoi(string(before[bytes.LastIndexByte(before, '=')+1:])); found && c.isSelf(pid) {
-				return string(report)
+				return regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(string(report), "") // It has colours for a terminal.
 			}
 			at += max(len(text)&^(page-1), page)
 		}
@@ -99,8 +111,13 @@ func parseReport(report string) (tool, fault, detail string) {
 		headline, _, _ = strings.Cut(summary, "\n")
 	}
 	fault, _, _ = strings.Cut(strings.TrimPrefix(headline, "attempting "), " ")
+	said := whereabouts(rest)
 	if access, _, _ := strings.Cut(rest, "\n"); strings.HasPrefix(access, "READ of size") || strings.HasPrefix(access, "WRITE of size") {
-		detail = access
+		said = slices.Insert(said, 0, access)
+	} else if said == nil && fault != "SEGV" {
+		first, _, _ := strings.Cut(report, "\n")
+		said = []string{strings.TrimPrefix(first, tool+": ")}
 	}
+	detail = strings.Join(said, "; ")
 	return tool, strings.TrimSuffix(fault, ":"), detail
 }

@@ -59,7 +59,7 @@ func (c *Case) Signalled(t *stack.Thread, signal *target.Signal, own int) Findin
 	const bySeccomp, byDispatch = 1, 2
 	name, where := cmp.Or(unix.SignalName(signal.Number), fmt.Sprintf("Signal %d", signal.Number)), Where(t.Frame(own))
 	if signal.HasInfo && signal.Code > 0 && own == OwnFrame(t, 0) {
-		where = Call(t, 0)
+		where = culprit(t, 0)
 	}
 	finding, call := NewFinding(Signal, t, "%s arrived in %s", name, where), c.callOf(t).Name
 	switch meaning := meanings[signalCode{signal.Number, signal.Code}]; {

@@ -9,6 +9,8 @@ import (
 	"cairn/engine/internal/runtimes/jit"
 	"cairn/engine/internal/runtimes/mono"
 	"cairn/engine/internal/runtimes/python"
+	"cairn/engine/internal/runtimes/sanitizer"
+	"cairn/engine/internal/runtimes/tokio"
 	v8 "cairn/engine/internal/runtimes/v8"
 	"cairn/engine/internal/stack"
 )
@@ -29,6 +31,8 @@ var All = []Plugin{
 	{Open: jit.Logs},
 	{Open: golang.Open, Collect: golang.Collect},
 	{Open: python.Open, Collect: python.Collect},
+	{Open: tokio.Open},
+	{Open: sanitizer.Open},
 }
 
 // Open makes each runtime for a target.

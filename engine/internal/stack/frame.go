@@ -60,6 +60,10 @@ func (f Frame) WhyNoVariables() string {
 	switch {
 	case f.Language != "" && f.runtimeScope() == nil:
 		return "Cairn does not read this frame's variables."
+	case f.As == Recorded:
+		return "Only the place of this call was recorded."
+	case f.As == Suspended:
+		return "This function keeps no variables while it is suspended here."
 	case f.Language != "":
 		return "This frame has no parameters or locals."
 	case f.Module != nil && f.Module.DWARF() == nil:

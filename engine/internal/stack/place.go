@@ -2,6 +2,7 @@ package stack
 
 import (
 	"cmp"
+	stddwarf "debug/dwarf"
 	"fmt"
 	"hash/fnv"
 	"slices"
@@ -28,7 +29,12 @@ const (
 	Signal      Kind = "signal"    // The trampoline between a handler and what it interrupted.
 	JIT         Kind = "jit"
 	Interpreted Kind = "interpreted" // Only a runtime knows of it. Its registers are its host's.
+	Suspended   Kind = "suspended"   // An async function or a coroutine that waits to be resumed.
+	Recorded    Kind = "recorded"    // A call of an earlier time, of which a tool has kept the place.
 )
+
+// IsNative reports whether such a frame stands at an instruction of its own.
+func (k Kind) IsNative() bool { return k != Interpreted && k != Suspended && k != Recorded }
 
 // Site is a place in the source.
 type Site struct {
@@ -37,6 +43,7 @@ type Site struct {
 	Line     int
 	Language string // Of managed code.
 	Library  bool   // It is in the plumbing of a language's runtime or standard library.
+	As       Kind   // Suspended or Recorded, for native code that has no registers. Within the engine its kind is Interpreted.
 }
 
 // Place is where in the program a frame stands. All frames that stand there share it.
@@ -100,6 +107,18 @@ func (p *Place) Declared() dwarf.Line {
 		return dwarf.Line{File: dwarf.File{Path: p.File}, Number: p.FirstLine}
 	}
 	return p.entry.Declared()
+}
+
+// IsVariadic reports whether the place's function is declared to take further arguments.
+func (p *Place) IsVariadic() bool {
+	for _, e := range []dwarf.Entry{p.entry.Entry, p.entry.Declaration()} {
+		for child := range e.Children() {
+			if child.Tag() == stddwarf.TagUnspecifiedParameters {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (p *Place) sameFunction(other *Place) bool {

@@ -48,6 +48,7 @@ type Target struct {
 	linked      lazy.Map[*module.Module, *plumbing.Module]
 	owners      lazy.Value[map[*memory.Region]*Thread]
 	tasks       lazy.Value[tasks]
+	values      lazy.Value[*value.Context]
 	recent      recent
 	shown       pretty.Recent
 }

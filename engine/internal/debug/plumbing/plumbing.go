@@ -18,6 +18,7 @@ var Sanitizers = []string{"libasan", "libhwasan", "liblsan", "libtsan", "libubsa
 var libraries = append([]string{
 	"ld", "ld64", "ld-linux", "ld-musl", "libc", "libc_malloc_debug", "libdl", "libm", "libmvec", "libpthread", "librt",
 	"libatomic", "libgcc_s", "libunwind", "libstdc++", "libc++", "libc++abi", "libgfortran", "libstd",
+	"libabsl", "libglog",
 	"linux-gate", "linux-vdso", "linux-vdso32", "linux-vdso64", "[vdso]",
 }, Sanitizers...)
 
@@ -27,7 +28,7 @@ func Stem(name string) string {
 	if !shared && name != "[vdso]" {
 		return ""
 	}
-	for _, family := range []string{"ld-linux", "ld-musl", "libclang_rt"} {
+	for _, family := range []string{"ld-linux", "ld-musl", "libclang_rt", "libabsl"} {
 		if strings.HasPrefix(stem, family) {
 			return family
 		}
@@ -45,9 +46,9 @@ func Stem(name string) string {
 
 // sourceFolders are parts of the paths of the runtimes' sources, and of the headers whose functions end up in a program.
 var sourceFolders = []string{
-	"/include/c++/", "-linux-gnu/c++/", "-linux-gnueabihf/c++/", "/usr/include/bits/", "-linux-gnu/bits/", "/lib/gcc/", "/lib/clang/",
+	"/include/c++/", "-linux-gnu/c++/", "-linux-gnueabihf/c++/", "/usr/include/", "/include/bits/", "-linux-gnu/bits/", "/lib/gcc/", "/lib/clang/",
 	"/libgcc/", "/libstdc++-v3/", "/libsanitizer/", "/compiler-rt/lib/", "/libcxx/src/", "/libcxxabi/src/", "/libunwind/src/",
-	"/lib/rustlib/src/rust/library/", "/runtime/cgo/",
+	"/lib/rustlib/src/rust/library/", "/runtime/cgo/", "/absl/",
 }
 
 var sourceRoots = []string{"/rustc/", "/rust/deps/", "/usr/src/rustc-"}
