@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sort"
 
+	"cairn/engine/internal/base/mapfile"
 	"cairn/engine/internal/base/radix"
 	"cairn/engine/internal/debug/names"
 )
@@ -115,6 +116,45 @@ func (s *Symbols) withKey(key []byte) iter.Seq[int] {
 		all, hash := s.byKey(), crc32.Checksum(key, castagnoli)
 		i := sort.Search(len(all), func(i int) bool { return all[i].hash >= hash })
 		for ; i < len(all) && all[i].hash == hash && yield(int(all[i].index)); i++ {
+		}
+	}
+}
+
+// Suffixed yields the symbols whose mangled names end in one of some texts, which all begin with a dot.
+// Few names have a dot, so a table with no such symbol takes one quick pass over its names.
+func (s *Symbols) Suffixed(suffixes ...string) iter.Seq[Symbol] {
+	const piece = 1 << 20
+	var ends []int
+	for start := 0; start < len(s.names); start += piece {
+		end := min(start+piece, len(s.names))
+		for at := start; ; at++ {
+			dot := bytes.IndexByte(s.names[at:end], '.')
+			if dot < 0 {
+				break
+			}
+			at += dot
+			for _, suffix := range suffixes {
+				if stop := at + len(suffix); stop < len(s.names) && s.names[stop] == 0 && string(s.names[at:stop]) == suffix {
+					ends = append(ends, stop)
+				}
+			}
+		}
+		if len(s.names) > piece {
+			mapfile.Shed(s.names[start:end])
+		}
+	}
+	return func(yield func(Symbol) bool) {
+		if ends == nil {
+			return
+		}
+		starts := map[uint64]bool{}
+		for _, end := range ends {
+			starts[uint64(bytes.LastIndexByte(s.names[:end], 0)+1)] = true
+		}
+		for i := range s.Len() {
+			if r, defined := s.raw(i); defined && starts[uint64(r.name)] && !yield(s.symbol(r)) {
+				return
+			}
 		}
 	}
 }
