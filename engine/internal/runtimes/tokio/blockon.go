@@ -44,7 +44,7 @@ func (r *Runtime) futuresOn(thread *stack.Thread) iter.Seq2[int, value.Value] {
 					continue
 				} else if !yield(i, future) {
 					return
-				} else if async == nil && r.futureOf(future.Type).kind == asyncFunction {
+				} else if kind := r.futureOf(future.Type); async == nil && kind.mayAwait() && !isNamed(future.Type, "Pin") {
 					async = future.Type
 				}
 			}
@@ -57,42 +57,44 @@ func (r *Runtime) futuresOn(thread *stack.Thread) iter.Seq2[int, value.Value] {
 	}
 }
 
-// pinnedIn finds an async function's state in the frame of the function that polls it. Optimised code gives it no location,
-// but passes its address to the poll, or if that is inlined, records the number of an await in it. It gives 0 unless all those agree.
+// pinnedIn finds a future in the frame of the function that polls it. Optimised code gives it no location, but passes its address
+// to be polled and to be dropped, or records the number of an await in it. It gives 0 unless most of those agree.
 func (r *Runtime) pinnedIn(f stack.Frame, t *futureType) arch.Addr {
 	code, host := effect.Code{Arch: r.Arch, Memory: r.Memory}, r.Program.CodeAt(f.PC.Within())
 	tag, variants := t.Variants()
-	if !code.Analysable() || len(r.Arch.Arguments) == 0 || host.Function.Function == nil || tag == nil {
+	if !code.Analysable() || len(r.Arch.Arguments) == 0 || host.Function.Function == nil {
 		return 0
 	}
-	offsets := map[int64]bool{}
+	votes, cast := map[int64]int{}, 0
 	for _, part := range host.Function.Ranges {
 		start := host.Module.Bias.ToProcess(part.Low)
 		text, _ := r.Memory.Bytes(start, uint64(part.High-part.Low))
 		known := effect.Sums{}
 		for addr, in := range code.Sweep(start, text) {
 			if first, isKnown := known.Of(r.Arch.Arguments[0]); in.Flow == effect.Call && isKnown && first.Base == r.Arch.SP {
-				if callee := r.Program.CodeAt(code.Destination(addr + arch.Addr(in.Size))); len(callee.Scopes) > 0 && t.isPoller(callee.Scopes[0].Entry) {
-					offsets[first.Offset] = true
+				if callee := r.Program.CodeAt(code.Destination(addr + arch.Addr(in.Size))); t.isPassedTo(callee) {
+					votes[first.Offset]++
+					cast++
 				}
 			}
 			for _, e := range in.Effects {
 				known[r.Arch.SP] = effect.Sum{Base: r.Arch.SP} // It stays where it is throughout the body.
 				state, isConstant := known.Constant(e.Reg)
 				base, inFrame := known.Of(e.Base)
-				if e.Operation == effect.Store && e.Size == 1 && isConstant && inFrame && base.Base == r.Arch.SP && state < uint64(len(variants)) {
+				if e.Operation == effect.Store && e.Size == 1 && isConstant && inFrame && base.Base == r.Arch.SP && tag != nil && state < uint64(len(variants)) {
 					at := r.Program.CodeAt(addr)
 					if strings.HasPrefix(variants[state].Type.Entry.Name(), "Suspend") && t.isPolledBy(at) &&
 						at.Line().Number == variants[state].Declared().Number {
-						offsets[base.Offset+e.Offset-int64(tag.Offset)] = true
+						votes[base.Offset+e.Offset-int64(tag.Offset)]++
+						cast++
 					}
 				}
 				known.Apply(e)
 			}
 		}
 	}
-	for offset := range offsets {
-		if addr := f.SP.Add(offset); len(offsets) == 1 && offset >= 0 && addr+arch.Addr(t.Size()) <= f.CFA {
+	for offset, count := range votes {
+		if addr := f.SP.Add(offset); 2*count > cast && offset >= 0 && addr+arch.Addr(t.Size()) <= f.CFA {
 			return addr
 		}
 	}
@@ -104,6 +106,15 @@ func (f *futureType) poller() string { return strings.Replace(f.Function, "_env#
 
 func (f *futureType) isPoller(function dwarf.Entry) bool {
 	return names.Generic(function.QualifiedName()) == f.poller()
+}
+
+func (f *futureType) isPassedTo(callee *program.Code) bool {
+	if len(callee.Scopes) == 0 {
+		return false
+	}
+	function := callee.Scopes[0].Entry
+	drops := strings.HasPrefix(function.Name(), "drop_") && strings.HasSuffix(function.Name(), "<"+f.QualifiedName()+">")
+	return drops || f.isPoller(function)
 }
 
 func (f *futureType) isPolledBy(code *program.Code) bool {
