@@ -23,7 +23,7 @@ func readArguments(p *target.Process) {
 	inStack := func(addr arch.Addr) bool { return addr > random && addr < stack.End }
 	texts := func(list arch.Addr) (texts []string) {
 		for budget := stack.End - random; len(texts) < maxStartWords && inStack(wordAt(list)); list = list.Add(word) {
-			text, whole, _ := p.Memory.CString(wordAt(list), min(maxArgument, int(budget)))
+			text, whole, _ := p.Memory.CString(wordAt(list), int(min(maxArgument, budget)))
 			if !whole {
 				break
 			}
