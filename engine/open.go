@@ -23,6 +23,7 @@ type Options struct {
 	DebugDirs  []string
 	SourceMap  []PathMapping
 	JITMaps    []string       // Perf maps and jitdumps.
+	Natvis     []string       // Natvis files, or folders of them. They outrank those beside the program and in NatvisFolder.
 	Debuginfod bool           // Download what the stacks lack before Open or Attach returns, and sources when they are asked for.
 	Full       bool           // Attach copies all memory in use, however large.
 	Progress   func(Progress) // It may be called from any goroutine.

@@ -30,6 +30,8 @@ const (
 	DownloadFailed ProblemKind = "download-failed"  // A debuginfod server could not be used.
 	StackLacksFile ProblemKind = "stack-lacks-file" // It is the Advice.
 	RuntimeProblem ProblemKind = "runtime"          // A language's frames or tasks cannot all be read.
+	NatvisProblem  ProblemKind = "natvis"           // A natvis file cannot be read, or has entries that do not fit this build.
+	ScriptsNotRun  ProblemKind = "scripts-not-run"  // The program comes with scripts for gdb.
 	Unreadable     ProblemKind = "unreadable"       // The snapshot is closed, or one of its files has changed.
 )
 
@@ -67,6 +69,8 @@ func (s *Snapshot) ListProblems() (problems []Problem) {
 		for runtime := range stack.Having[stack.Runtime](s.target) {
 			add(RuntimeProblem, runtime.Problems()...)
 		}
+		add(NatvisProblem, s.natvisProblems()...)
+		add(ScriptsNotRun, s.scriptProblem())
 	})
 	add(Unreadable, sentence(err))
 	return problems

@@ -30,6 +30,7 @@ import (
 	"cairn/engine/internal/image/module"
 	"cairn/engine/internal/runtimes"
 	"cairn/engine/internal/stack"
+	"cairn/engine/internal/values/natvis"
 )
 
 // Addr is an address in the target.
@@ -107,6 +108,7 @@ func newSnapshot(process *target.Process, modules *module.Set, from origin) *Sna
 	s.Origin = Whence{process.Host, process.Path, process.Time}
 	s.heap = &heap.Reader{Target: s.target}
 	s.target.Heap = s.heap
+	s.target.Natvis = natvis.NewSet(s.natvisSources)
 	s.target.Start(runtimes.Open(s.target))
 	s.diagnosis, s.threads = &diagnose.Case{Target: s.target, Blocks: s.heap}, each(s.target.Threads, s.threadOf)
 	if signal := process.Signal; signal != nil && len(s.threads) > 0 {

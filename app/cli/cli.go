@@ -101,7 +101,7 @@ and says what went wrong. It only reads: it never changes a process or its files
 		},
 	}
 	target.addTo(root)
-	root.AddCommand(reportCommand(), heapCommand(), triageCommand(), saveCommand(), packCommand(), demoCommand(window), manualCommand())
+	root.AddCommand(reportCommand(), heapCommand(), triageCommand(), saveCommand(), packCommand(), natvisCommand(), demoCommand(window), manualCommand())
 	return root
 }
 

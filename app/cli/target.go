@@ -37,6 +37,7 @@ func (t *targetFlags) addSearchTo(command *cobra.Command) {
 	flags.StringArrayVar(&t.options.DebugDirs, "debug-dir", nil, "look for debug files in `DIR` too (repeatable)")
 	flags.StringArrayVar(&t.sourceMap, "source-map", nil, "find sources recorded under FROM in TO (`FROM=TO`, repeatable)")
 	flags.StringArrayVar(&t.options.JITMaps, "jit-map", nil, "name generated code by the perf map or jitdump `FILE` (repeatable)")
+	flags.StringArrayVar(&t.options.Natvis, "natvis", nil, "show types as the natvis file, or those in the folder, at `PATH` say (repeatable)")
 	flags.BoolVar(&t.options.Debuginfod, "debuginfod", false, "ask the servers in DEBUGINFOD_URLS for missing files")
 }
 

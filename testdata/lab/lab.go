@@ -16,7 +16,7 @@ type Crashed struct {
 	Exe, Core string
 }
 
-// Main runs a package's tests apart from the user's cache and debuginfod servers.
+// Main runs a package's tests apart from the user's cache, natvis files and debuginfod servers.
 func Main(m *testing.M) {
 	home, err := os.MkdirTemp("", "cairn-test-")
 	if err != nil {
@@ -28,6 +28,10 @@ func Main(m *testing.M) {
 		os.Setenv("GOCACHE", filepath.Join(cache, "go-build"))
 	}
 	os.Setenv("XDG_CACHE_HOME", home)
+	if config, err := os.UserConfigDir(); err == nil && os.Getenv("GOENV") == "" {
+		os.Setenv("GOENV", filepath.Join(config, "go", "env"))
+	}
+	os.Setenv("XDG_CONFIG_HOME", home)
 	os.Setenv("DEBUGINFOD_URLS", "")
 	m.Run()
 }

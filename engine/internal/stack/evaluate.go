@@ -3,6 +3,7 @@ package stack
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/values/eval"
+	"cairn/engine/internal/values/natvis"
 	"cairn/engine/internal/values/value"
 	"cairn/engine/internal/values/variable"
 )
@@ -28,7 +30,7 @@ func (f Frame) Evaluate(expression string) variable.Variable {
 		return result
 	}
 	s := f.Stack.scopeAt(f.Index)
-	result := f.show(expression, eval.Evaluate(expression, &s.Context, s))
+	result := f.show(expression, s.watch(expression))
 	result.KnowsMethods = f.runtimeScope() == nil
 	if result.Unavailable != "" && result.Type == "void" {
 		result.Type = ""
@@ -42,6 +44,31 @@ func (f Frame) Evaluate(expression string) variable.Variable {
 // ObjectAt shows what lies at an address as a value of a type.
 func (f Frame) ObjectAt(name string, addr arch.Addr, t *dwarf.Type) variable.Variable {
 	return f.show(name, f.Stack.scopeAt(f.Index).At(addr, t))
+}
+
+// watch works out an expression with the program's macros, and with any format after a comma.
+func (s *scope) watch(expression string) value.Value {
+	expanded, err := eval.Expand(expression, s.macro)
+	if err != nil {
+		return s.Missing(dwarf.VoidType, err)
+	}
+	v := natvis.Watch(expanded, &s.Context, s)
+	if expanded == expression || !eval.IsFault(v.Err) {
+		return v
+	}
+	if plain := natvis.Watch(expression, &s.Context, s); !eval.IsFault(plain.Err) {
+		return plain // A variable that was declared before a macro took its name.
+	}
+	v.Err = fmt.Errorf("it expands to %s: %w", expanded, v.Err)
+	return v
+}
+
+// macro finds the definition that a name has at the frame's line.
+func (s *scope) macro(name string) (definition string, defined bool) {
+	if !s.place.entry.Valid() {
+		return "", false
+	}
+	return Frame{Place: s.place}.ownUnit().Macro(name, s.place.File, s.place.Line)
 }
 
 // follow takes a path such as this.items[2].name through the variables that a runtime supplies.

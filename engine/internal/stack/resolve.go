@@ -44,6 +44,29 @@ func (s *scope) Resolve(name string, onlyType bool) (v value.Value, t *dwarf.Typ
 	return s.global(program.Query{Name: name, Candidates: s.candidates(name, global), Unit: unit, Home: s.module, OnlyType: onlyType})
 }
 
+// ResolveNear looks a name up as the compiler would within a class, but for its members.
+func (s *scope) ResolveNear(class *dwarf.Type, name string, onlyType bool) (v value.Value, t *dwarf.Type, found bool) {
+	q := program.Query{Home: s.module, OnlyType: onlyType}
+	var outer []string
+	if e := class.Plain().Entry; e.Valid() {
+		q.Unit, q.Home, outer = e.Unit, s.program().ModuleOf(e), names.Split(class.Plain().QualifiedName())
+	}
+	name, global := strings.CutPrefix(name, "::")
+	if global {
+		outer = nil
+	}
+	q.Name, q.Candidates = name, qualifiedIn(outer, name)
+	return s.global(q)
+}
+
+// qualifiedIn lists the names that a name may stand for within some scopes, the nearest first.
+func qualifiedIn(outer []string, name string) (all []string) {
+	for i := len(outer); i >= 0; i-- {
+		all = append(all, names.Join(append(outer[:i:i], name)), names.Join(append(outer[:i:i], "(anonymous namespace)", name)))
+	}
+	return all
+}
+
 // global looks a name up outside the frame. A struct gives way to a variable or function of its name, unless that is only a system library's.
 func (s *scope) global(q program.Query) (v value.Value, t *dwarf.Type, found bool) {
 	ownType := false
@@ -76,9 +99,7 @@ func (s *scope) candidates(name string, global bool) (all []string) {
 	if s.place.entry.Valid() && !global {
 		outer = names.Split(s.place.entry.QualifiedName())
 	}
-	for i := len(outer); i >= 0; i-- {
-		all = append(all, names.Join(append(outer[:i:i], name)), names.Join(append(outer[:i:i], "(anonymous namespace)", name)))
-	}
+	all = qualifiedIn(outer, name)
 	if s.place.entry.Valid() {
 		for _, namespace := range s.place.entry.Imports() {
 			all = append(all, namespace.QualifiedName()+"::"+name)

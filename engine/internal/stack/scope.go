@@ -52,7 +52,7 @@ func (s *Stack) scopeOf(frame frameRecord, index int, memo *stackMemo) *scope {
 		host++ // At its jump, a function has put back all its caller's registers.
 	}
 	sc := &scope{frameRecord: frame, stack: s, index: index, memo: memo, cursor: memo.cursorOn(s, host), module: frame.place.Module}
-	sc.Context = value.Context{Memory: t.Memory, Program: t.Program, Frame: sc, Foreign: t.foreign, Heap: t.Heap}
+	sc.Context = value.Context{Memory: t.Memory, Program: t.Program, Frame: sc, Foreign: t.foreign, Heap: t.Heap, Visualizer: t.Natvis}
 	return sc
 }
 

@@ -19,6 +19,7 @@ import (
 	"cairn/engine/internal/debug/plumbing"
 	"cairn/engine/internal/debug/program"
 	"cairn/engine/internal/image/module"
+	"cairn/engine/internal/values/natvis"
 	"cairn/engine/internal/values/pretty"
 	"cairn/engine/internal/values/value"
 	"cairn/engine/unwind"
@@ -36,6 +37,7 @@ type Target struct {
 
 	Heap    value.Heap // Nil where nothing is known of it.
 	JITMaps []string   // Files about generated code that the user has named.
+	Natvis  *natvis.Set
 	// Read runs work that touches mapped files. Each goroutine needs a call of its own.
 	Read func(work func()) error
 
@@ -56,6 +58,7 @@ type Target struct {
 // NewTarget joins a process and its modules. The caller sets Read, and then calls Start.
 func NewTarget(process *target.Process, p *program.Program) *Target {
 	t := &Target{Process: process, Arch: process.Arch, Memory: p.Modules.Memory, Modules: p.Modules, Program: p}
+	t.Natvis = natvis.NewSet(nil)
 	t.Space = unwind.New(t.Arch, &accessors{Space: t.Memory, target: t})
 	t.analyser = &dataflow.Analyser{Program: surroundings{t}, Memory: t.Memory}
 	for i := range process.Threads {

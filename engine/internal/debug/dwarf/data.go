@@ -42,6 +42,7 @@ type Data struct {
 	info                                   []*infoSection // .debug_info first, then any that hold only types.
 	abbrev, str, lineStr, strOffsets, addr *objfile.Section
 	line, ranges, rnglists, loc, loclists  *objfile.Section
+	macro, macinfo                         *objfile.Section
 
 	abbrevs    lazy.Map[abbrevKey, *abbrevTable]
 	splitFiles lazy.Map[*objfile.File, *Data]
@@ -70,6 +71,7 @@ func newData(file *objfile.File, suffix string, main *Data) *Data {
 		file: file, main: main,
 		abbrev: section("abbrev"), str: section("str"), lineStr: section("line_str"), strOffsets: section("str_offsets"), addr: section("addr"),
 		line: section("line"), ranges: section("ranges"), rnglists: section("rnglists"), loc: section("loc"), loclists: section("loclists"),
+		macro: section("macro"), macinfo: section("macinfo"),
 	}
 	if main == nil {
 		d.main = d

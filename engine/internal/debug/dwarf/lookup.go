@@ -60,6 +60,39 @@ func (u *Unit) named(stem string) []Entry {
 // Lookup yields the definitions with a qualified name, however its template arguments are spelt.
 func (u *Unit) Lookup(name string) iter.Seq[Entry] { return u.called(name, Entry.defines) }
 
+// TypeNamed gives the unit's definition of a type, or nil. The unit may be nil too.
+func (u *Unit) TypeNamed(name string) *Type {
+	if u == nil {
+		return nil
+	}
+	for e := range u.Lookup(name) {
+		if e.IsType() {
+			return e.AsType()
+		}
+	}
+	return nil
+}
+
+// TypeDeclared gives a class that the unit declares outside all namespaces, or nil.
+func (u *Unit) TypeDeclared(name string) *Type {
+	for e := range u.root.Children() {
+		if e.IsAggregate() && string(e.Attr(dwarf.AttrName).Bytes()) == name {
+			return e.AsType()
+		}
+	}
+	return nil
+}
+
+// InlineNamespaces lists the namespaces around the entry whose members need no qualifier.
+func (e Entry) InlineNamespaces() (inline []string) {
+	for outer, hops := e.Declaration().Parent(), 0; outer.Valid() && hops < MaxNesting; outer, hops = outer.Parent(), hops+1 {
+		if outer.Tag() == dwarf.TagNamespace && outer.Attr(dwarf.AttrExportSymbols).Flag() {
+			inline = append(inline, outer.Name())
+		}
+	}
+	return inline
+}
+
 // Declarations yields the variables with a qualified name that the unit declares.
 func (u *Unit) Declarations(name string) iter.Seq[Entry] {
 	return u.called(name, Entry.declaresVariable)

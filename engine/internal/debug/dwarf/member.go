@@ -122,6 +122,17 @@ func (t *Type) Nested(name string) *Type {
 	return nil
 }
 
+// Enumerator finds one of an enumeration's values, or of those that a class declares.
+func (t *Type) Enumerator(name string) (found Entry) {
+	t.Entry.descendants(func(e Entry, _ int) bool {
+		if e.IsEnumerator() && string(e.Attr(dwarf.AttrName).Bytes()) == name {
+			found = e
+		}
+		return e.Tag() == dwarf.TagEnumerationType && !e.Attr(dwarf.AttrEnumClass).Flag()
+	})
+	return found
+}
+
 // IsType reports whether the entry is a type that can have a name.
 func (e Entry) IsType() bool {
 	switch e.Tag() {

@@ -13,6 +13,9 @@ func (e Entry) isTemplateArgument() bool {
 	return tag == dwarf.TagTemplateTypeParameter || tag == dwarf.TagTemplateValueParameter || tag == tagGNUTemplateTemplate
 }
 
+// IsTypeArgument reports whether the entry is a template's argument, and a type.
+func (e Entry) IsTypeArgument() bool { return e.Tag() == dwarf.TagTemplateTypeParameter }
+
 // templateArguments lists the entries of a template's arguments, with packs opened. A template with an empty pack has none.
 func (e Entry) templateArguments() (arguments []Entry, isTemplate bool) {
 	e.descendants(func(child Entry, _ int) bool {

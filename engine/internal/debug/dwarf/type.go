@@ -81,6 +81,11 @@ func PointerTo(elem *Type, wordSize int) *Type {
 	return derived(&Type{Kind: Pointer, size: uint64(wordSize)}, elem)
 }
 
+// ReferenceTo makes up a reference type.
+func ReferenceTo(elem *Type, wordSize int) *Type {
+	return derived(&Type{Kind: Reference, size: uint64(wordSize)}, elem)
+}
+
 func derived(t, elem *Type) *Type {
 	t.elem.Get(func() *Type { return elem })
 	return t

@@ -44,6 +44,7 @@ type Unit struct {
 	outline   lazy.Value[*outline]
 	nested    lazy.Value[addressIndex]
 	lines     lazy.Value[*lineTable]
+	macros    lazy.Value[*macroTable]
 	defined   lazy.Value[map[Entry]Entry]
 	byName    lazy.Value[map[string][]Entry]
 	functions lazy.Map[uint32, *Function]

@@ -4,6 +4,7 @@ package program
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"cairn/engine/arch"
@@ -129,6 +130,14 @@ func (p *Program) searchOrder(from *module.Module) []*module.Module {
 // Libc gives what is known of the process's C library.
 func (p *Program) Libc() *glibc.Library {
 	return p.libc.Get(func() *glibc.Library { return &glibc.Library{Memory: p.Modules.Memory, Symbol: p.libcAddress} })
+}
+
+// ThreadID gives the ID of the thread that a pthread_t stands for, or 0.
+func (p *Program) ThreadID(handle arch.Addr) int { return p.Libc().ID(glibc.Descriptor{Start: handle}) }
+
+// HasLibrary reports whether the process has a module whose name begins so.
+func (p *Program) HasLibrary(prefix string) bool {
+	return slices.ContainsFunc(p.Modules.All(), func(m *module.Module) bool { return strings.HasPrefix(m.Name, prefix) })
 }
 
 // libcAddress finds one of that library's own symbols, or gives 0. It opens no other module's files.

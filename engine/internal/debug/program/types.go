@@ -185,6 +185,19 @@ func (p *Program) classWithTable(m *module.Module, table arch.Addr, class string
 	return t
 }
 
+// ClassOfMethod finds the class whose method begins at addr. It is nil where several functions share that code.
+func (p *Program) ClassOfMethod(addr arch.Addr) *dwarf.Type {
+	addr &= arch.Addr(p.Modules.Memory.Arch.CodeMask)
+	f := p.CodeAt(addr).Function
+	if f.Function == nil || p.FoldAt(addr) != nil {
+		return nil
+	}
+	if owner := f.Declaration().Parent(); owner.IsAggregate() {
+		return owner.AsType()
+	}
+	return nil
+}
+
 // rustTypeWithTable relies on rustc describing each table as a variable, whose type names the concrete one.
 func (p *Program) rustTypeWithTable(m *module.Module, addr arch.Addr, near *dwarf.Unit) *dwarf.Type {
 	for _, tables := range []iter.Seq[dwarf.Entry]{near.WithStem(names.RustTable), p.DWARF(m).WithStem(names.RustTable)} {

@@ -7,6 +7,7 @@ import (
 	"math/big"
 
 	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/values/pretty"
 	"cairn/engine/internal/values/value"
 	"cairn/engine/internal/values/variable"
@@ -38,7 +39,14 @@ func (p *parser) member(v value.Value, name string) value.Value {
 		if v.Has("__" + name) { // gcc's name for a capture.
 			return v.Member("__" + name)
 		}
+		if v.Err != nil && pretty.IsFormatted(v) {
+			return p.Missing(dwarf.VoidType, v.Err) // What it stands for may have the member.
+		}
 		view := pretty.Of(v, false)
+		if view.StandsFor != nil && view.Err == nil {
+			v = view.StandsFor()
+			continue
+		}
 		if view.Shape != variable.Wrapper || view.Err != nil {
 			if v.Type.Plain().Incomplete {
 				return v
@@ -50,13 +58,29 @@ func (p *parser) member(v value.Value, name string) value.Value {
 	return p.Missing(dwarf.VoidType, errors.New("it is behind too many pointers"))
 }
 
+// baseNamed finds the part of an object that is of a class, which needs no qualifier.
+func (p *parser) baseNamed(v value.Value, class string) value.Value {
+	v = v.Referent()
+	if v.Type.Plain().Kind == dwarf.Pointer {
+		v = v.Deref()
+	}
+	for base := range v.Lineage() {
+		if names.Own(base.Type.Plain().Entry.Name()) == class {
+			return base
+		}
+	}
+	return v // The name is a namespace's.
+}
+
 func (p *parser) deref(v value.Value) value.Value {
 	switch t := v.Referent().Type.Plain(); {
 	case t.Kind == dwarf.Array:
 		return v.Referent().Complete().Index(0)
 	case t.Kind == dwarf.Pointer && t.Elem().Plain().Kind == dwarf.Void:
 		return p.Missing(dwarf.VoidType, errors.New("a void pointer must be cast first"))
-	case t.Kind == dwarf.Struct && v.Err == nil:
+	case t.Kind == dwarf.Struct && v.Err != nil:
+		return p.Missing(dwarf.VoidType, v.Err)
+	case t.Kind == dwarf.Struct:
 		if inner, view := pretty.Unwrapped(v); view.Err != nil {
 			return p.Missing(dwarf.VoidType, view.Err)
 		} else if view.Shape == variable.Pointer {
@@ -77,6 +101,9 @@ func (p *parser) addressOf(v value.Value) value.Value {
 }
 
 func (p *parser) index(v, index value.Value) value.Value {
+	if t := v.Referent().Type.Plain(); t.Kind == dwarf.Array && p.script != nil {
+		return p.element(v.Referent().Complete(), index)
+	}
 	v, view := pretty.Unwrapped(v)
 	for i := 0; i < maxFollowed && view.Shape == variable.Pointer && v.Type.Plain().Language() == dwarf.Rust && v.Deref().Type.Plain().Kind >= dwarf.Array; i++ {
 		v, view = pretty.Unwrapped(v.Deref())
@@ -111,7 +138,7 @@ func (p *parser) element(array, index value.Value) value.Value {
 	}
 	d := array.Type.Plain().Dimension()
 	switch i := new(big.Int).Sub(n, big.NewInt(d.First)); {
-	case i.IsInt64() && (array.IsOpenEnded() || (i.Sign() >= 0 && i.Uint64() < d.Count)):
+	case i.IsInt64() && (array.IsOpenEnded() || p.script != nil || (i.Sign() >= 0 && i.Uint64() < d.Count)):
 		return array.Index(uint64(i.Int64()))
 	case d.First != 0:
 		return p.Missing(dwarf.VoidType, fmt.Errorf("index %v is outside its bounds %d:%d", n, d.First, d.First+int64(d.Count)-1))

@@ -47,8 +47,10 @@ func (p *parser) boolean(holds bool) value.Value {
 
 // read gives a scalar, looking through references and such wrappers as std::atomic. An array stands for its address.
 func (p *parser) read(v value.Value) (operand, error) {
-	if inner, view := pretty.Unwrapped(v); view.Shape == variable.Number || view.Shape == variable.Pointer {
-		v = inner
+	if !isScalar(v.Referent()) {
+		if inner, view := pretty.Unwrapped(v); view.Shape == variable.Number || view.Shape == variable.Pointer {
+			v = inner
+		}
 	}
 	v = v.Referent()
 	switch v.Type.Plain().Kind {
@@ -72,6 +74,13 @@ func (p *parser) read(v value.Value) (operand, error) {
 		return operand{v.Type, whole, new(big.Float).SetInt(whole), fitsInt(v)}, nil
 	}
 	return operand{}, fmt.Errorf("%s is not a number or a pointer", v.Type.Name())
+}
+
+func isScalar(v value.Value) bool { return v.Type.Plain().Kind <= dwarf.Pointer }
+
+func isNumber(v value.Value) bool {
+	kind := v.Referent().Type.Plain().Kind
+	return kind >= dwarf.Bool && kind <= dwarf.Enum && kind != dwarf.Complex
 }
 
 func (p *parser) whole(v value.Value) (*big.Int, error) {
@@ -108,8 +117,13 @@ func (p *parser) prefix(op string, v value.Value) value.Value {
 
 func (p *parser) cast(v value.Value, to *dwarf.Type) value.Value {
 	kind := to.Plain().Kind
-	if base, found := v.Referent().Base(to); found {
-		return base
+	if kind == dwarf.Reference {
+		return p.cast(p.addressOf(v), p.pointerTo(to.Plain().Elem())).Deref()
+	}
+	if kind == dwarf.Struct {
+		if base, found := v.Referent().Base(to); found {
+			return base
+		}
 	}
 	if _, inMemory := v.Referent().Address(); inMemory && (v.Type == dwarf.VoidType || kind == dwarf.Struct || kind == dwarf.Union || kind == dwarf.Array) {
 		return v.Referent().Part(0, to) // A symbol with no debug information, or bytes seen as another struct.
@@ -121,7 +135,7 @@ func (p *parser) cast(v value.Value, to *dwarf.Type) value.Value {
 		return p.float(o.float, to)
 	case kind == dwarf.Bool:
 		return p.boolean(o.isTrue())
-	case kind == dwarf.Pointer && o.isPointer() && o.whole.Sign() != 0:
+	case kind == dwarf.Pointer && o.isPointer() && o.whole.Sign() != 0 && to.Plain().Elem().Plain().Kind == dwarf.Struct:
 		return p.castPointer(v.Referent(), o, to)
 	case kind != dwarf.Integer && kind != dwarf.Character && kind != dwarf.Enum && kind != dwarf.Pointer:
 		err = fmt.Errorf("%s cannot be cast to %s", o.t.Name(), to.Name())
@@ -171,6 +185,7 @@ func (p *parser) operate(op string, left, right value.Value) value.Value {
 		result := p.boolean(holds)
 		result.Err = err
 		return result
+	case isNumber(left) || isNumber(right):
 	case comparisons[op] != nil && (left.Type.Plain().Kind != dwarf.Pointer || right.Type.Plain().Kind != dwarf.Pointer):
 		if a, isText, err := pretty.Text(left, maxCompared); isText {
 			if b, isText, err2 := pretty.Text(right, maxCompared); isText {
@@ -184,13 +199,32 @@ func (p *parser) operate(op string, left, right value.Value) value.Value {
 	y, err2 := p.read(right)
 	switch {
 	case err != nil || err2 != nil:
-		return p.Missing(dwarf.VoidType, cmp.Or(err, err2))
+		return p.Missing(p.resultType(op, left, right), cmp.Or(err, err2))
 	case x.whole == nil || y.whole == nil:
 		return p.floatOperation(op, x, y)
 	case (x.isPointer() || y.isPointer()) && (op == "+" || op == "-"):
 		return p.pointerOperation(op, x, y)
 	}
 	return p.integerOperation(op, x, y)
+}
+
+// resultType is the type of an operation whose operands cannot be read, so that what follows can still be checked.
+func (p *parser) resultType(op string, left, right value.Value) *dwarf.Type {
+	var standIns [2]value.Value
+	for i, v := range [...]value.Value{left, right} {
+		t := v.Referent().Type
+		if t.Plain().Kind == dwarf.Array {
+			t = p.pointerTo(t.Plain().Elem())
+		}
+		standIns[i] = p.integer(big.NewInt(1), t)
+		if t.Plain().Err != nil || t.Size() == 0 || (!isNumber(standIns[i]) && t.Plain().Kind != dwarf.Pointer) {
+			return dwarf.VoidType
+		}
+		if _, err := p.read(standIns[i]); err != nil {
+			return dwarf.VoidType
+		}
+	}
+	return p.operate(op, standIns[0], standIns[1]).Type
 }
 
 // floatOperation computes in the more precise of the operands' floating-point types.
@@ -271,10 +305,6 @@ func common(left, right operand) (size int, signed bool) {
 
 // balanced converts the value that ?: has chosen to the type that it has in common with the other, where both are numbers.
 func (p *parser) balanced(chosen, other value.Value) value.Value {
-	isNumber := func(v value.Value) bool {
-		kind := v.Referent().Type.Plain().Kind
-		return kind >= dwarf.Bool && kind <= dwarf.Enum && kind != dwarf.Complex
-	}
 	if !isNumber(chosen) || !isNumber(other) || chosen.Type.Plain().Name() == other.Type.Plain().Name() {
 		return chosen
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"cairn/engine/internal/debug/dwarf"
@@ -28,12 +29,25 @@ type Scope interface {
 
 // Error is a fault in an expression, or a part of it that has no value.
 type Error struct {
-	Column int    // From 1, in characters.
+	Column int    // From 1, in characters. Zero where no text is at fault.
 	Part   string // The text at fault; empty at the end.
 	Err    error
+	Fault  bool // The text is at fault, or does not fit the types, whatever the memory holds.
+}
+
+// ErrNoType is the fault of a cast to a type that the debug information lacks.
+var ErrNoType = errors.New("there is no such type")
+
+// IsFault reports whether an error is the fault of an expression's text.
+func IsFault(err error) bool {
+	located, is := errors.AsType[*Error](err)
+	return is && located.Fault
 }
 
 func (e *Error) Error() string {
+	if e.Column == 0 {
+		return e.Err.Error()
+	}
 	if e.Part == "" {
 		return fmt.Sprintf("at the end: %v", e.Err)
 	}
@@ -46,6 +60,9 @@ func (e *Error) Unwrap() error { return e.Err }
 func Evaluate(expression string, c *value.Context, scope Scope) value.Value {
 	p := newParser(expression, c, scope)
 	v := p.expression()
+	for p.script != nil && p.take(",") {
+		v = p.expression()
+	}
 	p.expectEnd()
 	if p.err != nil {
 		return c.Missing(dwarf.VoidType, p.err)
@@ -73,10 +90,14 @@ type parser struct {
 	end   int // Of the last token taken.
 	depth int
 	err   error
+
+	script  Script // The scope, if it is one.
+	untaken int    // How many of the branches around the next token are not taken.
 }
 
 func newParser(text string, c *value.Context, scope Scope) *parser {
 	p := &parser{Context: c, scope: scope, text: text}
+	p.script, _ = scope.(Script)
 	p.advance(0)
 	if len(text) > MaxLength {
 		p.err, p.at = fmt.Errorf("the expression is longer than %d bytes", MaxLength), len(text)
@@ -84,8 +105,8 @@ func newParser(text string, c *value.Context, scope Scope) *parser {
 	return p
 }
 
-func (p *parser) located(start, end int, err error) error {
-	return &Error{utf8.RuneCountInString(p.text[:start]) + 1, p.text[start:max(start, end)], err}
+func (p *parser) located(start, end int, err error) *Error {
+	return &Error{Column: utf8.RuneCountInString(p.text[:start]) + 1, Part: p.text[start:max(start, end)], Err: err}
 }
 
 // fail blames the text from start to the last token taken, or else the next token, and ends the reading.
@@ -94,7 +115,9 @@ func (p *parser) fail(start int, format string, args ...any) value.Value {
 		if end <= start {
 			end = start + len(p.peek())
 		}
-		p.err = p.located(start, end, fmt.Errorf(format, args...))
+		fault := p.located(start, end, fmt.Errorf(format, args...))
+		fault.Fault = true
+		p.err = fault
 	}
 	p.at = len(p.text)
 	return p.Missing(dwarf.VoidType, p.err)
@@ -110,11 +133,11 @@ func (p *parser) blame(start int, v value.Value) value.Value {
 
 func (p *parser) advance(n int) {
 	p.end = p.at + n
-	p.at = len(p.text) - len(strings.TrimLeft(p.text[p.end:], " \t\r\n\u00a0"))
+	p.at = len(p.text) - len(strings.TrimLeftFunc(p.text[p.end:], unicode.IsSpace))
 }
 
 func (p *parser) take(token string) bool {
-	if p.peek() != token {
+	if !strings.HasPrefix(p.text[p.at:], token) || p.peek() != token {
 		return false
 	}
 	p.advance(len(token))
@@ -138,7 +161,7 @@ func (p *parser) expectEnd() {
 	case token == "=" || token == "++" || token == "--":
 		p.fail(p.at, "nothing can be changed; == compares")
 	case token == ",":
-		p.fail(p.at, "only x, d or a count such as 10 can follow a comma")
+		p.fail(p.at, "only a format such as x, or a count such as 10, can follow a comma")
 	case token != "" && strings.TrimSpace(p.text[p.at:]) != ";":
 		p.fail(p.at, "this was not expected")
 	}

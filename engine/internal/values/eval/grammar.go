@@ -21,14 +21,17 @@ var precedence = map[string]int{
 
 func (p *parser) expression() value.Value {
 	start := p.at
+	if v, assigned := p.assignment(); assigned {
+		return v
+	}
 	condition := p.binary(1)
 	if !p.take("?") {
 		return condition
 	}
-	yes := p.nested(p.expression)
-	p.expect(":")
-	no := p.nested(p.expression)
 	holds, err := p.truth(condition)
+	yes := p.branch(holds || err != nil, p.expression)
+	p.expect(":")
+	no := p.branch(!holds, p.expression)
 	switch {
 	case err != nil:
 		return p.blame(start, p.Missing(yes.Type, err))
@@ -36,6 +39,17 @@ func (p *parser) expression() value.Value {
 		return p.balanced(yes, no)
 	}
 	return p.balanced(no, yes)
+}
+
+// branch reads an operand that may not count. Then it assigns nothing and calls nothing.
+func (p *parser) branch(taken bool, parse func() value.Value) value.Value {
+	if taken {
+		return p.nested(parse)
+	}
+	p.untaken++
+	v := p.nested(parse)
+	p.untaken--
+	return v
 }
 
 func (p *parser) nested(parse func() value.Value) value.Value {
@@ -62,7 +76,13 @@ func (p *parser) binary(least int) value.Value {
 			left = left.Deref() // p@3 is short for *p@3.
 		}
 		rightAt := p.at
-		right := p.blame(rightAt, readable(p.binary(precedence[op]+1)))
+		taken := true
+		if op == "&&" || op == "||" {
+			holds, err := p.truth(left)
+			taken = err != nil || holds == (op == "&&")
+		}
+		right := p.branch(taken, func() value.Value { return p.binary(precedence[op] + 1) })
+		right = p.blame(rightAt, readable(right))
 		left = p.blame(start, p.operate(op, left, right))
 	}
 	return left
@@ -83,6 +103,12 @@ func (p *parser) unary() value.Value {
 	if op := p.peek(); slices.Contains([]string{"*", "&", "-", "+", "!", "~"}, op) {
 		p.next()
 		return p.blame(start, p.prefix(op, p.nested(p.unary)))
+	}
+	if v, stepped := p.increment(); stepped {
+		return v
+	}
+	if p.take("alignof") || p.take("_Alignof") || p.take("__alignof") {
+		return p.blame(start, p.alignOf())
 	}
 	if p.take("sizeof") {
 		return p.blame(start, p.sizeOf())
@@ -126,6 +152,20 @@ func (p *parser) sizeOf() value.Value {
 	return p.integer(size, p.sizedType("size_t"))
 }
 
+func (p *parser) alignOf() value.Value {
+	p.expect("(")
+	t := p.typeName(")")
+	if t == nil {
+		return p.fail(p.at, "%w", ErrNoType)
+	}
+	p.expect(")")
+	t, err := p.Whole(t)
+	if err != nil {
+		return p.Missing(p.sizedType("size_t"), err)
+	}
+	return p.integer(new(big.Int).SetUint64(t.Alignment()), p.sizedType("size_t"))
+}
+
 // size is a type's size. That of void and of a function is 1, as in GNU C.
 func (p *parser) size(t *dwarf.Type) (*big.Int, error) {
 	if t.Plain() == dwarf.VoidType || t.Plain().Kind == dwarf.Procedure {
@@ -155,6 +195,9 @@ func (p *parser) postfix() value.Value {
 				return p.fail(nameAt, "the name of a member is missing")
 			}
 			name := p.next()
+			for p.take("::") { // A member of a base.
+				v, name = p.baseNamed(v, name), p.next()
+			}
 			if p.peek() == "(" && !isFortranRecord(v.Type) {
 				v = p.call(v, name, nameAt)
 				break
@@ -204,7 +247,7 @@ func (p *parser) primary() value.Value {
 		return p.boolean(token == "true")
 	case p.take("nullptr"), p.take("NULL"):
 		return p.integer(new(big.Int), p.pointerTo(dwarf.VoidType))
-	case p.take("static_cast"), p.take("reinterpret_cast"), p.take("const_cast"):
+	case p.take("static_cast"), p.take("reinterpret_cast"), p.take("const_cast"), p.take("dynamic_cast"):
 		p.expect("<")
 		t := p.typeName(">")
 		if t == nil {
@@ -214,16 +257,28 @@ func (p *parser) primary() value.Value {
 		p.expect("(")
 		v := p.nested(p.expression)
 		p.expect(")")
+		if token == "reinterpret_cast" && t.Plain().Kind == dwarf.Pointer {
+			v = p.cast(v, p.pointerTo(dwarf.VoidType)) // It does not move to a base.
+		}
 		return p.cast(v, t)
-	case strings.HasPrefix(token, "$"):
+	case p.script != nil && (token == "L" || token == "u" || token == "U") && strings.ContainsAny(p.after(token, 1), `"'`):
+		p.next()
+		return p.quoted()
+	case strings.HasPrefix(token, "$") && p.script == nil:
 		if v, found := p.scope.RegisterNamed(strings.ToLower(p.next()[1:])); found {
 			return v
 		}
 		return p.fail(start, "there is no such register on %s", p.Memory.Arch.Name)
-	case isName(token) || token == "::":
-		v, t, found := p.scope.Resolve(p.name(false), false)
+	case isName(token) || token == "::" || (token == "{" && p.script != nil):
+		name := p.name(false)
+		if p.script != nil && p.peek() == "(" {
+			return p.function(name, start)
+		}
+		v, t, found := p.scope.Resolve(name, false)
 		if t != nil {
 			return p.fail(start, "this is a type, not a value")
+		} else if !found && p.script != nil {
+			return p.fail(start, "no member, variable or global has this name")
 		} else if !found {
 			return p.fail(start, "nothing has this name in this frame or among the globals")
 		}

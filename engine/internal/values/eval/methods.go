@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
@@ -14,15 +15,36 @@ import (
 // call reads the arguments of a container's method, and works it out from the elements.
 func (p *parser) call(object value.Value, name string, nameAt int) value.Value {
 	method, known := variable.MethodNamed(name)
-	if !known {
+	owner := object.Referent()
+	if owner.Type.Plain().Kind == dwarf.Pointer {
+		owner = owner.Deref()
+	}
+	owner = owner.Complete()
+	covered := p.Visualizer != nil && p.Visualizer.Covers(owner)
+	unknowable := p.script != nil && owner.Type == dwarf.VoidType && owner.Err != nil
+	if !known && !covered && !unknowable {
 		return p.fail(nameAt, "%w", variable.ErrNoCalls)
 	}
-	p.expect("(")
-	var key value.Value
-	if method.TakesKey() {
-		key = p.nested(p.expression)
+	arguments := p.arguments()
+	if unknowable || (covered && p.untaken > 0) {
+		return p.Missing(dwarf.VoidType, cmp.Or(owner.Err, errUntaken))
 	}
-	p.expect(")")
+	if covered {
+		if result, defined := p.Visualizer.Method(owner, name, arguments); defined {
+			return p.result(result, nameAt)
+		}
+	}
+	var key value.Value
+	switch {
+	case !known:
+		return p.fail(nameAt, "%w", variable.ErrNoCalls)
+	case method.TakesKey() && len(arguments) == 1:
+		key = arguments[0]
+	case method.TakesKey():
+		return p.fail(nameAt, "it takes one key")
+	case len(arguments) > 0:
+		return p.fail(nameAt, "it takes no arguments")
+	}
 	view, err := container(object)
 	switch {
 	case err != nil:

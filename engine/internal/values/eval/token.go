@@ -48,6 +48,7 @@ func (p *parser) number() value.Value {
 			text += strings.ToLower(p.next())
 		}
 	}
+	text = strings.Replace(text, "i64", "ll", 1) // Microsoft's suffix.
 	digits := strings.TrimRight(text, "ul")
 	if n, whole := new(big.Int).SetString(digits, 0); whole && n.BitLen() <= 64 {
 		suffix, size := text[len(digits):], 4
@@ -94,6 +95,7 @@ func (p *parser) quoted() value.Value {
 
 // name reads a qualified name. Template arguments belong to it in a type, or where "::" follows them.
 func (p *parser) name(inType bool) (name string) {
+	p.skipModule()
 	if p.take("::") {
 		name = "::"
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/debug/dwarf"
 )
 
@@ -14,18 +15,28 @@ var (
 	floatType  = dwarf.Basic("float", dwarf.Float, 4, false)
 	doubleType = dwarf.Basic("double", dwarf.Float, 8, false)
 
-	integerWords = []string{"unsigned", "signed", "char", "short", "int", "long", "__int128"}
+	integerWords = []string{"unsigned", "signed", "char", "short", "int", "long", "__int128", "__int8", "__int16", "__int32", "__int64"}
+
+	integerTypes lazy.Map[integerKind, *dwarf.Type]
 )
 
+type integerKind struct {
+	size, word int
+	signed     bool
+}
+
 func (p *parser) integerType(size int, signed bool) *dwarf.Type {
-	name := map[int]string{1: "char", 2: "short", 4: "int", 8: "long long", 16: "__int128"}[size]
-	if size == 8 && p.Memory.Arch.WordSize == 8 {
-		name = "long"
-	}
-	if !signed {
-		name = "unsigned " + name
-	}
-	return dwarf.Basic(name, dwarf.Integer, size, signed)
+	word := p.Memory.Arch.WordSize
+	return integerTypes.Get(integerKind{size, word, signed}, func() *dwarf.Type {
+		name := map[int]string{1: "char", 2: "short", 4: "int", 8: "long long", 16: "__int128"}[size]
+		if size == 8 && word == 8 {
+			name = "long"
+		}
+		if !signed {
+			name = "unsigned " + name
+		}
+		return dwarf.Basic(name, dwarf.Integer, size, signed)
+	})
 }
 
 func (p *parser) longDouble() *dwarf.Type {
@@ -53,11 +64,15 @@ func (p *parser) typeName(end string) *dwarf.Type {
 	if base == nil {
 		name = p.name(true)
 	}
+	if base == nil && p.script != nil {
+		base = p.sizedType(name) // It spares a search of the whole program.
+	}
 	nameEnd := p.end
 	var declarators []func(*dwarf.Type) *dwarf.Type
 	for p.qualifiers(); p.take("*"); p.qualifiers() {
 		declarators = append(declarators, p.pointerTo)
 	}
+	declarators = append(declarators, p.lastDeclarators()...)
 	if (base != nil || name != "") && (p.peek() == end || (end == ">" && p.peek() == ">>")) {
 		// Only a plain name could be a variable too.
 		onlyType := tagged || len(declarators) > 0 || end == ">"
@@ -70,7 +85,7 @@ func (p *parser) typeName(end string) *dwarf.Type {
 		}
 		if base == nil && onlyType {
 			p.end = nameEnd
-			return p.fail(start, "there is no such type").Type
+			return p.fail(start, "%w", ErrNoType).Type
 		}
 	} else {
 		base = nil
@@ -83,6 +98,30 @@ func (p *parser) typeName(end string) *dwarf.Type {
 		base = declare(base)
 	}
 	return base
+}
+
+// lastDeclarators reads a reference, or a pointer to an array: &, (*)[2][3]. If neither is there, it has read nothing.
+func (p *parser) lastDeclarators() (declarators []func(*dwarf.Type) *dwarf.Type) {
+	start, before := p.at, p.end
+	if p.take("&") {
+		return append(declarators, func(t *dwarf.Type) *dwarf.Type { return dwarf.ReferenceTo(t, p.Memory.Arch.WordSize) })
+	}
+	if !p.take("(") || !p.take("*") || !p.take(")") || p.peek() != "[" {
+		p.at, p.end = start, before
+		return nil
+	}
+	declarators = append(declarators, p.pointerTo)
+	for p.take("[") {
+		countAt := p.at
+		count, err := p.whole(p.nested(p.expression))
+		p.expect("]")
+		if err != nil || !count.IsUint64() || len(declarators) > MaxNesting {
+			p.fail(countAt, "this is no length of an array")
+			return nil
+		}
+		declarators = slices.Insert(declarators, 0, func(t *dwarf.Type) *dwarf.Type { return dwarf.ArrayOf(t, count.Uint64()) })
+	}
+	return declarators
 }
 
 // rustType reads the type after "as", where pointers are written first.
@@ -98,7 +137,7 @@ func (p *parser) rustType() *dwarf.Type {
 	if t == nil {
 		_, t, _ = p.scope.Resolve(name, true)
 		if t == nil {
-			return p.fail(start, "there is no such type").Type
+			return p.fail(start, "%w", ErrNoType).Type
 		}
 	}
 	for range pointers {
@@ -108,10 +147,20 @@ func (p *parser) rustType() *dwarf.Type {
 }
 
 func (p *parser) builtinType() *dwarf.Type {
-	for name, t := range map[string]*dwarf.Type{"void": dwarf.VoidType, "bool": boolType, "float": floatType, "double": doubleType} {
-		if p.take(name) {
-			return t
-		}
+	switch {
+	case p.take("void"):
+		return dwarf.VoidType
+	case p.take("bool"):
+		return boolType
+	case p.take("float"):
+		return floatType
+	case p.take("double"):
+		return doubleType
+	case p.take("decltype"):
+		p.expect("(")
+		t := p.nested(p.expression).Type
+		p.expect(")")
+		return t
 	}
 	var words []string
 	for slices.Contains(integerWords, p.peek()) {
@@ -125,11 +174,13 @@ func (p *parser) builtinType() *dwarf.Type {
 		return p.longDouble()
 	case has("char"):
 		return dwarf.Basic(strings.Join(words, " "), dwarf.Character, 1, has("signed") || (!has("unsigned") && p.Memory.Arch.SignedChar))
-	case has("short"):
+	case has("__int8"):
+		size = 1
+	case has("short"), has("__int16"):
 		size = 2
 	case has("__int128"):
 		size = 16
-	case strings.Contains(strings.Join(words, " "), "long long"):
+	case has("__int64"), strings.Contains(strings.Join(words, " "), "long long"):
 		size = 8
 	case has("long"):
 		size = p.Memory.Arch.WordSize
@@ -144,12 +195,18 @@ func (p *parser) sizedType(name string) *dwarf.Type {
 		return dwarf.Basic(name, dwarf.Integer, p.Memory.Arch.WordSize, false)
 	case "ssize_t", "intptr_t", "ptrdiff_t", "isize":
 		return dwarf.Basic(name, dwarf.Integer, p.Memory.Arch.WordSize, true)
+	case "char8_t":
+		return dwarf.Basic(name, dwarf.Character, 1, false)
+	case "char16_t":
+		return dwarf.Basic(name, dwarf.Character, 2, false)
+	case "char32_t", "wchar_t":
+		return dwarf.Basic(name, dwarf.Character, 4, false)
 	case "f32":
 		return dwarf.Basic(name, dwarf.Float, 4, false)
 	case "f64":
 		return dwarf.Basic(name, dwarf.Float, 8, false)
 	}
-	for bits := 8; bits <= 128; bits *= 2 {
+	for bits := 8; bits <= 128 && strings.ContainsAny(name, "1368"); bits *= 2 {
 		switch width := strconv.Itoa(bits); name {
 		case "int" + width + "_t", "i" + width:
 			return dwarf.Basic(name, dwarf.Integer, bits/8, true)

@@ -67,7 +67,7 @@ func arrayText(v value.Value) characters {
 // pointedText reads the string that a pointer points to. It is nil for any other pointer.
 func pointedText(pointer value.Value) render.Characters {
 	elem := pointer.Type.Plain().Elem()
-	if !isText(elem) {
+	if !IsText(elem) {
 		return nil
 	}
 	return characters{source: pointer.Deref(), count: math.MaxUint32, width: elem.Size(), terminated: true}.read

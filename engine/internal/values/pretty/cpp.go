@@ -23,9 +23,12 @@ func cppFormatter(template string) formatter {
 		return gnuString
 	case "std::__1::basic_string":
 		return llvmString
+	case "__gnu_cxx::__normal_iterator":
+		return member("_M_current")
 	}
 	switch name, standard := strings.CutPrefix(names.Short(template), "std::"); {
 	case !standard:
+		return libraryFormatter(template)
 	case name == "basic_string_view":
 		return stringView
 	case name == "tuple":
@@ -51,7 +54,6 @@ func cppFormatter(template string) formatter {
 	default:
 		return cppContainer(name)
 	}
-	return nil
 }
 
 // wordAt reads a word of an object whose members may not be described.

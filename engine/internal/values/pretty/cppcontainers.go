@@ -31,7 +31,7 @@ func cppContainer(name string) formatter {
 	case "stack", "queue", "priority_queue":
 		return member("c")
 	}
-	return nil
+	return cppObject(name)
 }
 
 func (r *reader) payload(v value.Value, name string) payload {

@@ -48,7 +48,7 @@ func arrayView(v value.Value, raw bool) View {
 	t := v.Type.Plain()
 	d, elem := t.Dimension(), t.Elem()
 	addr, inMemory := v.Address()
-	text := isText(elem) && !raw && !t.IsVector() && d.Stride == int64(elem.Size())
+	text := IsText(elem) && !raw && !t.IsVector() && d.Stride == int64(elem.Size())
 	switch {
 	case d.Count > MaxElements:
 		return View{Err: fmt.Errorf("%w: it claims %d elements", variable.ErrCorrupt, d.Count)}
@@ -78,8 +78,8 @@ func isUnconstrained(t *dwarf.Type) bool {
 	return len(members) == 2 && members[0].Name == "P_ARRAY" && members[0].Type.Elem().IsDetached()
 }
 
-// isText reports whether arrays of a type, and pointers to it, are strings.
-func isText(t *dwarf.Type) bool {
+// IsText reports whether arrays of a type, and pointers to it, are strings.
+func IsText(t *dwarf.Type) bool {
 	plain := t.Plain()
 	isCharacter := (plain.Kind == dwarf.Character && plain.Language() == dwarf.C && !isByte(t)) || isAliasOf(t, "wchar_t", "char16_t", "char32_t")
 	return isCharacter && (!plain.Swapped || plain.Size() == 1) && slices.Contains([]uint64{1, 2, 4}, plain.Size())

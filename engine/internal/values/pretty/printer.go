@@ -44,7 +44,7 @@ func (p Printer) Variable(name string, v value.Value) variable.Variable {
 	printer, object := render.Printer[value.Value]{Style: p.Style, Read: show}, v.Referent()
 	addr, inMemory := object.Address()
 	t := object.Type.Plain()
-	if p.Recent == nil || !inMemory || (t.Kind != dwarf.Struct && t.Kind != dwarf.Union && t.Kind != dwarf.Array) || t.Size() == 0 {
+	if p.Recent == nil || v.As != nil || !inMemory || (t.Kind != dwarf.Struct && t.Kind != dwarf.Union && t.Kind != dwarf.Array) || t.Size() == 0 {
 		shown := printer.Variable(name, v)
 		if shown.Target != 0 && t.Kind == dwarf.Pointer && t.Language() == dwarf.C && t.Elem().Plain().Kind == dwarf.Struct && t.Elem().Size() > 0 {
 			shown.Referent = variable.Referent{Addr: shown.Target, As: t.Elem().Plain()}

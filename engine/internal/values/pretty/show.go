@@ -25,7 +25,7 @@ var (
 // show completes a value's view for the renderer.
 func show(v value.Value, style variable.Style, depth int) (view View) {
 	t := v.Type.Plain()
-	if depth > 0 && t.Incomplete && !strings.HasPrefix(t.Entry.Name(), "basic_string") {
+	if depth > 0 && t.Incomplete && v.As == nil && !strings.HasPrefix(t.Entry.Name(), "basic_string") && !value.NeedsNoDefinition(t) {
 		return View{Text: "{…}", Cut: true} // Its definition is looked for when it is opened.
 	}
 	if depth > 0 && t.Kind == dwarf.Reference {
@@ -39,7 +39,7 @@ func show(v value.Value, style variable.Style, depth int) (view View) {
 	}
 	inner := unwrap(&view, v, style.Raw)
 	switch shown := inner.Type.Plain(); {
-	case view.Err != nil:
+	case view.Err != nil, view.Describe != nil:
 	case view.Shape == variable.Number:
 		showScalar(&view, inner, style.Hex)
 	case view.Shape == variable.Pointer:
@@ -104,7 +104,7 @@ func showPointer(view *View, style variable.Style, depth int) {
 	if showForeign(view, v, style) {
 		return
 	}
-	if depth == 0 && (raw || !isText(t.Elem())) && opens(pointee) {
+	if depth == 0 && (raw || !IsText(t.Elem())) && opens(pointee) {
 		view.Pointee = pointee.Actual
 	}
 	if pointee.Err == nil {
@@ -120,7 +120,17 @@ func showPointer(view *View, style variable.Style, depth int) {
 		view.Label = "&"
 	case raw || depth >= render.MaxDepth || addr == 0 || !isRustReference(t):
 		view.Text = addressText(v.Context, view.Target, t.Elem()) + pointeeNote(pointee, depth)
+		if view.Pointee != nil && !raw && previews(pointee) {
+			text, cut := Part(pointee, style, 1)
+			view.Text, view.Cut = view.Text+" "+text, cut
+		}
 	}
+}
+
+// previews is true of the types that files describe, and of GLib's, which programs know only by pointers.
+func previews(pointee value.Value) bool {
+	t := pointee.Type.Plain()
+	return t.Kind == dwarf.Struct && (t.Entry.Name() == "_GHashTable" || (pointee.Visualizer != nil && pointee.Visualizer.Previews(pointee)))
 }
 
 // showForeign lets a pointer to a runtime's object read as that object.

@@ -4,6 +4,7 @@
 package pretty
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -32,8 +33,22 @@ func Of(v value.Value, raw bool) View {
 	if v.Err != nil {
 		return View{Err: v.Err}
 	}
+	if as := v.As; as != nil {
+		v.As = nil
+		return as(v)
+	}
+	if v.Visualizer != nil && !raw {
+		if view, fits := v.Visualizer.Visualize(v); fits {
+			return view
+		}
+	}
+	return Native(v, raw)
+}
+
+// Native is Of for a whole value, without the rules of files.
+func Native(v value.Value, raw bool) View {
 	if format := facts(v.Type).format; format != nil && !raw {
-		r := reader{Context: v.Context, word: uint64(v.Memory.Arch.WordSize)}
+		r := readerOf(v)
 		view := format(&r, v)
 		view.Err = r.err
 		if !errors.Is(r.err, value.ErrNoMember) {
@@ -46,14 +61,34 @@ func Of(v value.Value, raw bool) View {
 // Unwrapped gives what a value stands for, such as a smart pointer's pointer, and its view.
 func Unwrapped(v value.Value) (inner value.Value, view View) {
 	inner = unwrap(&view, v, false)
+	for i := 0; i < maxWrappers && view.StandsFor != nil && view.Err == nil; i++ {
+		inner = unwrap(&view, view.StandsFor(), false)
+	}
+	if view.Elements != nil && view.Err == nil {
+		read := view.Read
+		view = *view.Elements
+		view.Read = read
+	}
 	return inner, view
 }
 
+// Shown gives the view from which a value's children come.
+func Shown(v value.Value) (view View) {
+	unwrap(&view, v, false)
+	return view
+}
+
+// IsFormatted reports whether a value's type is shown as something else than its members.
+func IsFormatted(v value.Value) bool {
+	return facts(v.Type).format != nil || (v.Visualizer != nil && v.Visualizer.Covers(v))
+}
+
+const maxWrappers = 16
+
 // unwrap follows wrappers to the view that has something to show.
 func unwrap(view *View, v value.Value, raw bool) value.Value {
-	const most = 16
 	var notes []string
-	for range most {
+	for range maxWrappers {
 		*view = Of(v, raw)
 		if view.Note != "" {
 			notes = append(notes, view.Note)
@@ -73,6 +108,7 @@ type typeFacts struct {
 	format    formatter
 	fields    []field
 	arguments lazy.Value[[]string]
+	byName    lazy.Map[int, *dwarf.Type] // Its arguments, where only their names are given.
 	related   lazy.Value[*dwarf.Type] // One that its formatter needs, and that takes a search to find.
 }
 
@@ -113,6 +149,10 @@ type reader struct {
 	*value.Context
 	word uint64
 	err  error
+}
+
+func readerOf(v value.Value) reader {
+	return reader{Context: v.Context, word: uint64(v.Memory.Arch.WordSize)}
 }
 
 // fail lets an unknown layout outrank any other error, as nothing read through it means anything.
@@ -178,12 +218,24 @@ func (r *reader) pointee(pointer value.Value) *dwarf.Type {
 
 // argument is the whole type of a template's argument.
 func (r *reader) argument(v value.Value, index int) *dwarf.Type {
-	arguments := v.Complete().Type.Plain().TemplateArguments()
-	if index >= len(arguments) {
+	t := v.Complete().Type.Plain()
+	if arguments := t.TemplateArguments(); index < len(arguments) {
+		return r.whole(arguments[index].Type())
+	}
+	// gcc gives some templates no entries for their arguments.
+	spelt := facts(t).byName.Get(index, func() *dwarf.Type {
+		name := strings.TrimRight(speltArgument(t, index), "* ")
+		named := t.Entry.Unit.TypeNamed(strings.TrimPrefix(name, "const "))
+		for range strings.Count(speltArgument(t, index)[len(name):], "*") {
+			named = dwarf.PointerTo(cmp.Or(named, dwarf.VoidType), int(r.word))
+		}
+		return named
+	})
+	if spelt == nil {
 		r.fail(value.ErrNoMember)
 		return dwarf.VoidType
 	}
-	return r.whole(arguments[index].Type())
+	return r.whole(spelt)
 }
 
 func (r *reader) wrap(inner value.Value, note string) View {

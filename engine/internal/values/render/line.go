@@ -68,6 +68,10 @@ func (p Printer[V]) describe(view *View[V], v V, depth int) {
 		*view = view.Formatted()
 		view.Object, view.Target = object, target
 	}
+	if view.Describe != nil && view.Err == nil {
+		text, cut := view.Describe(p.Style, depth)
+		view.Text, view.Cut = text, view.Cut || cut
+	}
 	switch {
 	case view.Text != "" || view.Err != nil:
 	case view.Shape == variable.Number:
@@ -83,6 +87,8 @@ func (p Printer[V]) write(l *line, view *View[V], depth int) {
 	switch {
 	case view.Text != "":
 		l.WriteString(view.Text)
+	case view.Elements != nil:
+		p.items(l, view.Elements, depth)
 	case view.Shape.IsAggregate():
 		p.items(l, view, depth)
 	case view.Shape == variable.Pointer && depth < MaxDepth:

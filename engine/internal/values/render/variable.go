@@ -30,6 +30,9 @@ func (p Printer[V]) Variable(name string, v V) (shown variable.Variable) {
 		Type: printable.String(view.Type), Text: view.Text, Number: view.Number, Shape: view.Shape, Cut: view.Cut,
 		Size: view.Size, Length: view.Len, Origin: view.Origin, Address: view.Address, Target: view.Target,
 	}
+	if view.Elements != nil {
+		shown.Length = view.Elements.Len
+	}
 	if view.Text == "" || view.Label != "" || view.Note != "" {
 		shown.Text, shown.Cut = p.text(&view, 0)
 	}

@@ -45,6 +45,13 @@ type View[V any] struct {
 	At   func(index uint64) Item[V]
 	Walk func(start uint64, yield func(Item[V]) bool)
 
+	// Elements, if not nil, are the container among items that include others, such as its capacity.
+	Elements *View[V]
+	// Describe, if not nil, gives the Text. It is apart because expressions need views too, and no text.
+	Describe func(style variable.Style, depth int) (text string, cut bool)
+	// StandsFor, if not nil, gives what takes the value's place in an expression, though not on the screen.
+	StandsFor func() V
+
 	// Parts, if not nil, are children that another language reads.
 	Parts variable.Parts
 

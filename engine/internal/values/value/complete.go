@@ -93,7 +93,11 @@ func (o arrayObject) whole(t *dwarf.Type) (*dwarf.Type, error) {
 	case plain.Incomplete && plain.Entry.Name() == "":
 		return nil, errors.New("the debug information does not describe its type")
 	case plain.Incomplete:
-		return o.Program.Definition(plain)
+		defined, err := o.Program.Definition(plain)
+		if err != nil && o.fixedSize(plain) > 0 {
+			return plain.Opaque(o.fixedSize(plain)), nil
+		}
+		return defined, err
 	case !plain.Unresolved():
 		return t, nil
 	case o.depth == dwarf.MaxNesting:

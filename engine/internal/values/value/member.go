@@ -3,6 +3,7 @@ package value
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ const maxBases = 1024
 func (v Value) Field(m *dwarf.Member) Value {
 	switch {
 	case m.Static:
-		return v.Frame.Variable(m.Entry)
+		return v.variable(m.Entry)
 	case m.Computed.Present() && v.Err == nil:
 		addr, inMemory := v.Address()
 		if !inMemory {
@@ -34,6 +35,16 @@ func (v Value) Field(m *dwarf.Member) Value {
 		return field.within(v, m)
 	}
 	return field
+}
+
+// variable locates a variable that v leads to. It keeps v's visualizer, which bounds the work that is under way.
+func (v Value) variable(e dwarf.Entry) Value {
+	found := v.Frame.Variable(e)
+	if found.Visualizer != v.Visualizer {
+		found.Context = new(*found.Context)
+		found.Visualizer = v.Visualizer
+	}
+	return found
 }
 
 // Member follows a path of names, looking into bases and anonymous members too.
@@ -203,16 +214,30 @@ func (v Value) Actual() Value {
 
 // Base finds the part of v that is of a class: v itself, or one of its bases.
 func (v Value) Base(class *dwarf.Type) (Value, bool) {
-	for queue, i := []Value{v}, 0; i < len(queue) && i < maxBases && class.Plain().Kind == dwarf.Struct; i++ {
-		object := queue[i].Complete()
+	if class.Plain().Kind != dwarf.Struct {
+		return v, false
+	}
+	for object := range v.Lineage() {
 		if object.Err == nil && object.Type.Plain().QualifiedName() == class.Plain().QualifiedName() {
 			return object, true
 		}
-		for _, m := range object.Type.Plain().Members() {
-			if m.Base {
-				queue = append(queue, object.Field(&m))
+	}
+	return v, false
+}
+
+// Lineage yields v and then its bases, the nearest first.
+func (v Value) Lineage() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		for queue, i := []Value{v}, 0; i < len(queue) && i < maxBases; i++ {
+			object := queue[i].Complete()
+			if !yield(object) {
+				return
+			}
+			for _, m := range object.Type.Plain().Members() {
+				if m.Base {
+					queue = append(queue, object.Field(&m))
+				}
 			}
 		}
 	}
-	return v, false
 }

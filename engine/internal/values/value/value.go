@@ -12,6 +12,7 @@ import (
 	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/expr"
+	"cairn/engine/internal/values/render"
 	"cairn/engine/internal/values/variable"
 )
 
@@ -25,6 +26,12 @@ type Program interface {
 	Definition(declared *dwarf.Type) (*dwarf.Type, error)
 	// TypeWithTable finds the C++ class or Rust type whose virtual table is at addr, or nil.
 	TypeWithTable(addr arch.Addr, near *dwarf.Type) *dwarf.Type
+	// ClassOfMethod finds the class whose method begins at addr, or nil.
+	ClassOfMethod(addr arch.Addr) *dwarf.Type
+	// HasLibrary reports whether the process has a module whose name begins so.
+	HasLibrary(prefix string) bool
+	// ThreadID gives the ID of the thread that a pthread_t stands for, or 0.
+	ThreadID(handle arch.Addr) int
 }
 
 // Frame is the frame in which a value is seen.
@@ -34,6 +41,8 @@ type Frame interface {
 	Variable(dwarf.Entry) Value
 	// Expression gives the expression that holds in the frame, of a list of them or a lone one.
 	Expression(dwarf.Attr) (expr.Program, error)
+	// ResolveNear finds the global or the type that a name stands for within a class.
+	ResolveNear(class *dwarf.Type, name string, onlyType bool) (v Value, t *dwarf.Type, found bool)
 }
 
 // Foreign is a runtime whose objects native code points to.
@@ -50,6 +59,18 @@ type Heap interface {
 	Walked() bool
 }
 
+// Visualizer shows types as the rules in files say.
+type Visualizer interface {
+	// Visualize gives a value's view, if a rule fits it.
+	Visualize(v Value) (render.View[Value], bool)
+	// Covers reports whether any rule fits a value's type.
+	Covers(v Value) bool
+	// Previews reports whether a value is worth showing beside a pointer to it. It costs little where it is not.
+	Previews(v Value) bool
+	// Method works out a function that such a rule defines.
+	Method(v Value, name string, arguments []Value) (Value, bool)
+}
+
 // Context is where values live.
 type Context struct {
 	Memory  *memory.Space
@@ -57,6 +78,8 @@ type Context struct {
 	Frame   Frame
 	Foreign []Foreign
 	Heap    Heap // It may be nil.
+
+	Visualizer Visualizer // It may be nil.
 }
 
 // Value is a typed object, or the reason why there is none.
@@ -64,6 +87,9 @@ type Value struct {
 	*Context
 	Type *dwarf.Type
 	Err  error
+
+	// As, if not nil, gives the view in place of the type's own. The value's parts do not inherit it.
+	As func(Value) render.View[Value]
 
 	pieces          []piece   // Nil where it lies in memory.
 	addr            arch.Addr // Its address, or its offset in the pieces.
@@ -131,6 +157,7 @@ func (v Value) Register() (arch.Reg, bool) {
 // Part is the object of a type at an offset within v.
 func (v Value) Part(offset uint64, t *dwarf.Type) Value {
 	v.Type, v.addr, v.bitOffset, v.bits = t, v.addr+arch.Addr(offset), 0, 0
+	v.As = nil
 	return v
 }
 
@@ -204,7 +231,7 @@ func (v Value) Deref() Value {
 	switch {
 	case errors.Is(err, ErrImplicit):
 		target := v.pieceAt().pointer
-		return v.Frame.Variable(dwarf.Resolve(target.Target)).Part(uint64(target.Offset), pointer.Elem())
+		return v.variable(dwarf.Resolve(target.Target)).Part(uint64(target.Offset), pointer.Elem())
 	case err != nil:
 		return v.Missing(pointer.Elem(), err)
 	case addr == 0:
