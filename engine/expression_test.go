@@ -20,7 +20,7 @@ func TestSuffixesCompletionsAndCorrections(t *testing.T) {
 	frame := editingFrame(t)
 	inspect.Evaluates(t, frame, map[string]string{
 		"tax,x": "0x14", "prices , 2": "{5, 6}", "prices,3,x": "{0x5, 0x6, 0x7}", "items,1": `{{name = "tea", cents = 450}, …} (2 in all)`,
-		"stock,1": `{["rice"] = 3, …} (2 in all)`, "tax,2": "<a count after a comma needs...>", "tax,q": "<column 4, ,: only x, d or a count...>",
+		"stock,1": `{["rice"] = 3, …} (2 in all)`, "tax,2": "<a count after a comma needs...>", "tax,q": "<column 4, ,: only a format...>",
 		"items.size() - 1": "1", "items.back().cents": "320", "items.capacity()": "<column 7, capacity: ...containers have size()...>",
 	})
 	for typed, want := range map[string]string{

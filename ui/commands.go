@@ -90,6 +90,8 @@ func (w *window) fileCommands() []command {
 		cmd("Locate the source file…", none, snapshot, w.in(func(s *session) { s.Source.AskLocate() })),
 		cmd("Use a file for symbols…", none, snapshot, w.in(func(s *session) { s.Files.AskSymbols() })),
 		cmd("Use a folder for symbols…", none, snapshot, w.in(func(s *session) { s.Files.AskSymbolFolder() })),
+		cmd("Use a natvis file…", none, snapshot, w.in(func(s *session) { s.Files.AskNatvis() })),
+		cmd("List natvis entries", none, snapshot, w.in(func(s *session) { s.ShowNatvis() })),
 		cmd("Download from debuginfod…", none, snapshot, w.in(func(s *session) { s.Files.AskDownload() })),
 		{},
 		cmd("Close the tab", ctrl("W"), nothing, func() { m.CloseTab(m.Current) }),

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"cairn/app/browse/dialog"
 	"cairn/app/browse/panes"
@@ -27,6 +28,9 @@ type Files struct {
 	agreed, declined                          bool            // To download in this session, whatever the settings say.
 	asked                                     map[string]bool // The sources that the servers have been asked for.
 	reloading, downloading, downloadingSource *work.Task
+
+	watched      atomic.Pointer[engine.Snapshot] // Whose natvis files are watched for changes.
+	stopWatching func()
 }
 
 // AskSymbols asks for a binary or a debug file, and uses it for whichever module it fits.

@@ -36,6 +36,7 @@ func (w *Workspace) Launch(named target.Target) {
 
 func (w *Workspace) withSettings(options engine.Options) engine.Options {
 	options.SourceMap = slices.Concat(options.SourceMap, w.Settings.SourceMap)
+	options.Natvis = slices.Concat(w.Settings.Natvis, options.Natvis)
 	options.Progress = w.progress.Report
 	return options
 }
@@ -53,6 +54,11 @@ func (w *Workspace) askOpen(title string, folder bool) {
 
 // Open opens cores and folders, each in a tab. A program is taken for a file of the core that comes with it, or is open.
 func (w *Workspace) Open(paths ...string) {
+	isCore := func(path string) bool { return !engine.IsNatvis(path) }
+	if natvis := slices.DeleteFunc(slices.Clone(paths), isCore); len(natvis) > 0 {
+		w.UseNatvis(natvis...)
+		paths = slices.DeleteFunc(slices.Clone(paths), engine.IsNatvis)
+	}
 	options := w.options
 	if s := w.Session(); s != nil && len(paths) == 1 && engine.IsExecutable(paths[0]) {
 		s.Files.use(paths[0])

@@ -31,12 +31,14 @@ func (w *Workspace) addSession(snapshot *engine.Snapshot) {
 		Progress: w.progress.Report, Edit: w.edit, AskFull: s.AskFull, OnWork: s.remember,
 	})
 	s.Taken = time.Now()
+	s.Files.watchNatvis()
 	w.addTab(&Tab{session: s})
 }
 
 func (s *Session) close() {
 	s.remember()
 	s.Files.downloading.Stop()
+	s.Files.stopWatching()
 	s.jobs.Stop()
 	s.workspace.release(s.Snapshot)
 	s.workspace.release(s.Baseline)
@@ -49,4 +51,10 @@ func (s *Session) CopyReport(withValues bool) {
 		what = "a bug report, with values that may be secret"
 	}
 	s.workspace.CopyLater(s.jobs, what, func() string { return report.Markdown(snapshot, withValues) })
+}
+
+// Adopt makes a snapshot the one shown.
+func (s *Session) Adopt(snapshot *engine.Snapshot) {
+	s.Files.watched.Store(snapshot)
+	s.Set.Adopt(snapshot)
 }

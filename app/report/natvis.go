@@ -75,7 +75,7 @@ func NatvisOutcome(e engine.NatvisEntry) string {
 // NatvisReason says why an entry, or one element of it, is not used.
 func NatvisReason(m engine.NatvisMisfit) string {
 	if m.Optional {
-		return "optional, and left out for " + m.Type + ": " + m.Reason
+		return "this element is left out for " + m.Type + ": " + m.Reason
 	}
 	return "not used for " + m.Type + ": " + m.Reason
 }

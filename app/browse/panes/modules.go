@@ -16,6 +16,7 @@ type modulesPane struct {
 	tree   *view.Tree
 	files  Files
 	memory *MemoryPane
+	edit   func(path string, line int)
 }
 
 func (p *modulesPane) load() {
@@ -38,6 +39,9 @@ func (p *modulesPane) load() {
 		}
 		if len(problems) > 0 {
 			nodes = append(nodes, view.Section("Problems", view.Warnings(problems)))
+		}
+		if files := snapshot.Natvis(); len(files) > 0 {
+			nodes = append(nodes, view.Section(natvisSection, p.natvisNodes(files)))
 		}
 		return append(nodes, view.Section("Modules", slices.Concat(ranked[:]...)))
 	})

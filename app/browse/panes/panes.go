@@ -14,6 +14,8 @@ import (
 type Files interface {
 	AskSymbols()
 	AskSource(file string)
+	AskNatvis()
+	NatvisActions(path string) []view.Action
 	OfferDownload(text string) []view.Row
 	Download()
 	DownloadSource(*engine.Place)
@@ -46,6 +48,8 @@ type Set struct {
 	threads   threadsPane
 	search    searchPane
 	jobs      *work.Group
+
+	ShowNatvis func() // Goes to the list of natvis entries.
 }
 
 // New gives the panes of a snapshot as some earlier work left them, and starts to fill them.
@@ -58,7 +62,8 @@ func New(snapshot *engine.Snapshot, earlier settings.Work, use Services) *Set {
 	}
 	p, tree := &s.Panes, func(id ID) *view.Tree { return view.NewTree(&s.Panes[id].List) }
 	values := &valueRows{use.Jobs, use.Dialogs, &s.Variables, &s.Memory, &s.Heap, &s.search}
-	modules := &modulesPane{&p[Modules], tree(Modules), use.Files, &s.Memory}
+	modules := &modulesPane{&p[Modules], tree(Modules), use.Files, &s.Memory, use.Edit}
+	s.ShowNatvis = modules.showNatvis
 	s.Survey = Survey{jobs: use.Jobs, layout: &s.Layout, selection: &s.Selection, onDone: func() {
 		if s.Survey.isHang() && s.untouched() { // A hang opens on what explains it.
 			s.Banner.NextEvidence()

@@ -20,6 +20,7 @@ type Settings struct {
 	Zoom          float32
 	Recent        []string
 	SourceMap     []engine.PathMapping
+	Natvis        []string        // Files and folders that were picked, the newest first.
 	Debuginfod    map[string]bool // The user's answer for each value of DEBUGINFOD_URLS.
 	Editor        string          // A command, with {file} and {line}.
 	TabWidth      int

@@ -46,7 +46,7 @@ func (s *scope) Resolve(name string, onlyType bool) (v value.Value, t *dwarf.Typ
 
 // ResolveNear looks a name up as the compiler would within a class, but for its members.
 func (s *scope) ResolveNear(class *dwarf.Type, name string, onlyType bool) (v value.Value, t *dwarf.Type, found bool) {
-	q := program.Query{Home: s.module, OnlyType: onlyType}
+	q := program.Query{Home: s.module, OnlyType: onlyType, OnlyOwn: true}
 	var outer []string
 	if e := class.Plain().Entry; e.Valid() {
 		q.Unit, q.Home, outer = e.Unit, s.program().ModuleOf(e), names.Split(class.Plain().QualifiedName())
@@ -56,7 +56,16 @@ func (s *scope) ResolveNear(class *dwarf.Type, name string, onlyType bool) (v va
 		outer = nil
 	}
 	q.Name, q.Candidates = name, qualifiedIn(outer, name)
-	return s.global(q)
+	if len(outer) > 2 { // The name may leave out an inline namespace that lies around the class too.
+		if rest, within := strings.CutPrefix(name, outer[0]+"::"); within {
+			q.Candidates = append(q.Candidates, names.Join([]string{outer[0], outer[1], rest}))
+		}
+	}
+	v, t, found = s.global(q)
+	if t != nil && !t.Entry.Unit.IsCPlusPlus() && q.Unit.IsCPlusPlus() && plumbing.IsLibrary(s.program().ModuleOf(t.Entry)) {
+		return v, nil, false // C has no namespaces, so the C library has namesakes for many of a class's typedefs.
+	}
+	return v, t, found
 }
 
 // qualifiedIn lists the names that a name may stand for within some scopes, the nearest first.

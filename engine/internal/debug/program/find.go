@@ -21,6 +21,7 @@ type Query struct {
 	Unit       *dwarf.Unit // It may be nil.
 	Home       *module.Module
 	OnlyType   bool
+	OnlyOwn    bool // No variable or function of the system's libraries will do, unless that is Home.
 }
 
 // Find yields what a name may stand for, the likeliest first: what the unit has, then the program's globals, its
@@ -48,6 +49,9 @@ func (p *Program) groups(q Query) (groups [4][]*module.Module) {
 		rank := 0
 		if plumbing.IsLibrary(m) && !q.OnlyType {
 			rank++
+		}
+		if rank > 0 && q.OnlyOwn && m != q.Home {
+			continue
 		}
 		if q.Home != nil && m.Namespace() != q.Home.Namespace() {
 			rank += 2

@@ -34,7 +34,9 @@ func Integer(c *value.Context, n int64) value.Value {
 }
 
 // Cast converts a value as C++ does.
-func Cast(v value.Value, to *dwarf.Type) value.Value { return (&parser{Context: v.Context}).cast(v, to) }
+func Cast(v value.Value, to *dwarf.Type) value.Value {
+	return (&parser{Context: v.Context}).cast(v, to)
+}
 
 // Decayed gives the pointer that an array or a smart pointer stands for, and leaves any other value as it is.
 func Decayed(v value.Value) value.Value {

@@ -13,9 +13,10 @@ import (
 // verdict says whether an entry fits a type.
 type verdict struct {
 	misfit error
-	// broken has the elements that cannot be used. An optional one is left out. Any other casts to a type that the program lacks,
-	// under a condition: compilers describe only the types that a program uses, so it is a misfit only for objects that need it.
-	broken map[*element]error
+	// Unlike Microsoft's compiler, gcc and clang describe only the types that a program uses, so a cast to one that
+	// is missing spoils as little as it can.
+	omitted map[*element]error // Optional elements, and single items that lack a type.
+	broken  map[*element]error // Others that lack a type, under a condition. They are misfits for the objects that need them.
 }
 
 // check evaluates all of an entry for an object that has a type and no contents.
@@ -25,7 +26,7 @@ func (b *binding) check(v value.Value) *verdict {
 	}
 	s := object{binding: b, self: v.Missing(b.class, errNoObject)}.begin()
 	defer s.end()
-	c := checker{s, &verdict{broken: map[*element]error{}}}
+	c := checker{s, &verdict{omitted: map[*element]error{}, broken: map[*element]error{}}}
 	c.misfit = c.children(b.entry)
 	if s.step() != nil && !s.ownsBudget {
 		return c.verdict // Another's work has cut it short.
@@ -34,10 +35,8 @@ func (b *binding) check(v value.Value) *verdict {
 		b.set.log.misfit(b, v.Type, c.misfit)
 	} else {
 		b.set.log.fit(b, v.Type)
-		for e, err := range c.broken {
-			if e.flag("Optional", false) {
-				b.set.log.refuse(b, v.Type, err, true)
-			}
+		for _, err := range c.omitted {
+			b.set.log.refuse(b, v.Type, err, true)
 		}
 	}
 	b.checked.Store(c.verdict)
@@ -52,9 +51,11 @@ type checker struct {
 func (c checker) children(parent *element) error {
 	for _, e := range parent.children {
 		err := blame(e, c.element(e))
-		switch {
+		switch lacksType := errors.Is(err, eval.ErrNoType); {
 		case err == nil:
-		case e.flag("Optional", false), e.attr("Condition") != "" && errors.Is(err, eval.ErrNoType):
+		case e.flag("Optional", false), lacksType && parent.tag == "Expand" && (e.tag == "Item" || e.tag == "Synthetic"):
+			c.omitted[e] = err
+		case lacksType && e.attr("Condition") != "":
 			c.broken[e] = err
 		default:
 			return err

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/values/eval"
 	"cairn/engine/internal/values/pretty"
 	"cairn/engine/internal/values/value"
@@ -19,9 +20,21 @@ func isIntrinsic(name string) func(*element) bool {
 	return func(e *element) bool { return e.tag == "Intrinsic" && e.attr("Name") == name }
 }
 
-// Function finds one of the entry's intrinsics, or of the file's, or of the debugger's own.
+// definitions lists the intrinsics of a name: the entry's, or else those of the type's other entries, or else the file's.
+func (b *binding) definitions(name string) []*element {
+	return b.intrinsics.Get(name, func() []*element {
+		for _, owner := range slices.Concat([]*element{b.entry}, b.siblings, []*element{{children: b.file.contents().intrinsics}}) {
+			if found := owner.only(isIntrinsic(name)).children; len(found) > 0 {
+				return found
+			}
+		}
+		return nil
+	})
+}
+
+// Function finds an intrinsic, or one of the debugger's own functions.
 func (s *scope) Function(name string) func([]value.Value) value.Value {
-	if slices.ContainsFunc(s.entry.children, isIntrinsic(name)) || slices.ContainsFunc(s.file.contents().intrinsics, isIntrinsic(name)) {
+	if len(s.definitions(name)) > 0 {
 		return func(arguments []value.Value) value.Value { return s.call(name, arguments) }
 	}
 	count, f := standard(name)
@@ -40,14 +53,18 @@ func (s *scope) Function(name string) func([]value.Value) value.Value {
 }
 
 // call tries each definition of an intrinsic, as files give one for each release of their library.
+// Those whose parameters have the arguments' types come first.
 func (s *scope) call(name string, arguments []value.Value) value.Value {
 	if result, known := s.results[name]; known && len(arguments) == 0 {
 		return result
 	}
-	result := s.missing(fault("no Intrinsic %s takes %d arguments", name, len(arguments)))
-	for _, e := range slices.Concat(s.entry.children, s.file.contents().intrinsics) {
-		if isIntrinsic(name)(e) && len(e.children) == len(arguments) && eval.IsFault(result.Err) {
-			result = s.apply(e, arguments)
+	result := s.missing(errArguments)
+	definitions := s.definitions(name)
+	for _, exact := range []bool{true, false} {
+		for _, e := range definitions {
+			if len(e.children) == len(arguments) && eval.IsFault(result.Err) && exact == (len(definitions) == 1 || s.takes(e, arguments)) {
+				result = s.apply(e, arguments)
+			}
 		}
 	}
 	if s.results == nil {
@@ -57,6 +74,26 @@ func (s *scope) call(name string, arguments []value.Value) value.Value {
 		s.results[name] = result
 	}
 	return result
+}
+
+var errArguments = &eval.Error{Err: errors.New("no Intrinsic of this name takes so many arguments"), Fault: true}
+
+// takes reports whether an intrinsic takes some arguments without a cast of pointers.
+func (s *scope) takes(e *element, arguments []value.Value) bool {
+	for i, parameter := range e.children {
+		wanted, given := eval.TypeNamed(parameter.attr("Type"), &s.context, s), arguments[i].Referent().Type.Plain()
+		if wanted == nil {
+			continue
+		}
+		wanted = wanted.Plain()
+		for hops := 0; wanted.Kind == dwarf.Pointer && given.Kind == dwarf.Pointer && hops < maxDepth; hops++ {
+			wanted, given = wanted.Elem().Plain(), given.Elem().Plain()
+		}
+		if max(wanted.Kind, given.Kind) >= dwarf.Pointer && wanted.Name() != given.Name() {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *scope) apply(e *element, arguments []value.Value) value.Value {

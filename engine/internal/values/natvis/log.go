@@ -15,6 +15,7 @@ import (
 // File is a natvis file, and what has become of its entries.
 type File struct {
 	Path    string  `json:"path"`
+	BuiltIn bool    `json:"built_in,omitempty"`
 	Problem string  `json:"problem,omitempty"` // Why none of it is used.
 	Entries []Entry `json:"entries,omitempty"`
 }
@@ -127,7 +128,7 @@ func (s *Set) FilesSoFar(needed bool) (all []File) {
 }
 
 func (s *Set) describe(f *file) File {
-	described := File{Path: f.path}
+	described := File{Path: f.path, BuiltIn: f.builtIn}
 	if err := f.problem(); err != nil {
 		described.Problem = err.Error()
 	}

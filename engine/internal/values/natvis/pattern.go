@@ -38,10 +38,11 @@ func ownName(name string) string { return strings.TrimSpace(names.Own(name)) }
 // specificity is higher for a pattern that leaves less open.
 func specificity(pattern string) (score int) {
 	for _, part := range names.Split(pattern) {
+		score += 16
 		for _, inner := range names.Arguments(part) {
 			score++
 			if inner != "*" {
-				score += 16 + specificity(inner)
+				score += specificity(inner)
 			}
 		}
 	}

@@ -65,6 +65,7 @@ type scope struct {
 	variables  map[string]*value.Value
 	results    map[string]value.Value // Of the intrinsics that take no arguments.
 	calling    []*element
+	metNull    bool // A container's size or start lies behind a null pointer.
 }
 
 func (o object) begin() *scope {
@@ -122,7 +123,11 @@ func (s *scope) evaluate(expression string) value.Value {
 	if err := s.step(); err != nil {
 		return s.missing(err)
 	}
-	return eval.Evaluate(expression, &s.context, s)
+	v := eval.Evaluate(expression, &s.context, s)
+	if located, is := errors.AsType[*eval.Error](v.Err); is && !located.Fault {
+		v.Err = located.Err // Whoever looks at the value does not see the expression.
+	}
+	return v
 }
 
 // plain evaluates an element's text, and ignores any format.

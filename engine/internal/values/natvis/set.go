@@ -61,9 +61,11 @@ type binding struct {
 	class    *dwarf.Type // What the rule names: the type, or one of its bases.
 	derived  bool
 	captures []argument
+	siblings []*element // The file's entries for the same type.
 
-	checked  atomic.Pointer[verdict]
-	resolved sync.Map // A meaning for each lookup.
+	intrinsics lazy.Map[string, []*element]
+	checked    atomic.Pointer[verdict]
+	resolved   sync.Map // A meaning for each lookup.
 }
 
 func (s *Set) bindingsOf(v value.Value) []*binding {
@@ -153,6 +155,13 @@ func (s *Set) named(t, class *dwarf.Type) (all []*binding) {
 			forView(b)-forView(a), b.priority-a.priority,
 		)
 	})
+	for _, b := range all {
+		for _, other := range all {
+			if other.file == b.file {
+				b.siblings = append(b.siblings, other.entry)
+			}
+		}
+	}
 	return all
 }
 
@@ -160,17 +169,24 @@ func (s *Set) named(t, class *dwarf.Type) (all []*binding) {
 func (s *Set) Visualize(v value.Value) (pretty.View, bool) { return s.visualize(v, "") }
 
 func (s *Set) visualize(v value.Value, view string) (pretty.View, bool) {
+	var lastResort *pretty.View // Files often overlook that an empty container has no data at all.
 	for _, b := range s.bindingsOf(v) {
 		if !b.entry.inView(view) || b.check(v).misfit != nil {
 			continue
 		}
-		shown := b.objectOf(v, view).show(v)
-		if !eval.IsFault(shown.Err) {
+		switch shown, metNull := b.objectOf(v, view).show(v); {
+		case eval.IsFault(shown.Err):
+			s.log.misfit(b, v.Type, shown.Err)
+		case !metNull:
 			return shown, true
+		case lastResort == nil:
+			lastResort = new(shown)
 		}
-		s.log.misfit(b, v.Type, shown.Err)
 	}
-	return pretty.View{}, false
+	if lastResort == nil || pretty.HasFormatter(v.Type) {
+		return pretty.View{}, false
+	}
+	return *lastResort, true
 }
 
 // Covers reports whether any entry names a value's type.

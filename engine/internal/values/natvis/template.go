@@ -2,6 +2,7 @@ package natvis
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"cairn/engine/internal/debug/names"
@@ -81,12 +82,29 @@ func (s *scope) write(template string, style variable.Style, depth int) (text st
 	return cmp.Or(line.String(), nothing), cut
 }
 
+// oneLine puts a space in place of each line break and the indentation around it.
+func oneLine(text string) string {
+	lines := strings.Split(text, "\n")
+	for i := range len(lines) - 1 {
+		lines[i], lines[i+1] = strings.TrimRight(lines[i], " \t"), strings.TrimLeft(lines[i+1], " \t")
+	}
+	return strings.Join(lines, " ")
+}
+
+// caption writes the template's arguments into a text that is for people.
+func (b *binding) caption(text string) string {
+	for n := len(b.captures); n > 0 && strings.Contains(text, "$T"); n-- {
+		text = strings.ReplaceAll(text, "$T"+strconv.Itoa(n), names.Numeral(names.Short(b.captures[n-1].spelt)))
+	}
+	return text
+}
+
 func (s *scope) piece(p piece, style variable.Style, depth int) (text string, cut bool) {
 	if !p.isExpression {
-		return strings.ReplaceAll(p.text, "\n", " "), false
+		return oneLine(s.caption(p.text)), false
 	}
-	if a, isArgument := s.capture(p.text); isArgument {
-		return names.Numeral(names.Short(a.spelt)), false
+	if _, isArgument := s.capture(p.text); isArgument {
+		return s.caption(p.text), false
 	}
 	text, cut = pretty.Part(s.value(p.text), style, max(depth, 1))
 	if _, f := cutFormat(p.text); text == nothing && f.isString() && strings.HasSuffix(f.style, "b") {

@@ -3,8 +3,10 @@ package natvis
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strconv"
 
+	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/values/eval"
 	"cairn/engine/internal/values/pretty"
@@ -13,21 +15,22 @@ import (
 )
 
 // show makes the view of v, of which the object is the whole or a base. A fault in it means that the next entry is to be tried.
-func (o object) show(v value.Value) pretty.View {
+func (o object) show(v value.Value) (view pretty.View, metNull bool) {
 	s := o.begin()
 	defer s.end()
 	view, err := s.body(o.entry, v)
 	view.Err = cmp.Or(err, view.Err)
-	return view
+	if missing, is := errors.AsType[*memory.Error](view.Err); is && missing.Absence == memory.Unmapped {
+		view.Err = fmt.Errorf("%w: %w", variable.ErrCorrupt, missing)
+	}
+	return view, s.metNull
 }
 
 // applies reports whether an element has a part in showing this object.
 func (s *scope) applies(e *element) (bool, error) {
-	var broken error
-	if checked := s.checked.Load(); checked != nil {
-		broken = checked.broken[e]
-	}
-	if !e.inView(s.view) || (broken != nil && e.flag("Optional", false)) {
+	checked := cmp.Or(s.checked.Load(), &verdict{})
+	broken := checked.broken[e]
+	if !e.inView(s.view) || checked.omitted[e] != nil {
 		return false, nil
 	}
 	holds, err := s.holds(e)
@@ -82,9 +85,12 @@ func (s *scope) body(e *element, v value.Value) (view pretty.View, err error) {
 		hasNothingElse := (expand == nil && s.file.builtIn) || (expand != nil && view.Len == 0 && !view.Shape.IsAggregate())
 		if expression, isSole := soleExpression(display.text); isSole && hasNothingElse && smart == nil && text == nil {
 			inner := s.value(expression)
-			return wrapper(s.leave(inner)), faultOf(inner)
+			if errors.Is(inner.Err, value.ErrNull) {
+				return view, fmt.Errorf("%w: %w", variable.ErrCorrupt, inner.Err)
+			}
+			return wrapper(s.leave(inner)), inner.Err
 		}
-		view.Describe = s.object.describer(display.text)
+		view.Describe = s.object.describer(display.text, view.Len > 0)
 	} else if !view.Shape.IsAggregate() && (expand != nil || e.tag != "Type") {
 		view.Text = "{}"
 	}
@@ -92,7 +98,7 @@ func (s *scope) body(e *element, v value.Value) (view pretty.View, err error) {
 		view.StandsFor = func() value.Value { return pointer }
 	}
 	if text != nil {
-		view.Read = pretty.Characters(s.leave(s.value(text.text)))
+		view.Read = pretty.Characters(s.value(text.text))
 	}
 	return view, err
 }
@@ -104,11 +110,13 @@ func wrapper(inner value.Value) pretty.View {
 // members is the view of an entry that says nothing of children.
 func members(v value.Value) pretty.View { return pretty.Native(v, true) }
 
-func (o object) describer(template string) func(variable.Style, int) (string, bool) {
+// describer counts a line as cut wherever there are children, as it need not show them.
+func (o object) describer(template string, hasChildren bool) func(variable.Style, int) (string, bool) {
 	return func(style variable.Style, depth int) (string, bool) {
 		s := o.begin()
 		defer s.end()
-		return s.write(template, style, depth)
+		text, cut := s.write(template, style, depth)
+		return text, cut || hasChildren
 	}
 }
 
@@ -130,16 +138,20 @@ func (s *scope) expand(parent *element, v value.Value) (pretty.View, error) {
 	for _, e := range parent.children {
 		applies, err := s.applies(e)
 		if err != nil && !eval.IsFault(err) && (e.tag == "Item" || e.tag == "Synthetic") {
-			sections = append(sections, sectionOf(single(e.attr("Name"), func() value.Value { return v.Missing(dwarf.VoidType, err) })))
+			sections = append(sections, sectionOf(single(s.caption(e.attr("Name")), func() value.Value { return v.Missing(dwarf.VoidType, err) })))
 			continue
 		}
 		var view pretty.View
 		if applies {
 			view, err = s.expansion(e)
 		}
-		if err := blame(e, cmp.Or(err, view.Err)); err != nil && !errors.Is(err, value.ErrNull) {
+		switch err := blame(e, cmp.Or(err, view.Err)); {
+		case errors.Is(err, value.ErrNull):
+			s.metNull = true
+			sections = append(sections, sectionOf(pretty.View{Shape: variable.Sequence}))
+		case err != nil:
 			return view, err
-		} else if err == nil && view.Shape.IsAggregate() {
+		case view.Shape.IsAggregate():
 			sections = append(sections, sectionOf(view))
 		}
 	}
@@ -175,13 +187,13 @@ func (s *scope) expansion(e *element) (pretty.View, error) {
 	o := s.object
 	switch e.tag {
 	case "Item":
-		return single(e.attr("Name"), func() value.Value {
+		return single(s.caption(e.attr("Name")), func() value.Value {
 			s := o.begin()
 			defer s.end()
 			return s.leave(s.value(e.text))
 		}), nil
 	case "Synthetic":
-		return single(e.attr("Name"), func() value.Value { return o.synthetic(e) }), nil
+		return single(s.caption(e.attr("Name")), func() value.Value { return o.synthetic(e) }), nil
 	case "ExpandedItem":
 		return s.childrenOf(s.value(e.text))
 	case "ArrayItems":

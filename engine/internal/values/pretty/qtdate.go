@@ -52,7 +52,7 @@ func qtTime(r *reader, v value.Value) View {
 	return phrase(time.UnixMilli(millis).UTC().Format(qtClock))
 }
 
-// qtDateTime reads the milliseconds of the wall clock above a byte of status, 
+// qtDateTime reads the milliseconds of the wall clock above a byte of status,
 // or else a pointer to {int references, status; int64 milliseconds; int offset from UTC}.
 func qtDateTime(r *reader, v value.Value) View {
 	const isShort, isValid, specShift = 1, 8, 4

@@ -80,8 +80,11 @@ func Shown(v value.Value) (view View) {
 
 // IsFormatted reports whether a value's type is shown as something else than its members.
 func IsFormatted(v value.Value) bool {
-	return facts(v.Type).format != nil || (v.Visualizer != nil && v.Visualizer.Covers(v))
+	return HasFormatter(v.Type) || (v.Visualizer != nil && v.Visualizer.Covers(v))
 }
+
+// HasFormatter reports whether a type is shown as something else than its members even without the rules of files.
+func HasFormatter(t *dwarf.Type) bool { return facts(t).format != nil }
 
 const maxWrappers = 16
 
@@ -109,7 +112,7 @@ type typeFacts struct {
 	fields    []field
 	arguments lazy.Value[[]string]
 	byName    lazy.Map[int, *dwarf.Type] // Its arguments, where only their names are given.
-	related   lazy.Value[*dwarf.Type] // One that its formatter needs, and that takes a search to find.
+	related   lazy.Value[*dwarf.Type]    // One that its formatter needs, and that takes a search to find.
 }
 
 // speltArgument is one of a template's arguments as its name spells it, which even a declaration has, or "".
