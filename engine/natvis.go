@@ -68,22 +68,27 @@ func (s *Snapshot) Natvis() []NatvisFile {
 // NatvisChanged reports whether a natvis file has changed, come or gone since the snapshot read them. Reload reads them again.
 func (s *Snapshot) NatvisChanged() bool { return s.target.Natvis.Changed() }
 
-// natvisProblems names the files that cannot be used, and counts the entries that have fitted nothing. It runs within read.
+// natvisProblems names the files that cannot be used, and those that name a type and have no entry that fits it. It runs within read.
 func (s *Snapshot) natvisProblems() (problems []string) {
 	for _, f := range s.target.Natvis.FilesSoFar(len(s.options.Natvis) > 0) {
 		if f.Problem != "" {
 			problems = append(problems, fmt.Sprintf("The natvis file %s is not used: %s.", f.Path, f.Problem))
 		}
-		unfit := slices.DeleteFunc(slices.Clone(f.Entries), func(e NatvisEntry) bool {
-			hasStandIn := slices.ContainsFunc(f.Entries, func(other NatvisEntry) bool { return other.Name == e.Name && other.Fits != nil })
-			return e.Misfits == nil || hasStandIn
-		})
+		var unfit []NatvisMisfit
+		for _, e := range f.Entries {
+			isUnserved := func(m NatvisMisfit) bool {
+				return !slices.ContainsFunc(f.Entries, func(other NatvisEntry) bool { return slices.Contains(other.Fits, m.Type) })
+			}
+			if at := slices.IndexFunc(e.Misfits, isUnserved); at >= 0 {
+				unfit = append(unfit, e.Misfits[at])
+			}
+		}
 		if len(unfit) == 0 {
 			continue
 		}
-		first, others := unfit[0].Misfits[0], ""
+		first, others := unfit[0], ""
 		if len(unfit) > 1 {
-			others = fmt.Sprintf(" Nor do %d more of its entries.", len(unfit)-1)
+			others = fmt.Sprintf(" In all, %d of its entries do not fit.", len(unfit))
 		}
 		problems = append(problems, fmt.Sprintf("%s:%d does not fit %s, and is not used for it: %s.%s", f.Path, first.Line, first.Type, first.Reason, others))
 	}

@@ -19,6 +19,6 @@ func TestNatvis(t *testing.T) {
 		return out.String()
 	}
 	inspect.Contains(t, output("report", "--values", "none", "--eval", "kept.ring"), "kept.ring = {10, 20, 30}")
-	inspect.Contains(t, output("natvis"), "own.natvis:40: Ring: fits Ring", "own.natvis:91: not used for Release: DisplayString: former")
+	inspect.Contains(t, output("natvis"), "own.natvis:40: Ring: fits Ring", "own.natvis:92: not used for Release: DisplayString: former")
 	inspect.Contains(t, output("natvis", "--json"), `{"line":40,"name":"Ring","fits":["Ring"]}`)
 }

@@ -53,7 +53,7 @@ var ownChildren = map[string]string{
 }
 
 func TestEveryElement(t *testing.T) {
-	for _, compiler := range []string{"g++ -g", "clang++ -g"} {
+	for _, compiler := range []string{"g++ -g", "clang++ -g -std=c++17"} {
 		t.Run(compiler, func(t *testing.T) {
 			s, frame := open(t, lab.Crash(t, "types/own.cpp", compiler).Core, lab.Source("types/own.natvis"))
 			evaluates(t, frame, "kept", ownLines)
@@ -71,8 +71,8 @@ func TestEveryElement(t *testing.T) {
 			inspect.Match(t, "a StringView, and a length", fmt.Sprint(text, frame.Evaluate("kept.vec").Length), "añ3")
 			inspect.Match(t, "raw", frame.Styled(engine.Style{Raw: true}).Evaluate("kept.point").Text, "{x = 1, y = 2}")
 			inspect.Contains(t, s.Natvis(), "{3 shop::Vec<*,*> [shop::v2::Vec<int, 3", " 10 Item: generation: no member, variable or global has this name true}",
-				"Release [] [{Release 91 DisplayString: former: no member", "{Union 98 DisplayString: Lib.dll!Unused: there is no such type false}")
-			inspect.Contains(t, s.Problems(), "own.natvis:93 does not fit Unfit, and is not used for it: DisplayString: d: no member")
+				"Release [] [{Release 92 DisplayString: former: no member", "{Union 99 DisplayString: Lib.dll!Unused: there is no such type false}")
+			inspect.Contains(t, s.Problems(), "own.natvis:94 does not fit Unfit, and is not used for it: DisplayString: d: no member")
 		})
 	}
 }
