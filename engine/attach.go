@@ -4,8 +4,11 @@ import (
 	"context"
 	"time"
 
+	"cairn/engine/internal/base/draft"
 	"cairn/engine/internal/capture/live"
 	"cairn/engine/internal/capture/memory"
+	"cairn/engine/internal/capture/remote"
+	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/runtimes"
 )
 
@@ -16,10 +19,12 @@ type Size = memory.Size
 type Process = live.Process
 
 // Processes lists this machine's processes by ID, each with the reason why it cannot be attached, if there is one.
-func Processes() []Process {
-	list := live.Processes()
+func Processes() []Process { return printableProcesses(live.Processes()) }
+
+func printableProcesses(list []Process) []Process {
 	for i := range list {
 		p := &list[i]
+		p.User = Printable(p.User)
 		p.Name, p.CommandLine, p.Obstacle = Printable(p.Name), Printable(p.CommandLine), Printable(p.Obstacle)
 	}
 	return list
@@ -30,12 +35,18 @@ func Attach(ctx context.Context, pid int, options Options) (*Snapshot, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	process, err := live.Capture(ctx, pid, live.Options{Full: options.Full, Collectors: runtimes.Collectors()})
+	process, err := options.capture(ctx, pid, nil)
 	if err != nil {
 		return nil, err
 	}
-	process.Time = time.Now()
 	return (&moment{process: process, onClose: options.OnClose}).start(ctx, options)
+}
+
+func (o Options) capture(ctx context.Context, pid int, overflow func(size uint64) (*draft.File, error)) (*target.Process, error) {
+	if o.Host != "" {
+		return o.fetch(ctx, remote.Request{PIDs: []int{pid}})
+	}
+	return live.Capture(ctx, pid, live.Options{Full: o.Full, Overflow: overflow, Collectors: runtimes.Collectors()})
 }
 
 // FullSize gives the size that a full snapshot of a process would have now, and an error if it would not fit in memory.

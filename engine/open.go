@@ -11,12 +11,17 @@ import (
 
 	"cairn/engine/internal/base/mapfile"
 	"cairn/engine/internal/capture/core"
+	"cairn/engine/internal/capture/remote"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/image/module"
 )
 
 // Options say where a target's files are. The zero value serves a core on the machine that made it.
 type Options struct {
+	// Host is another machine, as ssh names it, on which the core or the process is read by its own cairn.
+	// Executable, Sysroot and JITMaps are then paths there, and the rest are paths here.
+	Host string
+
 	Executable string
 	Files      []string // Binaries, debug files, or folders of them or of sources. Each serves whichever module it fits.
 	Sysroot    string
@@ -32,7 +37,7 @@ type Options struct {
 
 // check refuses a path that the user named and that is not there, since passing over it would hide a slip.
 func (o Options) check() error {
-	for _, path := range []string{o.Executable, o.Sysroot} {
+	for _, path := range []string{o.local().Executable, o.local().Sysroot} {
 		if _, err := os.Stat(path); path != "" && err != nil {
 			return fmt.Errorf("cannot open %s: %w", path, errors.Unwrap(err))
 		}
@@ -60,7 +65,8 @@ func (m *moment) release() {
 
 // origin is how a snapshot was opened, and what it holds open.
 type origin struct {
-	options Options
+	given   Options
+	options Options // Those of them that bear on this machine.
 	moment  *moment
 	revoked *atomic.Int64 // mapfile's count, when this snapshot's files were last found whole.
 }
@@ -70,6 +76,13 @@ type origin struct {
 func Open(ctx context.Context, path string, options Options) (*Snapshot, error) {
 	if err := options.check(); err != nil {
 		return nil, err
+	}
+	if options.Host != "" {
+		process, err := options.fetch(ctx, remote.Request{Core: []byte(path)})
+		if err != nil {
+			return nil, err
+		}
+		return (&moment{process: process, onClose: options.OnClose}).start(ctx, options)
 	}
 	advance, finish := options.task("Unpacking " + filepath.Base(path))
 	process, err := core.Open(ctx, path, advance)
@@ -142,13 +155,14 @@ func (m *moment) start(ctx context.Context, options Options) (*Snapshot, error) 
 }
 
 // snapshot looks for the process's files. The caller holds the moment.
-func (m *moment) snapshot(options Options) (s *Snapshot, err error) {
+func (m *moment) snapshot(given Options) (s *Snapshot, err error) {
+	options := given.local()
 	search := module.Options{Executable: options.Executable, Files: options.Files, Sysroot: options.Sysroot, DebugDirs: options.DebugDirs}
 	if m.path != "" {
 		search.Beside = filepath.Dir(m.path)
 	}
 	err = mapfile.Guard(func() error {
-		s = newSnapshot(m.process, module.NewSet(m.process, search), origin{options, m, new(atomic.Int64)})
+		s = newSnapshot(m.process, module.NewSet(m.process, search), origin{given, options, m, new(atomic.Int64)})
 		s.Path = m.path
 		m.holders.Add(1)
 		return nil
@@ -169,7 +183,7 @@ func (s *Snapshot) Reload(options Options) (*Snapshot, error) {
 }
 
 // Options gives those that the snapshot was opened or reloaded with.
-func (s *Snapshot) Options() Options { return s.options }
+func (s *Snapshot) Options() Options { return s.given }
 
 // Environment gives the variables that the process was started with. They often hold secrets.
 func (s *Snapshot) Environment() (variables []string) {

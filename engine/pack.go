@@ -44,20 +44,20 @@ func (s *Snapshot) SavePack(ctx context.Context, path string, replace bool, opti
 
 // WritePack is SavePack to a stream.
 func (s *Snapshot) WritePack(ctx context.Context, to io.Writer, options PackOptions) (Packed, error) {
-	own, err := s.Reload(s.options) // To look for every file would add to this snapshot's problems.
+	own, err := s.Reload(s.Options()) // To look for every file would add to this snapshot's problems.
 	if err != nil {
 		return Packed{}, err
 	}
 	defer own.Close()
 	manifest, err := own.manifest(ctx, options)
 	if err == nil {
-		err = own.writePack(ctx, to, manifest)
+		err = own.writePack(ctx, to, manifest, "Packing ")
 	}
 	return Packed{len(manifest.Files), own.Problems()}, err
 }
 
-func (s *Snapshot) writePack(ctx context.Context, to io.Writer, manifest pack.Manifest) (err error) {
-	advance, finish := s.options.task("Packing " + filepath.Base(cmp.Or(s.Executable, s.Path)))
+func (s *Snapshot) writePack(ctx context.Context, to io.Writer, manifest pack.Manifest, verb string) (err error) {
+	advance, finish := s.options.task(verb + filepath.Base(cmp.Or(s.Executable, s.Path)))
 	defer finish()
 	contents := pack.Dumped(s.process)
 	if s.process.Dump == nil {

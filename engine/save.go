@@ -13,9 +13,8 @@ import (
 
 	"cairn/engine/internal/base/draft"
 	"cairn/engine/internal/capture/core"
-	"cairn/engine/internal/capture/live"
+	"cairn/engine/internal/capture/pack"
 	"cairn/engine/internal/capture/target"
-	"cairn/engine/internal/runtimes"
 )
 
 // CheckSave says whether Save could write to path, so that a process is not stopped for nothing.
@@ -102,7 +101,7 @@ func saveProcess(ctx context.Context, pid int, to io.Writer, name string, option
 		}
 		return file, nil
 	}
-	process, err := live.Capture(ctx, pid, live.Options{Full: options.Full, Overflow: overflow, Collectors: runtimes.Collectors()})
+	process, err := options.capture(ctx, pid, overflow)
 	if err != nil {
 		return Saved{}, err
 	}
@@ -113,5 +112,8 @@ func saveProcess(ctx context.Context, pid int, to io.Writer, name string, option
 func writeCore(ctx context.Context, to io.Writer, process *target.Process, options Options) error {
 	advance, finish := options.task("Saving the core")
 	defer finish()
+	if process.Dump != nil { // Another machine has written it.
+		return pack.Dumped(process).Write(to)
+	}
 	return core.Write(ctx, to, process, advance)
 }

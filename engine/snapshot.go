@@ -44,6 +44,7 @@ type Snapshot struct {
 	Live        bool   // It was taken from a running process.
 	Path        string // Of the core.
 	PID         int
+	Parent      int // Of a live process.
 	Executable  string
 	CommandLine string
 	Arch        *arch.Arch
@@ -93,7 +94,8 @@ type Progress struct {
 // newSnapshot joins a process and its modules. Closing the snapshot releases the origin.
 func newSnapshot(process *target.Process, modules *module.Set, from origin) *Snapshot {
 	s := &Snapshot{
-		Live: process.Live, PID: process.PID, CommandLine: Printable(process.CommandLine), Arch: process.Arch, Pause: process.Pause,
+		Live: process.Live, PID: process.PID, Parent: process.Parent,
+		CommandLine: Printable(process.CommandLine), Arch: process.Arch, Pause: process.Pause,
 		origin: from, process: process, modules: modules, memory: modules.Memory,
 	}
 	s.users.Store(1)

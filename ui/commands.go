@@ -15,7 +15,8 @@ import (
 type need int
 
 const (
-	nothing need = iota
+	nothing   need = iota
+	snapshots      // One, or a family of them.
 	snapshot
 	process
 )
@@ -76,10 +77,12 @@ func (w *window) fileCommands() []command {
 		cmd("Open a core…", ctrl("O"), nothing, m.AskOpen),
 		cmd("Open a folder of cores…", none, nothing, m.AskOpenFolder),
 		cmd("Attach to a process…", ctrlShift("A"), nothing, m.AskAttach),
+		cmd("Attach to a process and its descendants…", none, nothing, m.AskAttachTree),
+		cmd("Open on another machine…", none, nothing, m.AskHost),
 		cmd("Open the demo", none, nothing, m.OpenDemo),
 		cmd("Start page", ctrl("T"), nothing, func() { m.Show(nil) }),
 		{},
-		cmd("New snapshot", bare(fyne.KeyF5), snapshot, w.in((*session).Renew)),
+		cmd("New snapshot", bare(fyne.KeyF5), snapshots, m.Renew),
 		cmd("Full snapshot…", none, process, w.in((*session).AskFull)),
 		cmd("Save as a core…", ctrl("S"), process, w.in((*session).AskSave)),
 		cmd("Save as a pack…", none, snapshot, w.in((*session).AskPack)),

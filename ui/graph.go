@@ -33,6 +33,9 @@ func newGraph(w *window) *graph {
 func (g *graph) TypedKey(event *fyne.KeyEvent) {
 	step := func(by int) {
 		g.window.withSession(func(s *browse.Session) { g.window.act(func() { s.Graph.Step(by) }) })
+		if f := g.window.model.Family(); f != nil {
+			g.window.act(func() { f.Graph.Step(by) })
+		}
 	}
 	switch event.Name {
 	case fyne.KeyLeft:

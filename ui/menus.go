@@ -66,6 +66,8 @@ func (m *menus) bind(s *browse.Session) {
 		have = process
 	} else if s != nil {
 		have = snapshot
+	} else if m.window.model.Family() != nil {
+		have = snapshots
 	}
 	changed := have != m.have
 	m.have = have

@@ -8,15 +8,18 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"cairn/app/browse"
+	"cairn/app/browse/panes"
 	"cairn/app/browse/view"
 )
 
-// page is one column of rows under a title: the start page, or a folder's crashes.
+// page is one column of rows under a title: the start page, a folder's crashes, or a family, which has its graph beside them.
 type page struct {
 	*fyne.Container
 	backdrop *surface
 	icon     *canvas.Image
 	list     *list
+	graph    *graph
+	hasGraph bool
 	title    room
 	heading  [2]string
 }
@@ -27,21 +30,29 @@ const (
 )
 
 func newPage(w *window) *page {
-	p := &page{backdrop: &surface{}, icon: canvas.NewImageFromResource(icon())}
+	p := &page{backdrop: &surface{}, icon: canvas.NewImageFromResource(icon()), graph: newGraph(w)}
 	p.backdrop.init(p.backdrop, w, p.paintTitle)
 	columns := []column{{share: 0.5}, {kind: nameText}, {share: 0.3, right: true}}
 	p.list = newList(w, format{buttons: true, tall: true, ground: onPaper, columns: columns})
 	p.Container = container.New(arrangement(func(size fyne.Size) {
 		r, side := room{size: size}, w.look.zoomed(titleHeight)
 		r.give(p.backdrop)
-		r.top(size.Height / 10)
-		r = r.centred(w.look.zoomed(pageWidth))
+		if p.hasGraph {
+			whole := r
+			r = whole.left(min(size.Width*0.45, w.look.zoomed(pageWidth)))
+			whole.give(p.graph)
+			r.top(side / 4)
+		} else {
+			r.top(0).give(p.graph)
+			r.top(size.Height / 10)
+			r = r.centred(w.look.zoomed(pageWidth))
+		}
 		p.title = r.top(side)
 		p.title.left(margin / 2)
 		p.title.left(side).give(p.icon)
 		r.top(side / 3)
 		r.give(p.list)
-	}), p.backdrop, p.icon, p.list)
+	}), p.backdrop, p.icon, p.list, p.graph)
 	return p
 }
 
@@ -52,6 +63,17 @@ func (p *page) bind(model *browse.Page) {
 	}
 	p.list.tree = model.Tree
 	p.list.bind(&model.List)
+	if model.Graph != nil {
+		p.graph.picture = &model.Graph.Picture
+		p.graph.bind(&model.Graph.List)
+	} else {
+		p.graph.picture = &panes.Picture{}
+		p.graph.bind(nil)
+	}
+	if hasGraph := model.Graph != nil; hasGraph != p.hasGraph {
+		p.hasGraph = hasGraph
+		p.Refresh()
+	}
 }
 
 func (p *page) paintTitle(pen *painter) {

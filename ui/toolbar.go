@@ -40,6 +40,9 @@ func (w *window) showToolbar(s *browse.Session) {
 			button("Refresh", s.Renew).hinted("Take a new snapshot   F5"), button("Save…", s.AskSave).hinted("Save as a core   Ctrl+S"),
 		}
 	}
+	if f := m.Family(); f != nil {
+		right = []chip{label(view.Dim, "Snapshots of "+f.Taken.Format(time.TimeOnly)), button("Refresh", f.Renew).hinted("Take new snapshots   F5")}
+	}
 	w.toolbar.focused = true
 	w.toolbar.set(left, right)
 }

@@ -169,6 +169,9 @@ func (w *window) show() {
 
 // wantsFocus gives the widget that should have the keyboard.
 func (w *window) wantsFocus(s *browse.Session) fyne.Focusable {
+	if s == nil && w.page.hasGraph && w.Canvas().Focused() == w.page.graph.focusable() {
+		return w.page.graph.focusable()
+	}
 	if s == nil {
 		return w.page.list
 	}

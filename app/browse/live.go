@@ -50,9 +50,9 @@ func (s *Session) AskFull() {
 }
 
 func (s *Session) measure(then func(engine.Size, error)) {
-	pid := s.Snapshot.PID
-	s.jobs.Request("Measuring the process", func(*work.Task) func() {
-		size, err := engine.FullSize(pid)
+	pid, host := s.Snapshot.PID, s.Snapshot.Options().Host
+	s.jobs.Request("Measuring the process", func(t *work.Task) func() {
+		size, err := engine.FullSizeOn(t, host, pid)
 		return func() { then(size, err) }
 	})
 }
@@ -79,7 +79,8 @@ func (s *Session) AskSave() {
 		return snapshot.Partial(), snapshot.Save(ctx, path, replace)
 	}
 	all.write = func(ctx context.Context, path string, replace bool) (bool, error) {
-		saved, err := engine.SaveProcess(ctx, snapshot.PID, path, replace, engine.Options{Full: true, Progress: snapshot.Options().Progress})
+		options := engine.Options{Host: snapshot.Options().Host, Full: true, Progress: snapshot.Options().Progress}
+		saved, err := engine.SaveProcess(ctx, snapshot.PID, path, replace, options)
 		return len(saved.Problems) > 0, err
 	}
 	if !snapshot.Partial() {

@@ -21,14 +21,20 @@ import (
 func (w *Workspace) Launch(named target.Target) {
 	w.mayDownload = named.Options.Debuginfod
 	named.Options.Debuginfod = false // The window downloads after the stacks show, where the engine would do it before.
-	w.options = named.Options
+	w.options, w.lastHost = named.Options, named.Options.Host
 	w.options.Executable, w.options.Full = "", false // These are for that target only.
 	w.Show(nil)
 	switch {
 	case named.Demo:
 		w.OpenDemo()
+	case named.IsFamily():
+		w.attachFamily(named)
 	case named.PID != 0:
 		w.attach(named.PID, named.Options)
+	case named.Options.Host != "" && named.Path != "":
+		w.openOnHost(named.Path, named.Options)
+	case named.Options.Host != "":
+		w.AskAttach()
 	case named.Path != "":
 		w.openPath(named.Path, named.Options)
 	}
@@ -59,7 +65,7 @@ func (w *Workspace) Open(paths ...string) {
 		w.UseNatvis(natvis...)
 		paths = slices.DeleteFunc(slices.Clone(paths), engine.IsNatvis)
 	}
-	options := w.options
+	options := w.optionsOn("")
 	if s := w.Session(); s != nil && len(paths) == 1 && engine.IsExecutable(paths[0]) {
 		s.Files.use(paths[0])
 		return
@@ -103,18 +109,51 @@ func (w *Workspace) OpenDemo() {
 	})
 }
 
-// AskAttach lists the processes, the highest ID first and those that cannot be attached last, each with the reason.
-func (w *Workspace) AskAttach() {
-	p := &dialog.Prompt{Title: "Attach to a process", Hint: "Filter by PID, name, user or command line", Verb: "Attach", Columns: 5, Browse: true}
+// AskAttach lists the processes of this machine, or of the one that the command line names.
+func (w *Workspace) AskAttach() { w.askAttach(w.options.Host, false) }
+
+// AskAttachTree is AskAttach for a process with its descendants.
+func (w *Workspace) AskAttachTree() { w.askAttach(w.options.Host, true) }
+
+// askAttach asks another machine first, so that a failure is told like any other.
+func (w *Workspace) askAttach(host string, tree bool) {
+	options := w.optionsOn(host)
+	if host == "" {
+		w.listProcesses(sync.OnceValue(engine.Processes), options, tree)
+		return
+	}
+	label := "Listing the processes" + onHost(options)
+	w.Jobs.Start(nil, label, func(t *work.Task) func() {
+		processes, err := engine.ProcessesOn(t, host)
+		if err != nil {
+			return func() { w.Fail(label, err, view.Do("Choose another machine…", w.AskHost)) }
+		}
+		return func() { w.listProcesses(func() []engine.Process { return processes }, options, tree) }
+	})
+}
+
+// listProcesses has the highest ID first, and those that cannot be attached last, each with the reason.
+func (w *Workspace) listProcesses(processes func() []engine.Process, options engine.Options, tree bool) {
+	title := "Attach to a process"
+	if tree {
+		title += " and its descendants"
+	}
+	p := &dialog.Prompt{Title: title + onHost(options), Hint: "Filter by PID, name, user or command line", Verb: "Attach", Columns: 5, Browse: true}
 	p.Text, p.Selected = w.processFilter, true
-	processes := sync.OnceValue(engine.Processes)
+	attach := func(pid int) {
+		if tree {
+			w.attachFamily(target.Target{PID: pid, Tree: true, Options: options})
+		} else {
+			w.attach(pid, options)
+		}
+	}
 	p.Suggest("Listing processes", func(typed string) (string, []view.Row) {
 		var ranked [3][]view.Row
 		for _, process := range slices.Backward(processes()) {
 			pid := strconv.Itoa(process.PID)
 			if view.ParseQuery(typed).Matches(pid, process.Name, process.User, process.CommandLine) {
 				rank := view.Rank(pid == typed, process.Obstacle == "")
-				ranked[rank] = append(ranked[rank], w.processRow(process))
+				ranked[rank] = append(ranked[rank], w.processRow(process, attach))
 			}
 		}
 		rows := slices.Concat(ranked[:]...)
@@ -128,18 +167,19 @@ func (w *Workspace) AskAttach() {
 	w.Ask(p, w.Jobs)
 }
 
-func (w *Workspace) processRow(process engine.Process) view.Row {
+func (w *Workspace) processRow(process engine.Process, attach func(pid int)) view.Row {
 	name, detail := view.Plain.Cell(process.Name), view.Dim.Cell(process.CommandLine)
 	if process.Obstacle != "" {
 		name, detail = view.Dim.Cell(process.Name), view.Warning.ProseCell("⚠ "+process.Obstacle)
 	}
 	pid, threads := view.Number.Cell(strconv.Itoa(process.PID)), view.Dim.ProseCell(view.Counted(process.Threads, "thread"))
-	return w.Choice(func() { w.attach(process.PID, w.options) }, pid, name, view.Dim.Cell(process.User), detail, threads)
+	return w.Choice(func() { attach(process.PID) }, pid, name, view.Dim.Cell(process.User), detail, threads)
 }
 
 func (w *Workspace) attach(pid int, options engine.Options) {
-	process, retry := target.Target{PID: pid, Options: w.withSettings(options)}, view.Do("Choose another process…", w.AskAttach)
-	w.acquire(w.Jobs, nil, fmt.Sprint("Attaching to process ", pid), process.Open, w.addSession, retry)
+	process := target.Target{PID: pid, Options: w.withSettings(options)}
+	retry := view.Do("Choose another process…", func() { w.askAttach(options.Host, false) })
+	w.acquire(w.Jobs, nil, fmt.Sprint("Attaching to process ", pid, onHost(options)), process.Open, w.addSession, retry)
 }
 
 // acquire gets a snapshot in the background. If that fails it says why and offers the next steps, and what was open stays open.

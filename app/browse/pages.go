@@ -94,7 +94,7 @@ func (w *Workspace) crashRow(crash triage.Crash, folder string) view.Row {
 	case crash.Host == here:
 		row.Open = func() { w.Open(crash.Path) }
 	default:
-		row.Open = nil
+		row.Open = func() { w.offerHost(crash.Host, crash.Path) }
 	}
 	return row
 }

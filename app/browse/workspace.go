@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"cairn/app/browse/dialog"
+	"cairn/app/browse/panes"
 	"cairn/app/browse/settings"
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
@@ -26,13 +27,15 @@ type Workspace struct {
 	mayDownload   bool           // The command line says so.
 	progress      work.Progress
 	start         Page
+	lastHost      string
 	processFilter string // What was last typed over the list of processes.
 }
 
-// Tab is a snapshot or a folder of cores.
+// Tab is a snapshot, or a page: a folder of cores, or a family of processes.
 type Tab struct {
 	session *Session
 	folder  *Page
+	family  *Family
 }
 
 // Page is rows under a title, filling the window.
@@ -40,6 +43,7 @@ type Page struct {
 	view.List
 	Title string
 	Tree  bool
+	Graph *panes.FamilyGraph // If not nil, it is beside the rows.
 }
 
 // Title names what the tab holds: a folder, or the program and what became of it.
@@ -52,7 +56,7 @@ func (t *Tab) Title() string {
 	if s.Crash != nil && !s.Live {
 		fate = s.Crash.Signal
 	}
-	return engine.Printable(filepath.Base(cmp.Or(s.Executable, s.Path, "unknown")) + ": " + fate)
+	return engine.Printable(filepath.Base(cmp.Or(s.Executable, s.Path, "unknown"))+": "+fate) + onHost(s.Options())
 }
 
 // Label names the tab: a folder, or the program with the kind of its failure and the function, once those are known.
@@ -60,7 +64,7 @@ func (t *Tab) Label() string {
 	if t.session == nil || t.session.Survey.Failure == "" {
 		return t.Title()
 	}
-	return describeWork(t.session.Snapshot.Executable, t.session.Survey.Failure, t.session.Survey.Function)
+	return describeWork(t.session.Snapshot.Executable, t.session.Survey.Failure, t.session.Survey.Function) + onHost(t.session.Snapshot.Options())
 }
 
 func describeWork(executable, failure, function string) string {
@@ -102,6 +106,23 @@ func (w *Workspace) Session() *Session {
 		return nil
 	}
 	return w.Current.session
+}
+
+// Family gives the processes whose page is showing, or nil.
+func (w *Workspace) Family() *Family {
+	if w.Current == nil {
+		return nil
+	}
+	return w.Current.family
+}
+
+// Renew takes new snapshots of whatever is showing.
+func (w *Workspace) Renew() {
+	if f := w.Family(); f != nil {
+		f.Renew()
+	} else if s := w.Session(); s != nil {
+		s.Renew()
+	}
 }
 
 // Page gives what is shown when no snapshot is.
@@ -156,6 +177,9 @@ func (w *Workspace) CloseTab(tab *Tab) {
 	} else {
 		tab.folder.Loading.Stop()
 	}
+	if tab.family != nil {
+		tab.family.close()
+	}
 	if len(w.Tabs) == 0 {
 		w.Show(nil)
 	} else if tab == w.Current {
@@ -171,6 +195,12 @@ func (w *Workspace) Close() {
 			s.remember()
 			s.jobs.Stop()
 			s.Snapshot.Close()
+			if s.Baseline != nil {
+				s.Baseline.Close()
+			}
+		}
+		if tab.family != nil {
+			tab.family.Close()
 		}
 	}
 }

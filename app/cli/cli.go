@@ -81,6 +81,8 @@ func rootCommand(window Window) *cobra.Command {
 and says what went wrong. It only reads: it never changes a process or its files.`,
 		Example: `  cairn core                open a core in the window
   cairn --pid 4211          look into a process that hangs
+  cairn --tree --pid 4211   or into it and all its descendants
+  cairn --host web-1        choose a process on another machine
   cairn report core         print what happened, and every stack
   cairn heap core           print what the memory went to
   cairn triage /var/crash   group many cores by cause
@@ -94,14 +96,16 @@ and says what went wrong. It only reads: it never changes a process or its files
 			if err != nil {
 				return err
 			}
-			if info, err := os.Stat(launch.Path); err == nil && info.IsDir() && launch.Options.Executable != "" {
+			if info, err := os.Stat(launch.Path); err == nil && info.IsDir() && launch.Options.Executable != "" && launch.Options.Host == "" {
 				return errors.New("a folder of cores takes no program; use --debug-dir for a folder of those")
 			}
 			return show(command, window, launch)
 		},
 	}
 	target.addTo(root)
-	root.AddCommand(reportCommand(), heapCommand(), triageCommand(), saveCommand(), packCommand(), natvisCommand(), demoCommand(window), manualCommand())
+	target.addFamilyTo(root)
+	root.AddCommand(reportCommand(), heapCommand(), triageCommand(), saveCommand(), packCommand(), natvisCommand(), demoCommand(window))
+	root.AddCommand(serveCommand(), manualCommand())
 	return root
 }
 
@@ -117,7 +121,7 @@ func show(command *cobra.Command, window Window, launch Launch) error {
 		return fmt.Errorf("%w; name a core to get its report", err)
 	}
 	command.PrintErrf("cairn: %v, so here is the report.\n", err)
-	if triage.Takes(launch.Path) {
+	if launch.Options.Host == "" && triage.Takes(launch.Path) {
 		return failed(runTriage(command, []string{launch.Path}, launch.Options, false))
 	}
 	flags := defaultReport

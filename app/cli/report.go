@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 
@@ -62,6 +63,7 @@ func reportCommand() *cobra.Command {
 		_ = command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
 	}
 	target.addTo(command)
+	target.addFamilyTo(command)
 	return command
 }
 
@@ -93,8 +95,19 @@ func (r *reportFlags) check(command *cobra.Command) error {
 	return nil
 }
 
+// writable is the report of a snapshot, or of a family.
+type writable interface {
+	WriteText(io.Writer) error
+	WriteJSON(io.Writer) error
+	WriteMarkdown(io.Writer) error
+	Problems() []string
+}
+
 func (r reportFlags) write(command *cobra.Command, launch Launch) error {
 	defer keepHeapSmall()()
+	if launch.IsFamily() {
+		return r.writeFamily(command, launch)
+	}
 	snapshot, err := open(command, launch)
 	if err != nil {
 		return failed(err)
@@ -104,6 +117,24 @@ func (r reportFlags) write(command *cobra.Command, launch Launch) error {
 	if err != nil {
 		return err
 	}
+	return r.print(command, chosen)
+}
+
+func (r reportFlags) writeFamily(command *cobra.Command, launch Launch) error {
+	launch.Options.Progress = progressTo(command.ErrOrStderr())
+	family, err := launch.OpenFamily(command.Context())
+	if err != nil {
+		return failed(err)
+	}
+	defer family.Close()
+	chosen, err := report.NewFamily(family, r.Options)
+	if err != nil {
+		return err
+	}
+	return r.print(command, chosen)
+}
+
+func (r reportFlags) print(command *cobra.Command, chosen writable) (err error) {
 	switch out := command.OutOrStdout(); {
 	case r.json:
 		err = chosen.WriteJSON(out)

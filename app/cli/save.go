@@ -38,7 +38,7 @@ func saveCommand() *cobra.Command {
 func save(command *cobra.Command, launch Launch, path string, replace bool, stream io.Writer) error {
 	options := launch.Options
 	options.Progress = progressTo(command.ErrOrStderr())
-	if options.Full {
+	if options.Full && options.Host == "" {
 		// One that does not fit in memory is copied to the disk, and any other error comes again below.
 		if size, _ := engine.FullSize(launch.PID); engine.LongPause(size) > 0 {
 			command.PrintErrf("cairn: %s --full=false keeps to 256 MiB.\n", announce(size))

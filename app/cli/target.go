@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,7 +16,9 @@ import (
 
 // targetFlags say what to open, and where its files are.
 type targetFlags struct {
-	pid       int
+	pids      []int
+	tree      bool
+	family    bool // The command takes several processes.
 	options   engine.Options
 	sourceMap []string
 }
@@ -27,7 +30,15 @@ func (t *targetFlags) addTo(command *cobra.Command) {
 }
 
 func (t *targetFlags) addProcessTo(command *cobra.Command) {
-	command.Flags().IntVarP(&t.pid, "pid", "p", 0, "take a snapshot of the running process `PID`")
+	command.Flags().IntSliceVarP(&t.pids, "pid", "p", nil, "take a snapshot of the running process `PID`")
+	command.Flags().StringVar(&t.options.Host, "host", "", "read it on the machine `HOST`, through ssh and the cairn there")
+}
+
+// addFamilyTo lets a command take several processes. It follows addTo.
+func (t *targetFlags) addFamilyTo(command *cobra.Command) {
+	t.family = true
+	command.Flags().Lookup("pid").Usage += " (repeatable)"
+	command.Flags().BoolVar(&t.tree, "tree", false, "with --pid: take all descendants too")
 }
 
 // addSearchTo adds only the flags that say where files are.
@@ -43,7 +54,11 @@ func (t *targetFlags) addSearchTo(command *cobra.Command) {
 
 // launch checks the flags, and the arguments CORE and EXE.
 func (t *targetFlags) launch(command *cobra.Command, args []string) (Launch, error) {
-	launch := Launch{PID: t.pid, Options: t.options}
+	launch := Launch{Tree: t.tree, Options: t.options}
+	launch.Options.Host = strings.TrimSpace(t.options.Host)
+	if len(t.pids) > 0 {
+		launch.PID, launch.Others = t.pids[0], t.pids[1:]
+	}
 	for _, mapping := range t.sourceMap {
 		from, to, found := strings.Cut(mapping, "=")
 		if !found {
@@ -52,12 +67,20 @@ func (t *targetFlags) launch(command *cobra.Command, args []string) (Launch, err
 		launch.Options.SourceMap = append(launch.Options.SourceMap, engine.PathMapping{From: from, To: to})
 	}
 	switch {
-	case command.Flags().Changed("pid") && t.pid <= 0:
-		return launch, fmt.Errorf("--pid takes a process ID, not %d", t.pid)
-	case t.pid != 0 && len(args) > 0:
+	case len(t.pids) > 0 && slices.Min(t.pids) <= 0:
+		return launch, fmt.Errorf("--pid takes a process ID, not %d", slices.Min(t.pids))
+	case len(t.pids) > 1 && !t.family:
+		return launch, fmt.Errorf("%s takes one process", command.Name())
+	case launch.PID != 0 && len(args) > 0:
 		return launch, errors.New("give a core or --pid, not both")
-	case t.options.Full && t.pid == 0:
+	case t.options.Full && launch.PID == 0:
 		return launch, errors.New("--full goes with --pid")
+	case t.tree && launch.PID == 0:
+		return launch, errors.New("--tree goes with --pid")
+	case command.Flags().Changed("host") && launch.Options.Host == "":
+		return launch, errors.New("--host takes a machine's name")
+	case len(args) == 2 && launch.Options.Host != "": // The far end tells which is which.
+		launch.Path, launch.Options.Executable = args[0], args[1]
 	case len(args) == 1:
 		launch.Path = args[0]
 	case len(args) == 2:
@@ -81,6 +104,9 @@ func remarkOnIdleFlags(command *cobra.Command, options engine.Options) {
 		}
 		command.PrintErrf("cairn: %s %s does nothing: %v.\n", flag, engine.Printable(path), cause)
 	}
+	if options.Host != "" { // These are paths there.
+		options.JITMaps, options.Sysroot = nil, ""
+	}
 	for _, dir := range options.DebugDirs {
 		remark("--debug-dir", dir, true)
 	}
@@ -101,7 +127,7 @@ func remarkOnIdleFlags(command *cobra.Command, options engine.Options) {
 // open takes the snapshot that a launch names, for a command that has no window.
 func open(command *cobra.Command, l Launch) (*engine.Snapshot, error) {
 	l.Options.Progress = progressTo(command.ErrOrStderr())
-	if l.Options.Full {
+	if l.Options.Full && l.Options.Host == "" {
 		size, err := engine.FullSize(l.PID)
 		if err != nil {
 			return nil, err

@@ -29,6 +29,7 @@ type jsonHead struct {
 type jsonTarget struct {
 	Kind        string    `json:"kind"`
 	PID         int       `json:"pid,omitempty"`
+	Parent      int       `json:"parent,omitempty"`
 	Executable  string    `json:"executable,omitempty"`
 	Arch        string    `json:"arch"`
 	CommandLine string    `json:"command_line,omitempty"`
@@ -223,7 +224,7 @@ func (r *Report) encodeRun(part run) (text []byte) {
 func (r *Report) jsonHead() jsonHead {
 	s := r.snapshot
 	head := jsonHead{Schema: Schema, Target: jsonTarget{
-		"core", s.PID, s.Executable, s.Arch.Name, s.CommandLine, s.Pause.Seconds() * 1000,
+		"core", s.PID, s.Parent, s.Executable, s.Arch.Name, s.CommandLine, s.Pause.Seconds() * 1000,
 		s.Origin.Host, s.Origin.Path, Stamp(s.Origin.Time),
 	}}
 	_, head.Signature = Cause(s)

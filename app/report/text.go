@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -24,7 +23,7 @@ const (
 
 // Headline says in one line what the snapshot is of.
 func Headline(s *engine.Snapshot) string {
-	program := engine.Printable(cmp.Or(filepath.Base(s.Executable), "?"))
+	program := Program(s)
 	switch {
 	case s.Crash != nil && s.Crash.Address != nil:
 		return fmt.Sprintf("%s: %s at %v in %s", program, s.Crash.Signal, *s.Crash.Address, s.Crash.Thread.Title())

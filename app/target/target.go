@@ -7,10 +7,12 @@ import (
 	"cairn/engine"
 )
 
-// Target is what to open: a core or a folder of them, a process, the demo, or nothing.
+// Target is what to open: a core or a folder of them, one or more processes, the demo, or nothing.
 type Target struct {
 	Path    string
 	PID     int
+	Others  []int // Processes beside that one.
+	Tree    bool  // Their descendants too.
 	Demo    bool
 	Options engine.Options
 }
@@ -24,6 +26,14 @@ func (t Target) Open(ctx context.Context) (*engine.Snapshot, error) {
 		return engine.Attach(ctx, t.PID, t.Options)
 	}
 	return engine.Open(ctx, t.Path, t.Options)
+}
+
+// IsFamily reports whether the target is several processes, or may be.
+func (t Target) IsFamily() bool { return t.Tree || len(t.Others) > 0 }
+
+// OpenFamily takes the snapshots of all the processes.
+func (t Target) OpenFamily(ctx context.Context) (*engine.Family, error) {
+	return engine.AttachFamily(ctx, append([]int{t.PID}, t.Others...), t.Tree, t.Options)
 }
 
 // PairCore tells a core from its executable, which gdb's users name the other way round. ok is whether just one is a program.

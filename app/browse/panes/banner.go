@@ -17,6 +17,7 @@ type BannerPane struct {
 	heap    *HeapPane
 	files   Files
 	askFull func()
+	Leads   []view.Row // To the members of a family that the first snapshot waits on.
 }
 
 // Alarming reports whether the snapshot is of a crash, or shows a fault such as a deadlock.
@@ -56,6 +57,9 @@ func (p *BannerPane) load() {
 	program := engine.Printable(filepath.Base(p.selection.Snapshot.Executable))
 	headline := strings.TrimPrefix(report.Headline(p.selection.Snapshot), program+": ")
 	rows[0].Cells[0] = append((tone | view.Bold).Cell(view.Capitalised(headline)+"    "), rows[0].Cells[0]...)
+	if p.selection.Baseline == nil {
+		rows = append(rows, p.Leads...)
+	}
 	p.Update(append(rows, remarks...))
 }
 

@@ -2,12 +2,14 @@ package panes
 
 import (
 	"cmp"
+	"fmt"
 	"image"
 	"slices"
 	"unicode/utf8"
 
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/report"
 	"cairn/engine"
 )
 
@@ -19,14 +21,31 @@ type GraphPane struct {
 }
 
 func (p *GraphPane) boxLines(chain []*step) []boxLine {
+	return boxLines(chain, func(n *step) view.Row {
+		return view.Row{Select: p.selection.link(n.groups[0].threads[0], n.frames[0]), Open: p.layout.link(Source)}
+	}, p.draw)
+}
+
+// boxLines gives the lines of one box. actions gives a row with what a step's line does.
+func boxLines(chain []*step, actions func(*step) view.Row, redraw func()) []boxLine {
 	line := func(n *step, text view.Cell) boxLine {
-		selectFrame := p.selection.link(n.groups[0].threads[0], n.frames[0])
-		return boxLine{step: n, Row: view.Row{Cells: []view.Cell{text}, Select: selectFrame, Open: p.layout.link(Source)}}
+		row := actions(n)
+		row.Cells = []view.Cell{text}
+		return boxLine{step: n, Row: row}
 	}
 	head, thread := chain[0], chain[0].groups[0].threads[0]
 	title := view.Number.Cell(view.Counted(head.threads, thread.Noun()))
 	if head.threads == 1 {
 		title = view.Number.Cell(thread.Title())
+	}
+	switch members := head.members(); {
+	case members == 1:
+		title = view.Warning.Cell(fmt.Sprint("process ", head.groups[0].member.PID))
+	case members > 1:
+		title = view.Number.Cell(report.Processes(members))
+	}
+	if members := head.members(); members > 0 && head.threads > members {
+		title = append(title, view.Dim.Span(", "+view.Counted(head.threads, thread.Noun())))
 	}
 	if head.crashed {
 		title = append(view.Danger.Cell("● "), title...)
@@ -50,7 +69,7 @@ func (p *GraphPane) boxLines(chain []*step) []boxLine {
 	fold := func(label string) boxLine {
 		toggle := func() {
 			head.unfolded = !head.unfolded
-			p.draw()
+			redraw()
 		}
 		return boxLine{Row: view.Row{Cells: []view.Cell{view.Link.Cell(label)}, Open: toggle, Button: true}}
 	}
@@ -72,7 +91,7 @@ func (p *GraphPane) load() {
 	p.Load("Merging the stacks", func(t *work.Task) func() {
 		tasks, _ := snapshot.Tasks()
 		roots := []*step{mergeStacks(groupThreads(t, tasks)), mergeStacks(groupThreads(t, snapshot.Threads()))}
-		picture := p.pictureOf(roots)
+		picture := pictureOf(roots, p.boxLines)
 		return func() {
 			p.roots = roots
 			p.Reset()
@@ -82,10 +101,10 @@ func (p *GraphPane) load() {
 	})
 }
 
-func (p *GraphPane) pictureOf(roots []*step) (picture Picture) {
+func pictureOf(roots []*step, lines func([]*step) []boxLine) (picture Picture) {
 	for _, root := range roots {
 		corner := image.Pt(picture.Area.Max.X+min(picture.Area.Dx(), boxIndent), 0)
-		picture.Area = picture.Area.Union(picture.place(root.callees, -1, corner, p.boxLines))
+		picture.Area = picture.Area.Union(picture.place(root.callees, -1, corner, lines))
 	}
 	return picture
 }
@@ -97,7 +116,7 @@ func (p *GraphPane) show(picture Picture) {
 
 // draw lays the boxes out again, with the cursor's in view.
 func (p *GraphPane) draw() {
-	p.show(p.pictureOf(p.roots))
+	p.show(pictureOf(p.roots, p.boxLines))
 	p.Reveal = view.Nearest
 }
 
@@ -119,16 +138,18 @@ func (p *GraphPane) pointAtSelection() {
 }
 
 // Step moves the cursor to the next box with the same caller, for 1, or the one before, for -1, or else to the caller.
-func (p *GraphPane) Step(by int) {
-	boxes, lines := p.Picture.Boxes, p.Picture.lines
-	if p.Cursor < 0 || p.Cursor >= len(lines) {
-		p.Move(0)
+func (p *GraphPane) Step(by int) { p.Picture.step(&p.List, by) }
+
+func (p *Picture) step(rows *view.List, by int) {
+	boxes, lines := p.Boxes, p.lines
+	if rows.Cursor < 0 || rows.Cursor >= len(lines) {
+		rows.Move(0)
 		return
 	}
-	for index := lines[p.Cursor].box; index >= 0; index = boxes[index].Parent {
+	for index := lines[rows.Cursor].box; index >= 0; index = boxes[index].Parent {
 		for other := index + by; other >= 0 && other < len(boxes); other += by {
 			if parent := boxes[index].Parent; boxes[other].Parent == parent || other == parent {
-				p.Move(boxes[other].Row)
+				rows.Move(boxes[other].Row)
 				return
 			}
 		}

@@ -73,7 +73,7 @@ func New(snapshot *engine.Snapshot, earlier settings.Work, use Services) *Set {
 		use.Files.Download()
 		s.walkHeap()
 	}}
-	s.Banner = BannerPane{&p[Banner], &s.Survey, &s.Heap, use.Files, use.AskFull}
+	s.Banner = BannerPane{&p[Banner], &s.Survey, &s.Heap, use.Files, use.AskFull, nil}
 	s.Frames = FramesPane{Pane: &p[Frames], source: &s.Source, survey: &s.Survey, onShown: s.follow}
 	s.Source = SourcePane{Pane: &p[Source], files: use.Files, edit: use.Edit, modules: modules, values: values}
 	s.Source.disassembly = disassemblyPane{&p[Source], &s.Memory, map[listingKey][]view.Row{}}

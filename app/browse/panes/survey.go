@@ -138,8 +138,9 @@ func shortfallOf(groups []group) string {
 type group struct {
 	threads []*engine.Thread
 	stack   *engine.Stack
-	rank    int      // The lowest is listed first.
-	differs []string // From others that stand in the same function.
+	member  *engine.Snapshot // In a family.
+	rank    int              // The lowest is listed first.
+	differs []string         // From others that stand in the same function.
 }
 
 func allThreads(snapshot *engine.Snapshot) []*engine.Thread {

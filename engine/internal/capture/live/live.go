@@ -27,7 +27,8 @@ var errEnded = errors.New("it ended while it was being read")
 
 // Options say how much to copy, and to where.
 type Options struct {
-	Full bool // All memory in use, however large.
+	Full   bool   // All memory in use, however large.
+	Budget uint64 // If not zero, a smaller one than the usual.
 	// Overflow, if not nil, gives a file for a full snapshot that would crowd our memory.
 	Overflow   func(size uint64) (*draft.File, error)
 	Collectors []Collector
@@ -89,6 +90,7 @@ func (s *snapshot) prepare(process task) (err error) {
 	}
 	s.Name, _ = process.state()
 	s.Users, s.Forked = t.users(), process.statField(flagsField)&target.ForkedFlag != 0
+	s.Parent, s.Time = t.status().number("PPid"), time.Now()
 	s.CommandLine, s.Environment = strings.Join(t.words("cmdline"), " "), t.words("environ")
 	s.Auxv, s.Root = target.ParseAuxv(t.read("auxv"), s.Arch), foreignRoot(t)
 	s.layout = readLayout(t)
@@ -124,7 +126,7 @@ func (s *snapshot) askCollectors() {
 func (s *snapshot) newStore(available uint64) (*store, error) {
 	pages := func(size uint64) uint64 { return max(size, 1<<20) &^ uint64(os.Getpagesize()-1) }
 	limit := 2*s.size + Budget
-	s.budget = pages(min(Budget, available/2))
+	s.budget = pages(min(Budget, cmp.Or(s.Budget, Budget), available/2))
 	switch {
 	case !s.Full:
 		return inMemory(pages(min(limit, available/2)), min(s.size, s.budget))

@@ -15,6 +15,7 @@ import (
 type Process struct {
 	Arch        *arch.Arch
 	PID         int
+	Parent      int    // Of a live process.
 	Users       []int  // Those that it ran as, by every ID that is known of them.
 	Forked      bool   // It was made by fork, and has started no program since.
 	Name        string // The kernel's short name for the program.

@@ -1,4 +1,4 @@
-// Package cache keeps what is costly to derive from debug files, under $XDG_CACHE_HOME/cairn.
+// Package cache keeps what is costly to derive from debug files or to fetch from a host, under $XDG_CACHE_HOME/cairn.
 // It is disposable: an entry that is missing, damaged or cannot be written only costs time.
 // Nothing from a target's memory may go into it.
 package cache
@@ -58,6 +58,37 @@ func Load(key string) []byte {
 
 // Store replaces an entry with the parts, joined. Other readers see the old entry or the new, never a mix.
 func Store(key string, parts ...[]byte) {
+	store(key, func(file *os.File) error {
+		_, err := file.Write(binary.LittleEndian.AppendUint32(nil, checksum(key, parts...)))
+		for i := 0; i < len(parts) && err == nil; i++ {
+			_, err = file.Write(parts[i])
+		}
+		return err
+	})
+}
+
+// StoreFile keeps a copy of a file as it is, for whoever maps it to check.
+func StoreFile(key, path string) {
+	store(key, func(file *os.File) error {
+		original, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer original.Close()
+		_, err = file.ReadFrom(original)
+		return err
+	})
+}
+
+// FilePath gives where StoreFile keeps a file, or "".
+func FilePath(key string) string {
+	if path, usable := pathOf(key); usable {
+		return path
+	}
+	return ""
+}
+
+func store(key string, write func(*os.File) error) {
 	path, usable := pathOf(key)
 	folder := filepath.Dir(path)
 	if !usable || os.MkdirAll(folder, 0o700) != nil {
@@ -68,10 +99,7 @@ func Store(key string, parts ...[]byte) {
 		return
 	}
 	defer os.Remove(file.Name())
-	_, err = file.Write(binary.LittleEndian.AppendUint32(nil, checksum(key, parts...)))
-	for i := 0; i < len(parts) && err == nil; i++ {
-		_, err = file.Write(parts[i])
-	}
+	err = write(file)
 	if file.Close() == nil && err == nil && os.Rename(file.Name(), path) == nil {
 		grown.Store(true)
 	}

@@ -171,8 +171,8 @@ func (s *search) cached(buildID, kind string) {
 	}
 }
 
-// byID gives a file's place in a build-ID tree, or "".
-func byID(buildID, suffix string) string {
+// ByID gives a file's place in a build-ID tree, or "".
+func ByID(buildID, suffix string) string {
 	if len(buildID) < 3 {
 		return ""
 	}
@@ -181,7 +181,7 @@ func byID(buildID, suffix string) string {
 
 // InstalledDebug gives the path at which a system has the debug file with a build ID, or "".
 func InstalledDebug(buildID string) string {
-	if id := byID(buildID, ".debug"); id != "" {
+	if id := ByID(buildID, ".debug"); id != "" {
 		return filepath.Join(systemDebugDir, id)
 	}
 	return ""
@@ -196,21 +196,21 @@ func (o *Options) Binary(path, buildID string, main bool) []Place {
 	if main {
 		s.in("", o.Executable)
 	}
-	s.named(plain, base(plain), byID(buildID, ""))
+	s.named(plain, base(plain), ByID(buildID, ""))
 	if own := o.Own[path]; own != "" {
 		s.add(Place{Path: path, Own: own})
 	}
 	s.recorded(path)
 	s.recorded(plain)
 	s.in("", o.Beside, base(plain))
-	s.inDebugDirs(byID(buildID, ""), plain, base(plain))
+	s.inDebugDirs(ByID(buildID, ""), plain, base(plain))
 	if buildID != "" && !strings.Contains(path, "/") { // Crashpad records a library by its soname alone.
 		for _, folder := range o.Libraries {
 			s.recorded(folder, path)
 		}
 	}
-	s.recorded(systemDebugDir, byID(buildID, ""))
-	s.recorded("/usr/lib", byID(buildID, "")) // Fedora's tree.
+	s.recorded(systemDebugDir, ByID(buildID, ""))
+	s.recorded("/usr/lib", ByID(buildID, "")) // Fedora's tree.
 	s.cached(buildID, "executable")
 	return s.places
 }
@@ -218,7 +218,7 @@ func (o *Options) Binary(path, buildID string, main bool) []Place {
 // Debug lists the places of the debug file for a binary that was recorded at path and found at found.
 // link is the name in its .gnu_debuglink.
 func (o *Options) Debug(path, found, buildID, link string, main bool) []Place {
-	s, plain, id := search{Options: o}, Undeleted(path), byID(buildID, ".debug")
+	s, plain, id := search{Options: o}, Undeleted(path), ByID(buildID, ".debug")
 	link = base(link)
 	if link == "" {
 		link = base(plain) + ".debug"
@@ -244,7 +244,7 @@ func (o *Options) Debug(path, found, buildID, link string, main bool) []Place {
 
 // Supplement lists the places of the file that the debug file at owner shares with others.
 func (o *Options) Supplement(owner, path, buildID string) []Place {
-	s, id := search{Options: o}, byID(buildID, ".debug")
+	s, id := search{Options: o}, ByID(buildID, ".debug")
 	s.named(id, base(path))
 	if filepath.IsAbs(path) {
 		s.recorded(path)

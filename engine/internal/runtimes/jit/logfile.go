@@ -37,7 +37,7 @@ func (w Writer) mapPath() string { return fmt.Sprintf("/tmp/perf-%d.map", w.PID)
 // since what is written later may be of code that has replaced a frame's.
 func writerOf(process *target.Process) Writer {
 	w := Writer{PID: process.PID, Users: process.Users, Running: process.Live}
-	if process.Live {
+	if process.Live && process.Bundle == nil { // Else it is another machine's, and its pack has the logs as they were.
 		w.PID = live.OwnPID(process.PID)
 		if info, err := os.Stat(locate.Place{Root: process.Root, Path: w.mapPath()}.Resolve()); err == nil {
 			w.mapSize = info.Size()
