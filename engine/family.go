@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"cairn/engine/internal/capture/live"
 	"cairn/engine/internal/capture/remote"
 	"cairn/engine/internal/capture/target"
@@ -22,7 +24,7 @@ type Family struct {
 	Problems []string    // Why some processes are not among them.
 }
 
-// AttachFamily takes a snapshot of each of some processes, and with tree, of all their descendants. They stand still one at a time.
+// AttachFamily takes a snapshot of each of some processes, and with tree, of all their descendants. They stand still a few at a time.
 // It fails only if none can be read.
 func AttachFamily(ctx context.Context, pids []int, tree bool, options Options) (*Family, error) {
 	if err := options.check(); err != nil {
@@ -56,34 +58,48 @@ func AttachFamily(ctx context.Context, pids []int, tree bool, options Options) (
 }
 
 func captureFamily(ctx context.Context, named []int, tree bool, options Options) (processes []*target.Process, problems []string, err error) {
-	const sharedBudget, leastBudget = 2 << 30, 4 << 20
 	pids := live.Family(named, tree)
 	if len(pids) > MaxFamily {
 		return nil, nil, fmt.Errorf("these are %d processes, and the limit is %d", len(pids), MaxFamily)
 	}
-	advance, finish := options.task("Taking snapshots")
-	defer finish()
-	each := live.Options{Full: options.Full, Budget: uint64(max(sharedBudget/max(len(pids), 1), leastBudget)), Collectors: runtimes.Collectors()}
+	captured, failures := captureAll(ctx, pids, options)
 	failure := errors.New("no process is named")
-	for i, pid := range slices.Backward(pids) { // Children first, as they come and go.
-		if ctx.Err() != nil {
-			return processes, nil, ctx.Err()
-		}
-		process, err := live.Capture(ctx, pid, each)
+	for i, pid := range pids {
 		switch {
-		case err == nil:
-			processes = append(processes, process)
-		case slices.Contains(named, pid) || !live.HasEnded(pid):
-			failure, problems = err, append(problems, Printable(sentence(err)))
+		case captured[i] != nil:
+			processes = append(processes, captured[i])
+			go captured[i].Surroundings()
+		case failures[i] != nil && (slices.Contains(named, pid) || !live.HasEnded(pid)): // Descendants come and go.
+			failure, problems = failures[i], append(problems, Printable(sentence(failures[i])))
 		}
-		advance(int64(len(pids)-i), int64(len(pids)))
 	}
 	if processes == nil {
-		return nil, nil, failure
+		return nil, nil, cmp.Or(ctx.Err(), failure)
 	}
-	slices.Reverse(processes)
-	slices.Reverse(problems)
-	return processes, problems, nil
+	return processes, problems, ctx.Err()
+}
+
+func captureAll(ctx context.Context, pids []int, options Options) ([]*target.Process, []error) {
+	const sharedBudget, leastBudget, atOnce = 2 << 30, 4 << 20, 4
+	share := live.Options{Full: options.Full, InFamily: true, Collectors: runtimes.Collectors()}
+	share.Budget = uint64(max(sharedBudget/max(len(pids), 1), leastBudget))
+	advance, finish := options.task("Taking snapshots")
+	defer finish()
+	processes, failures := make([]*target.Process, len(pids)), make([]error, len(pids))
+	var workers errgroup.Group
+	workers.SetLimit(atOnce)
+	if options.Full { // Each must see the memory that those before it have taken.
+		workers.SetLimit(1)
+	}
+	for i := 0; i < len(pids) && ctx.Err() == nil; i++ {
+		workers.Go(func() error {
+			processes[i], failures[i] = live.Capture(ctx, pids[i], share)
+			return nil
+		})
+		advance(int64(i), int64(len(pids)))
+	}
+	_ = workers.Wait()
+	return processes, failures
 }
 
 // Close closes every member.

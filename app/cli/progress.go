@@ -35,7 +35,9 @@ func progressTo(out io.Writer) func(engine.Progress) {
 		case time.Now().Before(next):
 		case terminal:
 			amount := engine.Size(p.Done).String()
-			if p.Total > 0 {
+			if p.Total > 0 && p.Total <= engine.MaxFamily { // So small a total counts things, not bytes.
+				amount = fmt.Sprint(p.Done, " of ", p.Total)
+			} else if p.Total > 0 {
 				amount += " of " + engine.Size(p.Total).String()
 			}
 			fmt.Fprintf(out, "%scairn: %s: %s", clearLine, p.Task, amount)

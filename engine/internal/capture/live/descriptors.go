@@ -133,7 +133,7 @@ func (t task) openFile(number int, link string) *openFile {
 	return f
 }
 
-// settle keeps what still holds after the pause, and starts to look for the other ends, which its result waits for.
+// settle keeps what still holds after the pause, and gives the means to look for the other ends.
 func (o *outside) settle() func() *target.Surroundings {
 	links, err := o.process.living().links()
 	if err == nil { // Otherwise it has ended since.
@@ -154,9 +154,7 @@ func (o *outside) settle() func() *target.Surroundings {
 		}
 	}
 	slices.SortFunc(o.files, func(a, b *openFile) int { return a.Number - b.Number })
-	surroundings := sync.OnceValue(o.surroundings)
-	go surroundings()
-	return surroundings
+	return sync.OnceValue(o.surroundings)
 }
 
 func (o *outside) surroundings() *target.Surroundings {

@@ -29,6 +29,8 @@ var errEnded = errors.New("it ended while it was being read")
 type Options struct {
 	Full   bool   // All memory in use, however large.
 	Budget uint64 // If not zero, a smaller one than the usual.
+	// InFamily leaves it to the caller to ask for the Surroundings soon, of all members at once, so that they share a look at /proc.
+	InFamily bool
 	// Overflow, if not nil, gives a file for a full snapshot that would crowd our memory.
 	Overflow   func(size uint64) (*draft.File, error)
 	Collectors []Collector
@@ -78,6 +80,9 @@ func Capture(ctx context.Context, pid int, options Options) (*target.Process, er
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot attach to process %d: %w", pid, explain(process, err))
+	}
+	if !options.InFamily {
+		go s.Surroundings()
 	}
 	return s.Process, nil
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/base/printable"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/image/objfile"
@@ -28,6 +29,7 @@ type end struct {
 type census struct {
 	ends   map[string][]end
 	unseen int
+	modes  lazy.Map[end, target.Mode] // Every member of a family may ask for those of all the others.
 }
 
 // The next census serves all who ask before it starts, so that the snapshots of a large family share a few.
@@ -114,7 +116,7 @@ func (n *neighbours) connect(f *openFile) {
 	switch {
 	case f.Kind == target.Pipe:
 		f.Peers, f.MorePeers = n.having(f.link, func(e end) bool {
-			mode := e.process.mode(e.number)
+			mode := n.census.modes.Get(e, func() target.Mode { return e.process.mode(e.number) })
 			if !(f.Mode.Reads() && mode.Writes() || f.Mode.Writes() && mode.Reads()) {
 				return false
 			}
