@@ -16,6 +16,7 @@ import (
 
 	"cairn/app/browse/panes"
 	"cairn/app/browse/view"
+	"cairn/app/cli"
 	"cairn/app/target"
 	"cairn/testdata/lab"
 )
@@ -24,6 +25,9 @@ import (
 const asWindow = "CAIRN_TEST_WINDOW"
 
 func TestMain(m *testing.M) {
+	if os.Getenv("CAIRN_AS_COMMAND") != "" {
+		os.Exit(cli.Main(nil))
+	}
 	if os.Getenv(asWindow) == "" {
 		lab.Main(m)
 	} else if err := Run(target.Target{Demo: true}, "test"); err != nil {

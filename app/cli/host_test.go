@@ -15,12 +15,6 @@ import (
 	"cairn/testdata/lab"
 )
 
-// install makes this test the far end's cairn. What it prints passes through a filter.
-func install(t *testing.T, home, filter string) {
-	script := fmt.Sprintf("#!/bin/sh\ncd && CAIRN_AS_COMMAND=1 GORACE=atexit_sleep_ms=0 %q \"$@\" %s\n", os.Args[0], filter)
-	must(t, os.WriteFile(filepath.Join(home, ".local/bin/cairn"), []byte(script), 0o700))
-}
-
 func TestCoreOnAHost(t *testing.T) {
 	home := lab.Hosts(t)
 	const name = "it's $(touch ran) `touch ran`; \xff core"
@@ -31,7 +25,7 @@ func TestCoreOnAHost(t *testing.T) {
 	inspect.Contains(t, stderr, "web-1: it has no cairn", "make headless")
 
 	must(t, os.Rename(exe, filepath.Join(home, "moved"))) // So only the far end is told where it is.
-	install(t, home, "| tee sent")
+	lab.InstallCairn(t, home, "| tee sent")
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	var sent []int64
 	for range 2 {
@@ -57,7 +51,7 @@ func TestCoreOnAHost(t *testing.T) {
 
 func TestProcessesOnAHost(t *testing.T) {
 	home, f := lab.Hosts(t), startFamily(t, 3)
-	install(t, home, "")
+	lab.InstallCairn(t, home, "")
 	f.check(t, report(t, "--host", "web-1", "--tree", "--pid", f.parent))
 	inspect.Contains(t, report(t, "--json", "--host", "web-1", "--pid", f.holder), `"kind":"process"`, `"pause_ms"`, `"function":"hold"`)
 	list, err := engine.ProcessesOn(t.Context(), "web-1")
@@ -69,7 +63,7 @@ func TestProcessesOnAHost(t *testing.T) {
 	inspect.Contains(t, report(t, saved), "hold at")
 
 	// This passes the greeting and the offer, and then drops the connection.
-	install(t, home, `| sed -u '/^{"Data"/q'`)
+	lab.InstallCairn(t, home, `| sed -u '/^{"Data"/q'`)
 	_, stderr, status := run("report", "--host", "web-1", "--pid", f.parent)
 	state, _ := os.ReadFile("/proc/" + f.parent + "/status")
 	if status != 1 || !strings.Contains(stderr, "the connection was lost") || strings.Contains(string(state), "stop") {
@@ -79,7 +73,7 @@ func TestProcessesOnAHost(t *testing.T) {
 
 func TestFleetThroughGNUParallel(t *testing.T) {
 	home := lab.Hosts(t)
-	install(t, home, "")
+	lab.InstallCairn(t, home, "")
 	lab.Run(t, "", "sh", "-c", `cp "$0" "$1/core.1" && cp "$0" "$1/core.2" && touch -d 2026-01-02T03:04:05Z "$1/core.1"`, demoCore, home)
 	t.Setenv("PARALLEL_HOME", t.TempDir())
 	triage := command("triage", "--json", "-")

@@ -41,3 +41,14 @@ func Hosts(t testing.TB) (home string) {
 	t.Setenv("PATH", filepath.Join(dir, "bin")+":"+os.Getenv("PATH"))
 	return home
 }
+
+// InstallCairn makes the test's own program the cairn of the Hosts, which is to act as that where CAIRN_AS_COMMAND is set.
+// It runs in their home, and what it prints passes through a filter such as "| tee sent".
+func InstallCairn(t testing.TB, home, filter string) {
+	t.Helper()
+	self, _ := os.Executable()
+	script := fmt.Sprintf("#!/bin/sh\ncd && CAIRN_AS_COMMAND=1 GORACE=atexit_sleep_ms=0 %q \"$@\" %s\n", self, filter)
+	if err := os.WriteFile(filepath.Join(home, ".local/bin/cairn"), []byte(script), 0o700); err != nil {
+		t.Fatal(err)
+	}
+}
