@@ -88,7 +88,7 @@ func TestSettingsOfTheLastReleaseLoadWhole(t *testing.T) {
 	}
 	returningUser(t, path, target.Target{}).command("intel")
 	u := returningUser(t, path, target.Target{})
-	u.expect("the settings", fmt.Sprint(u.model.Settings), "{900 700 {0.2 0.4 0.5 0.7 3} dark 1.5 [/a] [{/b /c}] map[d:true] e {file} 8 true")
+	u.expect("the settings", fmt.Sprint(u.model.Settings), "{900 700 {0.2 0.4 0.5 0.7 3} dark 1.5 [/a] [{/b /c}] [] map[d:true] e {file} 8 true")
 }
 
 func TestRowsShowWhatMatters(t *testing.T) {

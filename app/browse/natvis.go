@@ -58,18 +58,30 @@ func (f *Files) watchNatvis() {
 	ctx, stop := context.WithCancel(context.Background())
 	f.stopWatching = stop
 	f.watched.Store(f.session.Snapshot)
-	dispatch, ticks := f.workspace.progress.Dispatch, time.Tick(natvisInterval)
 	go func() {
-		for ctx.Err() == nil {
-			<-ticks
-			if snapshot := f.watched.Load(); snapshot != nil && snapshot.NatvisChanged() {
-				dispatch(func() {
-					if ctx.Err() == nil && snapshot == f.session.Snapshot && !f.reloading.Running() {
-						f.watched.Store(nil) // Should the reload fail, it is not tried every second.
-						f.reload()
-					}
-				})
+		ticker := time.NewTicker(natvisInterval)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticker.C:
+				f.checkNatvis(ctx)
 			}
 		}
 	}()
+}
+
+// checkNatvis runs in the background.
+func (f *Files) checkNatvis(ctx context.Context) {
+	snapshot := f.watched.Load()
+	if snapshot == nil || !snapshot.NatvisChanged() {
+		return
+	}
+	f.workspace.progress.Dispatch(func() {
+		if ctx.Err() == nil && snapshot == f.session.Snapshot && !f.reloading.Running() {
+			f.watched.Store(nil) // Should the reload fail, it is not tried every second.
+			f.reload()
+		}
+	})
 }

@@ -108,12 +108,29 @@ func TestLibraries(t *testing.T) {
 					t.Errorf("an uninitialised %s reads %s", v.Name, shown)
 				}
 			}
+			misread(t, frame)
 			for _, v := range frame.Evaluate("zeros").Children(0, 100) {
 				if v.Length > 0 && (v.Shape == engine.MapShape || v.Shape == engine.StringShape) {
 					t.Errorf("a zeroed %s reads %s", v.Name, v.Text)
 				}
 			}
 		})
+	}
+}
+
+// misread takes each type for its neighbours, whose counts and pointers look real. Each must get a prompt answer.
+func misread(t *testing.T, frame *engine.Frame) {
+	seen := map[string]bool{}
+	for _, member := range frame.Evaluate("kept").Children(0, 100) {
+		for word := 1; word <= 6 && !seen[member.Type]; word++ {
+			expression := fmt.Sprintf("*(decltype(kept.%s) *)((void **)&kept.%[1]s + %d)", member.Name, word)
+			v := frame.Evaluate(expression)
+			if (v.Text == "") == (v.Unavailable == "") || strings.HasPrefix(v.Unavailable, "column") {
+				t.Errorf("%s has the text %q and the reason %q", expression, v.Text, v.Unavailable)
+			}
+			v.Children(0, 20)
+		}
+		seen[member.Type] = true
 	}
 }
 

@@ -33,6 +33,8 @@ func cppObject(name string) formatter {
 		return member("_M_pathname|__pn_")
 	case "thread":
 		return thread
+	case "atomic_flag":
+		return atomicValue
 	case "jthread":
 		return member("_M_thread|__thread_")
 	case "error_code", "error_condition":
