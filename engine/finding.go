@@ -14,6 +14,11 @@ type Finding struct {
 	Evidence []Evidence
 }
 
+// IsHang reports whether the finding is of a wait that can never end.
+func (f Finding) IsHang() bool {
+	return f.Kind == string(diagnose.Deadlock) || f.Kind == string(diagnose.Stuck)
+}
+
 // Evidence is a claim of a finding, with the frame that shows it.
 type Evidence struct {
 	Text   string

@@ -106,6 +106,7 @@ and says what went wrong. It only reads: it never changes a process or its files
 	target.addFamilyTo(root)
 	root.AddCommand(reportCommand(), heapCommand(), triageCommand(), saveCommand(), packCommand(), natvisCommand(), demoCommand(window))
 	root.AddCommand(serveCommand(), manualCommand())
+	root.AddCommand(lookCommands()...)
 	return root
 }
 

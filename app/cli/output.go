@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cairn/app/terminal"
 	"cairn/engine"
 )
 
@@ -29,7 +30,7 @@ func (o *output) write(command *cobra.Command, work func(stream io.Writer) error
 	var err error
 	switch info, absent := os.Stat(o.path); {
 	case o.path == "-" || o.path == "/dev/stdout":
-		if isTerminal(command.OutOrStdout()) {
+		if terminal.Of(command.OutOrStdout()).Width > 0 {
 			return failed(fmt.Errorf("a %s is not for a terminal; redirect standard output", o.what))
 		}
 		err = work(command.OutOrStdout())

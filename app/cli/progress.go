@@ -3,12 +3,10 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"cairn/app/terminal"
 	"cairn/engine"
 )
 
@@ -17,7 +15,7 @@ const quietTime = 500 * time.Millisecond
 
 // progressTo tells of unpacking, downloading and saving. A terminal's line is rewritten in place; a log gets one line a task.
 func progressTo(out io.Writer) func(engine.Progress) {
-	terminal := isTerminal(out)
+	inPlace := terminal.Of(out).Width > 0
 	var mu sync.Mutex
 	due, shown := map[string]time.Time{}, map[string]bool{}
 	return func(p engine.Progress) {
@@ -26,14 +24,14 @@ func progressTo(out io.Writer) func(engine.Progress) {
 		const clearLine = "\r\x1b[K"
 		switch next, known := due[p.Task]; {
 		case p.Finished:
-			if terminal && shown[p.Task] {
+			if inPlace && shown[p.Task] {
 				fmt.Fprint(out, clearLine)
 			}
 			delete(due, p.Task)
 		case !known:
 			due[p.Task] = time.Now().Add(quietTime)
 		case time.Now().Before(next):
-		case terminal:
+		case inPlace:
 			amount := engine.Size(p.Done).String()
 			if p.Total > 0 && p.Total <= engine.MaxFamily { // So small a total counts things, not bytes.
 				amount = fmt.Sprint(p.Done, " of ", p.Total)
@@ -47,13 +45,4 @@ func progressTo(out io.Writer) func(engine.Progress) {
 			shown[p.Task] = true
 		}
 	}
-}
-
-func isTerminal(out io.Writer) bool {
-	file, isFile := out.(*os.File)
-	if !isFile {
-		return false
-	}
-	_, err := unix.IoctlGetTermios(int(file.Fd()), unix.TCGETS)
-	return err == nil
 }

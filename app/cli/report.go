@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/app/report"
+	"cairn/app/terminal"
 )
 
 const maxDepth = 100
@@ -105,6 +106,7 @@ type writable interface {
 
 func (r reportFlags) write(command *cobra.Command, launch Launch) error {
 	defer keepHeapSmall()()
+	r.Screen = terminal.Of(command.OutOrStdout())
 	if launch.IsFamily() {
 		return r.writeFamily(command, launch)
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"fmt"
@@ -9,11 +10,12 @@ import (
 	"strings"
 
 	"cairn/app/ordered"
+	"cairn/app/terminal"
 	"cairn/engine"
 )
 
-// listedThreads is how many IDs head a group of equal threads.
-const listedThreads = 20
+// How many IDs head a group of equal threads.
+const listedThreads, listedBriefly = 20, 4
 
 // group is threads that have the same state, and stand at the same places.
 type group []*engine.Thread
@@ -35,6 +37,14 @@ func (r *Report) groups() [][]*engine.Thread {
 	if first := slices.Index(all, r.first()); first > 0 {
 		all = slices.Concat(all[first:first+1], all[:first], all[first+1:])
 	}
+	if r.brief {
+		return GroupThreads(all, func(t *engine.Thread) string {
+			if t.Runtime != "" { // Its labels are values too.
+				return r.statusWith(t, t.Waiting(), t.Creator)
+			}
+			return r.status(t)
+		})
+	}
 	return GroupThreads(all, r.status)
 }
 
@@ -47,7 +57,7 @@ func (r *Report) writeStacks(w io.Writer) error {
 	var parts []part
 	for i, g := range r.groups() {
 		size := 1
-		if r.Values == NoValues { // Then equal stacks print the same.
+		if r.Values == NoValues || r.brief { // Then the first stands for all.
 			size = len(g)
 		}
 		for threads := range slices.Chunk(g, size) {
@@ -55,22 +65,23 @@ func (r *Report) writeStacks(w io.Writer) error {
 		}
 	}
 	var run part
-	body := new(text)
-	written := map[[sha256.Size]byte]*engine.Thread{} // In the current group.
+	body, seen := new(text), map[identity]bool{}
+	written := map[[sha256.Size]byte]*engine.Thread{} // In the current group, or in a brief report.
 	flush := func() error {
 		if len(run.threads) == 0 {
 			return nil
 		}
 		defer texts.Put(body)
-		if sum := sha256.Sum256(body.Bytes()); written[sum] != nil {
+		if sum := sha256.Sum256(body.Bytes()); written[sum] != nil && bytes.Count(body.Bytes(), []byte("\n")) > 1 {
 			body.Reset()
+			body.objects = nil
 			fmt.Fprintf(body, "  The same as %s.\n", written[sum].Title())
 		} else {
 			written[sum] = run.threads[0]
 		}
 		_, err := fmt.Fprintf(w, "\n%s\n", r.heading(run.threads))
 		if err == nil {
-			_, err = body.WriteTo(w)
+			err = body.writeOnce(w, seen)
 		}
 		return err
 	}
@@ -82,7 +93,7 @@ func (r *Report) writeStacks(w io.Writer) error {
 		if err := flush(); err != nil {
 			return err
 		}
-		if p.of != run.of {
+		if p.of != run.of && !r.brief {
 			clear(written)
 		}
 		run, body = p, next
@@ -91,11 +102,11 @@ func (r *Report) writeStacks(w io.Writer) error {
 }
 
 // status leaves out what a system call is on, so that threads with a socket each are still one group.
-func (o Options) status(t *engine.Thread) string { return o.statusWith(t, t.Waiting()) }
+func (o Options) status(t *engine.Thread) string { return o.statusWith(t, t.Waiting(), t.Note) }
 
-func (o Options) statusWith(t *engine.Thread, waiting string) (text string) {
-	if t.Crashed && t.Runtime == "" && t.Note != "" && !o.discreet {
-		return ", crashed, " + t.Note
+func (o Options) statusWith(t *engine.Thread, waiting, note string) (text string) {
+	if t.Crashed && t.Runtime == "" && note != "" && !o.discreet {
+		return ", crashed, " + note
 	} else if t.Crashed {
 		return ", crashed"
 	}
@@ -107,8 +118,8 @@ func (o Options) statusWith(t *engine.Thread, waiting string) (text string) {
 	} else if t.Syscall != "" {
 		text += ", in " + t.Syscall
 	}
-	if t.Note != "" && !o.discreet { // A task's labels are values.
-		text += ", " + t.Note
+	if note != "" && !o.discreet { // A task's labels are values.
+		text += ", " + note
 	}
 	return text
 }
@@ -127,11 +138,18 @@ func Waiting(t *engine.Thread) string {
 
 func (o Options) heading(g group) string {
 	first, shown := g[0], g[:min(len(g), listedThreads)]
-	status, own := o.status(first), "" // own has a line for each that waits on something of its own.
+	if o.brief {
+		shown = g[:min(len(g), listedBriefly)]
+	}
+	note := first.Note
+	if slices.ContainsFunc(g, func(t *engine.Thread) bool { return t.Note != note }) {
+		note = first.Creator
+	}
+	status, own := o.statusWith(first, first.Waiting(), note), "" // own has a line for each that waits on something of its own.
 	switch {
 	case o.discreet: // Paths and peers may be secret too.
 	case !slices.ContainsFunc(g[1:], func(t *engine.Thread) bool { return t.Blockage().Text != first.Blockage().Text }):
-		status = o.statusWith(first, Waiting(first))
+		status = o.statusWith(first, Waiting(first), note)
 	default:
 		for _, t := range shown {
 			own += fmt.Sprintf("\n  %d: %s", t.ID, Waiting(t))
@@ -139,7 +157,7 @@ func (o Options) heading(g group) string {
 	}
 	if len(g) == 1 {
 		name := first.Title()
-		return strings.ToUpper(name[:1]) + name[1:] + status
+		return o.Screen.Paint(terminal.Bold, strings.ToUpper(name[:1])+name[1:]+status)
 	}
 	var listed []string
 	for _, t := range shown {
@@ -148,7 +166,10 @@ func (o Options) heading(g group) string {
 	if more := len(g) - len(listed); more > 0 {
 		listed = append(listed, fmt.Sprintf("and %d more", more))
 	}
-	return fmt.Sprintf("%d %ss%s: %s%s", len(g), first.Noun(), status, strings.Join(listed, ", "), own)
+	if stack := first.Stack(); o.brief && stack.Len() > 0 && stack.Place(stack.Focus()).File != "" {
+		own += "\n" + o.Screen.Paint(terminal.Dim, "  The values are those of "+first.Title()+".")
+	}
+	return o.Screen.Paint(terminal.Bold, fmt.Sprintf("%d %ss%s:", len(g), first.Noun(), status)) + " " + strings.Join(listed, ", ") + own
 }
 
 // StackText gives one stack as the text report has it, without values.

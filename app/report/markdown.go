@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"cairn/app/terminal"
 	"cairn/engine"
 )
 
@@ -24,7 +25,7 @@ func Markdown(s *engine.Snapshot, withValues bool) string {
 // memory may be secret, so recovered messages and the command line go in only with AllValues.
 func (r *Report) WriteMarkdown(to io.Writer) error {
 	s, withValues := r.snapshot, r.Values == AllValues
-	r.discreet = !withValues
+	r.discreet, r.Screen = !withValues, terminal.Screen{}
 	var out strings.Builder
 	summary := []string{Headline(s) + " (" + s.Arch.Name + ")"}
 	for _, finding := range s.Findings() {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"cairn/app/terminal"
 	"cairn/engine"
 )
 
@@ -34,9 +35,11 @@ type Options struct {
 	Eval      []string
 	Frame     int // Of the first thread reported, for Eval.
 	Style     engine.Style
+	Screen    terminal.Screen // For text only.
 
 	glances  *glances // Nil where nothing is worth keeping.
-	discreet bool     // Nothing that the program put in memory is shown.
+	brief    bool
+	discreet bool // Nothing that the program put in memory is shown.
 }
 
 // Report is the chosen parts of a snapshot.
@@ -91,6 +94,14 @@ func (r *Report) choose() error {
 		return fmt.Errorf("there is no thread %s; a report with --values none lists them all", r.Thread)
 	}
 	return nil
+}
+
+// FirstThread gives the thread that would lead a report of "all", "crashed" or an ID.
+func FirstThread(snapshot *engine.Snapshot, which string) (*engine.Thread, error) {
+	r := &Report{Options: Options{Thread: which}, snapshot: snapshot, threads: snapshot.Threads()}
+	r.tasks, _ = snapshot.Tasks()
+	err := r.choose()
+	return r.first(), err
 }
 
 // first is the thread that leads the report: the task that crashed, or else the first thread.

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"cairn/app/ordered"
+	"cairn/app/terminal"
 	"cairn/engine"
 )
 
@@ -35,13 +35,26 @@ func Headline(s *engine.Snapshot) string {
 	return fmt.Sprintf("%s: process %d, saved while it ran", program, s.PID)
 }
 
+// fit cuts what a brief report has no room for on a terminal.
+func (o Options) fit(text string, taken int) string {
+	if o.brief {
+		return o.Screen.Fit(text, taken)
+	}
+	return text
+}
+
 // WriteText writes the report for people. It folds recursion, and prints once the threads that would print the same.
+// With Parameters it is brief: it also folds libraries, and prints equal stacks and each object's members only once.
 func (r *Report) WriteText(to io.Writer) error {
 	w := bufio.NewWriterSize(to, 64<<10)
+	r.brief = r.Values == Parameters
 	for _, finding := range r.snapshot.Findings() {
-		fmt.Fprintln(w, finding.Summary)
+		fmt.Fprintln(w, r.Screen.Paint(terminal.Alarm, finding.Summary))
 	}
 	fmt.Fprintln(w, Headline(r.snapshot))
+	if command := r.snapshot.CommandLine; command != "" && r.Values != NoValues {
+		fmt.Fprintln(w, r.fit("Command line: "+command, 0))
+	}
 	for _, sentence := range r.summary() {
 		fmt.Fprintln(w, sentence)
 	}
@@ -49,6 +62,9 @@ func (r *Report) WriteText(to io.Writer) error {
 		if finding.Message != "" {
 			fmt.Fprintf(w, "\nThe whole message: %s\n", finding.Message)
 		}
+	}
+	if r.Values != NoValues {
+		r.writeSource(w)
 	}
 	if evaluated := r.evaluatedText(); len(evaluated) > 0 {
 		fmt.Fprintf(w, "\n%s", evaluated)
@@ -62,6 +78,7 @@ func (r *Report) WriteText(to io.Writer) error {
 
 func (r *Report) evaluatedText() []byte {
 	t := text{Options: r.Options, whole: true}
+	t.brief = false
 	t.variables(r.evaluated(), 0, r.Depth)
 	return t.Bytes()
 }
@@ -70,104 +87,55 @@ func (r *Report) evaluatedText() []byte {
 type text struct {
 	Options
 	bytes.Buffer
-	left  budget
-	whole bool // Every child gets a line of its own.
+	left    budget
+	whole   bool     // Every child gets a line of its own.
+	objects []object // Of a brief report.
+}
+
+// object is the lines of a text that show an object's members.
+type object struct {
+	identity
+	start, end int
+}
+
+// identity is the same for all pointers and references to an object as one type, in whichever unit they were compiled.
+type identity struct {
+	addr engine.Addr
+	as   string
+}
+
+var qualifiers = strings.NewReplacer("const", "", "&mut ", "", "&", "*", " ", "")
+
+// add appends another text.
+func (t *text) add(other *text) {
+	for _, o := range other.objects {
+		t.objects = append(t.objects, object{o.identity, t.Len() + o.start, t.Len() + o.end})
+	}
+	t.Write(other.Bytes())
+}
+
+// writeOnce writes the text without the members of the objects that have been seen, and adds its own to those.
+func (t *text) writeOnce(w io.Writer, seen map[identity]bool) error {
+	from := 0
+	for _, o := range t.objects {
+		if seen[o.identity] {
+			_, _ = w.Write(t.Bytes()[from:o.start]) // The last write fails too.
+			from = o.end
+		}
+		seen[o.identity] = true
+	}
+	_, err := w.Write(t.Bytes()[from:])
+	return err
 }
 
 // texts spares a buffer for each of thousands of stacks. One that has been written out goes back.
 var texts = sync.Pool{New: func() any { return new(text) }}
-
-// stackText writes a stack's frames. With urgent, they are shared among the processors: the first stack meets the debug information unread.
-func (o Options) stackText(stack *engine.Stack, urgent bool) *text {
-	type line struct {
-		frame int
-		fold  string // What is left out before it.
-	}
-	var lines []line
-	count, cycles := o.frameCount(stack), stack.Cycles()
-	fold, hidden := "", 0
-	for i := 0; i < count; i++ {
-		// The first and the last round of a recursion are shown.
-		if len(cycles) > 0 && i == cycles[0].Start+cycles[0].Period && cycles[0].End() <= count {
-			c := cycles[0]
-			last := c.End() - c.Period
-			fold += fmt.Sprintf("  …   #%d to #%d repeat the %s above %d more times\n", i, last-1, plural(c.Period, "frame"), c.Repeats-2)
-			i, cycles = last, cycles[1:]
-		}
-		if o.Values != AllValues && stack.Hidden(i) {
-			hidden++
-			continue
-		}
-		lines = append(lines, line{i, fold})
-		fold = ""
-	}
-	all := texts.Get().(*text)
-	all.Options = o
-	all.Reset()
-	write := func(t *text, l line) *text {
-		t.WriteString(l.fold)
-		t.frame(stack.Frame(l.frame))
-		return t
-	}
-	if urgent {
-		for _, t := range ordered.Map(lines, func(l line) *text { return write(&text{Options: o}, l) }) {
-			all.Write(t.Bytes())
-		}
-	} else {
-		for _, l := range lines {
-			write(all, l)
-		}
-	}
-	all.WriteString(fold)
-	if hidden > 0 {
-		fmt.Fprintf(all, "  …   %s of the runtime's own not shown\n", plural(hidden, "frame"))
-	}
-	if count < stack.Len() {
-		fmt.Fprintf(all, "  …   %s not shown\n", plural(stack.Len()-count, "outer frame"))
-	} else if stack.StoppedEarly != "" {
-		fmt.Fprintf(all, "  The stack ends early: %s.\n", stack.StoppedEarly)
-	}
-	return all
-}
 
 func plural(count int, noun string) string {
 	if count == 1 {
 		return "1 " + noun
 	}
 	return strconv.Itoa(count) + " " + noun + "s"
-}
-
-var kindMarks = map[engine.Kind]string{
-	engine.Inlined: " [inlined]", engine.TailCall: " [tail call]", engine.Signal: " [signal handler called]", engine.JIT: " [JIT]",
-	engine.Interpreted: " [interpreted]",
-}
-
-func (t *text) frame(f *engine.Frame) {
-	fmt.Fprintf(t, "  #%-2d %s%s", f.Index, f.Title(), kindMarks[f.Kind])
-	if f.FoundBy.IsGuess() {
-		fmt.Fprintf(t, " [a guess: %v]", f.FoundBy)
-	}
-	if f.AfterGap {
-		t.WriteString(" [frames may be missing above]")
-	}
-	if f.OneOf != nil {
-		t.WriteString(" [identical code]")
-	}
-	if f.File != "" {
-		fmt.Fprintf(t, " at %s", engine.Position(engine.Printable(f.File), f.Line))
-		if f.Line == 0 && f.Language == "" {
-			t.WriteString(" [the compiler gives no line]")
-		}
-	} else if f.Function != "" && f.Module != nil {
-		fmt.Fprintf(t, " in %s+%v", f.Module.Name, f.Offset())
-	}
-	t.WriteByte('\n')
-	parameters, locals := t.Options.variables(f)
-	t.variables(parameters, 8, t.Depth)
-	if len(parameters) > 0 && len(locals) > 0 {
-		t.WriteString("      locals\n")
-	}
-	t.variables(locals, 8, t.Depth)
 }
 
 func (t *text) indent(n int) {
@@ -182,24 +150,28 @@ func (t *text) variables(variables []*engine.Variable, indent, depth int) {
 			t.left = MaxDescendants
 		}
 		t.indent(indent)
-		t.WriteString(cmp.Or(v.Name, "(unnamed)"))
-		t.WriteString(" = ")
+		name, value, remark := cmp.Or(v.Name, "(unnamed)"), v.Text, ""
 		switch {
 		case v.Unavailable != "":
-			t.WriteString("<" + v.Unavailable + ">")
+			value, remark = "", "<"+v.Unavailable+">"
 		case v.Origin == engine.CodeAnalysis:
-			t.WriteString(v.Text + "  (" + v.Caption() + ")")
+			remark = "  (" + v.Caption() + ")"
 		case v.Origin == engine.EntryValue:
-			t.WriteString(v.Text + "  (from the caller)")
-		default:
-			t.WriteString(v.Text)
+			remark = "  (from the caller)"
 		}
 		if v.Entry != nil {
-			t.WriteString("  (" + v.Entry.Text + " " + v.Entry.Caption() + ")")
+			remark += "  (" + t.fit(v.Entry.Text, t.Screen.Width*2/3) + " " + v.Entry.Caption() + ")"
 		}
+		t.WriteString(t.Screen.Paint(terminal.Cyan, name))
+		t.WriteString(" = ")
+		t.WriteString(t.fit(value, indent+len(name)+len(" = ")+len(remark)))
+		t.WriteString(t.Screen.Paint(terminal.Dim, remark))
 		t.WriteByte('\n')
-		if depth > 0 && v.HasChildren() {
+		if start := t.Len(); depth > 0 && v.HasChildren() {
 			t.children(v, indent+4, depth-1)
+			if t.brief && depth == t.Depth && v.Target != 0 && t.Len() > start {
+				t.objects = append(t.objects, object{identity{v.Target, qualifiers.Replace(v.Type)}, start, t.Len()})
+			}
 		}
 	}
 }
@@ -238,7 +210,7 @@ func (t *text) glance(v *engine.Variable, indent int) (isGeneral bool) {
 		for _, part := range parts {
 			width += len(part)
 		}
-		if column > 0 && column+width > textWidth {
+		if column > 0 && column+width >= cmp.Or(t.Screen.Width, textWidth) {
 			t.WriteString(",\n")
 			column = 0
 		}
@@ -257,7 +229,7 @@ func (t *text) glance(v *engine.Variable, indent int) (isGeneral bool) {
 		if child.Unavailable != "" {
 			item(child.Name, " = <", child.Unavailable, ">")
 		} else {
-			item(child.Name, " = ", child.Text)
+			item(child.Name, " = ", t.fit(child.Text, indent+len(child.Name)+len(" = ,")))
 		}
 	}
 	if more := v.Len() - len(shown); more > 0 {

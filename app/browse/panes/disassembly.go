@@ -40,27 +40,32 @@ func (p disassemblyPane) loadUnder(ref frameRef, notice ...view.Row) {
 		if kept != nil {
 			return view.FoldTemplates(frame.Title()), kept
 		}
-		instructions, err := frame.Disassembly()
+		rows, err := p.rows(snapshot, frame, intel)
 		if err != nil {
-			rows, instructions = []view.Row{view.Note(view.Dim, view.SentenceOf(err))}, nil
-		}
-		files, rowAt := map[string]*syntax.File{}, map[engine.Addr]int{}
-		for i, instruction := range instructions {
-			file, line := instruction.File, instruction.Line
-			if file != "" && (i == 0 || file != instructions[i-1].File || line != instructions[i-1].Line) {
-				if files[file] == nil {
-					files[file] = compiledSource(snapshot, inFile(frame.Place, file))
-				}
-				rows = append(rows, lineHeading(files[file], file, line))
-			}
-			if intel {
-				instruction.Text = snapshot.IntelSyntax(instruction)
-			}
-			rowAt[instruction.Address] = len(rows)
-			rows = append(rows, p.row(instruction, rowAt))
+			rows = []view.Row{view.Note(view.Dim, view.SentenceOf(err))}
 		}
 		return view.FoldTemplates(frame.Title()), rows
 	})
+}
+
+func (p disassemblyPane) rows(snapshot *engine.Snapshot, frame *engine.Frame, intel bool) (rows []view.Row, err error) {
+	instructions, err := frame.Disassembly()
+	files, rowAt := map[string]*syntax.File{}, map[engine.Addr]int{}
+	for i, instruction := range instructions {
+		file, line := instruction.File, instruction.Line
+		if file != "" && (i == 0 || file != instructions[i-1].File || line != instructions[i-1].Line) {
+			if files[file] == nil {
+				files[file] = compiledSource(snapshot, inFile(frame.Place, file))
+			}
+			rows = append(rows, lineHeading(files[file], file, line))
+		}
+		if intel {
+			instruction.Text = snapshot.IntelSyntax(instruction)
+		}
+		rowAt[instruction.Address] = len(rows)
+		rows = append(rows, p.row(instruction, rowAt))
+	}
+	return rows, err
 }
 
 func (p disassemblyPane) keep(key listingKey, rows []view.Row) {

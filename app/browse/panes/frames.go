@@ -272,7 +272,7 @@ func foldFrames(thread *engine.Thread, stack *engine.Stack, from unwindStart) fr
 			if r.hidden {
 				f.hidden += r.count
 			} else if inLibrary(r.start) && r.count >= shortestFold {
-				r.fold, r.label = view.Closed, libraryLabel(stack, r)
+				r.fold, r.label = view.Closed, report.LibraryLabel(stack, r.start, next)
 			}
 			f.runs = append(f.runs, r)
 		}
@@ -287,19 +287,6 @@ func foldFrames(thread *engine.Thread, stack *engine.Stack, from unwindStart) fr
 	}
 	addUpTo(stack.Len())
 	return f
-}
-
-// libraryLabel names a run of library frames by its modules, and by the function through which it was entered.
-func libraryLabel(stack *engine.Stack, r run) string {
-	entry := stack.Place(r.start + r.count - 1)
-	label := view.Counted(r.count, "library frame")
-	if module := stack.Place(r.start).Module; module != nil && module == entry.Module && strings.Contains(module.Name, ".so") {
-		label = view.Counted(r.count, "frame") + " in " + module.Name
-	}
-	if entry.Function != "" && r.start+r.count < stack.Len() {
-		label += ": " + view.FoldTemplates(entry.Function)
-	}
-	return label
 }
 
 // number gives each run its row, after the first row's note.

@@ -74,10 +74,8 @@ func (p *MemoryPane) FindTyped() { p.withTyped(p.findPointer) }
 
 func (p *MemoryPane) withTyped(use func(engine.Addr)) {
 	typed := strings.TrimSpace(p.Input)
-	if text, quoted := strings.CutPrefix(typed, `"`); quoted {
-		text = strings.TrimSuffix(text, `"`)
-		unquoted, _ := strconv.Unquote(`"` + text + `"`)
-		p.setMode(memoryMode{pattern: cmp.Or(unquoted, text), sought: typed})
+	if text, quoted := unquoted(typed); quoted {
+		p.setMode(memoryMode{pattern: text, sought: typed})
 		return
 	}
 	ref, _ := p.selection.selected()
@@ -88,6 +86,14 @@ func (p *MemoryPane) withTyped(use func(engine.Addr)) {
 		}
 		return func() { use(address) }
 	})
+}
+
+// unquoted reads a text in quotes, with its escapes.
+func unquoted(typed string) (text string, quoted bool) {
+	text, quoted = strings.CutPrefix(typed, `"`)
+	text = strings.TrimSuffix(text, `"`)
+	plain, _ := strconv.Unquote(`"` + text + `"`)
+	return cmp.Or(plain, text), quoted
 }
 
 // address reads a number, or evaluates an expression to the address that it holds or lies at.
@@ -140,17 +146,14 @@ const gridWidth = 16
 
 func (p *MemoryPane) loadWords(address engine.Addr) {
 	const rowsAround = 256 // On each side.
-	snapshot, size, row := p.selection.Snapshot, engine.Addr(p.selection.Snapshot.Arch.WordSize), p.wordRow
-	if p.Grid {
-		size, row = gridWidth, p.gridRow
-	}
+	snapshot := p.selection.Snapshot
+	size := p.rowSize(snapshot)
 	p.LoadRows("Reading memory", p.ShowCode, func() (string, []view.Row) {
 		before := min(address/size, rowsAround)
 		rows := make([]view.Row, before+min(^address/size, rowsAround-1)+1)
 		for i := range rows {
 			at := address + (engine.Addr(i)-before)*size
-			rows[i] = row(snapshot, at, at == address)
-			p.markBlock(&rows[i], snapshot, at, size)
+			rows[i] = p.rowAt(snapshot, at, size, at == address)
 			if i == 0 || i == len(rows)-1 { // Coming to either end brings in more.
 				rows[i].Select = func() { p.loadWords(at) }
 			}
@@ -160,6 +163,23 @@ func (p *MemoryPane) loadWords(address engine.Addr) {
 		}
 		return address.String() + "  " + snapshot.Describe(address), rows
 	})
+}
+
+func (p *MemoryPane) rowSize(snapshot *engine.Snapshot) engine.Addr {
+	if p.Grid {
+		return gridWidth
+	}
+	return engine.Addr(snapshot.Arch.WordSize)
+}
+
+func (p *MemoryPane) rowAt(snapshot *engine.Snapshot, at, size engine.Addr, current bool) view.Row {
+	read := p.wordRow
+	if size == gridWidth {
+		read = p.gridRow
+	}
+	row := read(snapshot, at, current)
+	p.markBlock(&row, snapshot, at, size)
+	return row
 }
 
 // markBlock draws beside a row's address the bounds of the block that it is in, and says at the current row what that is.
@@ -317,15 +337,21 @@ func permissions(r engine.Region) string {
 }
 
 func (p *MemoryPane) loadMatches() {
-	snapshot, pattern := p.selection.Snapshot, []byte(p.mode.pattern)
-	p.Stream("Searching memory for "+p.mode.sought, func(ctx context.Context, found func(view.Row) bool) {
-		for at := range snapshot.SearchMemory(ctx, pattern) {
-			if !found(p.addressRow(at, view.Plain.Span(snapshot.Describe(at)))) {
-				return
-			}
-		}
-	})
+	snapshot, pattern := p.selection.Snapshot, p.mode.pattern
+	p.Stream("Searching memory for "+p.mode.sought, func(ctx context.Context, found func(view.Row) bool) { p.matches(ctx, snapshot, pattern, found) })
 	p.Loading.Then = p.PointAtFirst
+}
+
+func (p *MemoryPane) matches(ctx context.Context, snapshot *engine.Snapshot, pattern string, found func(view.Row) bool) {
+	for at := range snapshot.SearchMemory(ctx, []byte(pattern)) {
+		where := snapshot.Describe(at)
+		if block, known := snapshot.BlockAt(at); known {
+			where = "in " + report.BlockText(block)
+		}
+		if !found(p.addressRow(at, view.Plain.Span(where))) {
+			return
+		}
+	}
 }
 
 // parseAddress reads an address in hexadecimal, after "0x".

@@ -33,12 +33,18 @@ func (p *searchPane) load() {
 		return
 	}
 	ref, selected := p.selection.selected()
-	p.Stream("Searching for "+text, func(ctx context.Context, found func(view.Row) bool) {
-		groups, search := groupThreads(ctx, allThreads(snapshot)), newValueSearch(text, ref.style)
-		if search.valuesOnly || p.findPlaces(groups, text, found) && (!selected || p.findGlobals(ctx, ref, text, found)) {
-			p.findValues(ctx, groups, search, found)
-		}
-	})
+	if !selected {
+		ref.stack = nil
+	}
+	p.Stream("Searching for "+text, func(ctx context.Context, found func(view.Row) bool) { p.run(ctx, snapshot, ref, text, found) })
+}
+
+func (p *searchPane) run(ctx context.Context, snapshot *engine.Snapshot, ref frameRef, text string, found func(view.Row) bool) {
+	groups, search := groupThreads(ctx, allThreads(snapshot)), newValueSearch(text, ref.style)
+	hasFrame := ref.stack != nil && ref.stack.Len() > 0
+	if search.valuesOnly || p.findPlaces(groups, text, found) && (!hasFrame || p.findGlobals(ctx, ref, text, found)) {
+		p.findValues(ctx, groups, search, found)
+	}
 }
 
 func (p *searchPane) findPlaces(groups []group, text string, found func(view.Row) bool) (goOn bool) {

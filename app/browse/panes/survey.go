@@ -68,7 +68,7 @@ func (s *Survey) start() {
 
 // isHang reports whether the snapshot is best begun at what its threads wait for, even if a watchdog then ended it.
 func (s *Survey) isHang() bool {
-	return s.selection.Snapshot.Crash == nil || len(s.findings) > 0 && slices.Contains([]string{"deadlock", "stuck"}, s.findings[0].Kind)
+	return s.selection.Snapshot.Crash == nil || len(s.findings) > 0 && s.findings[0].IsHang()
 }
 
 // showSoFar shows as much as is known, in place of what an earlier snapshot left.
