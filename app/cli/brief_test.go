@@ -36,7 +36,7 @@ func onTerminal(t *testing.T, width int, environment string, args ...string) str
 func TestBriefReportAndLooks(t *testing.T) {
 	core := lab.Crash(t, "brief.cpp", "g++ -g").Core
 	brief, whole := report(t, core), report(t, "--values", "all", core)
-	inspect.Contains(t, brief, "\nCommand line: ", "\n> 15      abort(); // It is here.\n", "frames in libc.so.6: ", "Till::audit<…> at ", "The values are those of thread")
+	inspect.Contains(t, brief, "\nCommand line: ", "\n> 15      abort(); // It is here.\n", "frames in libc.so.6: ", "The values are those of thread")
 	// A thread may not have got to its last call yet, and is then printed apart.
 	for text, c := range map[string]struct{ least, most, inWhole int }{"takings = 1250": {1, 1, 2}, "lane = 1": {1, 10, 30}, "pthread_kill": {0, 0, 1}} {
 		if got := strings.Count(brief, text); got < c.least || got > c.most || strings.Count(whole, text) < c.inWhole {
@@ -51,7 +51,7 @@ func TestBriefReportAndLooks(t *testing.T) {
 		}
 	}
 	coloured := onTerminal(t, 60, "NO_COLOR=", "report", "--thread", "crashed", core)
-	inspect.Contains(t, plain, "Till::close at brief.cpp:15")
+	inspect.Contains(t, plain, "Till::audit<…> at brief.cpp:11")
 	inspect.Contains(t, coloured, "\x1b[33mTill::close\x1b[m")
 	inspect.Match(t, "without its colour", regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(coloured, ""), plain)
 

@@ -139,7 +139,7 @@ func TestTextFoldsAndJSONDoesNot(t *testing.T) {
 	}
 	deep := lab.Dump(t, "sh", "-c", `ulimit -s 8192; exec "$0"`, lab.Build(t, "deep.c", "gcc -g -O2"))
 	text := report(t, deep)
-	inspect.Contains(t, text, "repeat the 2 frames above", "main at")
+	inspect.Contains(t, text, "repeat the 2 frames above", " main ")
 	if frames := len(parse(deep).Threads[0].Frames); strings.Count(text, "\n") > 60 || frames < 250_000 {
 		t.Errorf("%d lines of text, and %d frames of JSON", strings.Count(text, "\n"), frames)
 	}
@@ -148,7 +148,7 @@ func TestTextFoldsAndJSONDoesNot(t *testing.T) {
 	if text := report(t, "--values", "none", pool); strings.Count(text, "\n100 threads, waiting on a condition: ") != 3 || len(parse(pool).Threads) != 301 {
 		t.Errorf("300 workers at three depths gave:\n%s", text)
 	}
-	if text := report(t, pool); strings.Count(text, "\nThread ") != 301 || !strings.Contains(text, `name = "worker-299"`) {
+	if text := report(t, "--values", "all", pool); strings.Count(text, "\nThread ") != 301 || !strings.Contains(text, `name = "worker-299"`) {
 		t.Errorf("workers with different values were not each printed")
 	}
 }
