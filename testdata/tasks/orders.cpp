@@ -97,6 +97,17 @@ Task<int> tick(int rounds) {
     co_return rounds;
 }
 
+Task<int> pause(int turns) {
+    {
+        std::string gone = "out of scope";
+        co_await std::suspend_always{};
+        sink = gone.size();
+    }
+    std::vector<int> seen{turns, 2};
+    co_await std::suspend_always{}; // pause
+    co_return seen.size();
+}
+
 Task<int> quick() { co_return 1; }
 
 Task<int> crash(int code) {
@@ -129,6 +140,9 @@ int main(int argc, char **argv) {
         callbacks.pop_back();
         callback();
     }
+    static Task<int> paused = shop::pause(9);
+    paused.handle.resume();
+    paused.handle.resume();
     Task<int> done = shop::quick();
     done.handle.resume();
     Task<int> last = shop::doomed(7);

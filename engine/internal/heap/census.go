@@ -131,7 +131,7 @@ type groupKey struct {
 func (c *Census) count() {
 	all, ofKind := map[groupKey]*Group{}, make([]*Group, len(c.kinds))
 	var ofSize [256]*Group // The commonest sizes need no map.
-	for b := range c.all {
+	for b := range c.All {
 		switch {
 		case b.State == "":
 			c.Unknown.add(b.Size)
@@ -192,7 +192,7 @@ func (c *Census) BlocksOf(g Group, leaked bool, start, count int) (found []Block
 	if g.Type == "" {
 		key.size = g.Size
 	}
-	for b := range c.all {
+	for b := range c.All {
 		if len(found) >= count {
 			break
 		}

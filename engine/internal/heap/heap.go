@@ -168,8 +168,8 @@ func (h *Heap) numbered(id uint32) Block {
 	return h.block(r, id-r.first)
 }
 
-// all yields every block, by address.
-func (h *Heap) all(yield func(Block) bool) {
+// All yields every block, by address.
+func (h *Heap) All(yield func(Block) bool) {
 	for _, r := range h.runs {
 		for i := range r.offsets {
 			if !yield(h.block(r, uint32(i))) {

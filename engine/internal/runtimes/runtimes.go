@@ -4,6 +4,7 @@ package runtimes
 
 import (
 	"cairn/engine/internal/capture/live"
+	"cairn/engine/internal/runtimes/coroutine"
 	"cairn/engine/internal/runtimes/golang"
 	"cairn/engine/internal/runtimes/hotspot"
 	"cairn/engine/internal/runtimes/jit"
@@ -32,6 +33,7 @@ var All = []Plugin{
 	{Open: golang.Open, Collect: golang.Collect},
 	{Open: python.Open, Collect: python.Collect},
 	{Open: tokio.Open},
+	{Open: coroutine.Open},
 	{Open: sanitizer.Open},
 }
 

@@ -1,0 +1,18 @@
+//go:build versions
+
+package coroutine_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"cairn/testdata/lab"
+)
+
+func TestVersionsOfCompilers(t *testing.T) {
+	gxx := filepath.Join(lab.Conda(t, "gxx"), "bin", "x86_64-conda-linux-gnu-g++")
+	checkOrders(t, tasksOf(t, gxx))
+	checkOptimised(t, tasksOf(t, gxx+" -O2"))
+	checkOrders(t, tasksOf(t, "clang++"))
+	checkOptimised(t, tasksOf(t, "clang++ -O2"))
+}
