@@ -142,7 +142,8 @@ async fn open(more: usize) {
 fn main() {
     let mode = std::env::args().nth(1).unwrap_or_default();
     let more = mode.parse().unwrap_or(0);
-    let mut builder = if mode == "current" || mode == "local" { Builder::new_current_thread() } else { Builder::new_multi_thread() };
+    let single = mode == "current" || mode == "local";
+    let mut builder = if single { Builder::new_current_thread() } else { Builder::new_multi_thread() };
     let runtime = builder.worker_threads(2).enable_time().build().unwrap();
     // A runtime that no thread drives never starts its tasks.
     let idle = Builder::new_current_thread().build().unwrap();
@@ -160,7 +161,7 @@ fn main() {
             std::thread::yield_now();
         }
         let (done, wait) = std::sync::mpsc::channel();
-        if handle.runtime_flavor() == tokio::runtime::RuntimeFlavor::MultiThread {
+        if !single {
             handle.spawn(async move { done.send(()).unwrap() });
             wait.recv().unwrap();
         }

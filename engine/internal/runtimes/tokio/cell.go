@@ -25,7 +25,7 @@ var errUnknownLayout = errors.New("this release lays its tasks out in a way that
 
 // cellLayout is where the tasks with one type of future keep what is read of them, as offsets from the header.
 type cellLayout struct {
-	state, next, id, stage arch.Addr // id is zero before 1.19.
+	state, next, id, stage arch.Addr // id is zero in the first releases, which have none.
 	stageType              *dwarf.Type
 	err                    error
 }

@@ -44,6 +44,7 @@ func (r *Runtime) contexts() (found []context, err error) {
 		if !r.mayBeRust(m) {
 			continue
 		}
+		before, usesTokio := len(found), false
 		for _, table := range m.SymbolTables() {
 			for symbol := range table.All(elf.STT_TLS) {
 				path := contextPath
@@ -54,10 +55,12 @@ func (r *Runtime) contexts() (found []context, err error) {
 				}
 				if t := r.typeOfLocal(m, table, symbol.Name, path); t != nil {
 					found = append(found, context{program.Object{Module: m, Symbol: symbol}, t})
-				} else if path == contextPath {
-					err = fmt.Errorf("the tasks of tokio are not listed, as %s has no debug information for types: build it with debug = true", m.Name)
 				}
+				usesTokio = true
 			}
+		}
+		if usesTokio && len(found) == before {
+			err = fmt.Errorf("the tasks of tokio are not listed, as %s has no debug information for types: build it with debug = true", m.Name)
 		}
 	}
 	return found, err

@@ -87,7 +87,7 @@ func (l *lister) fail(err error) { l.err = cmp.Or(l.err, err) }
 func (l *lister) add(e *entry, w *walk) {
 	l.entries, l.sets = append(l.entries, e), append(l.sets, w.sets...)
 	for _, branch := range w.branches {
-		l.entries = append(l.entries, &entry{name: "branch", state: e.state, parent: e, chain: branch})
+		l.entries = append(l.entries, &entry{state: e.state, parent: e, chain: branch})
 	}
 }
 
@@ -101,7 +101,7 @@ func (l *lister) threads() (threads []*stack.Thread) {
 			e.id = l.lastID
 		}
 		if e.parent != nil {
-			e.note = fmt.Sprintf("task %d awaits this too, in %s", e.parent.id, e.chain.fork)
+			e.name, e.note = fmt.Sprint("branch of ", e.parent.id), "awaited among others by "+e.chain.fork
 		}
 		task := stack.Task{Runtime: "tokio", Noun: "task", Note: e.note, Frames: e.chain.logical, Record: e.chain}
 		threads = append(threads, l.NewTask(e.id, e.name, e.state, task))

@@ -25,7 +25,7 @@ var waits = []struct{ start, end, what string }{
 	{"tokio::sync::oneshot::Receiver", "", "to receive from a oneshot channel"},
 	{"tokio::sync::broadcast::", "", "to receive from a broadcast channel"},
 	{"tokio::sync::watch::Receiver", "", "for a watch channel to change"},
-	{"tokio::time::sleep::", "", "for a timer"},
+	{"tokio::time::", "Sleep", "for a timer"},
 	{"tokio::time::interval::", "", "for an interval's tick"},
 	{"tokio::task::join_set::", "", "for a task of a JoinSet"},
 	{"tokio::net::", "accept", "to accept a connection"},
