@@ -47,9 +47,13 @@ func (c *Case) hangs() []Finding {
 		s.threads = slices.Concat(s.threads, blocker.BlockedTasks())
 	}
 	queueOf := map[arch.Addr]int{}
-	for _, t := range s.threads {
-		if by, _ := c.blocked(t); by != nil {
-			s.awaited[t] = by
+	blockers := stack.Gather(c.Target, s.threads, func(t *stack.Thread) *stack.Thread {
+		by, _ := c.blocked(t)
+		return by
+	})
+	for i, t := range s.threads {
+		if blockers[i] != nil {
+			s.awaited[t] = blockers[i]
 			continue
 		}
 		w, asleep := c.sleepOf(t)

@@ -130,9 +130,8 @@ func (c *Case) Findings() (found []Finding) {
 	case c.Process.Signal != nil:
 		found = append(found, c.crash()...)
 	default:
-		for _, t := range c.Threads { // A crash handler that hangs leaves a live process.
-			found = append(found, c.handled(t)...)
-		}
+		// A crash handler that hangs leaves a live process.
+		found = append(found, slices.Concat(stack.Gather(c.Target, c.Threads, c.handled)...)...)
 	}
 	for i := range found {
 		c.consultHeap(&found[i])
