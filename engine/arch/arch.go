@@ -62,6 +62,7 @@ const (
 	RecordAtTop                       // FP points at the caller's FP and the return address, just below the CFA.
 	RecordAtBottom                    // The same pair lies below the locals, so it does not tell where the caller's frame begins.
 	BackChain                         // The word at SP may hold the caller's SP.
+	KeptBackChain                     // It always does, and the return address is in the caller's frame.
 )
 
 // Relocations are the types of relocation that Cairn reads. Zero is none.
@@ -85,7 +86,7 @@ type Syscall struct {
 }
 
 // All lists the supported architectures.
-var All = []*Arch{AMD64, I386, ARM64, ARM, S390X}
+var All = []*Arch{AMD64, I386, ARM64, ARM, S390X, PPC64LE}
 
 // ForELF finds the architecture that an ELF header describes.
 func ForELF(machine elf.Machine, class elf.Class, data elf.Data) (*Arch, error) {

@@ -63,6 +63,9 @@ func (s *AddressSpace) makeGuesses(p *plan, hint *step) *guesses {
 		if !p.pc.Return {
 			add(false, s.forgetting(EntryState(s.arch)))
 		}
+		if s.arch.FrameRecord == arch.KeptBackChain {
+			g.candidates = append(g.candidates, candidate{s.byBackChain(), false})
+		}
 		return g
 	}
 	// A cold part is entered with its function's frame in place.
@@ -113,7 +116,7 @@ func (s *AddressSpace) frameRecordAt(base arch.Reg, offset int64) State {
 
 // guess finds a step for a frame that has no unwind information, or none that can be used.
 func (c *Cursor) guess() (*step, error) {
-	if c.pc.Return && c.space.isEntryPoint(c.pc) {
+	if c.pc.Return && c.space.isEntryPoint(c.pc) || c.isJumpedTo() {
 		return nil, ErrOutermost
 	}
 	g := c.plan.guesses()
@@ -129,7 +132,7 @@ func (c *Cursor) guess() (*step, error) {
 		return nil, fail(ErrNoInfo, "the code at %v and its unwind information are missing", c.pc.Addr)
 	}
 	for _, candidate := range g.candidates {
-		if t := c.check(g, candidate); t != nil {
+		if t := c.check(g, candidate); t != nil && !c.isStaleLink(t) {
 			return t, nil
 		}
 	}
@@ -148,7 +151,7 @@ func (c *Cursor) guess() (*step, error) {
 // endsChain reports whether the frame may have the mark that the ABIs give a thread's first: a frame pointer, or a back chain, of zero.
 func (c *Cursor) endsChain() bool {
 	link, err := c.Register(c.space.arch.FP)
-	if c.space.arch.FrameRecord == arch.BackChain {
+	if record := c.space.arch.FrameRecord; record == arch.BackChain || record == arch.KeptBackChain {
 		link, err = c.wordAt(c.sp)
 	}
 	return err == nil && link == 0 || errors.Is(err, ErrLost)

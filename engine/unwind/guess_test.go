@@ -122,7 +122,7 @@ func TestANewThreadIsWhole(t *testing.T) {
 				return unwind.NewImages(image)
 			}
 			all := []*unwind.Images{imagesOf(exe)}
-			if a != arch.ARM && a != arch.S390X { // There clone is known only by its name.
+			if a != arch.ARM && a != arch.S390X && a != arch.PPC64LE { // There clone is known only by its name.
 				lab.Run(t, "", strings.TrimSuffix(strings.Fields(machine.Compiler)[0], "gcc")+"strip", exe, "-o", exe+".stripped")
 				all = append(all, imagesOf(exe+".stripped"))
 			}

@@ -1,4 +1,4 @@
-// Package unwind walks the stacks of Linux programs on amd64, 386, arm64, arm and s390x, on any host.
+// Package unwind walks the stacks of Linux programs on amd64, 386, arm64, arm, s390x and ppc64le, on any host.
 //
 // An [AddressSpace] reads a target through [Accessors] that the caller supplies, or through ready ones.
 // A [Cursor] stands on one frame, and steps to its caller by the unwind tables. Where there are none

@@ -58,6 +58,7 @@ func TestHardStacks(t *testing.T) {
 	all := strings.Fields("null wild null-handler info-handler nested-low nested-high noreturn cold realigned vdso thread context")
 	some := []string{"nested-low", "cold", "realigned"}
 	amd64, i386, arm64, arm, s390x := lab.Machines[0], lab.Machines[1], lab.Machines[2], lab.Machines[3], lab.Machines[4]
+	ppc64le := lab.Machines[5]
 	for _, build := range []struct {
 		machine  lab.Machine
 		compiler string
@@ -87,6 +88,8 @@ func TestHardStacks(t *testing.T) {
 		{arm, arm.Compiler + " -O2 -funwind-tables", all, false},
 		{arm, arm.Compiler + " -O2 -marm", some, false},
 		{s390x, s390x.Compiler + " -O2", all, true},
+		{ppc64le, ppc64le.Compiler + " -O2", all, true},
+		{ppc64le, ppc64le.Compiler + " -O2" + noTables, some, false},
 	} {
 		t.Run(build.compiler, func(t *testing.T) {
 			t.Parallel()

@@ -123,7 +123,7 @@ func (c *Cursor) try(t *step, to *caller) (err error) {
 
 // zeroReturn judges a return address of zero, which ends some stacks by convention, and others by a stray memset.
 func (c *Cursor) zeroReturn(from place) error {
-	if from.kind != inMemory {
+	if from.kind != inMemory || c.isJumpedTo() {
 		return ErrOutermost
 	}
 	return fail(ErrBadFrame, "the return address at %v is zero, so the stack may be overwritten", arch.Addr(from.word))

@@ -20,6 +20,7 @@ var Machines = []Machine{
 	{"arm64", "aarch64-linux-gnu-gcc -static", "qemu-aarch64"},
 	{"arm", "arm-linux-gnueabihf-gcc -static", "qemu-arm"},
 	{"s390x", "s390x-linux-gnu-gcc -static", "qemu-s390x"},
+	{"ppc64le", "powerpc64le-linux-gnu-gcc -static", "qemu-ppc64le"},
 }
 
 // Dump runs a program of the machine that dies of a signal, and gives the path of its core.

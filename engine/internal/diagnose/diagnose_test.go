@@ -113,6 +113,7 @@ func TestFailuresOnOtherMachines(t *testing.T) {
 	// Only the instruction tells of a fault in qemu's cores, which lack the signal's details, and Cairn decodes no accesses on arm and s390x.
 	undecoded := map[string]string{"null-member": "signal: SIGSEGV arrived in read_next (failures.c:...).", "null-call": faults["null-call"]}
 	cases := map[string][]map[string]string{"386": {faults, x86Faults, aborts, heap, hangs}, "arm64": {faults, aborts, heap}, "arm": {undecoded, aborts}, "s390x": {undecoded, aborts, heap}}
+	cases["ppc64le"] = cases["s390x"]
 	for _, machine := range lab.Machines[1:] {
 		t.Run(machine.Name, func(t *testing.T) {
 			t.Parallel()

@@ -35,6 +35,8 @@ func FloatOf(size int, name string, longDouble Float) (format Float, known bool)
 		return Single, true
 	case size == 8:
 		return Double, true
+	case size == 16 && (name == "__ibm128" || longDouble == DoubleDouble && !strings.Contains(name, "128") && !strings.Contains(name, "64x")):
+		return DoubleDouble, true
 	case x87 && size == 16 && name == "__unknown__":
 		return Quad, false
 	case x87 && size >= 10 && size <= 16 && !strings.Contains(name, "128") && !strings.Contains(name, "16"):
@@ -59,6 +61,9 @@ func (f Float) zero() *big.Float { return new(big.Float).SetPrec(uint(f.Precisio
 
 // Decode gives the value of bits, or nil for a NaN.
 func (f Float) Decode(bits Bits) *big.Float {
+	if f == DoubleDouble {
+		return decodePair(bits)
+	}
 	top := bits.Int(128, false)
 	top.Rsh(top, uint(f.significandBits()))
 	exponent, negative := int(top.Uint64()&(1<<f.exponent-1)), top.Bit(f.exponent) == 1
@@ -82,6 +87,9 @@ func (f Float) Decode(bits Bits) *big.Float {
 
 // Encode rounds a value to the nearest that the format has, as IEEE 754 does. nil is a NaN.
 func (f Float) Encode(value *big.Float) Bits {
+	if f == DoubleDouble {
+		return encodePair(value)
+	}
 	infinite, one := 1<<f.exponent-1, new(big.Int).Lsh(big.NewInt(1), uint(f.fraction))
 	significand, exponent := new(big.Int), 0
 	if value != nil && value.Sign() != 0 && !value.IsInf() {

@@ -17,11 +17,12 @@ type processor struct {
 }
 
 var processors = map[*arch.Arch]processor{
-	arch.AMD64: {[]uint16{9}, (*context).amd64, "fs_base"},
-	arch.I386:  {[]uint16{0}, (*context).i386, ""},
-	arch.ARM64: {[]uint16{12, 0x8003}, (*context).arm64, "tpidr"},
-	arch.ARM:   {[]uint16{5}, (*context).arm, ""},
-	arch.S390X: {},
+	arch.AMD64:   {[]uint16{9}, (*context).amd64, "fs_base"},
+	arch.I386:    {[]uint16{0}, (*context).i386, ""},
+	arch.ARM64:   {[]uint16{12, 0x8003}, (*context).arm64, "tpidr"},
+	arch.ARM:     {[]uint16{5}, (*context).arm, ""},
+	arch.S390X:   {},
+	arch.PPC64LE: {},
 }
 
 func archOf(number uint16) *arch.Arch {

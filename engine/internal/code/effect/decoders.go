@@ -15,11 +15,12 @@ type decoder struct {
 }
 
 var decoders = map[*arch.Arch]decoder{
-	arch.AMD64: {(*Instruction).decodeX86, instruction.Longest, Code.x86CallBefore, Code.amd64Slot},
-	arch.I386:  {(*Instruction).decodeX86, instruction.Longest, Code.x86CallBefore, nil},
-	arch.ARM64: {(*Instruction).decodeARM64, 4, Code.arm64CallBefore, Code.arm64Slot},
-	arch.ARM:   {(*Instruction).decodeARM, 4, Code.armCallBefore, nil},
-	arch.S390X: {nil, 6, Code.s390xCallBefore, nil},
+	arch.AMD64:   {(*Instruction).decodeX86, instruction.Longest, Code.x86CallBefore, Code.amd64Slot},
+	arch.I386:    {(*Instruction).decodeX86, instruction.Longest, Code.x86CallBefore, nil},
+	arch.ARM64:   {(*Instruction).decodeARM64, 4, Code.arm64CallBefore, Code.arm64Slot},
+	arch.ARM:     {(*Instruction).decodeARM, 4, Code.armCallBefore, nil},
+	arch.S390X:   {nil, 6, Code.s390xCallBefore, nil},
+	arch.PPC64LE: {nil, 4, Code.ppc64leCallBefore, nil},
 }
 
 // Analysable reports whether the processor's instructions are followed.

@@ -79,11 +79,12 @@ type Instruction struct {
 }
 
 var decoders = map[*arch.Arch]func(in *Instruction, a *arch.Arch, code []byte, thumb bool){
-	arch.AMD64: (*Instruction).decodeX86,
-	arch.I386:  (*Instruction).decodeX86,
-	arch.ARM64: (*Instruction).decodeARM64,
-	arch.ARM:   (*Instruction).decodeARM,
-	arch.S390X: (*Instruction).decodeS390X,
+	arch.AMD64:   (*Instruction).decodeX86,
+	arch.I386:    (*Instruction).decodeX86,
+	arch.ARM64:   (*Instruction).decodeARM64,
+	arch.ARM:     (*Instruction).decodeARM,
+	arch.S390X:   (*Instruction).decodeS390X,
+	arch.PPC64LE: (*Instruction).decodePPC64LE,
 }
 
 // Decode reads the instruction at addr. On 32-bit Arm, thumb says which of the two encodings the code is in.

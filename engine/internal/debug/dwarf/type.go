@@ -222,7 +222,7 @@ const (
 func (t *Type) readEncoding(e Entry) {
 	encoding, name, known := e.Attr(dwarf.AttrEncoding).Uint(), e.Name(), true
 	t.Signed = encoding == encodingSigned || encoding == encodingSignedChar
-	switch longDouble := e.Unit.data.file.Arch.LongDouble; {
+	switch longDouble := e.Unit.data.main.file.LongDouble(); {
 	case encoding == encodingBoolean:
 		t.Kind = Bool
 	case encoding == encodingSignedChar, encoding == encodingUnsignedChar, encoding == encodingUTF, name == "wchar_t":

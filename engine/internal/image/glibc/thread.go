@@ -27,7 +27,7 @@ func (l *Library) Descriptor(registers arch.Registers) Descriptor {
 	}
 	a, size := l.Memory.Arch, l.descriptors.Get(l.readDescriptorLayout).size
 	if a.TLS.Above { // Then it ends at the pointer.
-		if size == 0 {
+		if size == 0 || a.TLS.VectorAt < 0 { // Or, with a header of unknown size between them, before.
 			return Descriptor{}
 		}
 		return Descriptor{pointer - size, pointer}

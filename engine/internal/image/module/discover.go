@@ -163,12 +163,29 @@ func (s *Set) fromEntry(entry arch.Addr) *Module {
 	if region := s.Memory.RegionAt(entry); region != nil {
 		m.Bias, m.Start, m.End = objfile.Bias(region.Start), region.Start, region.End
 	}
-	m.placeBy(func(file *objfile.File) (objfile.Bias, bool) {
+	unlisted := s.Memory.RegionAt(entry) == nil // Some tools trim a core down to its stacks.
+	placed := m.placeBy(func(file *objfile.File) (objfile.Bias, bool) {
 		bias := objfile.Bias(entry) - objfile.Bias(file.Entry)
 		aligned := bias == 0 || file.Type == elf.ET_DYN && bias%4096 == 0
-		return bias, aligned && uint64(len(file.Segments)) == s.process.Auxv[target.AuxHeaderCount] && s.isLoaded(file, bias, "")
+		return bias, aligned && uint64(len(file.Segments)) == s.process.Auxv[target.AuxHeaderCount] && (unlisted || s.isLoaded(file, bias, ""))
 	})
+	if placed && unlisted {
+		s.addRegions(m)
+	}
 	return m
+}
+
+// addRegions gives a module's segments the regions that the core lacks.
+func (s *Set) addRegions(m *Module) {
+	for _, segment := range m.placed.Segments {
+		region := memory.Region{Start: m.Bias.ToProcess(segment.Addr), Path: m.Path, Offset: segment.Offset}
+		region.End = region.Start + arch.Addr(segment.MemSize)
+		region.SetFlags(segment.Flags)
+		at, _ := slices.BinarySearchFunc(s.Memory.Regions, region.Start, func(r memory.Region, addr arch.Addr) int { return cmp.Compare(r.End, addr+1) })
+		if segment.Type == elf.PT_LOAD && region.Start < region.End && (at == len(s.Memory.Regions) || s.Memory.Regions[at].Start >= region.End) {
+			s.Memory.Regions = slices.Insert(s.Memory.Regions, at, region)
+		}
+	}
 }
 
 // placeBy looks for the file at once, since only it can tell where the module lies, and reports whether it was found.

@@ -34,9 +34,10 @@ var processors = map[*arch.Arch]processor{
 		cCalls: []cCallSlot{{0, 1}}, outerCallback: 2,
 		leaveCrosscall: (*walker).leaveARM64Crosscall, leaveSigtramp: (*walker).leaveByLink,
 	},
-	arch.I386:  {inDelve: true, references: everyWord(1, absolute), cCalls: []cCallSlot{{2, 1}}},
-	arch.ARM:   {references: everyWord(4, absolute), injectedFrame: 4, spillsAt: 1},
-	arch.S390X: {references: everyWord(2, s390xRelative), injectedFrame: 8, spillsAt: 1},
+	arch.I386:    {inDelve: true, references: everyWord(1, absolute), cCalls: []cCallSlot{{2, 1}}},
+	arch.ARM:     {references: everyWord(4, absolute), injectedFrame: 4, spillsAt: 1},
+	arch.S390X:   {references: everyWord(2, s390xRelative), injectedFrame: 8, spillsAt: 1},
+	arch.PPC64LE: {references: everyWord(4, ppc64leHighAndLow), injectedFrame: 32, spillsAt: 4},
 }
 
 // leaveAMD64Crosscall restores the registers that C expects crosscall2 to preserve, as runtime/cgo saves them.

@@ -47,3 +47,12 @@ func arm64PageAndOffset(code []byte, at objfile.Addr) objfile.Addr {
 	}
 	return page + offset
 }
+
+// ppc64leHighAndLow reads a LIS with the addition, load or store that follows it. Position-independent code has none.
+func ppc64leHighAndLow(code []byte, _ objfile.Addr) objfile.Addr {
+	first, second := binary.LittleEndian.Uint32(code), binary.LittleEndian.Uint32(code[4:])
+	if first&0xfc1f0000 != 0x3c000000 {
+		return 0
+	}
+	return objfile.Addr(int64(int16(first))<<16 + int64(int16(second)))
+}

@@ -34,7 +34,7 @@ func at(reg arch.Reg, offset int64) unwind.Rule {
 }
 
 // machines has nil for a processor whose frames are not read.
-var machines = map[*arch.Arch]func() *machine{arch.AMD64: onAMD64, arch.ARM64: onARM64, arch.I386: nil, arch.ARM: nil, arch.S390X: nil}
+var machines = map[*arch.Arch]func() *machine{arch.AMD64: onAMD64, arch.ARM64: onARM64, arch.I386: nil, arch.ARM: nil, arch.S390X: nil, arch.PPC64LE: nil}
 
 func machineFor(a *arch.Arch) *machine {
 	if describe := machines[a]; describe != nil {

@@ -108,7 +108,7 @@ func (r *reader) packedOffset(table arch.Addr, index uint64) (offset uint32) {
 }
 
 // catchesInRegister tells where Mono hands a catch clause its exception in a register, and so records no place for it.
-var catchesInRegister = map[*arch.Arch]bool{arch.AMD64: true, arch.I386: true, arch.ARM64: false, arch.ARM: false, arch.S390X: false}
+var catchesInRegister = map[*arch.Arch]bool{arch.AMD64: true, arch.I386: true, arch.ARM64: false, arch.ARM: false, arch.S390X: false, arch.PPC64LE: false}
 
 // readDetails takes the code's size and sequence points from the record that Mono would make a MonoJitInfo of.
 func (m *method) readDetails(c *binread.Cursor, a *arch.Arch) (unwindingAt, epilogueSize uint32) {
