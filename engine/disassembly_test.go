@@ -36,7 +36,9 @@ func TestDisassemblyCutsCodeAsObjdumpDoes(t *testing.T) {
 				t.Errorf("instructions at %v, want %v", got, want)
 			}
 			current := code[slices.IndexFunc(code, func(in engine.Instruction) bool { return in.Current })]
-			if machine.Name != "arm" { // Thumb code is shown as bytes.
+			if machine.Name == "ppc64le" { // A call within a module goes to the function's local entry point.
+				inspect.Match(t, "the call in progress", current.Names, "abort+0x8")
+			} else if machine.Name != "arm" { // Thumb code is shown as bytes.
 				inspect.Match(t, "the call in progress", fmt.Sprint(current.Names, " ", current.Line), fmt.Sprint("abort ", frame.Line))
 			}
 		})

@@ -41,6 +41,9 @@ func (s *Snapshot) natvisSources() (sources []natvis.Source) {
 	}
 	if main := s.modules.Main(); main != nil {
 		main.Need()
+		if bundle := s.process.Bundle; bundle != nil && bundle.Sysroot != "" { // A pack's are there even where its program is not.
+			sources = append(sources, natvis.Source{Path: filepath.Join(bundle.Sysroot, filepath.Dir("/"+main.Path)), Optional: true})
+		}
 		if binary, _ := main.Paths(); binary != "" {
 			sources = append(sources, natvis.Source{Path: filepath.Dir(binary), Optional: true})
 		}

@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 
 	"cairn/engine/internal/capture/core"
 	"cairn/engine/internal/capture/pack"
 	"cairn/engine/internal/stack"
+	"cairn/engine/internal/values/natvis"
 )
 
 // PackNotice is what whoever passes a pack on should know.
@@ -91,10 +93,21 @@ func (s *Snapshot) manifest(ctx context.Context, options PackOptions) (pack.Mani
 		for user := range stack.Having[stack.FileUser](s.target) {
 			user.OpenFiles()
 		}
-		return s.modules.Files()
+		return append(s.modules.Files(), s.packedNatvis()...)
 	})
 	manifest.Files = named(append(files, sources...))
 	return manifest, err
+}
+
+// packedNatvis puts the natvis files beside the program, numbered so that they are tried in the same order. It runs within read.
+func (s *Snapshot) packedNatvis() (files []pack.File) {
+	for i, path := range natvis.Paths(s.natvisSources()) {
+		if text, err := os.ReadFile(path); err == nil && natvis.HasExtension(path) {
+			name := filepath.Join(filepath.Dir(s.Executable), fmt.Sprintf("%03d-%s", i, filepath.Base(path)))
+			files = append(files, pack.File{Name: pack.InSysroot(name), Role: pack.Natvis, Data: text, Modified: s.Origin.Time})
+		}
+	}
+	return files
 }
 
 func (s *Snapshot) packedSource(place *Place) []pack.File {

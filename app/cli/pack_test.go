@@ -205,3 +205,13 @@ func BenchmarkPack(b *testing.B) {
 		}
 	})
 }
+
+func TestPackHasTheNatvisFiles(t *testing.T) {
+	const natvis = `<AutoVisualizer xmlns="http://schemas.microsoft.com/vstudio/debugger/natvis/2010">
+<Type Name="request"><DisplayString>request number {id}</DisplayString></Type></AutoVisualizer>`
+	crashed := lab.Crash(t, "small.c", "gcc -g")
+	must(t, os.WriteFile(crashed.Exe+".natvis", []byte(natvis), 0o600))
+	pack := packOf(t, crashed.Core)
+	must(t, os.RemoveAll(filepath.Dir(crashed.Exe)))
+	inspect.Contains(t, report(t, "--values", "all", pack), "request number 42")
+}

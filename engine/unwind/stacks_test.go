@@ -177,7 +177,7 @@ func TestSmallOnEveryMachine(t *testing.T) {
 				}
 			}
 			want := `next_id parse retries=3 budget=4096 dispatch retries=3 serve port=8080 request={id = 42, path = "/index.html", state = PARSING, next = 0x0} main`
-			if machine.Name == "s390x" { // There gcc counts the faulting load to parse, and records no call site for its retries.
+			if machine.Name == "s390x" || machine.Name == "ppc64le" { // There gcc counts the faulting load to parse, and records no call site for its retries.
 				want = strings.Replace(want, "next_id parse retries=3", "parse retries=", 1)
 			}
 			if got := strings.Join(frames, " "); got != want || stack.StoppedEarly != "" {

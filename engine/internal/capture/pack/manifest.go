@@ -49,6 +49,7 @@ const (
 	Debug   Role = "debug"
 	Runtime Role = "runtime" // Such as an assembly.
 	JITMap  Role = "jit-map"
+	Natvis  Role = "natvis"
 	Source  Role = "source"
 )
 

@@ -51,6 +51,7 @@ var cases = []struct {
 	{arch.ARM64, "prfm pldl1keep,[x1]", "200080f9", Other, ""},
 	{arch.ARM64, "bl .+8", "02000094", Call, " to 0x1008"},
 	{arch.ARM, "bl .+8", "000000eb", Branch, " to 0x1008"},
+	{arch.PPC64LE, "bl 0xffc", "fdffff4b", Other, " to 0xffc"},
 	{arch.S390X, "brasl %r14,.-2", "c0e5ffffffff", Other, " to 0xffe"},
 }
 

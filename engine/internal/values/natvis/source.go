@@ -55,6 +55,16 @@ func survey(sources []Source) (found []stamp) {
 	return found
 }
 
+// Paths lists the files of some sources that can be read.
+func Paths(sources []Source) (paths []string) {
+	for _, s := range survey(sources) {
+		if s.problem == "" {
+			paths = append(paths, s.path)
+		}
+	}
+	return paths
+}
+
 // files lists a folder's natvis files. A named source that has none stands for itself.
 func (s Source) files() (paths []string) {
 	if info, err := os.Stat(s.Path); err == nil && info.IsDir() {
