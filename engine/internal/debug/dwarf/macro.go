@@ -4,6 +4,7 @@ import (
 	"debug/dwarf"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -64,14 +65,17 @@ func (u *Unit) Macro(name, path string, line int) (definition string, defined bo
 }
 
 func (u *Unit) readMacros() *macroTable {
+	if u.share != (contribution{}) { // A package's share of the section is not read.
+		return &macroTable{}
+	}
 	t := &macroTable{byName: map[string][]macroChange{}, open: []uint64{math.MaxUint32}, budget: maxMacroSteps}
 	var err error
 	if at := u.root.either(dwarf.AttrMacros, attrGNUMacros); at.Present() {
-		err = t.read(u, u.data, u.data.macro, at.Uint(), 0)
+		err = errors.Join(t.readGroups(u), t.read(u, u.data, u.data.macro, at.Uint(), 0))
 	} else if at := u.root.Attr(dwarf.AttrMacroInfo); at.Present() {
 		err = t.read(u, u.data, u.data.macinfo, at.Uint(), 0)
 	}
-	if u.share != (contribution{}) || u.data.damaged("macros", err) { // A package's share of the section is not read.
+	if u.data.damaged("macros", err) {
 		return &macroTable{}
 	}
 	return t
@@ -83,7 +87,7 @@ func (t *macroTable) read(u *Unit, d *Data, section *objfile.Section, offset uin
 		return nil
 	}
 	c, offsetSize := d.cursor(section, offset, section.Size()), 4
-	if section == d.macro {
+	if section != d.macinfo {
 		offsetSize = readMacroHeader(&c)
 	}
 	for op := c.U8(); op != 0 && c.Err() == nil; op = c.U8() {
@@ -103,8 +107,11 @@ func (t *macroTable) read(u *Unit, d *Data, section *objfile.Section, offset uin
 			if op == macroImportSup {
 				from = d.supplement()
 			}
-			if from == nil || (at == 0 && from == d && d != d.main) { // gcc leaves a split file's imports unrelocated.
+			if from == nil {
 				return errors.New("some are in a part that cannot be found")
+			}
+			if at == 0 && u.skeleton != nil {
+				continue // readGroups has read it.
 			}
 			if err := t.read(u, from, from.macro, at, depth+1); err != nil {
 				return err
@@ -115,6 +122,22 @@ func (t *macroTable) read(u *Unit, d *Data, section *objfile.Section, offset uin
 		}
 	}
 	return c.Err()
+}
+
+// readGroups reads the headers' macros in a .dwo file of gcc's. Each header has a section, and nothing says where it is imported,
+// so only the macros that never change are kept.
+func (t *macroTable) readGroups(u *Unit) error {
+	for _, s := range u.data.file.Sections() {
+		if s.Name == ".debug_macro.dwo" && s != u.data.macro {
+			if err := t.read(u, u.data, s, 0, 0); err != nil {
+				return err
+			}
+		}
+	}
+	maps.DeleteFunc(t.byName, func(_ string, changes []macroChange) bool {
+		return slices.ContainsFunc(changes, func(c macroChange) bool { return !c.defined || c.definition != changes[0].definition })
+	})
+	return nil
 }
 
 func readMacroHeader(c *binread.Cursor) (offsetSize int) {

@@ -11,7 +11,7 @@ import (
 )
 
 func TestMacros(t *testing.T) {
-	for _, compiler := range []string{"gcc -g3", "gcc -g3 -gdwarf-4 -gstrict-dwarf", "clang -g -fdebug-macro", "clang -gdwarf-4 -fdebug-macro"} {
+	for _, compiler := range []string{"gcc -g3", "gcc -g3 -gsplit-dwarf", "gcc -g3 -gdwarf-4 -gstrict-dwarf", "clang -g -fdebug-macro", "clang -gdwarf-4 -fdebug-macro"} {
 		t.Run(compiler, func(t *testing.T) {
 			s := inspect.Open(t, lab.Crash(t, "types/macros.c", compiler).Core, engine.Options{})
 			inspect.Evaluates(t, inspect.Frame(t, s.Threads(), "inspect"), map[string]string{

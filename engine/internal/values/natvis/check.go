@@ -34,7 +34,6 @@ func (b *binding) check(v value.Value) *verdict {
 	if c.misfit != nil {
 		b.set.log.misfit(b, v.Type, c.misfit)
 	} else {
-		b.set.log.fit(b, v.Type)
 		for _, err := range c.omitted {
 			b.set.log.refuse(b, v.Type, err, true)
 		}

@@ -64,6 +64,7 @@ type binding struct {
 	siblings []*element // The file's entries for the same type.
 
 	intrinsics lazy.Map[string, []*element]
+	used       atomic.Bool
 	checked    atomic.Pointer[verdict]
 	resolved   sync.Map // A meaning for each lookup.
 }
@@ -178,6 +179,10 @@ func (s *Set) visualize(v value.Value, view string) (pretty.View, bool) {
 		case eval.IsFault(shown.Err):
 			s.log.misfit(b, v.Type, shown.Err)
 		case !metNull:
+			if !b.used.Load() {
+				s.log.fit(b, v.Type)
+				b.used.Store(true)
+			}
 			return shown, true
 		case lastResort == nil:
 			lastResort = new(shown)

@@ -1,10 +1,12 @@
 package pretty
 
 import (
+	"strings"
+
 	"cairn/engine/arch"
 	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/values/value"
-	"cairn/engine/internal/values/variable"
 )
 
 // cppIterator shows an iterator as a pointer to its element, since few can tell whether they have one.
@@ -62,19 +64,26 @@ func llvmHashIterator(r *reader, v value.Value) View {
 	return r.inNode(r.addr(v.Member("__node_")), r.argument(node, 0), 2, 0)
 }
 
-// llvmMapIterator looks into the struct in which libc++ wraps each pair.
+// llvmMapIterator finds the pair by name, as libc++ speaks of it only by a __value_type<Key, Value> that may have no definition.
 func llvmMapIterator(r *reader, v value.Value) View {
-	pointer, view := Unwrapped(v.Member("__i_"))
-	r.fail(view.Err)
-	if view.Shape != variable.Pointer {
-		return view
+	pair := facts(v.Type).related.Get(func() *dwarf.Type {
+		wrapper := names.Arguments(speltArgument(v.Type, 0))
+		for len(wrapper) > 0 && !strings.HasSuffix(names.Own(wrapper[0]), "value_type") {
+			wrapper = names.Arguments(strings.TrimRight(wrapper[0], "* "))
+		}
+		if len(wrapper) == 0 || len(names.Arguments(wrapper[0])) != 2 {
+			return nil
+		}
+		key, mapped := names.Arguments(wrapper[0])[0], names.Arguments(wrapper[0])[1]
+		return v.Type.Plain().Entry.Unit.TypeNamed("std::pair<" + key + " const, " + mapped + ">")
+	})
+	switch inner := v.Member("__i_"); {
+	case pair == nil:
+		r.fail(value.ErrNoMember)
+		return View{}
+	case inner.Has("__node_"):
+		return r.inNode(r.addr(inner.Member("__node_")), pair, 2, 0)
+	default:
+		return r.inNode(r.addr(inner.Member("__ptr_")), pair, 3, 1)
 	}
-	element := pointer.Deref()
-	if element.Has("__cc_|__cc") {
-		return r.wrap(element.Member("__cc_|__cc").AddressOf(), "")
-	}
-	if pair := v.Type.Plain().Nested("value_type"); pair != nil {
-		return r.wrap(element.Part(0, pair).AddressOf(), "")
-	}
-	return r.wrap(pointer, "")
 }
