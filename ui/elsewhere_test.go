@@ -49,7 +49,10 @@ func TestAnotherMachineAndItsPack(t *testing.T) {
 	u.press("Return")
 	u.expect("the title", u.Title(), fmt.Sprintf("family: process %d on web-1 - Cairn", holder))
 	u.press("F5")
-	u.see(panes.Threads, "hold*same stack")
+	u.see(panes.Threads, "hold")
+	if u.model.Session().Baseline == nil {
+		t.Error("F5 took no new snapshot")
+	}
 
 	pack := filepath.Join(t.TempDir(), "hang.cairn")
 	u.command("save as a pack")

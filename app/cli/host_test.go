@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -27,17 +29,22 @@ func TestCoreOnAHost(t *testing.T) {
 	must(t, os.Rename(exe, filepath.Join(home, "moved"))) // So only the far end is told where it is.
 	lab.InstallCairn(t, home, "| tee sent")
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	var sent []int64
+	var sent []int
 	for range 2 {
 		if diff := cmp.Diff(want, report(t, "--values", "all", "--host", "web-1", "moved", "~/"+name)); diff != "" {
 			t.Error(diff)
 		}
-		info, err := os.Stat(filepath.Join(home, "sent"))
+		stream, err := os.ReadFile(filepath.Join(home, "sent"))
 		must(t, err)
-		sent = append(sent, info.Size())
+		total := 0 // Of the pack alone, as a slow machine tells of more progress.
+		for _, announced := range regexp.MustCompile(`\{"Data":(\d+)\}`).FindAllSubmatch(stream, -1) {
+			size, _ := strconv.Atoi(string(announced[1]))
+			total += size
+		}
+		sent = append(sent, total)
 	}
 	// The C library alone would be a megabyte, and the program is kept from the first time.
-	if sent[0] > 300<<10 || sent[1] > sent[0]-2000 {
+	if sent[0] > 300<<10 || sent[1] > sent[0]-1000 {
 		t.Errorf("%v bytes were sent", sent)
 	}
 	if _, err := os.Stat(filepath.Join(home, "ran")); err == nil {

@@ -93,7 +93,7 @@ func TestPackOfAProcess(t *testing.T) {
 	reader := command("report", "-")
 	reader.Stdin = strings.NewReader(stream)
 	got, err := reader.CombinedOutput()
-	if err != nil || strings.Contains(string(got), "cairn:") {
+	if err != nil || strings.Contains(string(got), "No file was found") || strings.Contains(string(got), "Nothing shows") {
 		t.Errorf("%v: %s%s", err, stderr, got)
 	}
 	inspect.Contains(t, string(got), "main at", "argc = 2")

@@ -33,7 +33,7 @@ func reportOn(t testing.TB, host string, day int) string {
 func TestReportsMergeWithCores(t *testing.T) {
 	dir, a, b, c := t.TempDir(), reportOn(t, "web-2", 7), reportOn(t, "web-1", 3), reportOn(t, `web\x1b`, 9)
 	for name, text := range map[string]string{
-		"joined":     a + "cairn: No file was found for x.\n" + b[:len(b)/2] + b + `{"schema":1,"processes":[` + "\n " + a + ",\n " + b + "]}\n",
+		"joined":     a + "cairn: No file was found for x.\n" + b[:strings.Index(b, `"frames"`)] + b + `{"schema":1,"processes":[` + "\n " + a + ",\n " + b + "]}\n",
 		"windows":    "\ufeff" + strings.ReplaceAll(c, "\n", "\r\n"),
 		"compressed": a,
 		"older":      strings.Replace(a, `"signature"`, `"other"`, 1),
