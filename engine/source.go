@@ -43,6 +43,7 @@ func (m PathMapping) apply(path string) (string, bool) {
 // Source is a source file.
 type Source struct {
 	Path    string // Where it was found.
+	Name    string // For people: Path, or for a file out of a pack, the path that it was packed from.
 	Text    []byte
 	Differs string // A sentence, where it is not or may not be the file that was compiled.
 
@@ -68,6 +69,9 @@ func (s *Snapshot) Source(place *Place) (*Source, error) {
 	failure := fs.ErrNotExist
 	for _, at := range s.sourcePlaces(place.File, binary) {
 		source, err := readSource(at.Resolve(), place.checksum, built)
+		if err == nil && at.Root != "" && at.Root == s.modules.Options.Pack {
+			source.Name = at.Path
+		}
 		if err == nil && source.Differs == "" {
 			return source, nil
 		} else if err != nil && !locate.IsAbsent(err) {
@@ -112,7 +116,7 @@ func readSource(path string, checksum []byte, built time.Time) (*Source, error) 
 	if info.Size() > MaxSource {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxSource>>20)
 	}
-	source := &Source{Path: path, Text: make([]byte, info.Size()), modified: info.ModTime()}
+	source := &Source{Path: path, Name: path, Text: make([]byte, info.Size()), modified: info.ModTime()}
 	if _, err := io.ReadFull(file, source.Text); err != nil {
 		return nil, err
 	}

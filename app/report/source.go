@@ -36,7 +36,7 @@ func (r *Report) writeSource(w io.Writer) {
 	if err != nil {
 		return
 	}
-	fmt.Fprintf(w, "\n%s\n", r.Screen.Paint(terminal.Dim, engine.Printable(source.Path)))
+	fmt.Fprintf(w, "\n%s\n", r.Screen.Paint(terminal.Dim, engine.Printable(source.Name)))
 	if source.Differs != "" {
 		fmt.Fprintln(w, r.Screen.Paint(terminal.Bold, engine.Printable(source.Differs)))
 	}
