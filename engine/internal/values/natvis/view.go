@@ -30,7 +30,7 @@ func (o object) show(v value.Value) (view pretty.View, metNull bool) {
 func (s *scope) applies(e *element) (bool, error) {
 	checked := cmp.Or(s.checked.Load(), &verdict{})
 	broken := checked.broken[e]
-	if !e.inView(s.view) || checked.omitted[e] != nil {
+	if _, omitted := checked.omitted[e]; omitted || !e.inView(s.view) {
 		return false, nil
 	}
 	holds, err := s.holds(e)
@@ -90,7 +90,7 @@ func (s *scope) body(e *element, v value.Value) (view pretty.View, err error) {
 			}
 			return wrapper(s.leave(inner)), inner.Err
 		}
-		view.Describe = s.object.describer(display.text, view.Len > 0)
+		view.Describe = s.describer(display.text, view.Len > 0)
 	} else if !view.Shape.IsAggregate() && (expand != nil || e.tag != "Type") {
 		view.Text = "{}"
 	}
