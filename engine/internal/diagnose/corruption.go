@@ -48,7 +48,7 @@ func (c *Case) addDamageEvidence(finding *Finding, d heap.Damage) {
 	} else {
 		finding.addBlock(d.Start.Add(-int64(c.Arch.WordSize)), t, own, "The header of the block at %v holds %#x", d.Start, uint64(d.Found))
 	}
-	census, err := c.Blocks.Census(context.Background())
+	census, err := c.Blocks.Sketch(context.Background())
 	if err != nil {
 		return
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/heap"
 	"cairn/engine/internal/stack"
 )
@@ -66,13 +65,11 @@ func (c *Case) useAfterFree(f fault, finding *Finding) bool {
 		}
 	}
 	// A null member is the commonest crash of all, and seldom a sign of reuse. It is not worth a long search.
-	if main := c.Modules.Main(); finding.Kind == NullDereference && (!c.Blocks.IsSmall() || main == nil || isLarge(main.DWARF())) {
+	if finding.Kind == NullDereference && !c.Blocks.IsSmall() {
 		return false
 	}
 	return len(sources) > 0 && c.restateReused(f, finding, sources[0])
 }
-
-func isLarge(data *dwarf.Data) bool { return data != nil && data.Size() > dwarf.Large }
 
 func (c *Case) restateFreed(f fault, finding *Finding, b heap.Block, from source) {
 	verdict, came := "Use after free", "came"
@@ -83,7 +80,7 @@ func (c *Case) restateFreed(f fault, finding *Finding, b heap.Block, from source
 	finding.Claim = fmt.Sprintf("%s: %s; that %s from a freed block", verdict, lowered(finding.Claim), came)
 	own := OwnFrame(f.Thread, f.index)
 	finding.addBlock(b.Start, f.Thread, own, "The block of %d bytes at %v is free, and is %s", b.Size, b.Start, b.Whereabouts())
-	census, err := c.Blocks.Census(context.Background())
+	census, err := c.Blocks.Sketch(context.Background())
 	if err != nil {
 		return
 	}
@@ -119,7 +116,7 @@ func capitalised(p heap.Pointer) string {
 }
 
 func (c *Case) restateReused(f fault, finding *Finding, from source) bool {
-	census, err := c.Blocks.Census(context.Background())
+	census, err := c.Blocks.Sketch(context.Background())
 	if err != nil {
 		return false
 	}

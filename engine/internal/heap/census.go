@@ -8,7 +8,9 @@ import (
 	"sync"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/image/glibc"
+	"cairn/engine/internal/image/module"
 )
 
 // Census is a heap with the pointers into and between its blocks, and what follows from those. It never changes.
@@ -27,6 +29,7 @@ type Census struct {
 	LeaksKnown               bool   // All memory that may hold a pointer was read.
 
 	reader  *Reader
+	sketch  bool
 	stacks  []threadStack
 	pieces  []piece
 	roots   []root   // Those that say most first.
@@ -49,19 +52,29 @@ type Group struct {
 
 // Census walks the heap, and follows its pointers.
 func (r *Reader) Census(ctx context.Context) (*Census, error) {
+	return r.census.get(ctx, func() (*Census, error) { return r.newCensus(ctx, false) })
+}
+
+// Sketch is a Census for a finding, which must not wait for all of a large program's names and stacks.
+// It knows fewer types, and tells only what points to a block.
+func (r *Reader) Sketch(ctx context.Context) (*Census, error) { return r.newCensus(ctx, true) }
+
+func (r *Reader) newCensus(ctx context.Context, sketch bool) (*Census, error) {
 	h, err := r.Walk(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c, cancelled := r.census.get(ctx, func() *Census {
-		defer r.Program.Busy("Following the heap's pointers")()
-		c := &Census{Heap: h, reader: r, kinds: []*kind{{}}, leads: map[declared]*lead{}, stacks: r.stacks(), Other: r.otherAllocator()}
-		if err = c.take(ctx); err != nil {
-			return nil
-		}
-		return c
-	})
-	return c, cmp.Or(err, cancelled)
+	defer r.Program.Busy("Following the heap's pointers")()
+	c := &Census{Heap: h, reader: r, sketch: sketch, kinds: []*kind{{}}, leads: map[declared]*lead{}, stacks: r.stacks()}
+	if !sketch {
+		c.Other = r.otherAllocator()
+	}
+	return c, c.take(ctx)
+}
+
+// maySearch reports whether a module's debug information may be searched by name.
+func (c *Census) maySearch(m *module.Module) bool {
+	return m != nil && (!c.sketch || m.DWARF() != nil && m.DWARF().Size() <= dwarf.Large)
 }
 
 func (c *Census) take(ctx context.Context) error {
@@ -79,6 +92,10 @@ func (c *Census) take(ctx context.Context) error {
 		return err
 	}
 	missing := c.findRoots(ctx)
+	if c.sketch {
+		c.inferTypes(ctx)
+		return nil
+	}
 	var reaching sync.WaitGroup
 	reaching.Go(c.reach) // It reads no mapped file.
 	c.inferTypes(ctx)
@@ -118,8 +135,10 @@ func (c *Census) listProblems(missing error) {
 }
 
 // IsLeaked reports whether a block is in use, and nothing reaches it. A thread's cache is the allocator's own.
-func (c *Census) IsLeaked(b Block) bool {
-	return c.LeaksKnown && b.State == InUse && c.parents[b.id] == unreached && b.status != threadCache
+func (c *Census) IsLeaked(b Block) bool { return c.isLeaked(b.id, b.status) }
+
+func (c *Census) isLeaked(id uint32, s status) bool {
+	return c.LeaksKnown && (s == used || s == mapped) && c.parents[id] == unreached
 }
 
 // groupKey tells groups apart: by type, or else by size.
@@ -128,50 +147,62 @@ type groupKey struct {
 	size uint64
 }
 
+// tally adds blocks to their groups. Those of a kind, and of the commonest sizes, find theirs without a map.
+type tally struct {
+	groups map[groupKey]*Group
+	ofKind []*Group
+	ofSize [256]*Group
+}
+
+func (c *Census) groupOf(t *tally, r *run, i uint32, size uint64) *Group {
+	var remembered **Group
+	if kind := c.kindOf[r.first+i]; kind != 0 {
+		remembered = &t.ofKind[kind]
+	} else if r.statuses[i] == used && size>>c.shift < uint64(len(t.ofSize)) {
+		remembered = &t.ofSize[size>>c.shift]
+	}
+	if remembered != nil && *remembered != nil {
+		return *remembered
+	}
+	b := c.block(r, i)
+	key := c.keyOf(b)
+	if t.groups[key] == nil {
+		t.groups[key] = &Group{Type: key.name, Size: size, Example: b.Start, Certain: true}
+	}
+	g := t.groups[key]
+	g.Certain = g.Certain && c.IsCertain(b)
+	if remembered != nil {
+		*remembered = g
+	}
+	return g
+}
+
 func (c *Census) count() {
-	all, ofKind := map[groupKey]*Group{}, make([]*Group, len(c.kinds))
-	var ofSize [256]*Group // The commonest sizes need no map.
-	for b := range c.All {
-		switch {
-		case b.State == "":
-			c.Unknown.add(b.Size)
-			continue
-		case b.State == Freed:
-			c.Free.add(b.Size)
-			if b.status == cached {
-				c.Cached.add(b.Size)
+	t := &tally{groups: map[groupKey]*Group{}, ofKind: make([]*Group, len(c.kinds))}
+	var totals [statuses]Total
+	for _, r := range c.runs {
+		for i, status := range r.statuses {
+			start, end := c.extent(r, uint32(i))
+			size := uint64(end - start)
+			totals[status].add(size)
+			if !status.isUsed() {
+				continue
 			}
-			continue
-		case b.status == mapped:
-			c.Mapped.add(b.Size)
-		}
-		kind, known := c.kindOf[b.id], new(*Group)
-		if kind != 0 {
-			known = &ofKind[kind]
-		} else if b.status == used && b.Size>>c.shift < uint64(len(ofSize)) {
-			known = &ofSize[b.Size>>c.shift]
-		}
-		if *known == nil {
-			key := c.keyOf(b)
-			if all[key] == nil {
-				all[key] = &Group{Type: key.name, Size: b.Size, Example: b.Start, Certain: true}
+			g := c.groupOf(t, r, uint32(i), size)
+			g.Size, g.MaxSize = min(g.Size, size), max(g.MaxSize, size)
+			g.add(size)
+			if c.isLeaked(r.first+uint32(i), status) {
+				if g.Unreachable.Blocks == 0 {
+					g.Example = start
+				}
+				g.Unreachable.add(size)
+				c.Unreachable.add(size)
 			}
-			*known = all[key]
-			all[key].Certain = all[key].Certain && c.IsCertain(b)
-		}
-		g := *known
-		g.Size, g.MaxSize = min(g.Size, b.Size), max(g.MaxSize, b.Size)
-		g.add(b.Size)
-		c.InUse.add(b.Size)
-		if c.IsLeaked(b) {
-			if g.Unreachable.Blocks == 0 {
-				g.Example = b.Start
-			}
-			g.Unreachable.add(b.Size)
-			c.Unreachable.add(b.Size)
 		}
 	}
-	for _, g := range all {
+	c.InUse, c.Unknown, c.Free = sum(totals[:unlisted]), sum(totals[unlisted:cached]), sum(totals[cached:])
+	c.Mapped, c.Cached = totals[mapped], totals[cached]
+	for _, g := range t.groups {
 		c.Groups = append(c.Groups, *g)
 	}
 	slices.SortFunc(c.Groups, func(a, b Group) int {

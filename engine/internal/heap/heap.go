@@ -69,6 +69,13 @@ type Total struct{ Blocks, Bytes uint64 }
 
 func (t *Total) add(size uint64) { t.Blocks, t.Bytes = t.Blocks+1, t.Bytes+size }
 
+func sum(totals []Total) (all Total) {
+	for _, t := range totals {
+		all = Total{all.Blocks + t.Blocks, all.Bytes + t.Bytes}
+	}
+	return all
+}
+
 // Heap is every block that could be walked. It never changes.
 type Heap struct {
 	Damage   []Damage // Damaged headers first, by address.

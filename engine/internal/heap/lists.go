@@ -57,7 +57,7 @@ func (w *walker) successor(l list, block arch.Addr, encoded bool) arch.Addr {
 	return next
 }
 
-func (w *walker) readLists(threads []arch.Addr) {
+func (w *walker) readLists() {
 	var lists []list
 	for i := range w.Arenas {
 		arena := &w.Arenas[i]
@@ -73,7 +73,7 @@ func (w *walker) readLists(threads []arch.Addr) {
 			}
 		}
 	}
-	lists = append(lists, w.findCaches(threads)...)
+	lists = append(lists, w.findCaches()...)
 	// No link decodes to the end of its list, or to a block, by chance.
 	w.encoded = w.encoded || slices.ContainsFunc(lists, func(l list) bool {
 		next := w.successor(l, l.head, true)
@@ -181,7 +181,7 @@ func (w *walker) mayBeOn(l list, e entry) bool {
 }
 
 // findCaches knows threads' caches by what they hold, which needs neither symbols nor the threads: fork leaves caches without any.
-func (w *walker) findCaches(threads []arch.Addr) (lists []list) {
+func (w *walker) findCaches() (lists []list) {
 	var keys []arch.Addr
 	var bins []glibc.CacheBin
 	if len(w.caches) > 0 {
@@ -195,7 +195,7 @@ func (w *walker) findCaches(threads []arch.Addr) (lists []list) {
 			}
 			w.rover.visit(&w.cursor, start)
 			bins = w.ReadCache(start, layout, bins)
-			if own := w.listsOfCache(start, bins, keys, threads); own != nil {
+			if own := w.listsOfCache(start, bins, keys); own != nil {
 				*e.status, lists = threadCache, append(lists, own...)
 			}
 		}
@@ -205,7 +205,7 @@ func (w *walker) findCaches(threads []arch.Addr) (lists []list) {
 
 // listsOfCache gives the lists of a block that proves to be a cache: each has a count and starts with a block of its size,
 // but for those that are being changed or are damaged. And a block on one bears the allocator's mark, or a thread points to it.
-func (w *walker) listsOfCache(start arch.Addr, bins []glibc.CacheBin, keys, threads []arch.Addr) (lists []list) {
+func (w *walker) listsOfCache(start arch.Addr, bins []glibc.CacheBin, keys []arch.Addr) (lists []list) {
 	const mostFlaws = 2
 	flaws, marked, random := 0, false, false
 	for i, bin := range bins {
@@ -229,22 +229,23 @@ func (w *walker) listsOfCache(start arch.Addr, bins []glibc.CacheBin, keys, thre
 			lists = append(lists, l)
 		}
 	}
-	if marked || lists != nil && flaws == 0 && w.isThreadLocal(start, threads) {
+	if marked || lists != nil && flaws == 0 && w.isThreadLocal(start) {
 		w.encoded = w.encoded || random // That mark is the younger of the two.
 		return lists
 	}
 	return nil
 }
 
-// isThreadLocal reports whether a pointer is among the variables that lie around some thread's pointer.
-func (w *walker) isThreadLocal(pointer arch.Addr, threads []arch.Addr) bool {
+// isThreadLocal reports whether a pointer to a block is among the variables that lie around some thread's pointer.
+func (w *walker) isThreadLocal(block arch.Addr) bool {
 	const near = 2 << 10
-	for _, thread := range threads {
-		for at := thread - near; at < thread+near; at += w.Word {
-			if w.at(at) == pointer {
-				return true
+	if w.threadLocals == nil {
+		w.threadLocals = map[arch.Addr]bool{}
+		for _, thread := range w.threads {
+			for offset := arch.Addr(0); offset < 2*near; offset += w.Word {
+				w.threadLocals[w.at(thread-near+offset)] = true
 			}
 		}
 	}
-	return false
+	return w.threadLocals[block]
 }

@@ -57,6 +57,8 @@ func (r *Reader) whyNoBlocks(other string) error {
 		return errors.New("the program has a malloc of its own, whose blocks Cairn does not read")
 	case r.allocator() != nil:
 		return nil
+	case len(libraries) == 0 && main != nil:
+		return errors.New("it is a Go program without a C library, and Cairn does not read Go's own heap")
 	case len(libraries) > 0:
 		c := newCursor(r.Memory)
 		for _, span := range r.variablesOf(libraries[0]) {

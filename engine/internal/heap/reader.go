@@ -1,6 +1,7 @@
 package heap
 
 import (
+	"cmp"
 	"context"
 	"debug/elf"
 	"math"
@@ -38,13 +39,13 @@ type once[T any] struct {
 	atomic.Pointer[T]
 }
 
-func (o *once[T]) get(ctx context.Context, work func() *T) (*T, error) {
+func (o *once[T]) get(ctx context.Context, work func() (*T, error)) (*T, error) {
 	o.Lock()
 	defer o.Unlock()
 	if o.Load() == nil {
-		result := work()
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
+		result, err := work()
+		if err != nil || ctx.Err() != nil {
+			return nil, cmp.Or(err, ctx.Err())
 		}
 		o.Store(result)
 	}
@@ -142,9 +143,9 @@ func (r *Reader) Walk(ctx context.Context) (*Heap, error) {
 	if h := r.Known(); !r.isUsed() || h != nil && !h.hurried {
 		return h, nil
 	}
-	return r.whole.get(ctx, func() *Heap {
+	return r.whole.get(ctx, func() (*Heap, error) {
 		defer r.Program.Busy("Walking the heap")()
-		return r.walk(ctx, math.MaxInt)
+		return r.walk(ctx, math.MaxInt), nil
 	})
 }
 

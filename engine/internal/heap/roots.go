@@ -166,9 +166,16 @@ func newGlobal(start arch.Addr, o program.Object, t *stack.Thread) *variable {
 
 // typeOf looks for a global's type only once it is known to point into the heap, and never in the C library and its kin.
 func (c *Census) typeOf(v *variable) *dwarf.Type {
-	if o := v.object; o.Module != nil && !plumbing.IsLibrary(o.Module) {
+	switch o := v.object; {
+	case o.Module == nil || plumbing.IsLibrary(o.Module):
+	case c.maySearch(o.Module):
 		if e := c.reader.Program.Described(o).Entry; e.Valid() {
 			v.t = e.Type()
+		}
+	case len(c.reader.Threads) > 0 && c.reader.Threads[0].Len() > 0: // The unit that crashed declares those that it uses.
+		crashed := c.reader.Threads[0].Stack()
+		if _, global, found := crashed.Frame(crashed.Focus(0)).Global(v.Start); found {
+			v.t = global.Type
 		}
 	}
 	v.object = program.Object{}
@@ -200,9 +207,13 @@ func (c *Census) addRegisters(t *stack.Thread) {
 
 // variablesOfThreads lists by address the variables that threads have in memory, and adds those that are not to the roots.
 func (c *Census) variablesOfThreads(ctx context.Context) (variables []*variable) {
-	c.reader.Prepare(c.reader.Threads)
-	locals := c.threadLocals()
-	for _, t := range c.reader.Threads {
+	const sketched = 16
+	threads, locals := c.reader.Threads, c.threadLocals()
+	if c.sketch {
+		threads = threads[:min(len(threads), sketched)]
+	}
+	c.reader.Prepare(threads)
+	for _, t := range threads {
 		if ctx.Err() != nil {
 			break
 		}

@@ -34,7 +34,7 @@ func (c *Census) newTables() *tables {
 // kindOf gives the ID of the kind of a block that starts with a word, or 0.
 func (t *tables) kindOf(first arch.Addr, size uint64) uint32 {
 	if first != t.last.table {
-		if !t.modules.Holds(first) || first%t.malloc.Word != 0 || t.runAt(first) != nil {
+		if !t.modules.Holds(first) || first&(t.malloc.Word-1) != 0 || t.runAt(first) != nil {
 			return 0
 		}
 		found := t.seen[first]
@@ -48,9 +48,9 @@ func (t *tables) kindOf(first arch.Addr, size uint64) uint32 {
 		t.last = found
 	}
 	switch one := t.last.one; {
-	case one == nil, one.t != nil && size < one.t.Size():
+	case one == nil, size < one.size:
 		return 0
-	case one.t != nil && size >= 2*one.t.Size() && !t.fitsOne(one.t, size):
+	case one.size > 0 && size >= 2*one.size && !t.fitsOne(one.t, size):
 		return t.last.many.id
 	default:
 		return one.id
@@ -63,7 +63,8 @@ func (t *tables) classAt(table arch.Addr) *class {
 		return found
 	}
 	var definition *dwarf.Type
-	if !strings.HasPrefix(name, "std::") || isMadeShared(name) { // The library's own would need its debug information.
+	// The library's own would need its debug information.
+	if (!strings.HasPrefix(name, "std::") || isMadeShared(name)) && t.maySearch(t.reader.Modules.At(table)) {
 		definition = t.reader.Program.ClassWithTable(table, name)
 	}
 	if arguments := names.Arguments(name); isMadeShared(name) && len(arguments) > 0 {

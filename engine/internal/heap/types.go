@@ -27,6 +27,7 @@ type kind struct {
 	id        uint32
 	name      string
 	t         *dwarf.Type // Nil where only the name is known.
+	size      uint64      // Of t.
 	shape     shape
 	certain   bool        // A virtual table tells it.
 	container *dwarf.Type // Whose node or table it is.
@@ -41,11 +42,15 @@ type declared struct{ pointee, container *dwarf.Type }
 // lead is the kinds that a block can be of, given a pointer to it.
 type lead struct {
 	t                 *dwarf.Type // Nil where the pointer says nothing.
+	size              uint64      // Of t.
 	one, many, begins *kind
 	isArray           bool // No evidence is needed of that.
 }
 
 func (c *Census) newKind(k kind) *kind {
+	if k.t != nil {
+		k.size = k.t.Size()
+	}
 	c.naming.Lock()
 	defer c.naming.Unlock()
 	k.id, k.name = uint32(len(c.kinds)), printable.String(k.name)
@@ -116,13 +121,13 @@ func memberAt(t *dwarf.Type, offset uint64) (found *dwarf.Member) {
 
 func (c *Census) pointerInBlock(k *kind, offset uint64, path *strings.Builder) declared {
 	switch {
-	case k.t == nil || k.t.Size() == 0:
+	case k.size == 0:
 		return declared{}
 	case k.shape == array:
 		if path != nil {
-			fmt.Fprintf(path, "[%d]", offset/k.t.Size())
+			fmt.Fprintf(path, "[%d]", offset/k.size)
 		}
-		offset %= k.t.Size()
+		offset %= k.size
 	case k.shape == node && offset >= k.elementAt:
 		return c.pointerIn(k.element, offset-k.elementAt, path)
 	case k.shape == node && path != nil:
@@ -137,8 +142,10 @@ func (c *Census) pointerInBlock(k *kind, offset uint64, path *strings.Builder) d
 func (c *Census) leadIn(k *kind, index uint64) *lead {
 	const mostRemembered = 1 << 12
 	word := uint64(c.malloc.Word)
-	if k.shape == array && k.t.Size()%word == 0 {
-		index %= k.t.Size() / word
+	if k.shape == array && k.size == word {
+		index = 0
+	} else if k.shape == array && k.size%word == 0 {
+		index %= k.size / word
 	}
 	if index < uint64(len(k.leads)) && k.leads[index] != nil {
 		return k.leads[index]
@@ -167,7 +174,7 @@ func (c *Census) newLead(d declared) *lead {
 		return &lead{}
 	}
 	t := d.pointee.Plain()
-	if t.Incomplete && t.Entry.Name() != "" {
+	if t.Incomplete && t.Entry.Name() != "" && c.maySearch(c.reader.Program.ModuleOf(t.Entry)) {
 		t, _ = c.reader.Program.Definition(t)
 	}
 	// An object with a virtual table has been known by that.
@@ -185,13 +192,13 @@ func (c *Census) newLead(d declared) *lead {
 			k.element, k.elementAt = element, (t.Size()+align-1)/align*align
 		}
 		nodes := c.newKind(k)
-		return &lead{t: t, one: nodes, many: nodes, begins: nodes}
+		return &lead{t: t, size: t.Size(), one: nodes, many: nodes, begins: nodes}
 	}
 	many := kind{name: name + "[]", t: t, shape: array}
 	if d.container != nil && t.Kind == dwarf.Pointer && strings.Contains(d.container.Entry.Name(), "unordered_") {
 		many.name, many.container = "buckets of "+d.container.Name(), d.container
 	}
-	l := &lead{t: t, many: c.newKind(many), isArray: d.container != nil || t.Kind != dwarf.Struct && t.Kind != dwarf.Union}
+	l := &lead{t: t, size: t.Size(), many: c.newKind(many), isArray: d.container != nil || t.Kind != dwarf.Struct && t.Kind != dwarf.Union}
 	if !l.isArray {
 		l.one, l.begins = c.newKind(kind{name: name, t: t}), c.newKind(kind{name: name + " and more", t: t, shape: leading})
 	}
@@ -207,22 +214,29 @@ func (c *Census) fitsOne(t *dwarf.Type, size uint64) bool {
 func (c *Census) repeats(id uint32, k *kind) bool {
 	edges, word := c.edgesOf(id), uint64(c.malloc.Word)
 	misplaced := func(e edge) bool { return c.pointerInBlock(k, e.index()*word, nil).pointee == nil }
-	return len(edges) > 0 && edges[len(edges)-1].index()*word >= k.t.Size() && !slices.ContainsFunc(edges, misplaced)
+	return len(edges) > 0 && edges[len(edges)-1].index()*word >= k.size && !slices.ContainsFunc(edges, misplaced)
+}
+
+// outranks reports whether a pointer says more of a block than another has.
+// Programs point to anything with a char *, and to the first element of a container as to one object.
+func (l *lead) outranks(was *kind) bool {
+	return l.size > 1 && (was.size == 1 || was.shape == leading && l.isArray && l.size == was.size)
 }
 
 // follow gives a block the kind that a pointer to it suggests, and reports whether that is news.
-// Programs point to anything with a char *, so that yields to any other.
 func (c *Census) follow(l *lead, e edge) bool {
 	if l.t == nil || !e.atStart() {
 		return false
 	}
-	if was := c.kinds[c.kindOf[e.to]]; was.id != 0 && (was.certain || was.t.Size() > 1 || l.t.Size() == 1) {
+	if was := c.kinds[c.kindOf[e.to]]; was.id != 0 && (was.certain || !l.outranks(was)) {
 		return false
 	}
-	switch b := c.numbered(e.to); {
-	case b.status != used && b.status != mapped, b.Size < l.t.Size():
+	r := c.runOf(e.to)
+	start, end := c.extent(r, e.to-r.first)
+	switch status, size := r.statuses[e.to-r.first], uint64(end-start); {
+	case status != used && status != mapped, size < l.size:
 		return false
-	case !l.isArray && c.fitsOne(l.t, b.Size):
+	case !l.isArray && l.many != l.one && c.fitsOne(l.t, size):
 		c.kindOf[e.to] = l.one.id
 	case l.isArray || l.many == l.one || c.repeats(e.to, l.many):
 		c.kindOf[e.to] = l.many.id
@@ -252,7 +266,7 @@ func (c *Census) inferTypes(ctx context.Context) {
 		}
 	}
 	for id, kind := range c.kindOf {
-		if k := c.kinds[kind]; k.certain && k.t != nil && k.t.Size() > 0 {
+		if k := c.kinds[kind]; k.certain && k.size > 0 {
 			spread(uint32(id))
 		}
 	}
@@ -280,10 +294,10 @@ func (c *Census) Contents(b Block) (offset uint64, t *dwarf.Type) {
 	switch k := c.kinds[c.kindOf[b.id]]; {
 	case k.shape == node && k.element != nil && k.elementAt+k.element.Size() <= b.Size:
 		return k.elementAt, k.element
-	case k.t == nil || k.t.Size() == 0 || k.shape == node:
+	case k.size == 0 || k.shape == node:
 		return 0, dwarf.ArrayOf(dwarf.PointerTo(dwarf.VoidType, word), b.Size/uint64(word))
 	case k.shape == array:
-		return 0, dwarf.ArrayOf(k.t, b.Size/k.t.Size())
+		return 0, dwarf.ArrayOf(k.t, b.Size/k.size)
 	default:
 		return 0, k.t
 	}

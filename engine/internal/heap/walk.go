@@ -18,18 +18,20 @@ type walker struct {
 	*Heap
 	*glibc.Malloc
 	cursor
-	ctx      context.Context
-	caches   []arch.Addr // Blocks that have the size of a thread's cache.
-	encoded  bool        // Links of singly linked lists are.
-	rover    rover
-	searched int // Pages, for mapped blocks.
+	ctx          context.Context
+	caches       []arch.Addr // Blocks that have the size of a thread's cache.
+	encoded      bool        // Links of singly linked lists are.
+	threads      []arch.Addr // Their thread pointers.
+	threadLocals map[arch.Addr]bool
+	rover        rover
+	searched     int // Pages, for mapped blocks.
 }
 
 // walk reads all arenas. It looks at no more than so many pages for mapped blocks. threads are their thread pointers.
 func walk(ctx context.Context, space *memory.Space, malloc *glibc.Malloc, threads []arch.Addr, pages int) *Heap {
 	h := &Heap{malloc: malloc, shift: uint(bits.TrailingZeros64(uint64(malloc.Align))), Problems: slices.Clone(malloc.Problems)}
 	h.lacking = len(h.Problems) > 0
-	w := &walker{Heap: h, Malloc: malloc, cursor: newCursor(space), ctx: ctx}
+	w := &walker{Heap: h, Malloc: malloc, cursor: newCursor(space), ctx: ctx, threads: threads}
 	for i := range malloc.Arenas {
 		arena := &malloc.Arenas[i]
 		h.InFlux = h.InFlux || arena.Locked
@@ -39,7 +41,7 @@ func walk(ctx context.Context, space *memory.Space, malloc *glibc.Malloc, thread
 	}
 	w.searchMappings(pages)
 	w.number()
-	w.readLists(threads)
+	w.readLists()
 	slices.SortStableFunc(h.Damage, func(a, b Damage) int {
 		if a.Link != b.Link && a.Link {
 			return 1
