@@ -27,7 +27,7 @@ func (s *Snapshot) ReadMemory(addr Addr, into []byte) (err error) {
 	return err
 }
 
-// Describe says what lies at an address: a symbol, a place in a module, or a thread's stack. It is "" for any other.
+// Describe says what lies at an address: a symbol, a place in a module, a freed block or a thread's stack. It is "" for any other.
 func (s *Snapshot) Describe(addr Addr) string {
 	description, _ := reading(s, func() string { return s.target.Describe(addr) })
 	return description

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 struct Shape { virtual ~Shape() = default; };
@@ -40,7 +41,7 @@ void build() {
     volatile char clean[8192] = {};
 }
 
-void stop(Config *config, Shape &gone) { abort(); }
+void stop(Config *config, Shape &gone, std::string_view name, std::string_view kept) { abort(); }
 
 int main(int argc, char **) {
     setvbuf(stdin, nullptr, _IONBF, 0); // So that nothing is allocated while it waits.
@@ -51,5 +52,6 @@ int main(int argc, char **) {
         for (int i = 0; i < 500; i++) shapes.push_back(std::make_unique<Circle>());
     Shape *gone = new Circle;
     delete gone;
-    stop(config, *gone);
+    std::string_view name = std::string(200, 'n');
+    stop(config, *gone, name, notes[0]->text);
 }

@@ -269,7 +269,7 @@ func (p *MemoryPane) wordRow(snapshot *engine.Snapshot, at engine.Addr, current 
 		meaning = blockState(next)
 		meaning.Text = "↓ " + meaning.Text
 	} else if b, _ := snapshot.BlockAt(word); b.State == engine.Freed {
-		value.Style, value.Link, meaning = view.Link, p.link(word), view.Danger.Span("→ a freed block")
+		value.Style, value.Link, meaning = view.Link, p.link(word), view.Danger.Span(target)
 	} else if target != "" {
 		value.Style, value.Link, meaning = view.Link, p.link(word), view.Callee.Span(target)
 	} else if word == 0 {

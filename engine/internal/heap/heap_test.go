@@ -62,7 +62,7 @@ func TestBlocksAreGroupedByTypeAndLeaksCounted(t *testing.T) {
 	inspect.Match(t, "a pointer to a leak", texts(h.PointersTo(first("Lost"), 5)), "other of the Lost at 0x...")
 	inspect.Match(t, "a circle", h.Value(first("Circle"), engine.Style{}).Text, "{radius = 2.5}")
 	inspect.Match(t, "a note", h.Value(first("Note"), engine.Style{}).Text, `{id = 0, text = "noted"}`)
-	inspect.Match(t, "a reference", inspect.Value(inspect.Frame(t, s.Threads(), "stop"), "gone"), "... (freed)")
+	inspect.Evaluates(t, inspect.Frame(t, s.Threads(), "stop"), map[string]string{"gone": "... (freed)", "name": "... (freed)", "kept": `"noted"`})
 }
 
 func TestAStrippedProgramsClassesAreNamed(t *testing.T) {

@@ -97,7 +97,7 @@ func (t *Target) IsGenerated(addr arch.Addr) bool {
 	return region != nil && region.Executable && t.Modules.At(addr) == nil
 }
 
-// Describe says what lies at an address: a symbol, a place in a module, or a thread's stack. It is "" for any other.
+// Describe says what lies at an address: a symbol, a place in a module, a freed block or a thread's stack. It is "" for any other.
 func (t *Target) Describe(addr arch.Addr) string {
 	addr = t.Arch.Untagged(addr)
 	if symbol, offset, found := t.Program.SymbolAt(addr); found && offset == 0 {
@@ -111,6 +111,9 @@ func (t *Target) Describe(addr arch.Addr) string {
 	}
 	if m := t.Modules.At(addr); m != nil {
 		return fmt.Sprintf("%s+%#x", printable.String(m.Name), uint64(m.Bias.ToFile(addr)))
+	}
+	if t.Heap != nil && t.Heap.IsFreed(addr) {
+		return "in a freed block"
 	}
 	if thread := t.owners.Get(t.findOwners)[region]; thread != nil {
 		return fmt.Sprintf("stack of thread %d", thread.ID)

@@ -38,6 +38,7 @@ func show(v value.Value, style variable.Style, depth int) (view View) {
 		}
 	}
 	inner := unwrap(&view, v, style.Raw)
+	dangles := holdsFreed(inner, &view)
 	switch shown := inner.Type.Plain(); {
 	case view.Err != nil, view.Describe != nil:
 	case view.Shape == variable.Number:
@@ -51,7 +52,7 @@ func show(v value.Value, style variable.Style, depth int) (view View) {
 	case view.Shape == variable.Record && shown.Entry.Unit.IsFortran():
 		view.Notation = &fortranNotation
 	}
-	if view.Err == nil && isDangling(v, view.Target) {
+	if view.Err == nil && (dangles || isDangling(v, view.Target)) {
 		view.Note = strings.TrimPrefix(view.Note+", "+freed, ", ")
 	}
 	if depth > 0 {
@@ -69,21 +70,6 @@ func show(v value.Value, style variable.Style, depth int) (view View) {
 		view.Address = v.Memory.Arch.Untagged(addr)
 	}
 	return view
-}
-
-const freed = "freed"
-
-// isDangling reports whether a value is a reference to an object in a freed block, or points to a target in one.
-func isDangling(v value.Value, target arch.Addr) bool {
-	if v.Heap == nil {
-		return false
-	}
-	if v.Type.Plain().Kind == dwarf.Reference {
-		if addr, inMemory := v.Referent().Address(); inMemory && v.Heap.IsFreed(addr) {
-			return true
-		}
-	}
-	return target != 0 && v.Heap.IsFreed(target)
 }
 
 func sameClass(a, b *dwarf.Type) bool { return a.Plain().Name() == b.Plain().Name() }
