@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"cairn/engine/internal/heap"
 	"cairn/engine/internal/stack"
@@ -168,7 +169,7 @@ func (h *Heap) pointers(b Block, find func(Block) ([]heap.Pointer, int)) (found 
 		inner, count = find(b)
 		return each(inner, func(p heap.Pointer) Pointer {
 			public := Pointer{Text: Printable(p.Text), Address: p.At, To: p.To, Frame: p.Frame}
-			if p.Pointee != nil {
+			if p.Pointee != nil && !strings.Contains(p.Pointee.Name(), "::_") { // A library's private type says nothing.
 				public.Type = Printable(p.Pointee.Name())
 			}
 			if p.Place == heap.InBlock {

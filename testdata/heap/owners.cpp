@@ -53,5 +53,5 @@ int main(int argc, char **) {
     Shape *gone = new Circle;
     delete gone;
     std::string_view name = std::string(200, 'n');
-    stop(config, *gone, name, notes[0]->text);
+    stop(config, *gone, name, notes[1]->text);
 }

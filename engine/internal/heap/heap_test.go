@@ -123,7 +123,7 @@ func TestMisuseIsFound(t *testing.T) {
 		for how, want := range map[string]string{
 			"read":       "use-after-free | Use after free: read at ...; that" + kept,
 			"read large": "use-after-free | Use after free: read at ...; that" + kept,
-			"member":     "use-after-free | Use after free: ..., to which current of the table at 0x... still points...",
+			"member":     "use-after-free | Use after free: ..., to which the global table->current still points...",
 			"library":    "use-after-free | Probably a use after free: ...; that probably" + kept,
 			"call":       "use-after-free | Probably a use after free: jumped to 0x123450, ...; that probably" + kept,
 			"reused":     "use-after-free | Probably ... probably reused, as the global invoice points to it too...The global cache[2] takes it for session",
@@ -140,6 +140,9 @@ func TestMisuseIsFound(t *testing.T) {
 			}
 		}
 	}
+	exe := lab.Build(t, "heap/virtual.cpp", "g++ -g -O2")
+	inspect.Match(t, "a virtual call", firstFinding(t, lab.Dump(t, exe)), "use-after-free | Use after free: ...the global handlers[1] still points...")
+	inspect.Match(t, "another class", firstFinding(t, lab.Dump(t, exe, "reused")), "use-after-free | Probably ...the global timer points to it too...")
 	guide := firstFinding(t, lab.Crash(t, "bugs/sessions.c", "gcc -g -O2").Core)
 	inspect.Match(t, "the guide's crash", guide, "use-after-free | Probably ...reused, as the global last_log points to it too...cache[2]...")
 }

@@ -37,21 +37,25 @@ func (c *Census) describeRoot(r root) Pointer {
 			p.Name += fmt.Sprintf("+%#x", uint64(r.at-v.Start))
 		}
 	}
+	p.Text = c.textOf(r, p.Name)
+	return p
+}
+
+func (c *Census) textOf(r root, name string) string {
 	switch {
 	case r.place == InGlobal && r.thread != nil:
-		p.Text = fmt.Sprintf("the thread-local %s of thread %d", p.Name, r.thread.ID)
+		return fmt.Sprintf("the thread-local %s of thread %d", name, r.thread.ID)
 	case r.place == InGlobal:
-		p.Text = "the global " + cmp.Or(p.Name, "at "+c.reader.Describe(r.at))
+		return "the global " + cmp.Or(name, "at "+c.reader.Describe(r.at))
 	case r.place == InFrame:
-		p.Text = fmt.Sprintf("%s in %s, in thread %d", p.Name, r.thread.Frame(p.Frame).Title(), r.thread.ID)
+		return fmt.Sprintf("%s in %s, in thread %d", name, r.thread.Frame(r.variable.frame).Title(), r.thread.ID)
 	case r.place == InRegister:
-		p.Text = fmt.Sprintf("the register %s of thread %d", p.Name, r.thread.ID)
+		return fmt.Sprintf("the register %s of thread %d", name, r.thread.ID)
 	case r.place == OnStack:
-		p.Text = fmt.Sprintf("a word at %v on the stack of thread %d", r.at, r.thread.ID)
+		return fmt.Sprintf("a word at %v on the stack of thread %d", r.at, r.thread.ID)
 	default:
-		p.Text = fmt.Sprintf("a word at %v, in memory that is not malloc's", r.at)
+		return fmt.Sprintf("a word at %v, in memory that is not malloc's", r.at)
 	}
-	return p
 }
 
 func (c *Census) describeEdge(from uint32, e edge) Pointer {
@@ -66,6 +70,25 @@ func (c *Census) describeEdge(from uint32, e edge) Pointer {
 	}
 	holder := cmp.Or(c.TypeOf(p.From), fmt.Sprintf("block of %d bytes", p.From.Size))
 	p.Text = fmt.Sprintf("%s of the %s at %v", cmp.Or(p.Name, fmt.Sprintf("byte %d", offset)), holder, p.From.Start)
+	return p
+}
+
+// throughVariable names a pointer in a block as the source would, such as table->current, if a variable points to that block.
+func (c *Census) throughVariable(p Pointer) Pointer {
+	k := c.kinds[c.kindOf[p.From.id]]
+	for _, r := range c.roots {
+		if r.to != p.From.id || r.place > InFrame || !r.atStart() || p.Name == "" || k.shape == node || k.container != nil {
+			continue
+		}
+		if holder := c.describeRoot(r); holder.Pointee != nil && holder.Pointee.Plain().Name() == k.t.Name() {
+			if k.shape != array {
+				p.Name = "->" + p.Name
+			}
+			p.Name = holder.Name + p.Name
+			p.Text = c.textOf(r, p.Name)
+			break
+		}
+	}
 	return p
 }
 
@@ -90,7 +113,7 @@ func (c *Census) PointersTo(b Block, most int) (found []Pointer, count int) {
 			}
 			count++
 			if len(found) < most {
-				found = append(found, c.describeEdge(id, e))
+				found = append(found, c.throughVariable(c.describeEdge(id, e)))
 			}
 		}
 	}
