@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"cairn/engine/internal/heap"
-	"cairn/engine/internal/stack"
 )
 
 // allocatorFunctions are the ways into glibc's allocator, and its own larger parts.
@@ -15,8 +14,8 @@ var allocatorFunctions = []string{
 	"int_malloc", "int_free", "int_free_chunk", "int_free_merge_chunk", "int_realloc", "malloc_consolidate", "unlink_chunk",
 }
 
-func isAllocator(f stack.Frame) bool {
-	name, _, _ := strings.Cut(strings.TrimPrefix(f.Function, "__GI_"), ".")
+func isAllocator(function string) bool {
+	name, _, _ := strings.Cut(strings.TrimPrefix(function, "__GI_"), ".")
 	return slices.Contains(allocatorFunctions, strings.TrimPrefix(strings.TrimLeft(name, "_"), "libc_"))
 }
 
@@ -70,8 +69,8 @@ func (c *Case) addDamageEvidence(finding *Finding, d heap.Damage) {
 // faultInAllocator restates a fault in malloc or its kin, if the heap is damaged. Otherwise it was given a bad pointer.
 func (c *Case) faultInAllocator(f fault, finding *Finding) bool {
 	inside := false
-	for _, frame := range plumbing(f.Thread, f.index) {
-		inside = inside || isAllocator(frame)
+	for i, frame := range plumbing(f.Thread, f.index) {
+		inside = inside || isAllocator(frame.Function) || isAllocator(calledAs(f.Thread, i))
 	}
 	if !inside {
 		return false
