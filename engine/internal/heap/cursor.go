@@ -96,7 +96,7 @@ func whyMissing(space *memory.Space, addr arch.Addr) error {
 }
 
 // stride is how much of a core is read before its pages are given back.
-const stride = 8 << 20
+const stride = 2 << 20
 
 // shed gives back the pages of a core that a span was read from.
 func (c *cursor) shed(start, end arch.Addr) {

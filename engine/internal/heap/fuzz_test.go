@@ -43,7 +43,8 @@ func allocatorsWords(t testing.TB, path string, core []byte) (words []word) {
 	return words
 }
 
-// FuzzHeap changes the allocator's words in a core. Each five bytes say which word, and what it becomes.
+// FuzzHeap changes the allocator's words in a core, and reads all that follows from them.
+// Each five bytes say which word, and what it becomes.
 func FuzzHeap(f *testing.F) {
 	f.Setenv("HEAP_LOG", filepath.Join(f.TempDir(), "log"))
 	path := lab.Dump(f, "sh", "-c", `ulimit -s 128; exec "$0" 1 2`, lab.Build(f, "heap/churn.c", "gcc -w -g -O1 -pthread -static"))
