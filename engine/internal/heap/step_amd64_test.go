@@ -109,7 +109,7 @@ func FuzzWalk(f *testing.F) {
 			return
 		}
 		h, end := walk(t.Context(), space, malloc, nil, fewPages), arch.Addr(0)
-		for b := range h.all {
+		for b := range h.All {
 			if found, _ := h.around(b.End() - 1); b.Start < end || b.End() <= b.Start || found != b {
 				t.Fatalf("%+v follows %v, and its last byte is in %+v", b, end, found)
 			}
