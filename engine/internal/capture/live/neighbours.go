@@ -117,7 +117,7 @@ func (n *neighbours) connect(f *openFile) {
 	case f.Kind == target.Pipe:
 		f.Peers, f.MorePeers = n.having(f.link, func(e end) bool {
 			mode := n.census.modes.Get(e, func() target.Mode { return e.process.mode(e.number) })
-			if !(f.Mode.Reads() && mode.Writes() || f.Mode.Writes() && mode.Reads()) {
+			if opposite := f.Mode.Reads() && mode.Writes() || f.Mode.Writes() && mode.Reads(); !opposite {
 				return false
 			}
 			inode, _ := e.process.inode(e.number)

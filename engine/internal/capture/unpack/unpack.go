@@ -158,8 +158,10 @@ func (c *copier) copy(to io.Writer, from io.Reader) (failure error) {
 	}
 	for failure == nil {
 		n := 0
-		for read := 0; n < len(c.buffer) && failure == nil; n += read { // io.ReadFull would not tell an end from a cut.
+		for n < len(c.buffer) && failure == nil { // io.ReadFull would not tell an end from a cut.
+			var read int
 			read, failure = from.Read(c.buffer[n:])
+			n += read
 		}
 		if _, err := to.Write(c.buffer[:n]); err != nil {
 			return noRoom(err)
