@@ -86,6 +86,9 @@ func (c *Case) faultInAllocator(f fault, finding *Finding) bool {
 
 // damageBeside tells of damage beside another fault, which it may have caused. It walks no large heap for that.
 func (c *Case) damageBeside(f fault, finding *Finding) {
+	if finding.Kind == NullDereference && !c.led(f) { // The commonest crash of all is seldom the heap's doing.
+		return
+	}
 	if h := c.Blocks.Known(); h != nil && len(h.Damage) > 0 && !h.InFlux && (c.Blocks.IsSmall() || c.led(f)) {
 		finding.Claim += "; the heap is corrupt too: " + h.Damage[0].Claim()
 		c.addDamageEvidence(finding, h.Damage[0])

@@ -17,9 +17,10 @@ import (
 )
 
 var (
-	errNotHere  = fmt.Errorf("%w at this address", expr.ErrOptimisedOut)
-	errAbsent   = errors.New("it is absent, or not allocated")
-	errReplaced = fmt.Errorf("%w: the tail call has replaced this frame", expr.ErrOptimisedOut)
+	errNotHere    = fmt.Errorf("%w at this address", expr.ErrOptimisedOut)
+	errAbsent     = errors.New("it is absent, or not allocated")
+	errUnanchored = errors.New("no unwind table says where its frame begins")
+	errReplaced   = fmt.Errorf("%w: the tail call has replaced this frame", expr.ErrOptimisedOut)
 )
 
 // scope is a frame as DWARF expressions see it.
@@ -101,6 +102,13 @@ func (s *scope) RegisterBytes(reg arch.Reg) ([]byte, error) {
 func (s *scope) CFA() (arch.Addr, error) {
 	if s.gone {
 		return 0, errReplaced
+	}
+	if s.index >= 0 && !s.foundBy.IsGuess() { // A frame that is a guess says so for its values too.
+		if caller := s.stack.callerOf(s.index); caller < s.stack.Len() {
+			if method := s.stack.frames.at(caller).foundBy; method == unwind.ByFramePointer || method == unwind.ByScan {
+				return 0, errUnanchored
+			}
+		}
 	}
 	s.cursor.Lock()
 	defer s.cursor.Unlock()
