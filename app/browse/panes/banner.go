@@ -41,6 +41,9 @@ func (p *BannerPane) load() {
 			row.Cells[0][0] = view.Link.Prose(finding.Summary).Linked(row.Select)
 		}
 		rows = append(append(rows, row), evidence...)
+		if finding.Message != "" {
+			rows = append(rows, view.Note(view.Dim, "The whole message: "+finding.Message))
+		}
 	}
 	for _, remark := range p.survey.remarks {
 		row := view.Note(view.Plain, remark.Text)

@@ -53,7 +53,7 @@ func (f *function) storesOf(l *layout, index uint64) (found []*store) {
 	if !code.Analysable() {
 		return nil
 	}
-	for _, part := range l.code.Function.Ranges {
+	for _, part := range l.code.Ranges {
 		start := f.module.Bias.ToProcess(part.Low)
 		text, _ := f.Memory.Bytes(start, uint64(part.High-part.Low))
 		constants, current := effect.Sums{}, &store{}

@@ -66,7 +66,7 @@ func (r *Runtime) pinnedIn(f stack.Frame, t *futureType) arch.Addr {
 		return 0
 	}
 	votes, cast := map[int64]int{}, 0
-	for _, part := range host.Function.Ranges {
+	for _, part := range host.Ranges {
 		start := host.Module.Bias.ToProcess(part.Low)
 		text, _ := r.Memory.Bytes(start, uint64(part.High-part.Low))
 		known := effect.Sums{}

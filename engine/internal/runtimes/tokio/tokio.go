@@ -63,8 +63,8 @@ func (r *Runtime) Tasks() ([]*stack.Thread, error) {
 		}
 		l.addBlockedOn(thread)
 	}
-	for i := 0; i < len(l.sets); i++ { // One set's tasks may run another.
-		l.addOwners(l.sets[i])
+	for ; len(l.sets) > 0; l.sets = l.sets[1:] { // One set's tasks may run another.
+		l.addOwners(l.sets[0])
 	}
 	if l.err != nil && err == nil {
 		err = fmt.Errorf("some of tokio's tasks cannot be read: %w", l.err)
