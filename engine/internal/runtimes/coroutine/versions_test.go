@@ -13,6 +13,6 @@ func TestVersionsOfCompilers(t *testing.T) {
 	gxx := filepath.Join(lab.Conda(t, "gxx"), "bin", "x86_64-conda-linux-gnu-g++")
 	checkOrders(t, tasksOf(t, gxx))
 	checkOptimised(t, tasksOf(t, gxx+" -O2"))
-	checkOrders(t, tasksOf(t, "clang++"))
+	checkOptimised(t, tasksOf(t, "clang++")) // With clang 14, a method's members are not found by name.
 	checkOptimised(t, tasksOf(t, "clang++ -O2"))
 }
