@@ -8,6 +8,7 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 )
 
 // actions gives what can be done with the cursor's row, or with what is selected.
@@ -24,7 +25,7 @@ func (l *list) actions() []view.Action {
 	case l.hasText():
 		return view.Groups([]view.Action{copying(""), view.Do("Select all", l.model.SelectAll).WithKey("Ctrl+A")}, own)
 	case len(marked) > 1:
-		return []view.Action{copying(" " + view.Counted(len(marked), "row"))}
+		return []view.Action{copying(" " + prose.Counted(len(marked), "row"))}
 	case row.Inert:
 		return nil
 	}
@@ -34,7 +35,7 @@ func (l *list) actions() []view.Action {
 // showActions offers the row's actions to the keyboard.
 func (l *list) showActions() {
 	if actions := l.actions(); actions != nil {
-		l.window.model.Pick(view.Clip(l.model.Current().String(), view.LongestRow), actions)
+		l.window.model.Pick(prose.Clip(l.model.Current().String(), view.LongestRow), actions)
 	}
 }
 
@@ -82,9 +83,9 @@ func (l *list) copySelection() {
 	case l.hasText():
 		dialogs.Copy("the selection", m.SelectedText())
 	case len(rows) > mostRows:
-		dialogs.Copy("the first "+view.Counted(mostRows, "row")+" of "+view.Grouped(len(rows)), m.RowsText(rows[:mostRows]))
+		dialogs.Copy("the first "+prose.Counted(mostRows, "row")+" of "+prose.Grouped(len(rows)), m.RowsText(rows[:mostRows]))
 	case len(rows) > 1:
-		dialogs.Copy(view.Counted(len(rows), "row"), m.RowsText(rows))
+		dialogs.Copy(prose.Counted(len(rows), "row"), m.RowsText(rows))
 	default:
 		dialogs.Copy("the row", m.RowsText(rows))
 	}

@@ -9,6 +9,7 @@ import (
 	"cairn/app/browse"
 	"cairn/app/browse/panes"
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 )
 
 // peek shows the value of the name that the pointer rests on in Source, in a tree that floats beside it.
@@ -56,8 +57,8 @@ func (k *peek) point(at view.Position, onText bool) {
 	}
 	if line := s.Source.Line(at.Row); onText && at.Offset < len(line) && line[at.Offset] != ' ' && line[at.Offset] != '\t' {
 		word = at
-		if strings.IndexFunc(line[at.Offset:], view.InWord) == 0 {
-			word.Offset = len(strings.TrimRightFunc(line[:at.Offset], view.InWord))
+		if strings.IndexFunc(line[at.Offset:], prose.InWord) == 0 {
+			word.Offset = len(strings.TrimRightFunc(line[:at.Offset], prose.InWord))
 		}
 	}
 	if word != k.word {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 )
 
 // textKind says what a text gives up first when it does not fit.
@@ -34,15 +35,15 @@ func isPath(text string) bool {
 
 // shorten makes a cell fit a width. A name is its first span that is code and has a letter.
 func (p *painter) shorten(cell view.Cell, width int, kind textKind) view.Cell {
-	at := slices.IndexFunc(cell, func(span view.Span) bool { return strings.ContainsFunc(span.Text, view.InWord) })
+	at := slices.IndexFunc(cell, func(span view.Span) bool { return strings.ContainsFunc(span.Text, prose.InWord) })
 	if kind != anyText && at >= 0 && p.width(essential(cell)) > width {
 		cell = slices.Clone(cell)
-		shorter := view.Shorter(cell[at].Text)
+		shorter := prose.Shorter(cell[at].Text)
 		switch {
 		case kind == pathText || kind == nameText && isPath(cell[at].Text):
 			return p.cutMiddle(cell, width)
 		case kind == typeText:
-			shorter = view.ShorterType(cell[at].Text)
+			shorter = prose.ShorterType(cell[at].Text)
 		}
 		longer := ""
 		for form := range shorter {

@@ -11,6 +11,7 @@ import (
 	"cairn/app/browse/settings"
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 )
 
 // editors are the commands that take editors to a line.
@@ -67,7 +68,7 @@ func (w *Workspace) edit(path string, line int) {
 	}
 	editor := exec.Command(words[0], words[1:]...)
 	if err := editor.Start(); err != nil {
-		w.Confirm("The editor did not start", view.SentenceOf(err), view.Do("Choose another editor…", w.ChooseEditor))
+		w.Confirm("The editor did not start", prose.SentenceOf(err), view.Do("Choose another editor…", w.ChooseEditor))
 		return
 	}
 	go editor.Wait() //nolint:errcheck // How the editor ends is its own affair.

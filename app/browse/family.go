@@ -10,6 +10,7 @@ import (
 	"cairn/app/browse/panes"
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 	"cairn/app/report"
 	"cairn/app/target"
 	"cairn/engine"
@@ -90,7 +91,7 @@ func (f *Family) close() {
 func (f *Family) show() {
 	round := f.taken
 	f.Title = report.Program(round.Members[0]) + ": " + report.Processes(len(round.Members)) + onHost(f.target.Options)
-	f.Caption = "In " + view.Counted(len(round.groups), "group") + " by their stacks, the rarest first"
+	f.Caption = "In " + prose.Counted(len(round.groups), "group") + " by their stacks, the rarest first"
 	f.tree.Load("Listing processes", func(context.Context) (nodes []*view.Node) {
 		for _, kin := range round.groups {
 			nodes = append(nodes, f.groupNodes(kin)...)
@@ -112,13 +113,13 @@ func (f *Family) show() {
 func (f *Family) groupNodes(kin report.Kin) []*view.Node {
 	var members []*view.Node
 	for _, member := range kin {
-		row := view.Sentence(view.Link.Span(strconv.Itoa(member.PID)), view.Dim.Span("  "+view.Clip(member.CommandLine, 60)))
+		row := view.Sentence(view.Link.Span(strconv.Itoa(member.PID)), view.Dim.Span("  "+prose.Clip(member.CommandLine, 60)))
 		row.Open = func() { f.open(member, nil, 0) }
 		members = append(members, &view.Node{Name: strconv.Itoa(member.PID), Row: row})
 	}
 	first := kin[0]
 	doing := view.Plain.Span("  " + report.Program(first) + ": " + report.Doing(first))
-	row := view.Sentence((view.Number | view.Bold).Span(view.Grouped(len(kin))+" ×"), doing)
+	row := view.Sentence((view.Number | view.Bold).Span(prose.Grouped(len(kin))+" ×"), doing)
 	node := view.Branch(strconv.Itoa(first.PID), row, false, members)
 	if len(kin) == 1 {
 		node = members[0]
@@ -136,7 +137,7 @@ func (f *Family) groupNodes(kin report.Kin) []*view.Node {
 // waitRow leads to what a thread waits on. In the family's own list it leads to the thread too.
 func (f *Family) waitRow(wait engine.Wait, listed bool) view.Row {
 	const mostLinks = 4
-	waiter := view.Plain.Prose(view.Capitalised(wait.Thread.Title()))
+	waiter := view.Plain.Prose(prose.Capitalised(wait.Thread.Title()))
 	if listed {
 		waiter = view.Link.Prose(fmt.Sprint("Process ", wait.Member.PID)).Linked(func() { f.open(wait.Member, wait.Thread, panes.OwnFrame) })
 	}

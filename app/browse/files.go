@@ -15,6 +15,7 @@ import (
 	"cairn/app/browse/settings"
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -160,7 +161,7 @@ func (f *Files) Download() {
 			if err == nil || errors.Is(err, engine.ErrClosed) {
 				return nil
 			}
-			return func() { f.workspace.Message = view.SentenceOf(err) }
+			return func() { f.workspace.Message = prose.SentenceOf(err) }
 		})
 		f.downloading.OnCancel = func() { f.declined = true }
 	}
@@ -174,7 +175,7 @@ func (f *Files) DownloadSource(place *engine.Place) {
 			return func() {
 				f.asked[place.File] = true
 				if err != nil {
-					f.workspace.Message = view.SentenceOf(err)
+					f.workspace.Message = prose.SentenceOf(err)
 				} else {
 					f.session.Refresh(panes.Source)
 				}

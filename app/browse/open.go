@@ -12,6 +12,7 @@ import (
 	"cairn/app/browse/settings"
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 	"cairn/app/target"
 	"cairn/app/triage"
 	"cairn/engine"
@@ -172,7 +173,7 @@ func (w *Workspace) processRow(process engine.Process, attach func(pid int)) vie
 	if process.Obstacle != "" {
 		name, detail = view.Dim.Cell(process.Name), view.Warning.ProseCell("⚠ "+process.Obstacle)
 	}
-	pid, threads := view.Number.Cell(strconv.Itoa(process.PID)), view.Dim.ProseCell(view.Counted(process.Threads, "thread"))
+	pid, threads := view.Number.Cell(strconv.Itoa(process.PID)), view.Dim.ProseCell(prose.Counted(process.Threads, "thread"))
 	return w.Choice(func() { attach(process.PID) }, pid, name, view.Dim.Cell(process.User), detail, threads)
 }
 

@@ -11,6 +11,7 @@ import (
 	"cairn/app/browse/settings"
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 	"cairn/app/triage"
 	"cairn/engine"
 )
@@ -117,9 +118,9 @@ func (w *Workspace) openFolder(path string, options engine.Options) {
 			for _, crash := range group.Crashes {
 				cores = append(cores, &view.Node{MakeRow: func() view.Row { return w.crashRow(crash, path) }})
 			}
-			title := view.Sentence(view.Bold.Span(view.Counted(len(cores), "core")), view.Plain.Prose("   "+group.Summary))
+			title := view.Sentence(view.Bold.Span(prose.Counted(len(cores), "core")), view.Plain.Prose("   "+group.Summary))
 			if len(cores) > 1 {
-				title.Cells[0] = append(title.Cells[0], view.Dim.Prose("   "+view.Capitalised(group.Spread())+"."))
+				title.Cells[0] = append(title.Cells[0], view.Dim.Prose("   "+prose.Capitalised(group.Spread())+"."))
 			}
 			nodes = append(nodes, view.Branch(group.Signature, title, len(cores) <= mostCoresUnfolded, cores))
 		}

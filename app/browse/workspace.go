@@ -13,6 +13,7 @@ import (
 	"cairn/app/browse/settings"
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -73,7 +74,7 @@ func describeWork(executable, failure, function string) string {
 	if failure != "" {
 		text += ": " + failure
 	}
-	for shorter := range view.Shorter(function) {
+	for shorter := range prose.Shorter(function) {
 		function = shorter
 		if len(shorter) <= longestFunction {
 			break
@@ -236,7 +237,7 @@ func (w *Workspace) Status() Status {
 		status.Text += fmt.Sprintf(" %d%%", int(100*status.Done))
 	}
 	if len(reports) > 1 {
-		status.Text += "  and " + view.Grouped(len(reports)-1) + " more"
+		status.Text += "  and " + prose.Grouped(len(reports)-1) + " more"
 	}
 	return status
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"cairn/app/browse/view"
 	"cairn/app/ordered"
+	"cairn/app/prose"
 	"cairn/app/terminal"
 	"cairn/engine"
 )
@@ -77,10 +77,10 @@ func callChain(stack *engine.Stack) string {
 		if place := stack.Place(i); len(names) == mostNamed {
 			names = append(names, "…")
 		} else if place.Kind != engine.Inlined || i == 0 {
-			names = append(names, view.FoldTemplates(place.Title()))
+			names = append(names, prose.FoldTemplates(place.Title()))
 		}
 	}
-	return view.Counted(stack.Len(), "library frame") + ": " + strings.Join(names, " → ")
+	return prose.Counted(stack.Len(), "library frame") + ": " + strings.Join(names, " → ")
 }
 
 // foldable tells the frames of libraries, but for one that is a guess or follows a gap. A crashed stack that has no others keeps them.
@@ -100,12 +100,12 @@ func (o Options) foldable(stack *engine.Stack) func(int) bool {
 // LibraryLabel names a run of library frames by its modules, and by the function through which it was entered.
 func LibraryLabel(stack *engine.Stack, start, end int) string {
 	entry := stack.Place(end - 1)
-	label := view.Counted(end-start, "library frame")
+	label := prose.Counted(end-start, "library frame")
 	if module := stack.Place(start).Module; module != nil && module == entry.Module && strings.Contains(module.Name, ".so") {
-		label = view.Counted(end-start, "frame") + " in " + module.Name
+		label = prose.Counted(end-start, "frame") + " in " + module.Name
 	}
 	if entry.Function != "" && end < stack.Len() {
-		label += ": " + view.FoldTemplates(entry.Function)
+		label += ": " + prose.FoldTemplates(entry.Function)
 	}
 	return label
 }
@@ -189,7 +189,7 @@ func (t *text) shortened(f *engine.Frame, name, marks, where string) (shortName,
 	if t.Screen.Width > 0 && f.File != "" && utf8.RuneCountInString(name) > room() {
 		where = whereIs(f.Place, filepath.Base(f.File))
 	}
-	for form := range view.Shorter(name) {
+	for form := range prose.Shorter(name) {
 		if utf8.RuneCountInString(name) <= room() || f.OneOf != nil {
 			break
 		}

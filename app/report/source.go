@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/app/browse/view"
+	"cairn/app/prose"
 	"cairn/app/terminal"
 	"cairn/engine"
 )
@@ -51,7 +51,7 @@ func (r *Report) writeSource(w io.Writer) {
 		if number == place.Line {
 			mark, tone = ">", terminal.Bold
 		}
-		text = view.Displayed(view.Clip(strings.TrimRight(text, " \t\r\n"), longest), tabWidth)
+		text = prose.Displayed(prose.Clip(strings.TrimRight(text, " \t\r\n"), longest), tabWidth)
 		fmt.Fprintln(w, r.Screen.Paint(tone, r.Screen.Fit(strings.TrimRight(fmt.Sprintf("%s %*d  %s", mark, digits, number, text), " "), 0)))
 	}
 }

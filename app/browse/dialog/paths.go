@@ -12,6 +12,7 @@ import (
 
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -118,7 +119,7 @@ func pathRows(path string, kind PathUse, enter func(string), choose func(string)
 	folder, prefix := filepath.Split(path)
 	entries, err := os.ReadDir(cmp.Or(folder, "."))
 	if err != nil {
-		return []view.Row{view.Remark(view.Warning, view.SentenceOf(err))}
+		return []view.Row{view.Remark(view.Warning, prose.SentenceOf(err))}
 	}
 	folderRow := func(name, path string) view.Row {
 		return view.Row{Cells: []view.Cell{view.Link.Cell(name)}, Whole: path, Open: func() { enter(path) }}

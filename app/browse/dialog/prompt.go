@@ -8,6 +8,7 @@ import (
 
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 )
 
 // Prompt is a question over the window: rows to choose from or read, under a field if it takes text.
@@ -120,7 +121,7 @@ func (m *Manager) Confirm(title, text string, actions ...view.Action) {
 // Fail says why something could not be done, and offers any next steps.
 func (m *Manager) Fail(doing string, err error, next ...view.Action) {
 	if !errors.Is(err, context.Canceled) {
-		m.Confirm(doing+" failed", view.SentenceOf(err), next...)
+		m.Confirm(doing+" failed", prose.SentenceOf(err), next...)
 	}
 }
 
@@ -147,7 +148,7 @@ func (m *Manager) ShowText(title, text string) {
 	var pieces []string
 	for line := range strings.Lines(text) {
 		for len(strings.TrimRight(line, "\r\n")) > view.LongestRow {
-			end := view.CharStart(line, view.LongestRow)
+			end := prose.CharStart(line, view.LongestRow)
 			pieces = append(pieces, line[:end])
 			line = line[end:]
 		}
@@ -155,7 +156,7 @@ func (m *Manager) ShowText(title, text string) {
 	}
 	p := m.Ask(&Prompt{Title: title, Verb: "Copy all", OnSubmit: m.Answer(func() { m.Copy("the text", text) })}, nil)
 	p.ShowLines(pieces, view.DefaultTabWidth, func(i int) view.Row {
-		return view.Sentence(view.Span{Text: view.Displayed(p.Line(i), view.DefaultTabWidth)})
+		return view.Sentence(view.Span{Text: prose.Displayed(p.Line(i), view.DefaultTabWidth)})
 	})
 }
 

@@ -3,8 +3,8 @@ package panes
 import (
 	"strings"
 
-	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -48,7 +48,7 @@ func (p *FramesPane) forgetArguments() {
 func argumentText(frame *engine.Frame) string {
 	var pairs []string
 	for _, v := range frame.Parameters() {
-		text := view.Clip(v.Text, longestLineValue)
+		text := prose.Clip(v.Text, longestLineValue)
 		if v.Unavailable != "" {
 			text = "?"
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 	"cairn/app/report"
 	"cairn/engine"
 )
@@ -59,7 +60,7 @@ func (p *BannerPane) load() {
 	// The title and the tab name the program.
 	program := engine.Printable(filepath.Base(p.selection.Snapshot.Executable))
 	headline := strings.TrimPrefix(report.Headline(p.selection.Snapshot), program+": ")
-	rows[0].Cells[0] = append((tone | view.Bold).Cell(view.Capitalised(headline)+"    "), rows[0].Cells[0]...)
+	rows[0].Cells[0] = append((tone | view.Bold).Cell(prose.Capitalised(headline)+"    "), rows[0].Cells[0]...)
 	if p.selection.Baseline == nil {
 		rows = append(rows, p.Leads...)
 	}
@@ -113,7 +114,7 @@ func leadToOnePlace(a, b engine.Evidence) bool {
 // restates reports whether a claim has no word that a summary lacks, but for those that only join others.
 func restates(claim, summary string) bool {
 	words := func(text string) []string {
-		return strings.FieldsFunc(strings.ToLower(text), func(char rune) bool { return !view.InWord(char) })
+		return strings.FieldsFunc(strings.ToLower(text), func(char rune) bool { return !prose.InWord(char) })
 	}
 	said := append(words(summary), "it", "led", "to", "the")
 	return !slices.ContainsFunc(words(claim), func(word string) bool { return !slices.Contains(said, word) })
@@ -126,7 +127,7 @@ func unrepeated(finding engine.Finding) string {
 		claims += evidence.Text + " "
 	}
 	if kind, rest, found := strings.Cut(finding.Summary, ": "); found && len(finding.Threads) > 1 && restates(rest, claims) {
-		return kind + " of " + view.Counted(len(finding.Threads), finding.Threads[0].Noun()) + ":"
+		return kind + " of " + prose.Counted(len(finding.Threads), finding.Threads[0].Noun()) + ":"
 	}
 	return finding.Summary
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -51,7 +52,7 @@ func (p callSitesPane) outgoing(frame *engine.Frame) (calls []*view.Node) {
 }
 
 func (p callSitesPane) node(site engine.CallSite, arrow view.Span, name string, near *engine.Place) *view.Node {
-	title := view.Cell{arrow, view.Plain.Short(view.FoldTemplates(name), name)}
+	title := view.Cell{arrow, view.Plain.Short(prose.FoldTemplates(name), name)}
 	if site.Tail {
 		title = append(title, view.Dim.Prose("  tail call"))
 	} else if site.Inlined {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 	"cairn/app/report"
 	"cairn/engine"
 )
@@ -32,7 +33,7 @@ func (p descriptorsPane) load() {
 			}
 		}
 		if err != nil {
-			return append(nodes, view.OrRemark(nil, view.Capitalised(err.Error())+".")...)
+			return append(nodes, view.OrRemark(nil, prose.Capitalised(err.Error())+".")...)
 		}
 		return view.OrRemark(nodes, "No descriptor is listed.")
 	})
@@ -45,7 +46,7 @@ func (p descriptorsPane) node(d engine.Descriptor, waiters []*engine.Thread) *vi
 	}
 	var waiting view.Cell
 	if waiters != nil {
-		waiting = view.Warning.ProseCell(view.Counted(len(waiters), "waiter"))
+		waiting = view.Warning.ProseCell(prose.Counted(len(waiters), "waiter"))
 	}
 	name := append(view.Number.Cell(number), view.Dim.Span(" "+engine.Printable(string(d.Mode))))
 	n := &view.Node{Name: number, Row: view.Columns(name, what, waiting)}
@@ -55,11 +56,11 @@ func (p descriptorsPane) node(d engine.Descriptor, waiters []*engine.Thread) *vi
 	}
 	n.Read = func(context.Context) (nodes []*view.Node) {
 		for _, remark := range d.Remarks {
-			nodes = append(nodes, &view.Node{Name: remark, Row: view.Note(view.Dim, view.Capitalised(remark))})
+			nodes = append(nodes, &view.Node{Name: remark, Row: view.Note(view.Dim, prose.Capitalised(remark))})
 		}
 		for _, thread := range waiters {
 			show := p.selection.link(thread, ownFrame)
-			row := view.Sentence(view.Link.Prose(view.Capitalised(thread.Title())).Linked(show), view.Dim.Prose("  "+thread.Waiting()))
+			row := view.Sentence(view.Link.Prose(prose.Capitalised(thread.Title())).Linked(show), view.Dim.Prose("  "+thread.Waiting()))
 			row.Select = show
 			nodes = append(nodes, &view.Node{Name: strconv.Itoa(thread.ID), Row: row})
 		}

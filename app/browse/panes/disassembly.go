@@ -5,6 +5,7 @@ import (
 
 	"cairn/app/browse/syntax"
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -38,13 +39,13 @@ func (p disassemblyPane) loadUnder(ref frameRef, notice ...view.Row) {
 	p.LoadRows("Disassembling", show, func() (caption string, rows []view.Row) {
 		frame := ref.frame()
 		if kept != nil {
-			return view.FoldTemplates(frame.Title()), kept
+			return prose.FoldTemplates(frame.Title()), kept
 		}
 		rows, err := p.rows(snapshot, frame, intel)
 		if err != nil {
-			rows = []view.Row{view.Note(view.Dim, view.SentenceOf(err))}
+			rows = []view.Row{view.Note(view.Dim, prose.SentenceOf(err))}
 		}
-		return view.FoldTemplates(frame.Title()), rows
+		return prose.FoldTemplates(frame.Title()), rows
 	})
 }
 
@@ -94,7 +95,7 @@ func compiledSource(snapshot *engine.Snapshot, place *engine.Place) *syntax.File
 func lineHeading(source *syntax.File, file string, line int) view.Row {
 	text := view.Dim.ProseCell(lineName(file, line))
 	if line > 0 && line <= len(source.Lines) {
-		text = append(text, view.Dim.Span("  "+view.Displayed(strings.TrimSpace(source.Line(line-1)), 1)))
+		text = append(text, view.Dim.Span("  "+prose.Displayed(strings.TrimSpace(source.Line(line-1)), 1)))
 	}
 	return view.Row{Cells: []view.Cell{nil, text}, Inert: true}
 }

@@ -11,6 +11,7 @@ import (
 	"cairn/app/browse/dialog"
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 	"cairn/app/report"
 	"cairn/engine"
 )
@@ -88,7 +89,7 @@ func (p *FramesPane) showRows() {
 		back := view.Do("Back to the thread's own stack", p.selection.link(thread, ownFrame))
 		before = append(before, view.Offer(view.Warning, fmt.Sprintf("Unwound from your PC %v and SP %v.", from.pc, from.sp), back))
 	} else if p.rows.waiting != "" {
-		before = append(before, view.Remark(view.Dim, view.Capitalised(p.rows.waiting)))
+		before = append(before, view.Remark(view.Dim, prose.Capitalised(p.rows.waiting)))
 	}
 	if p.rows.hidden > 0 {
 		after = append(after, p.hiddenRow())
@@ -124,7 +125,7 @@ func (p *FramesPane) showRows() {
 
 // hiddenRow counts the runtime's own frames, and shows or hides them all.
 func (p *FramesPane) hiddenRow() view.Row {
-	label, stack := view.Counted(p.rows.hidden, "frame")+" of the runtime's own", p.selection.stack
+	label, stack := prose.Counted(p.rows.hidden, "frame")+" of the runtime's own", p.selection.stack
 	return view.Row{Cells: []view.Cell{view.Dim.ProseCell(label)}, Fold: view.FoldOf(p.rows.unhidden), Toggle: func() {
 		if p.selection.stack != stack {
 			return
@@ -280,7 +281,7 @@ func foldFrames(thread *engine.Thread, stack *engine.Stack, from unwindStart) fr
 	for _, cycle := range stack.Cycles() {
 		if start, end := cycle.Start+cycle.Period, cycle.End(); end-start >= shortestFold {
 			addUpTo(start)
-			label := fmt.Sprintf("Recursion: %s, %s", view.Counted(end-start, "more frame"), view.Counted(cycle.Repeats-1, "turn"))
+			label := fmt.Sprintf("Recursion: %s, %s", prose.Counted(end-start, "more frame"), prose.Counted(cycle.Repeats-1, "turn"))
 			f.runs = append(f.runs, run{start: start, count: end - start, fold: view.Closed, label: label})
 			next = end
 		}

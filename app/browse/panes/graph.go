@@ -9,6 +9,7 @@ import (
 
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 	"cairn/app/report"
 	"cairn/engine"
 )
@@ -34,7 +35,7 @@ func boxLines(chain []*step, actions func(*step) view.Row, redraw func()) []boxL
 		return boxLine{step: n, Row: row}
 	}
 	head, thread := chain[0], chain[0].groups[0].threads[0]
-	title := view.Number.Cell(view.Counted(head.threads, thread.Noun()))
+	title := view.Number.Cell(prose.Counted(head.threads, thread.Noun()))
 	if head.threads == 1 {
 		title = view.Number.Cell(thread.Title())
 	}
@@ -45,7 +46,7 @@ func boxLines(chain []*step, actions func(*step) view.Row, redraw func()) []boxL
 		title = view.Number.Cell(report.Processes(members))
 	}
 	if members := head.members(); members > 0 && head.threads > members {
-		title = append(title, view.Dim.Span(", "+view.Counted(head.threads, thread.Noun())))
+		title = append(title, view.Dim.Span(", "+prose.Counted(head.threads, thread.Noun())))
 	}
 	if head.crashed {
 		title = append(view.Danger.Cell("● "), title...)
@@ -77,7 +78,7 @@ func boxLines(chain []*step, actions func(*step) view.Row, redraw func()) []boxL
 	case hidden > 1 && head.unfolded:
 		lines = slices.Insert(lines, kept, fold("▾ fewer lines"))
 	case hidden > 1:
-		more := fold("▸ " + view.Counted(hidden, "more line"))
+		more := fold("▸ " + prose.Counted(hidden, "more line"))
 		more.step = lines[kept].step
 		lines = slices.Replace(lines, kept, kept+hidden, more)
 	}

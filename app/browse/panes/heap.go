@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 	"cairn/app/report"
 	"cairn/engine"
 )
@@ -41,9 +42,9 @@ func (p *HeapPane) load() {
 		var err error
 		rows.heap, err = snapshot.Heap(ctx)
 		if errors.Is(err, engine.ErrPartial) {
-			return []*view.Node{{Row: view.Offer(view.Warning, view.SentenceOf(err), view.Do("Take a full snapshot…", p.askFull))}}
+			return []*view.Node{{Row: view.Offer(view.Warning, prose.SentenceOf(err), view.Do("Take a full snapshot…", p.askFull))}}
 		} else if err != nil {
-			return view.Warnings([]string{view.SentenceOf(err)})
+			return view.Warnings([]string{prose.SentenceOf(err)})
 		}
 		if address, isAddress := parseAddress(typed); isAddress {
 			return rows.blockAt(address)
@@ -127,21 +128,21 @@ func (r heapRows) growth(ctx context.Context, before *engine.Snapshot) []*view.N
 	slices.SortStableFunc(grown, func(a, b engine.HeapGroup) int { return cmp.Compare(gain(b), gain(a)) })
 	var nodes []*view.Node
 	for _, g := range grown[:min(most, len(grown))] {
-		counts := fmt.Sprintf("● %s → %s", view.Grouped(int(was[key(g)].Blocks)), view.Counted(int(g.Blocks), "block"))
+		counts := fmt.Sprintf("● %s → %s", prose.Grouped(int(was[key(g)].Blocks)), prose.Counted(int(g.Blocks), "block"))
 		share := shareCell(view.Warning, gain(g), gain(grown[0]))
 		share[0] = view.Warning.Spanf("%9s ", "+"+engine.Size(gain(g)).String())
 		nodes = append(nodes, r.group(g, share, view.Warning.ProseCell(counts)))
 	}
 	if len(grown) > most {
-		nodes = append(nodes, &view.Node{Row: view.Remark(view.Dim, view.Counted(len(grown)-most, "other group")+" grew less.")})
+		nodes = append(nodes, &view.Node{Row: view.Remark(view.Dim, prose.Counted(len(grown)-most, "other group")+" grew less.")})
 	}
 	return []*view.Node{view.Section(title, view.OrRemark(nodes, "No group has grown."))}
 }
 
 func groupCounts(g engine.HeapGroup) view.Cell {
-	counts := view.Dim.ProseCell(view.Counted(int(g.Blocks), "block"))
+	counts := view.Dim.ProseCell(prose.Counted(int(g.Blocks), "block"))
 	if g.Unreachable.Blocks > 0 {
-		return append(view.Danger.ProseCell(view.Grouped(int(g.Unreachable.Blocks))+" leaked of "), counts...)
+		return append(view.Danger.ProseCell(prose.Grouped(int(g.Unreachable.Blocks))+" leaked of "), counts...)
 	}
 	return counts
 }
@@ -161,7 +162,7 @@ func (r heapRows) group(g engine.HeapGroup, share, counts view.Cell) *view.Node 
 	}
 	return &view.Node{Name: report.GroupName(g), Row: view.Columns(share, name, counts), Read: func(context.Context) (nodes []*view.Node) {
 		if leaked := g.Unreachable.Blocks; leaked > 0 && leaked < g.Blocks {
-			row := view.Columns(view.Danger.ProseCell(view.Grouped(int(leaked)) + " that nothing reaches"))
+			row := view.Columns(view.Danger.ProseCell(prose.Grouped(int(leaked)) + " that nothing reaches"))
 			nodes = []*view.Node{{Name: "leaks", Row: row, Read: func(context.Context) []*view.Node { return blocks(leaked, r.heap.Leaks) }}}
 		}
 		return append(nodes, blocks(g.Blocks, r.heap.Blocks)...)
@@ -199,7 +200,7 @@ func (r heapRows) blockAt(address engine.Addr) []*view.Node {
 		row := view.Offer(view.Warning, address.String()+" is in no block that is known.", view.Do("Show in Memory", r.memory.link(address)))
 		return slices.Concat([]*view.Node{{Row: row}}, view.Warnings(r.heap.Problems), []*view.Node{back})
 	}
-	title := view.Offer(view.Plain, view.Capitalised(report.BlockText(b))+".", view.Do("Show in Memory", r.memory.link(address)))
+	title := view.Offer(view.Plain, prose.Capitalised(report.BlockText(b))+".", view.Do("Show in Memory", r.memory.link(address)))
 	return slices.Concat([]*view.Node{{Name: "block", Row: title}}, r.details(b, true), []*view.Node{back})
 }
 
@@ -218,7 +219,7 @@ func (r heapRows) details(b engine.Block, unfolded bool) []*view.Node {
 		pointers, count := r.heap.PointersTo(b, report.MaxPointers)
 		nodes := r.pointers(pointers)
 		if more := count - len(pointers); more > 0 {
-			nodes = append(nodes, &view.Node{Row: view.Remark(view.Dim, "… and "+view.Grouped(more)+" more.")})
+			nodes = append(nodes, &view.Node{Row: view.Remark(view.Dim, "… and "+prose.Grouped(more)+" more.")})
 		}
 		return view.OrRemark(nodes, "Nothing does.")
 	}))
@@ -229,7 +230,7 @@ func (r heapRows) details(b engine.Block, unfolded bool) []*view.Node {
 		path, skipped := r.heap.PathTo(b)
 		nodes := r.pointers(path)
 		if skipped > 0 {
-			nodes = slices.Insert(nodes, engine.PathEnds, &view.Node{Row: view.Remark(view.Dim, "… "+view.Counted(skipped, "more pointer")+" …")})
+			nodes = slices.Insert(nodes, engine.PathEnds, &view.Node{Row: view.Remark(view.Dim, "… "+prose.Counted(skipped, "more pointer")+" …")})
 		}
 		return view.OrRemark(nodes, report.WhyNoPath(r.heap))
 	}))

@@ -4,6 +4,7 @@ import (
 	"cairn/app/browse/dialog"
 	"cairn/app/browse/settings"
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 )
 
 // ID names a pane.
@@ -131,7 +132,7 @@ func (l *Layout) Refresh(ids ...ID) {
 // Detail gives in full the row that a narrow pane may have shortened, or else what the centre shows.
 func (l *Layout) Detail() string {
 	if row := l.Panes[l.Focus].Current(); l.Focus != l.Centre && len(row.Cells) > 1 {
-		return view.Clip(row.String(), view.LongestRow)
+		return prose.Clip(row.String(), view.LongestRow)
 	}
 	if l.Centre == Source || l.Centre == Disassembly { // Their headings say that.
 		return ""

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"cairn/app/browse/view"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -34,7 +34,7 @@ func traits() [][]trait {
 		firstDiffering(callees, "in ", (*engine.Place).Title),
 		firstDiffering(callers, "from ", (*engine.Place).Title),
 		firstDiffering(fromTheStart, "from ", (*engine.Place).Title),
-		ofEach(func(s *engine.Stack) string { return view.Counted(s.Len(), "frame") }),
+		ofEach(func(s *engine.Stack) string { return prose.Counted(s.Len(), "frame") }),
 	}, {
 		firstDiffering(callers, "from ", whereabouts), firstDiffering(callees, "at ", whereabouts),
 	}, {
@@ -101,7 +101,7 @@ func firstDiffering(along path, prefix string, describe func(*engine.Place) stri
 			for i, g := range set {
 				labels[i] = ""
 				if index := along(g.stack, focus[i], distance); index >= 0 && index < g.stack.Len() {
-					labels[i] = prefix + view.FoldTemplates(describe(g.stack.Place(index)))
+					labels[i] = prefix + prose.FoldTemplates(describe(g.stack.Place(index)))
 				}
 			}
 		}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"cairn/app/browse/syntax"
-	"cairn/app/browse/view"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -42,7 +42,7 @@ func lineValue(name string, v *engine.Variable) string {
 	case v == nil || v.Unavailable != "":
 		return ""
 	case len(v.Text) <= longestLineValue || !v.Shape.IsAggregate():
-		return name + " = " + view.Clip(v.Text, longestLineValue)
+		return name + " = " + prose.Clip(v.Text, longestLineValue)
 	case v.Shape == engine.SequenceShape || v.Shape == engine.MapShape:
 		return name + ": " + sizeText(v)
 	}

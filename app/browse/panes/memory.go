@@ -10,6 +10,7 @@ import (
 
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 	"cairn/app/report"
 	"cairn/engine"
 )
@@ -82,7 +83,7 @@ func (p *MemoryPane) withTyped(use func(engine.Addr)) {
 	p.Load("Evaluating", func(*work.Task) func() {
 		address, err := ref.address(typed)
 		if err != nil {
-			return func() { p.Reset(view.Note(view.Warning, view.SentenceOf(err))) }
+			return func() { p.Reset(view.Note(view.Warning, prose.SentenceOf(err))) }
 		}
 		return func() { use(address) }
 	})
@@ -208,9 +209,9 @@ func (p *MemoryPane) markBlock(row *view.Row, snapshot *engine.Snapshot, at, siz
 
 func blockState(b engine.Block) view.Span {
 	if b.State == engine.Freed {
-		return view.Danger.Prose("freed, " + view.Counted(int(b.Size), "byte"))
+		return view.Danger.Prose("freed, " + prose.Counted(int(b.Size), "byte"))
 	}
-	return view.Dim.Prose("in use, " + view.Counted(int(b.Size), "byte"))
+	return view.Dim.Prose("in use, " + prose.Counted(int(b.Size), "byte"))
 }
 
 // gridRow shows a byte that cannot be read as ??, and says why at the end.
@@ -298,7 +299,7 @@ func textAt(snapshot *engine.Snapshot, address engine.Addr, longest int) (text s
 	bytes := make([]byte, longest+1)
 	_ = snapshot.ReadMemory(address, bytes) // What is missing stays 0, and so ends the text.
 	length := slices.IndexFunc(append(bytes, 0), isUnprintable)
-	return view.Clip(string(bytes[:length]), longest), length >= shortest
+	return prose.Clip(string(bytes[:length]), longest), length >= shortest
 }
 
 func isUnprintable(b byte) bool { return b < ' ' || b > '~' }
@@ -321,7 +322,7 @@ func (p *MemoryPane) addressRow(address engine.Addr, about ...view.Span) view.Ro
 func (p *MemoryPane) showRegions(address engine.Addr) {
 	regions := p.selection.Snapshot.Regions()
 	p.Reset()
-	p.Caption = view.Counted(len(regions), "region")
+	p.Caption = prose.Counted(len(regions), "region")
 	p.Show(len(regions), func(i int) view.Row {
 		r := regions[i]
 		return p.addressRow(r.Start, view.Dim.Spanf("%s %9s  ", permissions(r), engine.Size(r.End-r.Start)), view.Plain.Span(r.Path))

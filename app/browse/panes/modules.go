@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -49,7 +50,7 @@ func (p *modulesPane) load() {
 
 // fact is a sentence that gives a name and its value, of which only the value is copied.
 func fact(name, text string) *view.Node {
-	row := view.Sentence(view.Dim.Prose(name+"  "), view.Plain.Span(view.Clip(text, view.LongestRow)))
+	row := view.Sentence(view.Dim.Prose(name+"  "), view.Plain.Span(prose.Clip(text, view.LongestRow)))
 	row.Whole = engine.Printable(text)
 	return &view.Node{Name: name, Row: row}
 }

@@ -7,6 +7,7 @@ import (
 	"cairn/app/browse/syntax"
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -116,7 +117,7 @@ func (p *SourcePane) peekNodes(v *engine.Variable, frame *engine.Frame, ref fram
 	if frame.Index == ref.index {
 		return []*view.Node{n}
 	}
-	where := view.Remark(view.Dim, "In frame "+view.Grouped(frame.Index)+", "+view.FoldTemplates(frame.Title()))
+	where := view.Remark(view.Dim, "In frame "+prose.Grouped(frame.Index)+", "+prose.FoldTemplates(frame.Title()))
 	return []*view.Node{{Row: where}, n}
 }
 

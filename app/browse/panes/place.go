@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -14,7 +15,7 @@ func placeName(place *engine.Place) view.Cell {
 	if place.Library || place.Function == "" {
 		tone = view.Dim
 	}
-	return view.Cell{tone.Short(view.FoldTemplates(place.Title()), place.Title())}
+	return view.Cell{tone.Short(prose.FoldTemplates(place.Title()), place.Title())}
 }
 
 // whereabouts is a place's line, or failing that its module.

@@ -8,6 +8,7 @@ import (
 
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -30,7 +31,7 @@ func (r *valueRows) showProof(v *engine.Variable) {
 		for _, line := range v.Proof() {
 			if line.Frame != frame {
 				frame = line.Frame
-				fmt.Fprintf(&text, "\n#%d %s\n", frame, view.FoldTemplates(line.Function))
+				fmt.Fprintf(&text, "\n#%d %s\n", frame, prose.FoldTemplates(line.Function))
 			}
 			if line.Address != 0 {
 				fmt.Fprintf(&text, "    %v  %s\n", line.Address, line.Text)

@@ -10,6 +10,7 @@ import (
 
 	"cairn/app/browse/view"
 	"cairn/app/ordered"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -86,7 +87,7 @@ func (p *searchPane) findValues(ctx context.Context, groups []group, search *val
 	for _, matches := range ordered.Map(batches, func(b batch) []match { return search.in(ctx, b) }) {
 		for _, m := range matches {
 			r := result{m.frame.Stack.Thread, m.frame.Title(), m.name, known(m.value).Text}
-			alone, where := []*engine.Thread{r.thread}, view.FoldTemplates(r.function)
+			alone, where := []*engine.Thread{r.thread}, prose.FoldTemplates(r.function)
 			if !seen[r] && !found(p.row(alone, m.frame.Index, assignment(m.name, m.value), where)) {
 				return
 			}
@@ -107,7 +108,7 @@ func (p *searchPane) row(threads []*engine.Thread, frame int, what view.Cell, wh
 		who = runtime + " " + who
 	}
 	if len(threads) > 1 {
-		who += " and " + view.Grouped(len(threads)-1) + " more"
+		who += " and " + prose.Grouped(len(threads)-1) + " more"
 	}
 	row := view.Columns(view.Dim.Cell(who), what, view.Dim.Cell(where))
 	row.Select = p.selection.link(threads[0], frame)

@@ -14,6 +14,7 @@ import (
 	"cairn/app/browse/syntax"
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -141,7 +142,7 @@ func (p *SourcePane) withoutLine(frame *engine.Frame) (line int, notice *view.Li
 
 // showMissing says why there is no source, and downloads it or offers to.
 func (p *SourcePane) showMissing(ref frameRef, place *engine.Place, err error) {
-	why, offers := view.SentenceOf(err), []view.Row(nil)
+	why, offers := prose.SentenceOf(err), []view.Row(nil)
 	if errors.Is(err, fs.ErrNotExist) {
 		why, offers = "The source "+place.File+" was not found.", p.files.OfferDownload("A debuginfod server may have it.")
 		p.files.DownloadSource(place)
@@ -204,7 +205,7 @@ func (p *SourcePane) actions() []view.Action {
 	if expression := p.ExpressionAtCaret(); expression != "" {
 		onName = []view.Action{
 			view.Do("Go to the definition", p.GoToDefinition).WithKey("F12"), view.Do("Show the value", p.PeekAtCaret).WithKey("Space"),
-			view.Do("Watch "+view.Clip(expression, longestLineValue), func() { p.values.variables.add(watch{expression, expression}) }),
+			view.Do("Watch "+prose.Clip(expression, longestLineValue), func() { p.values.variables.add(watch{expression, expression}) }),
 		}
 	}
 	position := engine.Position(p.shown.Path, p.Cursor+1)
@@ -245,7 +246,7 @@ func (p *SourcePane) AskLine() {
 	prompt.OnEdit = func() {
 		line, _ := strconv.Atoi(strings.Trim(prompt.Text, ": "))
 		if line < 1 || line > len(file.Lines) {
-			prompt.Reset(view.Remark(view.Dim, "The lines go from 1 to "+view.Grouped(len(file.Lines))+"."))
+			prompt.Reset(view.Remark(view.Dim, "The lines go from 1 to "+prose.Grouped(len(file.Lines))+"."))
 			return
 		}
 		prompt.Reset(p.dialogs.Choice(func() { p.visit(visitedIn(of, line, "")) }, file.Colour(line-1, 1)))

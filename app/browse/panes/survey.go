@@ -10,6 +10,7 @@ import (
 
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 	"cairn/app/report"
 	"cairn/engine"
 )
@@ -123,13 +124,13 @@ func shortfallOf(groups []group) string {
 		}
 	}
 	if other := count[engine.Mismatch]; other > 0 {
-		return "No matching file for " + view.Counted(other+count[engine.Missing], "module")
+		return "No matching file for " + prose.Counted(other+count[engine.Missing], "module")
 	}
 	if absent := count[engine.Missing]; absent > 0 {
-		return "No file for " + view.Counted(absent, "module")
+		return "No file for " + prose.Counted(absent, "module")
 	}
 	if bare := count[engine.HasSymbols]; bare > 0 {
-		return "No debug information for " + view.Counted(bare, "module")
+		return "No debug information for " + prose.Counted(bare, "module")
 	}
 	return ""
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -30,9 +31,9 @@ func (p *threadsPane) load() {
 			counts[head.Noun()] += len(g.threads)
 		}
 	}
-	p.Caption = view.Grouped(len(threads))
+	p.Caption = prose.Grouped(len(threads))
 	for _, noun := range nouns {
-		p.Caption += ", and " + view.Counted(counts[noun], noun)
+		p.Caption += ", and " + prose.Counted(counts[noun], noun)
 	}
 	p.tree.Load("Listing threads", func(context.Context) (sections []*view.Node) {
 		if groups == nil {
@@ -102,7 +103,7 @@ func (p *threadsPane) row(threads []*engine.Thread, g group, unmoved map[threadK
 	head, stack := threads[0], g.stack
 	id := view.Plain.Cell(strconv.Itoa(head.ID))
 	if len(threads) > 1 {
-		id = view.Number.Cell(view.Grouped(len(threads)) + " ×")
+		id = view.Number.Cell(prose.Grouped(len(threads)) + " ×")
 	} else if head.Crashed {
 		id = view.Danger.Cell("● " + id.String())
 	}

@@ -11,6 +11,7 @@ import (
 	"cairn/app/browse/dialog"
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -107,7 +108,7 @@ func (r *valueRows) members(variables, earlier []*engine.Variable) []*view.Node 
 	if static == nil {
 		return own
 	}
-	return append(own, view.Branch("static", view.Columns(view.Dim.ProseCell(view.Counted(len(static), "static member"))), false, static))
+	return append(own, view.Branch("static", view.Columns(view.Dim.ProseCell(prose.Counted(len(static), "static member"))), false, static))
 }
 
 func (r *valueRows) node(v, before *engine.Variable) *view.Node {
@@ -235,7 +236,7 @@ func (r *valueRows) readWhole(v *engine.Variable, use func(string)) {
 func (r *valueRows) showWhole(v *engine.Variable) {
 	title := v.Name + "  " + v.Type
 	if v.Size > 0 {
-		title += ", " + view.Counted(int(v.Size), "byte")
+		title += ", " + prose.Counted(int(v.Size), "byte")
 	}
 	r.readWhole(v, func(text string) { r.dialogs.ShowText(title, text) })
 }
@@ -257,10 +258,10 @@ func (r *valueRows) copyTree(root *engine.Variable) {
 				write(child, depth+1)
 			}
 			if count < v.Len() {
-				fmt.Fprintf(&text, "%s  … %s more\n", indent, view.Grouped(v.Len()-count))
+				fmt.Fprintf(&text, "%s  … %s more\n", indent, prose.Grouped(v.Len()-count))
 			}
 		}
 		write(root, 0)
-		return func() { r.dialogs.Copy(view.Counted(lines, "line"), text.String()) }
+		return func() { r.dialogs.Copy(prose.Counted(lines, "line"), text.String()) }
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"cairn/app/browse/dialog"
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -109,14 +110,14 @@ func (p *VariablesPane) AskLayout(text string) {
 		prompt.LoadRows("Looking for "+text, func(rows []view.Row) { prompt.Reset(rows...) }, func() (string, []view.Row) {
 			layout, err := ref.frame().Layout(text)
 			if err != nil {
-				return "", []view.Row{view.Remark(view.Warning, view.SentenceOf(err))}
+				return "", []view.Row{view.Remark(view.Warning, prose.SentenceOf(err))}
 			}
 			title := view.Dim.Cell
 			rows := []view.Row{{Cells: []view.Cell{title("offset"), title("size"), title("member"), title("type")}, Inert: true}}
 			for _, field := range layout.Fields {
 				rows = append(rows, fieldRow(field))
 			}
-			return layout.Name + ", " + view.Counted(int(layout.Size), "byte"), rows
+			return layout.Name + ", " + prose.Counted(int(layout.Size), "byte"), rows
 		})
 	}
 	p.dialogs.Ask(prompt, p.Jobs)

@@ -6,6 +6,7 @@ import (
 
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -183,7 +184,9 @@ func (e *WatchEditor) choices(frame *engine.Frame, text string, caret int) (rows
 		if v := c.Variable; v != nil {
 			row = view.Columns(view.Plain.Cell(c.Name), valueCell(v), view.Dim.Cell(v.Type))
 		}
-		row.Button, row.Open = true, func() { e.Type(text[:start]+c.Name+strings.TrimLeftFunc(text[caret:], view.InWord), start+len(c.Name)) }
+		row.Button, row.Open = true, func() {
+			e.Type(text[:start]+c.Name+strings.TrimLeftFunc(text[caret:], prose.InWord), start+len(c.Name))
+		}
 		rows = append(rows, row)
 	}
 	return rows
@@ -201,7 +204,7 @@ func (e *WatchEditor) outcome(frame *engine.Frame, text string, canGoOn bool) []
 	if v.Unavailable == "" {
 		return []view.Row{{Cells: []view.Cell{append(view.Dim.Cell("= "), valueCell(v)...), view.Dim.Cell(v.Type)}, Inert: true}}
 	}
-	rows := []view.Row{view.Remark(view.Warning, view.Capitalised(v.Unavailable))}
+	rows := []view.Row{view.Remark(view.Warning, prose.Capitalised(v.Unavailable))}
 	if correction := v.Correction(); correction != "" {
 		try := view.Columns(view.Cell{view.Link.Prose("Try "), view.Link.Span(correction)})
 		try.Button, try.Open = true, func() { e.Type(correction, len(correction)) }

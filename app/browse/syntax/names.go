@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 )
 
 // Chain is a name with all that leads to it, such as order->items[i].count.
@@ -76,7 +77,7 @@ func (f *File) ChainAt(at view.Position) (Chain, bool) {
 }
 
 func (f *File) indent(index int) int {
-	line := view.Displayed(f.Line(index), view.DefaultTabWidth)
+	line := prose.Displayed(f.Line(index), view.DefaultTabWidth)
 	return len(line) - len(strings.TrimLeft(line, " "))
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -36,12 +37,12 @@ func Read(source *engine.Source) *File {
 
 // Line gives as much of a line as is shown.
 func (f *File) Line(index int) string {
-	return view.Clip(strings.TrimRight(f.Lines[index], "\r\n"), LongestLine)
+	return prose.Clip(strings.TrimRight(f.Lines[index], "\r\n"), LongestLine)
 }
 
 // Colour gives a line as it is shown, with a span for each run of one tone.
 func (f *File) Colour(index, tabWidth int) (code view.Cell) {
-	f.language.tokens(view.Displayed(f.Line(index), tabWidth), f.open[index], func(t token) {
+	f.language.tokens(prose.Displayed(f.Line(index), tabWidth), f.open[index], func(t token) {
 		if last := len(code) - 1; last >= 0 && code[last].Style == t.tone {
 			code[last].Text += t.text
 		} else {

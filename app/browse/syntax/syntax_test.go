@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -106,7 +107,7 @@ func FuzzTokens(f *testing.F) {
 		if joined != line {
 			t.Errorf("the tokens of %q join to %q", line, joined)
 		}
-		for range view.Shorter(line) {
+		for range prose.Shorter(line) {
 		}
 		if file := Read(&engine.Source{Path: extension, Text: []byte(line)}); len(file.Lines) > 0 {
 			file.Chains(0)

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"cairn/app/browse/view"
+	"cairn/app/prose"
 )
 
 // token is a piece of a line.
@@ -15,7 +16,7 @@ type token struct {
 	tone  view.Style
 }
 
-func inWord(char rune) bool { return view.InWord(char) || char == '$' }
+func inWord(char rune) bool { return prose.InWord(char) || char == '$' }
 
 // lengthWhile gives the length of a text's first characters that pass a test.
 func lengthWhile(text string, test func(rune) bool) int {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 )
 
 // finder is a search in a list's Lines.
@@ -68,7 +69,7 @@ func (l *List) FindNext(by int) {
 				if by != 0 {
 					l.origin = l.match
 				}
-				l.Reveal, l.Found = Centred, Grouped(next+1)+" of "+Grouped(count)
+				l.Reveal, l.Found = Centred, prose.Grouped(next+1)+" of "+prose.Grouped(count)
 			}
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 )
 
 // Reveal is how a view should scroll to the cursor.
@@ -195,7 +196,7 @@ func (l *List) Stream(label string, search func(ctx context.Context, found func(
 			count++
 			return count < mostResults && t.Running()
 		})
-		ending := Counted(count, "result") + "."
+		ending := prose.Counted(count, "result") + "."
 		switch count {
 		case 0:
 			ending = "Nothing matches."

@@ -3,9 +3,9 @@ package view
 import (
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -34,7 +34,7 @@ func (l *List) Line(row int) string {
 
 // Here is where the caret stands.
 func (l *List) Here() Position {
-	return Position{max(l.Cursor, 0), CharStart(l.Line(l.Cursor), l.Caret)}
+	return Position{max(l.Cursor, 0), prose.CharStart(l.Line(l.Cursor), l.Caret)}
 }
 
 // Deselect leaves only the cursor.
@@ -70,8 +70,8 @@ func (l *List) SelectAll() {
 // SelectWord selects the word at a position, or else the character.
 func (l *List) SelectWord(at Position) {
 	line := l.Line(at.Row)
-	from := len(strings.TrimRightFunc(line[:at.Offset], InWord))
-	to := len(line) - len(strings.TrimLeftFunc(line[at.Offset:], InWord))
+	from := len(strings.TrimRightFunc(line[:at.Offset], prose.InWord))
+	to := len(line) - len(strings.TrimLeftFunc(line[at.Offset:], prose.InWord))
 	if from == to {
 		to = l.Step(at, 1, false).Offset
 	}
@@ -87,12 +87,9 @@ func (l *List) SelectLine(row int) {
 	l.Select(end, Position{row, 0})
 }
 
-// InWord reports whether a character can be part of a name or a number.
-func InWord(char rune) bool { return char == '_' || unicode.IsLetter(char) || unicode.IsDigit(char) }
-
 // Step gives the position a character or a word further on, for 1, or back, for -1.
 func (l *List) Step(from Position, by int, word bool) Position {
-	line, between := l.Line(from.Row), func(char rune) bool { return !InWord(char) }
+	line, between := l.Line(from.Row), func(char rune) bool { return !prose.InWord(char) }
 	before, after := line[:from.Offset], line[from.Offset:]
 	switch {
 	case by < 0 && before == "" && from.Row > 0:
@@ -100,9 +97,9 @@ func (l *List) Step(from Position, by int, word bool) Position {
 	case by > 0 && after == "" && from.Row+1 < l.count:
 		return Position{from.Row + 1, 0}
 	case by < 0 && word:
-		from.Offset = len(strings.TrimRightFunc(strings.TrimRightFunc(before, between), InWord))
+		from.Offset = len(strings.TrimRightFunc(strings.TrimRightFunc(before, between), prose.InWord))
 	case word:
-		from.Offset = len(line) - len(strings.TrimLeftFunc(strings.TrimLeftFunc(after, between), InWord))
+		from.Offset = len(line) - len(strings.TrimLeftFunc(strings.TrimLeftFunc(after, between), prose.InWord))
 	case by < 0:
 		_, size := utf8.DecodeLastRuneInString(before)
 		from.Offset -= size

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"cairn/app/browse/work"
+	"cairn/app/prose"
 )
 
 // Node is a row that may have others beneath it, which are read in the background when it opens.
@@ -290,7 +291,7 @@ func Paged(start, end int, read func(start, count int) []*Node) []*Node {
 	}
 	for from := start + pageSize; from < end; {
 		first, last := from, from+min(step-(from-start)%step, end-from)
-		title := fmt.Sprintf("[%s … %s]", Grouped(first), Grouped(last-1))
+		title := fmt.Sprintf("[%s … %s]", prose.Grouped(first), prose.Grouped(last-1))
 		nodes = append(nodes, &Node{Name: title, Row: Columns(Dim.Cell(title)), Read: func(context.Context) []*Node {
 			return Paged(first, last, read)
 		}})

@@ -1,8 +1,9 @@
-package view
+package prose
 
 import (
 	"iter"
 	"strings"
+	"unicode"
 )
 
 // Shorter yields ever shorter forms of a function's or a type's name. Its own name is the last thing left.
@@ -65,3 +66,37 @@ func withoutNamespaces(name string) string {
 	}
 	return strings.Join(pieces, "")
 }
+
+// FoldTemplates replaces the arguments of the outermost templates in a name with an ellipsis.
+// A name whose brackets do not pair, as an operator's may not, is left as it is.
+func FoldTemplates(name string) string {
+	if !strings.Contains(name, "<") {
+		return name
+	}
+	var folded strings.Builder
+	depth, start := 0, 0
+	for i, char := range []byte(name) {
+		switch {
+		case char == '<' && depth == 0 && (i == 0 || name[i-1] == '.' || strings.HasSuffix(strings.TrimRight(name[:i], "<"), "operator")):
+			// Rust's <T as Trait>::method says everything between its brackets, as does Python's f.<locals>.g, and an operator has no pair.
+		case char == '<':
+			depth++
+			if depth == 1 {
+				folded.WriteString(name[start:i])
+			}
+		case char == '>' && depth > 0 && name[i-1] != '-':
+			depth--
+			if depth == 0 {
+				folded.WriteString("<…>")
+				start = i + 1
+			}
+		}
+	}
+	if depth != 0 {
+		return name
+	}
+	return folded.String() + name[start:]
+}
+
+// InWord reports whether a character can be part of a name or a number.
+func InWord(char rune) bool { return char == '_' || unicode.IsLetter(char) || unicode.IsDigit(char) }
