@@ -93,8 +93,8 @@ func (f *Family) show() {
 	f.Title = report.Program(round.Members[0]) + ": " + report.Processes(len(round.Members)) + onHost(f.target.Options)
 	f.Caption = "In " + prose.Counted(len(round.groups), "group") + " by their stacks, the rarest first"
 	f.tree.Load("Listing processes", func(context.Context) (nodes []*view.Node) {
-		for _, kin := range round.groups {
-			nodes = append(nodes, f.groupNodes(kin)...)
+		for i, doing := range report.Doings(round.groups) {
+			nodes = append(nodes, f.groupNodes(round.groups[i], doing)...)
 		}
 		var waits []*view.Node
 		for _, wait := range round.waits {
@@ -110,7 +110,7 @@ func (f *Family) show() {
 	})
 }
 
-func (f *Family) groupNodes(kin report.Kin) []*view.Node {
+func (f *Family) groupNodes(kin report.Kin, label string) []*view.Node {
 	var members []*view.Node
 	for _, member := range kin {
 		row := view.Sentence(view.Link.Span(strconv.Itoa(member.PID)), view.Dim.Span("  "+prose.Clip(member.CommandLine, 60)))
@@ -118,7 +118,7 @@ func (f *Family) groupNodes(kin report.Kin) []*view.Node {
 		members = append(members, &view.Node{Name: strconv.Itoa(member.PID), Row: row})
 	}
 	first := kin[0]
-	doing := view.Plain.Span("  " + report.Program(first) + ": " + report.Doing(first))
+	doing := view.Plain.Span("  " + label)
 	row := view.Sentence((view.Number | view.Bold).Span(prose.Grouped(len(kin))+" ×"), doing)
 	node := view.Branch(strconv.Itoa(first.PID), row, false, members)
 	if len(kin) == 1 {

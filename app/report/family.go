@@ -67,8 +67,19 @@ func Program(s *engine.Snapshot) string {
 	return engine.Printable(filepath.Base(s.Executable))
 }
 
-// Doing says where the first of a process's threads stands.
-func Doing(s *engine.Snapshot) string {
+// Doings says where each group's first thread stands, and how those differ that stand in the same place.
+func Doings(groups []Kin) (labels []string) {
+	var stacks []*engine.Stack
+	for _, kin := range groups {
+		stacks, labels = append(stacks, kin[0].Threads()[0].Stack()), append(labels, Program(kin[0])+": "+doing(kin[0]))
+	}
+	for i, difference := range TellApart(stacks, func(i int) string { return labels[i] }) {
+		labels[i] = strings.TrimSuffix(labels[i]+", "+difference, ", ")
+	}
+	return labels
+}
+
+func doing(s *engine.Snapshot) string {
 	thread := s.Threads()[0]
 	stack, text := thread.Stack(), "no stack"
 	if stack.Len() > 0 {
@@ -155,8 +166,9 @@ func (k Kin) IDs() string {
 
 func (f *Family) overview(groups []Kin, discreet bool) (lines []string) {
 	lines = append(lines, fmt.Sprintf("%s, in %s by their stacks", Processes(len(f.members)), plural(len(groups), "group")))
-	for _, kin := range groups {
-		lines = append(lines, fmt.Sprintf("  %d × %s: %s: %s", len(kin), Program(kin[0]), Doing(kin[0]), kin.IDs()))
+	for i, doing := range Doings(groups) {
+		kin := groups[i]
+		lines = append(lines, fmt.Sprintf("  %d × %s: %s", len(kin), doing, kin.IDs()))
 		for _, finding := range kin[0].Findings() {
 			lines = append(lines, "      "+map[bool]string{false: finding.Summary, true: finding.Redacted}[discreet])
 		}

@@ -156,7 +156,7 @@ func (p *FramesPane) row(stack *engine.Stack, index int) view.Row {
 	if p.settings.Arguments {
 		name = append(name, (view.Dim | view.Spare).Span(" "+p.argumentsOf(stack, index)))
 	}
-	where := view.Dim.Short(whereabouts(frame.Place), engine.Position(frame.File, frame.Line))
+	where := view.Dim.Short(report.Whereabouts(frame.Place), engine.Position(frame.File, frame.Line))
 	row := view.Columns(number, name, view.Cell{where})
 	row.Pointed = index == p.selection.index
 	row.Whole = fmt.Sprintf("#%d %s", index, describePlace(frame.Place))
@@ -202,7 +202,7 @@ func (p *FramesPane) AskUnwind() {
 			rows = append(rows, choice(from, view.Plain.ProseCell("as typed"), ""))
 		}
 		for _, c := range candidates() {
-			row := choice(unwindStart{c.PC, c.SP}, placeName(c.Place), whereabouts(c.Place))
+			row := choice(unwindStart{c.PC, c.SP}, placeName(c.Place), report.Whereabouts(c.Place))
 			if view.ParseQuery(typed).Matches(row.String()) {
 				rows = append(rows, row)
 			}

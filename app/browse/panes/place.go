@@ -18,17 +18,6 @@ func placeName(place *engine.Place) view.Cell {
 	return view.Cell{tone.Short(prose.FoldTemplates(place.Title()), place.Title())}
 }
 
-// whereabouts is a place's line, or failing that its module.
-func whereabouts(place *engine.Place) string {
-	switch {
-	case place.File != "":
-		return lineName(place.File, place.Line)
-	case place.Module != nil && place.Function != "":
-		return place.Module.Name
-	}
-	return ""
-}
-
 func lineName(file string, line int) string { return engine.Position(filepath.Base(file), line) }
 
 func describePlace(place *engine.Place) string {

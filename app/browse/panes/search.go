@@ -11,6 +11,7 @@ import (
 	"cairn/app/browse/view"
 	"cairn/app/ordered"
 	"cairn/app/prose"
+	"cairn/app/report"
 	"cairn/engine"
 )
 
@@ -54,7 +55,7 @@ func (p *searchPane) findPlaces(groups []group, text string, found func(view.Row
 		seen := map[*engine.Place]bool{}
 		for i, place := range distinctFrames(g.stack) {
 			wanted := !seen[place] && words.Matches(describePlace(place))
-			if wanted && !found(p.row(g.threads, i, placeName(place), whereabouts(place))) {
+			if wanted && !found(p.row(g.threads, i, placeName(place), report.Whereabouts(place))) {
 				return false
 			}
 			seen[place] = true

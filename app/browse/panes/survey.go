@@ -3,6 +3,7 @@ package panes
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 
@@ -141,7 +142,23 @@ type group struct {
 	stack   *engine.Stack
 	member  *engine.Snapshot // In a family.
 	rank    int              // The lowest is listed first.
-	differs []string         // From others that stand in the same function.
+	differs string           // From others that stand in the same function.
+}
+
+// tellApart says how the groups differ whose rows would have the same name, function and state.
+func tellApart(groups []group) []group {
+	var stacks []*engine.Stack
+	for _, g := range groups {
+		stacks = append(stacks, g.stack)
+	}
+	label := func(i int) string {
+		g := groups[i]
+		return fmt.Sprintln(g.stack.Place(g.stack.Focus()).Title(), common(g.threads, nameOf), common(g.threads, stateOf))
+	}
+	for i, difference := range report.TellApart(stacks, label) {
+		groups[i].differs = difference
+	}
+	return groups
 }
 
 func allThreads(snapshot *engine.Snapshot) []*engine.Thread {

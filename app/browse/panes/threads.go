@@ -111,8 +111,8 @@ func (p *threadsPane) row(threads []*engine.Thread, g group, unmoved map[threadK
 	if stack != nil && stack.Len() > 0 {
 		doing = placeName(stack.Place(stack.Focus()))
 	}
-	if g.differs != nil {
-		doing = append(doing, (view.Dim | view.Spare).Prose("  "+strings.Join(g.differs, ", ")))
+	if g.differs != "" {
+		doing = append(doing, (view.Dim | view.Spare).Prose("  "+g.differs))
 	}
 	state := view.Dim.ProseCell(common(threads, stateOf))
 	if !slices.ContainsFunc(threads, func(t *engine.Thread) bool { return !unmoved[keyOf(t)] }) {

@@ -31,7 +31,7 @@ func (*Runtime) Problems() []string { return nil }
 
 // Role keeps tokio's frames from being taken for the program's own.
 func (*Runtime) Role(p *stack.Place) stack.Role {
-	if isTokio(p.Function) {
+	if isTokio(p.Function) || strings.HasPrefix(strings.TrimPrefix(p.Function, "<"), "parking_lot") { // Its idle threads sleep there.
 		return stack.Library
 	}
 	return stack.Foreign

@@ -1,30 +1,51 @@
-package panes
+package report
 
 import (
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"cairn/app/prose"
 	"cairn/engine"
 )
 
-// tellApart says how the groups differ whose rows would have the same name, function and state.
-func tellApart(groups []group) []group {
-	alike := map[[3]string][]*group{}
-	for i := range groups {
-		if g := &groups[i]; g.stack.Len() > 0 {
-			key := [3]string{g.stack.Place(g.stack.Focus()).Title(), common(g.threads, nameOf), common(g.threads, stateOf)}
-			alike[key] = append(alike[key], g)
+// lookalike is a stack, and how it differs from others that would be listed the same.
+type lookalike struct {
+	stack   *engine.Stack
+	differs []string
+}
+
+// TellApart says in a few words how those of some stacks differ that would be listed with the same label. For the rest it gives "".
+func TellApart(stacks []*engine.Stack, label func(index int) string) (differences []string) {
+	all, alike := make([]lookalike, len(stacks)), map[string][]*lookalike{}
+	for i, stack := range stacks {
+		if all[i].stack = stack; stack.Len() > 0 {
+			alike[label(i)] = append(alike[label(i)], &all[i])
 		}
 	}
 	for _, set := range alike {
 		distinguish(set)
 	}
-	return groups
+	for _, one := range all {
+		differences = append(differences, strings.Join(one.differs, ", "))
+	}
+	return differences
+}
+
+// Whereabouts gives a place's file and line, or else its module, where its title does not.
+func Whereabouts(place *engine.Place) string {
+	switch {
+	case place.File != "":
+		return engine.Position(engine.Printable(filepath.Base(place.File)), place.Line)
+	case place.Module != nil && place.Function != "":
+		return place.Module.Name
+	}
+	return ""
 }
 
 // trait gives a few words about each of some stacks.
-type trait func(set []*group) []string
+type trait func(set []*lookalike) []string
 
 // traits lists ways in which stacks differ, in tiers of ever less interest.
 func traits() [][]trait {
@@ -36,21 +57,21 @@ func traits() [][]trait {
 		firstDiffering(fromTheStart, "from ", (*engine.Place).Title),
 		ofEach(func(s *engine.Stack) string { return prose.Counted(s.Len(), "frame") }),
 	}, {
-		firstDiffering(callers, "from ", whereabouts), firstDiffering(callees, "at ", whereabouts),
+		firstDiffering(callers, "from ", Whereabouts), firstDiffering(callees, "at ", Whereabouts),
 	}, {
 		firstDiffering(callees, "at ", pc), firstDiffering(callers, "from ", pc),
 	}}
 }
 
 // distinguish labels a set by the trait that parts it most, and then each part that is still alike.
-func distinguish(set []*group) {
+func distinguish(set []*lookalike) {
 	if len(set) < 2 {
 		return
 	}
-	var best map[string][]*group
+	var best map[string][]*lookalike
 	for _, tier := range traits() {
 		for _, describe := range tier {
-			parts := map[string][]*group{}
+			parts := map[string][]*lookalike{}
 			for i, label := range describe(set) {
 				parts[label] = append(parts[label], set[i])
 			}
@@ -73,7 +94,7 @@ func distinguish(set []*group) {
 }
 
 func ofEach(describe func(*engine.Stack) string) trait {
-	return func(set []*group) (labels []string) {
+	return func(set []*lookalike) (labels []string) {
 		for _, g := range set {
 			labels = append(labels, describe(g.stack))
 		}
@@ -91,7 +112,7 @@ func fromTheStart(stack *engine.Stack, _, distance int) int { return stack.Len()
 // firstDiffering goes along the stacks until they differ.
 func firstDiffering(along path, prefix string, describe func(*engine.Place) string) trait {
 	const farthest = 64
-	return func(set []*group) []string {
+	return func(set []*lookalike) []string {
 		labels, focus := make([]string, len(set)), make([]int, len(set))
 		for i, g := range set {
 			focus[i] = g.stack.Focus()
