@@ -113,7 +113,7 @@ func (s *Snapshot) scriptProblem() string {
 		"to show the types that they are for, put a natvis file beside the program, or name one (--natvis).", scripts[0])
 }
 
-// gdbScripts lists what gdb would load for a module, but for Rust's printers, whose types Cairn knows.
+// gdbScripts lists what gdb would load for a module, but for the scripts that come with a language, whose types Cairn knows.
 func gdbScripts(m *module.Module) (scripts []string) {
 	if m.Binary() == nil {
 		return nil
@@ -125,7 +125,7 @@ func gdbScripts(m *module.Module) (scripts []string) {
 	for entry := range bytes.SplitSeq(section, []byte{0}) {
 		// A byte says what kind it is. Then comes a file's name, or a name and a line break before the script itself.
 		name, _, _ := strings.Cut(string(entry[min(len(entry), 1):]), "\n")
-		if name != "" && name != "gdb_load_rust_pretty_printers.py" {
+		if name != "" && name != "gdb_load_rust_pretty_printers.py" && !strings.HasSuffix(name, "/runtime/runtime-gdb.py") {
 			scripts = append(scripts, name)
 		}
 	}

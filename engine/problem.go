@@ -110,6 +110,9 @@ func (s *Snapshot) fileProblems() (problems []string, missing, unverified string
 	byStatus := map[Status][]*module.Module{}
 	for _, m := range s.modules.All() {
 		status := m.Status()
+		if status == Missing && m.Name == "[vdso]" { // A minidump leaves it out, and no file has it.
+			continue
+		}
 		byStatus[status] = append(byStatus[status], m)
 		if status == Unread {
 			continue

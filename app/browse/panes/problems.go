@@ -31,7 +31,7 @@ func missingFiles(snapshot *engine.Snapshot) string {
 	const mostNamed = 3
 	var paths []string
 	for _, module := range snapshot.Modules() {
-		if module.Status() == engine.Missing {
+		if module.Status() == engine.Missing && module.Name != "[vdso]" {
 			paths = append(paths, module.Path)
 		}
 	}

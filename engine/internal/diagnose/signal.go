@@ -58,8 +58,10 @@ func (c *Case) SentByAnother(signal *target.Signal) bool {
 func (c *Case) Signalled(t *stack.Thread, signal *target.Signal, own int) Finding {
 	const bySeccomp, byDispatch = 1, 2
 	name, where := cmp.Or(unix.SignalName(signal.Number), fmt.Sprintf("Signal %d", signal.Number)), Where(t.Frame(own))
-	if signal.HasInfo && signal.Code > 0 && own == OwnFrame(t, 0) {
+	if first, found := t.Stack().OwnFrame(0); signal.HasInfo && signal.Code > 0 && own == OwnFrame(t, 0) {
 		where = culprit(t, 0)
+	} else if found && first < own && t.Frame(first).Function == "" { // own is only the first that has a name.
+		where = Where(t.Frame(first)) + ", under " + where
 	}
 	finding, call := NewFinding(Signal, t, "%s arrived in %s", name, where), c.callOf(t).Name
 	switch meaning := meanings[signalCode{signal.Number, signal.Code}]; {
