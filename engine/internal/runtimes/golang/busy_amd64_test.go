@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"golang.org/x/arch/x86/x86asm"
+	"golang.org/x/sys/unix"
 
 	"cairn/engine"
 	"cairn/testdata/inspect"
@@ -75,7 +76,10 @@ func checkAt(t *testing.T, exe string, addr uint64, tries int) (reached bool) {
 	pid := lab.Start(t, exe).PID
 	memory := step.Must(os.OpenFile(fmt.Sprintf("/proc/%d/mem", pid), os.O_WRONLY, 0))
 	defer memory.Close()
+	step.Must(0, unix.Kill(pid, unix.SIGSTOP)) // No thread may meet half of the jump.
+	step.Must(unix.Wait4(pid, nil, unix.WUNTRACED, nil))
 	step.Must(memory.WriteAt([]byte{0xeb, 0xfe}, int64(addr)))
+	step.Must(0, unix.Kill(pid, unix.SIGCONT))
 	for ; tries > 0 && !reached; tries-- {
 		s := step.Must(engine.Attach(t.Context(), pid, engine.Options{}))
 		goroutines, _ := s.Goroutines()
