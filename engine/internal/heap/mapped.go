@@ -69,7 +69,8 @@ func (w *walker) searchMappings(pages int) {
 	seeksArena := func() bool { return main.Scattered && scattered+glibc.Page <= main.Size }
 	for _, everyPage := range []bool{false, true} {
 		spans, reached := w.unexplained(), arch.Addr(0)
-		for _, span := range spans {
+		for i, span := range spans {
+			w.glance(i)
 			at := max(reached, (span.Start+glibc.Page-1)&^(glibc.Page-1))
 			for kept := at; at < span.End && (seeksBlocks() || seeksArena()); {
 				if end := w.addMapped(at, taken); end != 0 {

@@ -32,7 +32,7 @@ func (r *Runtime) deferredBy(t *stack.Thread) iter.Seq[deferred] {
 	g, table := r.goroutineOf(t), r.tableOf(r.module())
 	s := g.scheduler
 	return func(yield func(deferred) bool) {
-		record := s.types.pointee(s.g, "_defer")
+		record := s.pointee(s.g, "_defer")
 		head, _ := s.member(s.g, "_defer")
 		call, _ := s.member(record, "fn")
 		link, _ := s.member(record, "link")
@@ -76,7 +76,7 @@ func (s *scheduler) openDefers(frame stack.Frame, info *binread.Cursor) (closure
 	}
 	bits, _ := s.memory.Uint(end-arch.Addr(info.ULEB()), 1)
 	var slots [8]arch.Addr
-	if _, err := s.member(s.types.pointee(s.g, "_defer"), "openDefer"); err == nil { // Before Go 1.22 each has its own offset, the last first.
+	if _, err := s.member(s.pointee(s.g, "_defer"), "openDefer"); err == nil { // Before Go 1.22 each has its own offset, the last first.
 		for i := min(info.ULEB(), uint64(len(slots))); i > 0; i-- {
 			slots[i-1] = end - arch.Addr(info.ULEB())
 		}
