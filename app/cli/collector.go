@@ -12,7 +12,7 @@ import (
 // A heap of a few megabytes gets more room than that, or it would be collected all the time. The user's GOGC overrides this.
 // Beside GOGC=100, it lowers the peak by 11% for ceph-osd and by 13 to 29% for Go programs, for 8% and 20 to 55% more processor time.
 func keepHeapSmall() (undo func()) {
-	const leastPercent, mostPercent, leastRoom = 33, 300, 8 << 20
+	const leastPercent, mostPercent, leastRoom = 33, 200, 4 << 20
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}

@@ -193,6 +193,7 @@ func (rt *Runtime) lockedInFrames(t *stack.Thread, own *javaThread) (objects []a
 	if v.reader().flag("LockingMode") == lightweight {
 		return nil
 	}
+	t.Visit()
 	w, c := rt.walker(t, func(*unwind.Cursor) error { return unwind.ErrOutermost }), t.Start()
 	var callee *unwind.Cursor
 	for range stack.MaxFrames {
