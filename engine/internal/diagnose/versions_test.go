@@ -11,16 +11,16 @@ import (
 )
 
 func TestVersionsOfLastWordsWithTheNewestGCC(t *testing.T) {
-	gcc := filepath.Join(lab.Conda(t, "gxx"), "bin", "x86_64-conda-linux-gnu-")
+	gcc := filepath.Join(lab.Conda(t, "gxx=16"), "bin", "x86_64-conda-linux-gnu-")
 	expect(t, host, lab.Build(t, "findings/words.cpp", gcc+"g++"+hardened), lastWords, lastWordsOfLibstdcxx)
 	checkSanitizersReports(t, gcc+"gcc")
 }
 
 func TestVersionsOfLastWordsOfTheNewestLibraries(t *testing.T) {
-	prefix := lab.Conda(t, "libabseil", "glog", "libcxx-devel")
+	prefix := lab.Conda(t, "libabseil=20260526", "glog=0.7", "libcxx-devel=22")
 	lib := filepath.Join(prefix, "lib")
 	paths := " -g -O2 -w -isystem " + prefix + "/include -L" + lib + " -Wl,-rpath," + lib
-	gxx := filepath.Join(lab.Conda(t, "gxx"), "bin", "x86_64-conda-linux-gnu-g++") + paths
+	gxx := filepath.Join(lab.Conda(t, "gxx=16"), "bin", "x86_64-conda-linux-gnu-g++") + paths
 	t.Setenv("PKG_CONFIG_PATH", filepath.Join(lib, "pkgconfig"))
 	abseil := strings.Fields(lab.Run(t, ".", "pkg-config", "--libs", "absl_statusor", "absl_log", "absl_check"))
 	expect(t, host, lab.Build(t, "findings/loggers.cpp", gxx+" -DABSEIL", abseil...), loggers["ABSEIL"], map[string]string{

@@ -10,7 +10,7 @@ import (
 )
 
 func TestVersionsOfRust(t *testing.T) {
-	for _, version := range []string{"rust=1.70", "rust"} {
+	for _, version := range []string{"rust=1.70", "rust=1.96"} {
 		t.Run(version, func(t *testing.T) {
 			rustc := filepath.Join(lab.Conda(t, version), "bin", "rustc") + " -C linker=cc"
 			for _, flags := range []string{"", " -O -C symbol-mangling-version=v0"} {
