@@ -32,7 +32,7 @@ func heapCommand() *cobra.Command {
 			case err != nil:
 				return err
 			case launch.Path == "" && launch.PID == 0:
-				return errors.New("name a core, or a process with --pid")
+				return errNoTarget
 			case h.groups < 0:
 				return errors.New("--groups takes no negative number")
 			}

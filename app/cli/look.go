@@ -14,7 +14,6 @@ import (
 	"cairn/app/browse/view"
 	"cairn/app/report"
 	"cairn/app/terminal"
-	"cairn/engine"
 )
 
 // look is a command that prints what one of the window's panes shows.
@@ -22,7 +21,6 @@ type look struct {
 	target  targetFlags
 	thread  string
 	frame   int
-	style   engine.Style
 	operand bool // Its first argument says what to look at.
 	rows    func(ctx context.Context, from panes.Printer, operand string, print func(view.Row) bool) error
 }
@@ -85,7 +83,7 @@ func (l *look) run(command *cobra.Command, args []string) error {
 	case l.operand && (strings.Trim(operand, ` "`) == "" || launch.Path == "" && launch.PID == 0):
 		return errors.New("say what to look for, and then name a core, or a process with --pid")
 	case launch.Path == "" && launch.PID == 0:
-		return errors.New("name a core, or a process with --pid")
+		return errNoTarget
 	}
 	snapshot, err := open(command, launch)
 	if err != nil {
@@ -104,7 +102,7 @@ func (l *look) run(command *cobra.Command, args []string) error {
 		return fmt.Errorf("there is no frame %d in %s", l.frame, thread.Title())
 	}
 	out, screen, printed := bufio.NewWriter(command.OutOrStdout()), terminal.Of(command.OutOrStdout()), 0
-	err = l.rows(command.Context(), panes.NewPrinter(snapshot, stack, l.frame, l.style), operand, func(row view.Row) bool {
+	err = l.rows(command.Context(), panes.NewPrinter(snapshot, stack, l.frame), operand, func(row view.Row) bool {
 		printed++
 		_, err := fmt.Fprintln(out, rowText(row, screen))
 		return err == nil && (screen.Width == 0 || out.Flush() == nil) // A search can take a while.

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"cairn/app/report"
@@ -19,7 +17,7 @@ func natvisCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			launch, err := target.launch(command, args)
 			if err == nil && launch.Path == "" && launch.PID == 0 {
-				err = errors.New("name a core, or a process with --pid")
+				err = errNoTarget
 			}
 			if err != nil {
 				return err

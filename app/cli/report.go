@@ -36,7 +36,7 @@ func reportCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			launch, err := target.launch(command, args)
 			if err == nil && launch.Path == "" && launch.PID == 0 {
-				err = errors.New("name a core, or a process with --pid")
+				err = errNoTarget
 			}
 			if err == nil {
 				err = r.check(command)

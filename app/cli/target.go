@@ -14,6 +14,8 @@ import (
 	"cairn/engine"
 )
 
+var errNoTarget = errors.New("name a core, or a process with --pid")
+
 // targetFlags say what to open, and where its files are.
 type targetFlags struct {
 	pids      []int

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"cairn/app/ordered"
 	"cairn/engine"
 )
 
@@ -20,13 +19,8 @@ type Kin []*engine.Snapshot
 
 // GroupProcesses gathers a family's members. Those with a finding come first, and then the rarest, which say the most.
 func GroupProcesses(members []*engine.Snapshot) (groups []Kin) {
-	position := map[[sha256.Size]byte]int{}
-	for member, key := range ordered.Map(members, likeness) {
-		if _, seen := position[key]; !seen {
-			position[key] = len(groups)
-			groups = append(groups, nil)
-		}
-		groups[position[key]] = append(groups[position[key]], member)
+	for _, kin := range groupBy(members, likeness) {
+		groups = append(groups, kin)
 	}
 	slices.SortStableFunc(groups, func(a, b Kin) int {
 		return cmp.Or(min(len(b[0].Findings()), 1)-min(len(a[0].Findings()), 1), len(a)-len(b))
@@ -86,7 +80,7 @@ func doing(s *engine.Snapshot) string {
 		place := stack.Place(stack.Focus())
 		text = place.Title()
 		if place.File != "" {
-			text += " (" + engine.Position(engine.Printable(filepath.Base(place.File)), place.Line) + ")"
+			text += " (" + Whereabouts(place) + ")"
 		}
 	}
 	if thread.Syscall != "" {

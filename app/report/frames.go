@@ -29,7 +29,7 @@ func (o Options) outline(stack *engine.Stack) (lines []line, rest string) {
 	}
 	foldable := o.foldable(stack)
 	for i := 0; i < count; i++ {
-		if o.brief && foldable(i) {
+		if foldable(i) {
 			start := i
 			for i+1 < count && foldable(i+1) && (len(cycles) == 0 || i+1 != cycles[0].Start+cycles[0].Period || foldable(cycles[0].End()-1)) {
 				i++

@@ -68,15 +68,15 @@ func gather[T comparable](threads []*engine.Thread, trait func(*engine.Thread) T
 	return groups
 }
 
-// groupBy keeps the order of each group's first thread.
-func groupBy[T comparable](threads []*engine.Thread, trait func(*engine.Thread) T) (groups [][]*engine.Thread) {
+// groupBy keeps the order of each group's first item.
+func groupBy[Item any, T comparable](items []Item, trait func(Item) T) (groups [][]Item) {
 	position := map[T]int{}
-	for t, k := range ordered.Map(threads, trait) {
+	for item, k := range ordered.Map(items, trait) {
 		if _, seen := position[k]; !seen {
 			position[k] = len(groups)
 			groups = append(groups, nil)
 		}
-		groups[position[k]] = append(groups[position[k]], t)
+		groups[position[k]] = append(groups[position[k]], item)
 	}
 	return groups
 }

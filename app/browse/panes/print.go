@@ -15,8 +15,8 @@ type Printer struct {
 }
 
 // NewPrinter selects a frame. Its stack may be empty.
-func NewPrinter(snapshot *engine.Snapshot, stack *engine.Stack, frame int, style engine.Style) Printer {
-	return Printer{frameRef{stack, frame, style}, &Pane{selection: &Selection{Snapshot: snapshot}}}
+func NewPrinter(snapshot *engine.Snapshot, stack *engine.Stack, frame int) Printer {
+	return Printer{frameRef{stack: stack, index: frame}, &Pane{selection: &Selection{Snapshot: snapshot}}}
 }
 
 func (p Printer) memory() *MemoryPane { return &MemoryPane{Pane: p.pane} }

@@ -16,7 +16,8 @@ func stuck(queue []wait, cause, what string) Finding {
 	finding := Finding{Kind: Stuck, Cause: cause}
 	for i, w := range queue {
 		finding.Threads = append(finding.Threads, w.Thread)
-		if own := OwnFrame(w.Thread, w.start); i < named {
+		if i < named {
+			own := OwnFrame(w.Thread, w.start)
 			finding.Add(w.Thread, own, "Thread %d waits in %s", w.ID, Where(w.Frame(own)))
 		}
 	}
@@ -36,7 +37,7 @@ func (s *standstill) abandoned() (findings []Finding) {
 		}
 		w := s.confirmed(queue[0])
 		finding, found := s.orphaned(w, queue)
-		if !found && w.Object == glibc.Lock && containsAny(strings.Join(w.libraryCalls(), " "), []string{"lock_wait_private"}) {
+		if !found && w.Object == glibc.Lock && strings.Contains(strings.Join(w.libraryCalls(), " "), "lock_wait_private") {
 			finding, found = s.internal(queue)
 		}
 		if found && s.roster().isWhole() {

@@ -5,6 +5,7 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/binread"
+	"cairn/engine/internal/runtimes/records"
 	"cairn/engine/internal/stack"
 )
 
@@ -20,6 +21,24 @@ func (t *Table) record(f function, index uint64) *binread.Cursor {
 	return nil
 }
 
+// deferLayout is where a goroutine's deferred calls are recorded. Goroutines are read without it too.
+type deferLayout struct {
+	head, call, link, sp records.Member
+	known                bool
+	ownOffsets           bool // Before Go 1.22 each slot in a frame has its own, the last first.
+}
+
+func readDeferLayout(all *types, g descriptor) (d deferLayout) {
+	record := all.pointee(g, "_defer")
+	d.head, _ = all.member(g, "_defer")
+	d.call, _ = all.member(record, "fn")
+	d.link, _ = all.member(record, "link")
+	sp, lacking := all.member(record, "sp")
+	_, newer := all.member(record, "openDefer")
+	d.sp, d.known, d.ownOffsets = sp, lacking == nil, newer == nil
+	return d
+}
+
 // deferred is a call that a frame will make when it returns.
 type deferred struct {
 	frame   int
@@ -32,14 +51,9 @@ func (r *Runtime) deferredBy(t *stack.Thread) iter.Seq[deferred] {
 	g, table := r.goroutineOf(t), r.tableOf(r.module())
 	s := g.scheduler
 	return func(yield func(deferred) bool) {
-		record := s.pointee(s.g, "_defer")
-		head, _ := s.member(s.g, "_defer")
-		call, _ := s.member(record, "fn")
-		link, _ := s.member(record, "link")
-		sp, lacking := s.member(record, "sp")
-		listed := map[arch.Addr][]arch.Addr{}
-		for at, n := s.pointer(g.record, head), 0; at != 0 && lacking == nil && n < mostListed; at, n = s.pointer(at, link), n+1 {
-			listed[s.pointer(at, sp)] = append(listed[s.pointer(at, sp)], s.pointer(at, call))
+		d, listed := s.defers, map[arch.Addr][]arch.Addr{}
+		for at, n := s.pointer(g.record, d.head), 0; at != 0 && d.known && n < mostListed; at, n = s.pointer(at, d.link), n+1 {
+			listed[s.pointer(at, d.sp)] = append(listed[s.pointer(at, d.sp)], s.pointer(at, d.call))
 		}
 		for i := range t.Len() {
 			place := t.Stack().Place(i)
@@ -76,7 +90,7 @@ func (s *scheduler) openDefers(frame stack.Frame, info *binread.Cursor) (closure
 	}
 	bits, _ := s.memory.Uint(end-arch.Addr(info.ULEB()), 1)
 	var slots [8]arch.Addr
-	if _, err := s.member(s.pointee(s.g, "_defer"), "openDefer"); err == nil { // Before Go 1.22 each has its own offset, the last first.
+	if s.defers.ownOffsets {
 		for i := min(info.ULEB(), uint64(len(slots))); i > 0; i-- {
 			slots[i-1] = end - arch.Addr(info.ULEB())
 		}

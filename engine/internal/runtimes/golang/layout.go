@@ -18,7 +18,7 @@ type layout struct {
 	reasons objfile.Addr   // The names of the reasons to wait, or 0.
 	states  objfile.Addr   // Those of the statuses, or 0.
 
-	g                                              descriptor
+	defers                                         deferLayout
 	gSize, mSize                                   uint64
 	id, status, waitReason, creator, start, labels records.Member
 	low, high, thread, lockedTo, panicking, self   records.Member
@@ -45,7 +45,7 @@ func readLayout(t *Table) (*layout, error) {
 	}
 	m := all.pointee(g, "m")
 	l := &layout{
-		types: all, g: g, gSize: g.size, mSize: m.size,
+		types: all, defers: readDeferLayout(all, g), gSize: g.size, mSize: m.size,
 		id: need(g, "goid"), status: need(g, "atomicstatus"), waitReason: need(g, "waitreason"),
 		creator: need(g, "gopc"), start: need(g, "startpc"), labels: need(g, "labels"),
 		low: need(g, "stack.lo"), high: need(g, "stack.hi"), thread: need(g, "m"), lockedTo: need(g, "lockedm"), panicking: need(g, "_panic"),

@@ -9,6 +9,7 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/syscalls"
+	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/runtimes/records"
 	"cairn/engine/internal/stack"
 )
@@ -62,7 +63,7 @@ func (p *Runtime) otherWaiters(lock arch.Addr) string {
 	if len(ids) > named {
 		words = append(words, fmt.Sprintf("%d more", len(ids)-named))
 	}
-	return " (its waiters are threads " + strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1] + ")"
+	return " (its waiters are threads " + target.And(words) + ")"
 }
 
 func (p *Runtime) waitOf(t *stack.Thread) wait {
