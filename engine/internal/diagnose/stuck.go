@@ -79,7 +79,11 @@ func (s *standstill) internal(queue []wait) (Finding, bool) {
 	isLibc := func(p *stack.Place) bool { return p.Module == libc.Module && p.Library && p.Kind != stack.Signal }
 	var suspects []libraryCall
 	for i, w := range queue {
-		for _, call := range libraryCallsOf(w.Thread, w.start, isLibc)[1:] {
+		calls := libraryCallsOf(w.Thread, w.start, isLibc)
+		if len(calls) == 0 { // It sleeps on the same word from outside the library, so that is not the library's alone.
+			return Finding{}, false
+		}
+		for _, call := range calls[1:] {
 			if suspects = append(suspects, call); !call.interrupted() || !containsAny(call.name(), allocating) {
 				continue
 			}
