@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 
 	"cairn/engine/internal/stack"
@@ -77,6 +76,8 @@ const MaxFound = stack.MaxFound
 
 // FindGlobals reads the globals, statics and thread-locals of all modules whose names contain text, in any case.
 func (f *Frame) FindGlobals(ctx context.Context, text string) []*Variable {
+	ctx, release := f.snapshot().untilClosed(ctx)
+	defer release()
 	return f.read(func(f stack.Frame) []variable.Variable { return f.FindGlobals(ctx, text) })
 }
 
@@ -105,11 +106,8 @@ const MaxDisassembly = stack.MaxDisassembly
 type Instruction = stack.Instruction
 
 // Disassembly decodes the function that the frame stands in. Where its start is not known, it begins at the PC.
-func (f *Frame) Disassembly() (lines []Instruction, err error) {
-	if failure := f.snapshot().read(func() { lines, err = f.inner().Disassembly() }); failure != nil {
-		return nil, failure
-	}
-	return lines, err
+func (f *Frame) Disassembly() ([]Instruction, error) {
+	return trying(f.snapshot(), func() ([]Instruction, error) { return f.inner().Disassembly() })
 }
 
 // Layout is where a type's members lie.
@@ -119,9 +117,8 @@ type Layout = stack.Layout
 type Field = stack.Field
 
 // Layout describes the type that text names, or that of an expression. For a pointer, it is that of its target.
-func (f *Frame) Layout(text string) (layout Layout, err error) {
-	failure := f.snapshot().read(func() { layout, err = f.inner().Layout(text) })
-	return layout, cmp.Or(failure, err)
+func (f *Frame) Layout(text string) (Layout, error) {
+	return trying(f.snapshot(), func() (Layout, error) { return f.inner().Layout(text) })
 }
 
 // CallSite is a call in a function.

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,10 +55,10 @@ func (v *Variable) Block() (block Block, known bool) {
 // WalkHeap walks a heap that is too large to be walked unasked, and reports whether there is one.
 // Values that are read afterwards know their blocks.
 func (s *Snapshot) WalkHeap(ctx context.Context) (large bool, err error) {
-	if failure := s.read(func() { _, err = s.heap.Walk(ctx) }); failure != nil {
-		return false, failure
-	}
-	return s.heap.Walked(), err
+	ctx, release := s.untilClosed(ctx)
+	defer release()
+	_, err = trying(s, func() (*heap.Heap, error) { return s.heap.Walk(ctx) })
+	return err == nil && s.heap.Walked(), err
 }
 
 // Heap is an account of what a process's memory went to. It is valid while its snapshot is open.
@@ -85,10 +84,11 @@ func (s *Snapshot) Heap(ctx context.Context) (*Heap, error) {
 	if s.Partial() {
 		return nil, ErrPartial
 	}
-	var c *heap.Census
-	var err error
-	if failure := s.read(func() { c, err = s.heap.Census(ctx) }); failure != nil || err != nil {
-		return nil, cmp.Or(failure, err)
+	ctx, release := s.untilClosed(ctx)
+	defer release()
+	c, err := trying(s, func() (*heap.Census, error) { return s.heap.Census(ctx) })
+	if err != nil {
+		return nil, err
 	}
 	h := &Heap{
 		Shares: c.Shares, Allocator: c.Other, Counted: c.Read, Partial: c.Partial, LeaksKnown: c.LeaksKnown, InUse: c.InUse, Free: c.Free,

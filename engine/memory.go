@@ -20,11 +20,8 @@ func (s *Snapshot) Regions() []Region { return s.memory.Regions }
 type MemoryError = memory.Error
 
 // ReadMemory fills all of into from addr on, or says why it cannot.
-func (s *Snapshot) ReadMemory(addr Addr, into []byte) (err error) {
-	if failure := s.read(func() { err = s.memory.ReadMemory(addr, into) }); failure != nil {
-		return failure
-	}
-	return err
+func (s *Snapshot) ReadMemory(addr Addr, into []byte) error {
+	return s.try(func() error { return s.memory.ReadMemory(addr, into) })
 }
 
 // Describe says what lies at an address: a symbol, a place in a module, a freed block or a thread's stack. It is "" for any other.

@@ -137,9 +137,11 @@ func (m *moment) start(ctx context.Context, options Options) (*Snapshot, error) 
 	s, err := m.snapshot(options)
 	for err == nil && options.Debuginfod {
 		// A file that arrives can lengthen a stack, into modules that lack files too.
+		stop := context.AfterFunc(ctx, s.Close)
 		for _, t := range s.threads {
 			t.Stack()
 		}
+		stop()
 		var arrived atomic.Bool
 		_ = s.Download(ctx, func() { arrived.Store(true) }) // Problems has the failures.
 		if ctx.Err() == nil && !arrived.Load() {

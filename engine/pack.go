@@ -31,17 +31,12 @@ type Packed struct {
 
 // SavePack writes one file that [Open] reads on any machine, and that only its owner can read. It appears whole or not at all.
 // A file that is there gives fs.ErrExist unless replace is set.
-func (s *Snapshot) SavePack(ctx context.Context, path string, replace bool, options PackOptions) (Packed, error) {
-	out, err := startSave(path, replace)
-	if err != nil {
-		return Packed{}, saveError(path, err)
-	}
-	defer out.Close()
-	packed, err := s.WritePack(ctx, out, options)
-	if err == nil {
-		err = out.Commit(path, replace)
-	}
-	return packed, saveError(path, err)
+func (s *Snapshot) SavePack(ctx context.Context, path string, replace bool, options PackOptions) (packed Packed, err error) {
+	err = saveFile(path, replace, func(out io.Writer) error {
+		packed, err = s.WritePack(ctx, out, options)
+		return err
+	})
+	return packed, err
 }
 
 // WritePack is SavePack to a stream.
@@ -51,14 +46,18 @@ func (s *Snapshot) WritePack(ctx context.Context, to io.Writer, options PackOpti
 		return Packed{}, err
 	}
 	defer own.Close()
+	defer context.AfterFunc(ctx, own.Close)()
 	manifest, err := own.manifest(ctx, options)
 	if err == nil {
 		err = own.writePack(ctx, to, manifest, "Packing ")
 	}
-	return Packed{len(manifest.Files), own.Problems()}, err
+	if err != nil {
+		return Packed{}, cmp.Or(ctx.Err(), err)
+	}
+	return Packed{len(manifest.Files), own.Problems()}, nil
 }
 
-func (s *Snapshot) writePack(ctx context.Context, to io.Writer, manifest pack.Manifest, verb string) (err error) {
+func (s *Snapshot) writePack(ctx context.Context, to io.Writer, manifest pack.Manifest, verb string) error {
 	advance, finish := s.options.task(verb + filepath.Base(cmp.Or(s.Executable, s.Path)))
 	defer finish()
 	contents := pack.Dumped(s.process)
@@ -66,8 +65,7 @@ func (s *Snapshot) writePack(ctx context.Context, to io.Writer, manifest pack.Ma
 		contents.Size = core.Size(s.process)
 		contents.Write = func(to io.Writer) error { return core.Write(ctx, to, s.process, func(_, _ int64) {}) }
 	}
-	failure := s.read(func() { err = pack.Write(ctx, to, manifest, contents, advance) })
-	return cmp.Or(failure, err)
+	return s.try(func() error { return pack.Write(ctx, to, manifest, contents, advance) })
 }
 
 // manifest reads every stack, since that is what makes a runtime look for its files.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"cairn/engine/internal/base/draft"
+	"cairn/engine/internal/base/mapfile"
 	"cairn/engine/internal/capture/core"
 	"cairn/engine/internal/capture/pack"
 	"cairn/engine/internal/capture/target"
@@ -50,16 +51,26 @@ func (s *Snapshot) Save(ctx context.Context, path string, replace bool) error {
 	if !s.Live {
 		return saveError(path, errors.New("this snapshot is a core already; copy its file"))
 	}
+	if !s.enter() { // The memory stays until it is written, even if the snapshot is closed meanwhile.
+		return saveError(path, ErrClosed)
+	}
+	defer s.leave()
+	return saveFile(path, replace, func(out io.Writer) error {
+		return mapfile.Guard(func() error { return writeCore(ctx, out, s.process, s.options) })
+	})
+}
+
+// saveFile has a file appear at path once write has filled it.
+func saveFile(path string, replace bool, write func(io.Writer) error) error {
 	out, err := startSave(path, replace)
 	if err != nil {
 		return saveError(path, err)
 	}
 	defer out.Close()
-	failure := s.read(func() { err = writeCore(ctx, out, s.process, s.options) })
-	if err = cmp.Or(failure, err); err == nil {
-		err = out.Commit(path, replace)
+	if err := write(out); err != nil {
+		return saveError(path, err)
 	}
-	return saveError(path, err)
+	return saveError(path, out.Commit(path, replace))
 }
 
 // Saved tells of a core that was written from a running process.
@@ -113,7 +124,20 @@ func writeCore(ctx context.Context, to io.Writer, process *target.Process, optio
 	advance, finish := options.task("Saving the core")
 	defer finish()
 	if process.Dump != nil { // Another machine has written it.
-		return pack.Dumped(process).Write(to)
+		return pack.Dumped(process).Write(cancellable{ctx, to})
 	}
 	return core.Write(ctx, to, process, advance)
+}
+
+// cancellable is a writer that fails once a context has ended.
+type cancellable struct {
+	ctx context.Context
+	to  io.Writer
+}
+
+func (c cancellable) Write(data []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.to.Write(data)
 }

@@ -8,11 +8,12 @@
 package engine
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -65,8 +66,9 @@ type Snapshot struct {
 	public    lazy.Map[*module.Module, *Module]
 
 	users   atomic.Int64 // One for each read in progress, and one until Close.
-	closing sync.Once
 	closed  atomic.Bool
+	life    context.Context // Ends with Close.
+	end     context.CancelFunc
 	failure atomic.Pointer[error] // Why nothing more can be read.
 }
 
@@ -99,10 +101,11 @@ func newSnapshot(process *target.Process, modules *module.Set, from origin) *Sna
 		origin: from, process: process, modules: modules, memory: modules.Memory,
 	}
 	s.users.Store(1)
+	s.life, s.end = context.WithCancel(context.Background())
 	if main := modules.Main(); main != nil {
 		s.Executable = main.Path
 	}
-	s.target = stack.NewTarget(process, &program.Program{Modules: modules, Busy: s.busy})
+	s.target = stack.NewTarget(process, &program.Program{Modules: modules, Busy: s.busy, Context: s.life})
 	s.target.Read, s.target.JITMaps = s.read, s.options.JITMaps
 	if process.Bundle != nil {
 		s.target.JITMaps = slices.Concat(s.options.JITMaps, process.Bundle.JITMaps)
@@ -138,12 +141,12 @@ func (s *Snapshot) busy(task string) (done func()) {
 	return func() { report(Progress{Task: Printable(task), Finished: true}) }
 }
 
-// Close frees the snapshot, once the reads in progress have ended. What was read from it stays valid.
+// Close frees the snapshot. The reads in progress give up soon, with ErrClosed. What was read before stays valid.
 func (s *Snapshot) Close() {
-	s.closing.Do(func() {
-		s.closed.Store(true)
+	if !s.closed.Swap(true) {
+		s.end()
 		s.leave()
-	})
+	}
 }
 
 func (s *Snapshot) enter() bool {
@@ -181,17 +184,40 @@ func (s *Snapshot) read(work func()) error {
 	})
 	if err != nil {
 		s.failure.Store(new(err))
+	} else if s.closed.Load() {
+		return ErrClosed
 	}
 	return err
 }
 
-// reading is read for work with a result, which is the zero value after an error.
-func reading[T any](s *Snapshot, work func() T) (result T, err error) {
-	if err = s.read(func() { result = work() }); err != nil {
+// try is read for work that can fail by itself.
+func (s *Snapshot) try(work func() error) (err error) {
+	failure := s.read(func() { err = work() })
+	return cmp.Or(failure, err)
+}
+
+// trying is try for work with a result, which is the zero value if the snapshot cannot be read.
+func trying[T any](s *Snapshot, work func() (T, error)) (result T, err error) {
+	if failure := s.read(func() { result, err = work() }); failure != nil {
 		var none T
-		return none, err
+		return none, failure
 	}
-	return result, nil
+	return result, err
+}
+
+// untilClosed gives a context that Close ends too.
+func (s *Snapshot) untilClosed(ctx context.Context) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(s.life, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
+// reading is read for work with a result, which is the zero value after an error.
+func reading[T any](s *Snapshot, work func() T) (T, error) {
+	return trying(s, func() (T, error) { return work(), nil })
 }
 
 // Printable escapes what in a target's text is not text: control characters and invalid UTF-8.

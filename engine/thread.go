@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -46,13 +45,11 @@ func (s *Snapshot) Threads() []*Thread { return slices.Clip(s.threads) }
 
 // Tasks lists the work that the program's runtimes schedule themselves, the crashed task first.
 // With an error, the list is those that could be read. Problems has the error too.
-func (s *Snapshot) Tasks() (tasks []*Thread, err error) {
-	failure := s.read(func() {
-		var all []*stack.Thread
-		all, err = s.target.AllTasks()
-		tasks = s.tasks.Get(func() []*Thread { return each(all, s.threadOf) })
+func (s *Snapshot) Tasks() ([]*Thread, error) {
+	return trying(s, func() ([]*Thread, error) {
+		all, err := s.target.AllTasks()
+		return slices.Clip(s.tasks.Get(func() []*Thread { return each(all, s.threadOf) })), err
 	})
-	return slices.Clip(tasks), cmp.Or(failure, err)
 }
 
 // Goroutines is those of Tasks that are a Go program's.
@@ -113,18 +110,16 @@ func (s *Snapshot) Prepare(threads []*Thread) {
 
 // Unwind calls walk with a cursor on the thread's innermost frame, and gives its error.
 // The cursor and its copies read the snapshot's files, so they must not be used after walk returns, nor by other goroutines.
-func (t *Thread) Unwind(walk func(unwind.Cursor) error) (err error) {
-	failure := t.snapshot.read(func() {
+func (t *Thread) Unwind(walk func(unwind.Cursor) error) error {
+	return t.snapshot.try(func() error {
 		switch {
 		case t.Runtime == "":
-			err = walk(t.inner.Start())
+			return walk(t.inner.Start())
 		case t.inner.Len() == 0:
-			err = errors.New(t.inner.Stack().StoppedEarly)
-		default:
-			err = walk(t.inner.Frame(0).Cursor())
+			return errors.New(t.inner.Stack().StoppedEarly)
 		}
+		return walk(t.inner.Frame(0).Cursor())
 	})
-	return cmp.Or(failure, err)
 }
 
 // UnwindFrom walks the thread's stack from a frame that the user supplies, to see past a damaged one.

@@ -92,7 +92,7 @@ func (f *Frame) variables(read func(room []variable.Variable) []variable.Variabl
 	defer rooms.Put(room)
 	found, err := reading(f.snapshot(), func() []variable.Variable { return read(room[:]) })
 	if err != nil {
-		return []*Variable{{Unavailable: err.Error()}}
+		return []*Variable{{Unavailable: err.Error(), frame: f}}
 	}
 	return f.publish(found)
 }
@@ -162,7 +162,7 @@ func (v *Variable) Expression() string {
 	case v.parent == nil:
 		spellings = []string{v.Name, "::" + v.Name}
 	default:
-		spellings = v.spellings()
+		spellings, _ = reading(v.frame.snapshot(), v.spellings)
 	}
 	for _, spelling := range spellings {
 		if found := v.frame.Evaluate(spelling); found.Address == v.Address && found.Type == v.Type && found.Text == v.Text {
@@ -258,8 +258,5 @@ func (v *Variable) WholeText() (text string, err error) {
 	if v.wholeText == nil {
 		return "", errors.New("it is not a string")
 	}
-	if failure := v.frame.snapshot().read(func() { text, err = v.wholeText(MaxText) }); failure != nil {
-		return "", failure
-	}
-	return text, err
+	return trying(v.frame.snapshot(), func() (string, error) { return v.wholeText(MaxText) })
 }

@@ -62,6 +62,7 @@ func (f *Family) take(then func()) {
 			return func() { w.Fail(label, err) }
 		}
 		t.OnDropped = func() { w.releaseFamily(family) }
+		defer context.AfterFunc(t, family.Close)()
 		graph := panes.MergeFamily(t, family.Members, f.open)
 		round := taken{family, report.GroupProcesses(family.Members), family.Waits()}
 		return func() {

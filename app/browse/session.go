@@ -1,6 +1,7 @@
 package browse
 
 import (
+	"context"
 	"time"
 
 	"cairn/app/browse/panes"
@@ -50,7 +51,7 @@ func (s *Session) CopyReport(withValues bool) {
 	if withValues {
 		what = "a bug report, with values that may be secret"
 	}
-	s.workspace.CopyLater(s.jobs, what, func() string { return report.Markdown(snapshot, withValues) })
+	s.workspace.CopyLater(s.jobs, what, func(ctx context.Context) string { return report.Markdown(ctx, snapshot, withValues) })
 }
 
 // Adopt makes a snapshot the one shown.

@@ -242,12 +242,15 @@ func (w *Workspace) Status() Status {
 	return status
 }
 
-// Cancel stops the work that the user is waiting for.
+// Cancel stops the work that the user is waiting for. A core that has shown no stack yet is closed, as only that stops its reading.
 func (w *Workspace) Cancel() {
 	w.Message = ""
 	for _, t := range w.awaited() {
 		t.Stop()
 		work.Call(t.OnCancel)
 		w.Message = "Cancelled: " + t.Label + "."
+	}
+	if s := w.Session(); s != nil && s.AwaitsFirstStack() && !s.Snapshot.Live {
+		w.CloseTab(w.Current)
 	}
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -49,7 +50,7 @@ func (r *Report) groups() [][]*engine.Thread {
 }
 
 // writeStacks writes each stack as soon as the next is known to differ, so that it never holds more than a few.
-func (r *Report) writeStacks(w io.Writer) error {
+func (r *Report) writeStacks(ctx context.Context, w io.Writer) error {
 	type part struct {
 		threads group
 		of      int // The index of its group.
@@ -86,6 +87,9 @@ func (r *Report) writeStacks(w io.Writer) error {
 		return err
 	}
 	for p, next := range ordered.Map(parts, func(p part) *text { return r.stackText(p.threads[0].Stack(), p.of == 0) }) {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
 		if p.of == run.of && slices.Equal(next.Bytes(), body.Bytes()) {
 			run.threads = append(run.threads, p.threads...)
 			continue

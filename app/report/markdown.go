@@ -1,6 +1,7 @@
 package report
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -9,21 +10,24 @@ import (
 	"cairn/engine"
 )
 
-// Markdown gives a bug report of all threads, with or without what was read from the program's memory.
-func Markdown(s *engine.Snapshot, withValues bool) string {
+// Markdown gives a bug report of all threads, with or without what was read from the program's memory. It is cut short if ctx ends.
+func Markdown(ctx context.Context, s *engine.Snapshot, withValues bool) string {
 	options := Options{Thread: "all", Values: NoValues}
 	if withValues {
 		options.Values, options.Depth = AllValues, 1
 	}
 	r, _ := New(s, options) // It fails only for one thread or an expression.
-	var out strings.Builder
-	_ = r.WriteMarkdown(&out) // A Builder does not fail.
-	return out.String()
+	return r.markdown(ctx)
 }
 
 // WriteMarkdown writes a bug report: the findings, the stacks and the build IDs. What was read from the program's
 // memory may be secret, so recovered messages and the command line go in only with AllValues.
 func (r *Report) WriteMarkdown(to io.Writer) error {
+	_, err := io.WriteString(to, r.markdown(context.Background()))
+	return err
+}
+
+func (r *Report) markdown(ctx context.Context) string {
 	s, withValues := r.snapshot, r.Values == AllValues
 	r.discreet, r.Screen = !withValues, terminal.Screen{}
 	var out strings.Builder
@@ -44,7 +48,7 @@ func (r *Report) WriteMarkdown(to io.Writer) error {
 		section(&out, "Expressions", []string{string(evaluated)})
 	}
 	var stacks strings.Builder
-	_ = r.writeStacks(&stacks) // A Builder does not fail.
+	_ = r.writeStacks(ctx, &stacks) // A Builder does not fail.
 	section(&out, "Stacks", []string{strings.TrimPrefix(stacks.String(), "\n")})
 	var modules []string
 	for _, m := range s.Modules() {
@@ -54,8 +58,7 @@ func (r *Report) WriteMarkdown(to io.Writer) error {
 	}
 	section(&out, "Modules", modules)
 	section(&out, "Problems", r.Problems())
-	_, err := io.WriteString(to, strings.TrimSuffix(out.String(), "\n"))
-	return err
+	return strings.TrimSuffix(out.String(), "\n")
 }
 
 // section fences a target's text with more backticks than it holds in a row, so that none of it is markup.

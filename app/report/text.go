@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"strconv"
@@ -69,7 +70,7 @@ func (r *Report) WriteText(to io.Writer) error {
 	if evaluated := r.evaluatedText(); len(evaluated) > 0 {
 		fmt.Fprintf(w, "\n%s", evaluated)
 	}
-	if err := r.writeStacks(w); err != nil {
+	if err := r.writeStacks(context.Background(), w); err != nil {
 		return err
 	}
 	r.writeDescriptors(w)

@@ -237,8 +237,12 @@ func (r *reader) read(ctx context.Context, path string) outcome {
 		return outcome{problems: []error{err}}
 	}
 	defer r.keep(snapshot)
+	defer context.AfterFunc(ctx, snapshot.Close)()
 	crash := Crash{Whence: snapshot.Origin, Source: path, PID: snapshot.PID}
 	crash.summary, crash.signature = report.Cause(snapshot)
+	if ctx.Err() != nil {
+		return outcome{}
+	}
 	return outcome{crashes: []Crash{crash}}
 }
 

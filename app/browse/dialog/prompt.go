@@ -174,9 +174,9 @@ func (m *Manager) CopyAction(what, text string) view.Action {
 }
 
 // CopyLater is Copy for a text that is written in the background.
-func (m *Manager) CopyLater(jobs *work.Group, what string, write func() string) {
-	jobs.Request("Copying "+what, func(*work.Task) func() {
-		text := write()
+func (m *Manager) CopyLater(jobs *work.Group, what string, write func(context.Context) string) {
+	jobs.Request("Copying "+what, func(t *work.Task) func() {
+		text := write(t)
 		return func() { m.Copy(what, text) }
 	})
 }

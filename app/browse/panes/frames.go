@@ -1,6 +1,7 @@
 package panes
 
 import (
+	"context"
 	"fmt"
 	"iter"
 	"sort"
@@ -175,7 +176,7 @@ func (p *FramesPane) row(stack *engine.Stack, index int) view.Row {
 // CopyStack copies the selected thread's stack as text.
 func (p *FramesPane) CopyStack() {
 	if stack := p.selection.stack; stack != nil {
-		p.dialogs.CopyLater(p.Jobs, "the stack of "+p.selection.thread.Title(), func() string { return report.StackText(stack) })
+		p.dialogs.CopyLater(p.Jobs, "the stack of "+p.selection.thread.Title(), func(context.Context) string { return report.StackText(stack) })
 	}
 }
 

@@ -52,10 +52,16 @@ func (s *Survey) start() {
 			}
 		}
 		groups := tellApart(groupThreads(t, snapshot.Threads()))
+		if !t.Running() {
+			return nil
+		}
 		s.publish(t, groups, before)
 		if tasks, _ := snapshot.Tasks(); len(tasks) > 0 { // Problems says why there are none.
 			groups = slices.Concat(groups, tellApart(groupThreads(t, tasks)))
 			s.publish(t, groups, before)
+		}
+		if !t.Running() {
+			return nil
 		}
 		s.diagnose(t, snapshot, groups)
 		failure, function := nameFailure(snapshot)
@@ -99,9 +105,6 @@ func (s *Survey) publish(t *work.Task, groups []group, before *engine.Snapshot) 
 
 // diagnose reads the findings, and shows them.
 func (s *Survey) diagnose(t *work.Task, snapshot *engine.Snapshot, groups []group) {
-	if !t.Running() {
-		return
-	}
 	findings, problems, shortfall := snapshot.Findings(), windowProblems(snapshot), shortfallOf(groups)
 	var remarks []report.Remark
 	if groups != nil {

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -21,7 +20,7 @@ func isAllocator(function string) bool {
 
 // firstDamage gives the lowest damaged header, or else link.
 func (c *Case) firstDamage() (heap.Damage, bool) {
-	h, _ := c.Blocks.Walk(context.Background())
+	h, _ := c.Blocks.Walk(c.Program.Context)
 	if h == nil || len(h.Damage) == 0 {
 		return heap.Damage{}, false
 	}
@@ -47,7 +46,7 @@ func (c *Case) addDamageEvidence(finding *Finding, d heap.Damage) {
 	} else {
 		finding.addBlock(d.Start.Add(-int64(c.Arch.WordSize)), t, own, "The header of the block at %v holds %#x", d.Start, uint64(d.Found))
 	}
-	census, err := c.Blocks.Sketch(context.Background())
+	census, err := c.Blocks.Sketch(c.Program.Context)
 	if err != nil {
 		return
 	}

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,7 +55,10 @@ func (c *Case) useAfterFree(f fault, finding *Finding) bool {
 	if !slices.ContainsFunc(slices.Concat(traced, atHand), c.Blocks.InArena) {
 		return false
 	}
-	h, _ := c.Blocks.Walk(context.Background())
+	h, err := c.Blocks.Walk(c.Program.Context)
+	if err != nil {
+		return false
+	}
 	sources := c.sourcesOf(f, h, traced, atHand)
 	for _, from := range sources {
 		if b, _ := h.Find(from.at); b.State == heap.Freed {
@@ -80,7 +82,7 @@ func (c *Case) restateFreed(f fault, finding *Finding, b heap.Block, from source
 	finding.Claim = fmt.Sprintf("%s: %s; that %s from a freed block", verdict, lowered(finding.Claim), came)
 	own := OwnFrame(f.Thread, f.index)
 	finding.addBlock(b.Start, f.Thread, own, "The block of %d bytes at %v is free, and is %s", b.Size, b.Start, b.Whereabouts())
-	census, err := c.Blocks.Sketch(context.Background())
+	census, err := c.Blocks.Sketch(c.Program.Context)
 	if err != nil {
 		return
 	}
@@ -116,7 +118,7 @@ func capitalised(p heap.Pointer) string {
 }
 
 func (c *Case) restateReused(f fault, finding *Finding, from source) bool {
-	census, err := c.Blocks.Sketch(context.Background())
+	census, err := c.Blocks.Sketch(c.Program.Context)
 	if err != nil {
 		return false
 	}

@@ -29,6 +29,7 @@ type Census struct {
 	LeaksKnown               bool   // All memory that may hold a pointer was read.
 
 	reader  *Reader
+	ctx     context.Context // Of the call that takes it.
 	sketch  bool
 	stacks  []threadStack
 	pieces  []piece
@@ -65,7 +66,7 @@ func (r *Reader) newCensus(ctx context.Context, sketch bool) (*Census, error) {
 		return nil, err
 	}
 	defer r.Program.Busy("Following the heap's pointers")()
-	c := &Census{Heap: h, reader: r, sketch: sketch, kinds: []*kind{{}}, leads: map[declared]*lead{}, stacks: r.stacks()}
+	c := &Census{Heap: h, reader: r, ctx: ctx, sketch: sketch, kinds: []*kind{{}}, leads: map[declared]*lead{}, stacks: r.stacks()}
 	if !sketch {
 		c.Other = r.otherAllocator()
 	}
@@ -74,7 +75,7 @@ func (r *Reader) newCensus(ctx context.Context, sketch bool) (*Census, error) {
 
 // maySearch reports whether a module's debug information may be searched by name.
 func (c *Census) maySearch(m *module.Module) bool {
-	return m != nil && (!c.sketch || m.DWARF() != nil && m.DWARF().Size() <= dwarf.Large)
+	return m != nil && (!c.sketch || m.DWARF() != nil && m.DWARF().Size() <= dwarf.Large) && c.reader.Program.Index(c.ctx, m) == nil
 }
 
 func (c *Census) take(ctx context.Context) error {

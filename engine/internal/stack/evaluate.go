@@ -125,7 +125,7 @@ func (f Frame) FindGlobals(ctx context.Context, text string) (shown []variable.V
 	}
 	seen := map[location]bool{}
 	for name, object := range s.program().Variables(strings.TrimSpace(text), s.module) {
-		if ctx.Err() != nil || len(shown) == MaxFound {
+		if ctx.Err() != nil || len(shown) == MaxFound || s.program().Index(ctx, object.Module) != nil {
 			break
 		}
 		v := f.show(name, s.object(s.program().Described(object), dwarf.VoidType))

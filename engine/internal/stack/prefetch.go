@@ -81,7 +81,7 @@ func (t *Target) prefetchModule(m *module.Module, addrs []objfile.Addr) {
 		unit := addrs[:data.SameUnit(addrs)]
 		addrs = addrs[len(unit):]
 		if inOrder {
-			_ = t.Read(func() { data.Inflate(unit[0]) }) // It does nothing once the snapshot is closed.
+			_ = t.Read(func() { data.Inflate(t.Program.Context, unit[0]) }) // It does nothing once the snapshot is closed.
 		}
 		parsers.Go(func() error {
 			return t.Read(func() {

@@ -10,6 +10,7 @@ import (
 	"iter"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/base/lazy"
@@ -52,7 +53,10 @@ type Data struct {
 	unlisted   func() addressIndex // The other units, from their roots.
 	signatures func() map[uint64]unitPlace
 	packaged   func() map[uint64]contribution
-	names      func() nameIndex
+	approached atomic.Uint64 // An offset up to which the units have been inflated.
+
+	indexing sync.Mutex
+	names    atomic.Pointer[nameIndex]
 
 	mu       sync.Mutex
 	problems []string
@@ -89,7 +93,6 @@ func newData(file *objfile.File, suffix string, main *Data) *Data {
 	d.unlisted = sync.OnceValue(d.readRoots)
 	d.signatures = sync.OnceValue(d.readSignatures)
 	d.packaged = sync.OnceValue(d.readPackageIndex)
-	d.names = sync.OnceValue(d.loadNames)
 	return d
 }
 

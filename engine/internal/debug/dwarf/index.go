@@ -1,6 +1,7 @@
 package dwarf
 
 import (
+	"context"
 	"debug/dwarf"
 	"encoding/binary"
 	"hash/crc32"
@@ -50,10 +51,10 @@ func (d *Data) unitIn(ref unitRef) *Unit {
 	return nil
 }
 
-func (d *Data) loadNames() nameIndex {
+func (d *Data) loadNames(ctx context.Context) (nameIndex, error) {
 	key := d.file.CacheKey(".names2")
 	if cached := cache.Load(key); cached != nil {
-		return cached
+		return cached, nil
 	}
 	const mostWorkers = 4
 	workers := make([]indexer, min(runtime.GOMAXPROCS(0), mostWorkers))
@@ -68,13 +69,16 @@ func (d *Data) loadNames() nameIndex {
 				workers[i].addUnit(u, ref)
 			})
 		}
-		s.pass(visitors...)
+		s.pass(ctx, visitors...)
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
 	index := joinIndex(workers)
 	if d.Size() > 1<<20 && len(d.Problems()) == 0 { // With a part missing, the index would outlast the lack.
 		cache.Store(key, index)
 	}
-	return index
+	return index, nil
 }
 
 type indexer struct {

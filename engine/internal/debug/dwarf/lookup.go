@@ -3,6 +3,7 @@ package dwarf
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"debug/dwarf"
 	"iter"
 	"slices"
@@ -270,9 +271,10 @@ func (d *Data) WithStem(stem string) iter.Seq[Entry] {
 // inUnitsWith searches the units that the index gives for each key in turn.
 func (d *Data) inUnitsWith(search func(*Unit) iter.Seq[Entry], keys ...[]byte) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
+		_ = d.Index(context.Background()) // Only a context stops it.
 		seen := map[*Unit]bool{nil: true}
 		for _, key := range keys {
-			for _, ref := range d.names().unitsWith(key) {
+			for _, ref := range d.names.Load().unitsWith(key) {
 				if u := d.unitIn(ref); !seen[u] {
 					seen[u] = true
 					for e := range search(u) {
@@ -287,7 +289,22 @@ func (d *Data) inUnitsWith(search func(*Unit) iter.Seq[Entry], keys ...[]byte) i
 }
 
 // Index reads all units, or the cache, so that names can be looked up in them.
-func (d *Data) Index() { d.names() }
+// If ctx ends first, the next call begins again.
+func (d *Data) Index(ctx context.Context) error {
+	d.indexing.Lock()
+	defer d.indexing.Unlock()
+	if d.names.Load() == nil {
+		index, err := d.loadNames(ctx)
+		if err != nil {
+			return err
+		}
+		d.names.Store(&index)
+	}
+	return nil
+}
+
+// IsIndexed reports whether Index has nothing left to do.
+func (d *Data) IsIndexed() bool { return d.names.Load() != nil }
 
 // DefinitionInUnit finds where the unit that declares a static member or a global also defines it.
 func (e Entry) DefinitionInUnit() Entry {

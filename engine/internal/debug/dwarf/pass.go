@@ -1,6 +1,7 @@
 package dwarf
 
 import (
+	"context"
 	"sync"
 
 	"cairn/engine/internal/base/mapfile"
@@ -14,7 +15,7 @@ type passing struct {
 
 // pass hands each unit to one of the visitors, which run side by side and each see theirs in order.
 // A unit is valid only during its visit, so a large section is never held whole.
-func (s *infoSection) pass(visitors ...func(*Unit)) {
+func (s *infoSection) pass(ctx context.Context, visitors ...func(*Unit)) {
 	ahead := 2 * len(visitors)
 	ready, spare := make(chan passing, ahead), make(chan []byte, ahead)
 	for range ahead {
@@ -32,6 +33,9 @@ func (s *infoSection) pass(visitors ...func(*Unit)) {
 	}
 	shed := uint64(0)
 	for h := range s.headers() {
+		if ctx.Err() != nil {
+			return
+		}
 		bytes, err := s.Borrow(h.offset, h.end-h.offset, <-spare)
 		if s.data.damaged("a unit", err) {
 			return

@@ -2,6 +2,7 @@ package dwarf
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"cairn/engine/internal/image/objfile"
@@ -17,12 +18,26 @@ func (d *Data) InUnitOrder(addrs []objfile.Addr) {
 }
 
 // Inflate makes the entries of the unit at addr present, and reads none of them.
-func (d *Data) Inflate(addr objfile.Addr) {
-	if offset, found := d.unitOffset(addr); found {
+func (d *Data) Inflate(ctx context.Context, addr objfile.Addr) {
+	if offset, found := d.unitOffset(addr); found && d.Approach(ctx, addr) == nil {
 		if h, ok := d.info[0].headerAt(offset); ok {
 			_, _ = d.info[0].Range(offset, h.end-offset) // Reading the unit meets any error again.
 		}
 	}
+}
+
+// Approach inflates as far as the unit at addr, which can take seconds, unless ctx ends first.
+func (d *Data) Approach(ctx context.Context, addr objfile.Addr) error {
+	if !d.IsSlow() {
+		return nil
+	}
+	if offset, found := d.unitOffset(addr); found && offset > d.approached.Load() {
+		d.info[0].Pass(offset, func() bool { return ctx.Err() != nil })
+		if ctx.Err() == nil {
+			d.approached.Store(offset)
+		}
+	}
+	return ctx.Err()
 }
 
 // PassTo inflates the other sections about as far as the unit at addr will need them, to be done while

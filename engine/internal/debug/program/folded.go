@@ -147,7 +147,10 @@ func (p *Program) definition(f *Fold, twin *Twin) *dwarf.Function {
 	if function := among(f.kept.Unit.WithStem(stem)); function != nil {
 		return function
 	}
-	return among(p.withIndex(f.kept.Module).WithStem(stem))
+	if p.Index(p.Context, f.kept.Module) != nil {
+		return nil
+	}
+	return among(p.DWARF(f.kept.Module).WithStem(stem))
 }
 
 // Called gives the twin that a call names, or nil.

@@ -2,6 +2,7 @@ package program
 
 import (
 	"cmp"
+	"context"
 	"debug/elf"
 	"iter"
 	"slices"
@@ -25,21 +26,22 @@ type Object struct {
 
 // Lookup yields the definitions of a qualified name in one module.
 func (p *Program) Lookup(m *module.Module, name string, exact bool) iter.Seq[dwarf.Entry] {
-	if p.DWARF(m) == nil {
+	if p.DWARF(m) == nil || p.Index(p.Context, m) != nil {
 		return func(func(dwarf.Entry) bool) {}
 	}
-	return p.withIndex(m).Lookup(name, exact)
+	return p.DWARF(m).Lookup(name, exact)
 }
 
-// withIndex gives the debug information of a module that has some, once its names are indexed.
-func (p *Program) withIndex(m *module.Module) *dwarf.Data {
+// Index indexes the names in a module's debug information, if it has any. A caller that can be cancelled does so before a Lookup.
+func (p *Program) Index(ctx context.Context, m *module.Module) error {
 	data := p.DWARF(m)
-	p.indexed.Get(m, func() bool {
-		defer p.Busy("Indexing the names in " + m.Name)()
-		data.Index()
-		return true
-	})
-	return data
+	if data == nil || data.IsIndexed() {
+		return nil
+	} else if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	defer p.Busy("Indexing the names in " + m.Name)()
+	return data.Index(ctx)
 }
 
 // Symbol finds the symbol with a mangled name, an exported one before a local one.

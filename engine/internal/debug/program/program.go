@@ -3,6 +3,7 @@
 package program
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -22,6 +23,8 @@ type Program struct {
 	Modules *module.Set
 	// Busy is told when work that can be slow begins, and gives what to call when it ends.
 	Busy func(task string) (done func())
+	// Context ends when the snapshot is closed. Slow work then gives up, and what it gives is not used.
+	Context context.Context
 
 	owners       sync.Map // The module of each *dwarf.Data in use.
 	code         lazy.Map[arch.Addr, *Code]
@@ -33,7 +36,6 @@ type Program struct {
 	tables       lazy.Map[arch.Addr, *dwarf.Type]
 	statics      lazy.Map[entryIn, Object]
 	slots        lazy.Map[*module.Module, map[string]objfile.Addr]
-	indexed      lazy.Map[*module.Module, bool]
 	demangled    lazy.Map[string, string]
 	libc         lazy.Value[*glibc.Library]
 	threadLocals lazy.Value[*glibc.ThreadLocals]
@@ -80,7 +82,7 @@ func (p *Program) CodeAt(addr arch.Addr) *Code {
 			return &Code{}
 		}
 		code := &Code{Function: Function{Module: m}, Addr: m.Bias.ToFile(addr)}
-		if data := p.DWARF(m); data != nil {
+		if data := p.DWARF(m); data != nil && data.Approach(p.Context, code.Addr) == nil {
 			code.Unit = data.UnitAt(code.Addr)
 		}
 		if code.Unit != nil {

@@ -1,6 +1,7 @@
 package hotspot
 
 import (
+	"context"
 	"encoding/binary"
 	"flag"
 	"slices"
@@ -84,7 +85,7 @@ func (d *damaged) readAll(process *target.Process, modules *module.Set) (frames 
 		space.Regions[i].Writable, space.Regions[i].Dumped = false, 0
 	}
 	space.FromFile, modules.Memory = d.view, space
-	t := stack.NewTarget(process, &program.Program{Modules: modules, Busy: func(string) func() { return func() {} }})
+	t := stack.NewTarget(process, &program.Program{Modules: modules, Context: context.Background(), Busy: func(string) func() { return func() {} }})
 	t.Read = func(work func()) error { work(); return nil }
 	rt := Open(t).(*Runtime)
 	defer rt.Close()

@@ -1,6 +1,7 @@
 package pretty_test
 
 import (
+	"context"
 	"errors"
 	"math/rand/v2"
 	"testing"
@@ -45,7 +46,7 @@ func FuzzFormatters(f *testing.F) {
 		if err != nil {
 			f.Fatal(err)
 		}
-		p := &program.Program{Modules: module.NewSet(process, module.Options{}), Busy: func(string) func() { return func() {} }}
+		p := &program.Program{Modules: module.NewSet(process, module.Options{}), Context: context.Background(), Busy: func(string) func() { return func() {} }}
 		for e := range p.Lookup(p.Modules.Main(), build[2], false) {
 			for _, m := range e.AsType().Members() {
 				samples = append(samples, sample{p, m.Type})
