@@ -32,20 +32,20 @@ func (i *interrupter) options() engine.Options {
 
 func TestACancelledSearchGivesUpItsIndex(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	i := &interrupter{task: "Indexing the names in externs", do: cancel}
-	s := inspect.Open(t, lab.Crash(t, "externs.c", "gcc -g").Core, i.options())
+	i := &interrupter{task: "Indexing the names in sessions", do: cancel}
+	s := inspect.Open(t, lab.Crash(t, "bugs/sessions.c", "gcc -g").Core, i.options())
 	frame := inspect.Frame(t, s.Threads(), "main")
-	if found := frame.FindGlobals(ctx, "e"); len(found) > 0 || i.told != 1 {
+	if found := frame.FindGlobals(ctx, "last_log"); len(found) > 0 || i.told != 1 {
 		t.Errorf("after %d starts, it found %s", i.told, inspect.Listed(found))
 	}
-	if found := frame.FindGlobals(t.Context(), "e"); len(found) == 0 || i.told != 2 {
+	if found := frame.FindGlobals(t.Context(), "last_log"); len(found) == 0 || i.told != 2 {
 		t.Errorf("the next search made %d starts in all, and found %s", i.told, inspect.Listed(found))
 	}
 }
 
 func TestCloseStopsAReadAndSpoilsNoOtherSnapshot(t *testing.T) {
-	i := &interrupter{task: "Indexing the names in externs"}
-	s := inspect.Open(t, lab.Crash(t, "externs.c", "gcc -g").Core, i.options())
+	i := &interrupter{task: "Indexing the names in sessions"}
+	s := inspect.Open(t, lab.Crash(t, "bugs/sessions.c", "gcc -g").Core, i.options())
 	i.do = s.Close
 	other, err := s.Reload(s.Options())
 	if err != nil {
@@ -57,7 +57,7 @@ func TestCloseStopsAReadAndSpoilsNoOtherSnapshot(t *testing.T) {
 	if v.Unavailable != engine.ErrClosed.Error() || v.Correction() != "" {
 		t.Errorf("the read gave %s", inspect.Shown(v))
 	}
-	if found := inspect.Frame(t, other.Threads(), "main").FindGlobals(t.Context(), "e"); len(found) == 0 || i.told != 2 {
+	if found := inspect.Frame(t, other.Threads(), "main").FindGlobals(t.Context(), "last_log"); len(found) == 0 || i.told != 2 {
 		t.Errorf("the other snapshot made %d starts in all, and found %s", i.told, inspect.Listed(found))
 	}
 }
@@ -65,7 +65,7 @@ func TestCloseStopsAReadAndSpoilsNoOtherSnapshot(t *testing.T) {
 func TestCancelledWritingLeavesNoFile(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	i := &interrupter{task: "Packing", do: cancel}
-	s := inspect.Open(t, lab.Crash(t, "externs.c", "gcc -g").Core, i.options())
+	s := inspect.Open(t, lab.Crash(t, "bugs/sessions.c", "gcc -g").Core, i.options())
 	folder := t.TempDir()
 	_, err := s.SavePack(ctx, filepath.Join(folder, "pack"), false, engine.PackOptions{})
 	if left, _ := os.ReadDir(folder); !errors.Is(err, context.Canceled) || len(left) > 0 || i.told != 1 {
