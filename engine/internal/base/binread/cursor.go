@@ -181,14 +181,16 @@ func (c *Cursor) ULEB() uint64 {
 func (c *Cursor) SLEB() int64 { return SignExtend(c.leb()) }
 
 func (c *Cursor) leb() (value uint64, bits int) {
-	for {
-		digit := c.U8()
+	for i, digit := range c.data[c.pos:] {
 		value |= uint64(digit&0x7f) << bits
 		bits += 7
 		if digit < 0x80 {
+			c.pos += i + 1
 			return value, bits
 		}
 	}
+	c.Fail(ErrShort)
+	return 0, 0
 }
 
 // CBytes takes a string that ends in NUL, and gives it in place without the NUL.

@@ -15,7 +15,7 @@ func (f *Function) LineAt(addr objfile.Addr, scopes []Scope) Line {
 	u, scope := f.Unit, scopes[len(scopes)-1]
 	// gcc leaves an instruction with no place of its own in the line before it, which may be another function's.
 	doubtful := f.Displaced || u.ByGCC() && (u.isC() || u.IsCPlusPlus())
-	for _, row := range slices.Backward(rowsAt(f.sequenceAt(addr), addr)) {
+	for _, row := range slices.Backward(f.rowsAt(addr)) {
 		line := u.lineOf(row)
 		if line.Number == 0 {
 			break
@@ -29,32 +29,29 @@ func (f *Function) LineAt(addr objfile.Addr, scopes []Scope) Line {
 
 // TableLineAt gives the line of the instruction at addr, in whichever inlined function that is.
 func (f *Function) TableLineAt(addr objfile.Addr) Line {
-	if rows := rowsAt(f.sequenceAt(addr), addr); len(rows) > 0 {
+	if rows := f.rowsAt(addr); len(rows) > 0 {
 		return f.Unit.lineOf(rows[len(rows)-1])
 	}
 	return Line{}
 }
 
-// sequenceAt gives the function's rows around addr. Functions that were folded into one each keep theirs,
-// and its own are those that begin closest behind its declaration.
-func (f *Function) sequenceAt(addr objfile.Addr) []lineRow {
-	table := f.Unit.lineRows()
+// rowsAt gives the function's rows for addr. Functions that were folded into one each keep a sequence,
+// and its own is the one that begins closest behind its declaration.
+func (f *Function) rowsAt(addr objfile.Addr) []lineRow {
+	table := f.Unit.lineIndex()
 	claims := slices.Collect(table.index.claims(addr))
-	switch len(claims) {
-	case 0:
+	if len(claims) == 0 {
 		return nil
-	case 1:
-		return table.sequences[claims[0]]
 	}
-	declared := f.Declared()
 	distance := func(i uint64) int {
-		first := f.Unit.lineOf(rowsAt(table.sequences[i], max(f.Start, table.sequences[i][0].addr))[0])
+		first, declared := f.Unit.lineOf(table.rowsAt(table.sequences[i], f.Start)[0]), f.Declared()
 		if !sameFile(first, declared) || first.Number < declared.Number {
 			return math.MaxInt
 		}
 		return first.Number - declared.Number
 	}
-	return table.sequences[slices.MinFunc(claims, func(a, b uint64) int { return distance(a) - distance(b) })]
+	own := slices.MinFunc(claims, func(a, b uint64) int { return distance(a) - distance(b) })
+	return table.rowsAt(table.sequences[own], addr)
 }
 
 // sameFile goes by the last name, as the units of one link spell folders differently.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"sort"
 	"strconv"
 
 	"cairn/engine/internal/base/binread"
@@ -37,7 +36,7 @@ type lineTable struct {
 	directories []string
 	files       []fileEntry
 	program     lineProgram
-	decoded     lazy.Value[*lineRows]
+	decoded     lazy.Value[*lineIndex]
 }
 
 type fileEntry struct {
@@ -168,16 +167,16 @@ func (e Entry) Declared() Line { return e.line(dwarf.AttrDeclFile, dwarf.AttrDec
 // CalledAt is where an inlined function is called.
 func (e Entry) CalledAt() Line { return e.line(dwarf.AttrCallFile, dwarf.AttrCallLine) }
 
-func (u *Unit) lineRows() *lineRows {
+func (u *Unit) lineIndex() *lineIndex {
 	t := u.lineTable()
-	return t.decoded.Get(func() *lineRows { return t.program.run(u.data) })
+	return t.decoded.Get(func() *lineIndex { return newLineIndex(t.program, u.data) })
 }
 
 // LineAt finds the source line that the table gives the instruction at addr.
 func (u *Unit) LineAt(addr objfile.Addr) Line {
-	table := u.lineRows()
+	table := u.lineIndex()
 	if i, found := table.index.find(addr); found {
-		rows := rowsAt(table.sequences[i], addr)
+		rows := table.rowsAt(table.sequences[i], addr)
 		return u.lineOf(rows[len(rows)-1])
 	}
 	return Line{}
@@ -189,14 +188,4 @@ func (u *Unit) lineOf(row lineRow) Line {
 		return Line{}
 	}
 	return u.lineTable().line(uint64(row.file), uint64(row.line))
-}
-
-// rowsAt gives those of a sequence's rows that begin where the line of addr does.
-func rowsAt(sequence []lineRow, addr objfile.Addr) []lineRow {
-	end := min(max(sort.Search(len(sequence), func(i int) bool { return sequence[i].addr > addr }), 1), len(sequence))
-	start := max(end-1, 0)
-	for start > 0 && sequence[start-1].addr == sequence[end-1].addr {
-		start--
-	}
-	return sequence[start:end]
 }

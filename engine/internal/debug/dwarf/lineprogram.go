@@ -1,6 +1,8 @@
 package dwarf
 
 import (
+	"sort"
+
 	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/image/objfile"
 )
@@ -30,67 +32,102 @@ type lineRow struct {
 	position
 }
 
-// lineRows is a decoded table.
-type lineRows struct {
-	sequences [][]lineRow
+// lineMark is a row, with the offset from which the program goes on.
+type lineMark struct {
+	lineRow
+	next uint64
+}
+
+// markSpacing is how many bytes of a program lie between two marks. A stack needs a few rows of millions, so the others are not kept.
+const markSpacing = 256
+
+// sequence is the marks in one run of addresses, from its first row on.
+type sequence []lineMark
+
+// lineIndex leads from an address into a line program.
+type lineIndex struct {
+	lineProgram
+	specials  [256]struct{ addr, line int16 } // How far each special opcode advances.
+	sequences []sequence
 	index     addressIndex
 }
 
-// sequence is the state machine within one run of addresses.
-type sequence struct {
-	lineRow
-	rows []lineRow
-}
-
-func (s *sequence) emit() {
-	if len(s.rows) == 0 || s.rows[len(s.rows)-1] != s.lineRow {
-		s.rows = append(s.rows, s.lineRow)
+func newLineIndex(p lineProgram, d *Data) *lineIndex {
+	x := &lineIndex{lineProgram: p}
+	for op := len(p.operands) + 1; op < len(x.specials) && p.lineRange > 0; op++ {
+		adjusted := int16(op - len(p.operands) - 1)
+		x.specials[op].addr, x.specials[op].line = adjusted/int16(p.lineRange), int16(p.lineBase)+adjusted%int16(p.lineRange)
 	}
+	var marks sequence
+	c := p.code
+	for c.More() {
+		row, first := lineRow{position: position{file: 1, line: 1}}, len(marks)
+		for distance := uint64(0); x.advance(&c, &row, distance); distance = markSpacing {
+			marks = append(marks, lineMark{row, c.Pos()})
+		}
+		if own := marks[first:]; len(own) > 0 && c.Err() == nil && d.kept(Range{own[0].addr, row.addr}) {
+			x.index.add(uint64(len(x.sequences)), Range{own[0].addr, row.addr})
+			x.sequences = append(x.sequences, own)
+		} else {
+			marks = marks[:first]
+		}
+	}
+	d.damaged("a table of lines", c.Err())
+	x.index.sort()
+	return x
 }
 
-func (p lineProgram) run(d *Data) *lineRows {
-	table := &lineRows{}
-	c, special := p.code, uint8(len(p.operands)+1)
-	fresh := sequence{lineRow: lineRow{position: position{file: 1, line: 1}}}
-	fresh.rows = make([]lineRow, 0, c.Left()/8) // The sequences share it, and it is seldom outgrown.
-	for s := fresh; c.More(); {
+// advance runs the program to its first row that lies more than a distance on. It is false where the sequence ends before that.
+func (x *lineIndex) advance(c *binread.Cursor, row *lineRow, distance uint64) bool {
+	for until := c.Pos() + distance; c.Err() == nil; {
 		switch op := c.U8(); {
-		case op >= special:
-			s.addr += objfile.Addr(p.step * uint64((op-special)/p.lineRange))
-			s.line += uint32(p.lineBase + int64((op-special)%p.lineRange))
-			s.emit()
-		case op == lineExtended:
-			switch operands := c.Sub(c.ULEB()); operands.U8() {
-			case lineSetAddress:
-				s.addr = objfile.Addr(operands.Uint(operands.Left()))
-			case lineEndSequence:
-				if len(s.rows) > 0 && d.kept(Range{s.rows[0].addr, s.addr}) {
-					table.index.add(uint64(len(table.sequences)), Range{s.rows[0].addr, s.addr})
-					table.sequences = append(table.sequences, s.rows)
-					s.rows = s.rows[len(s.rows):]
-				}
-				fresh.rows = s.rows[:0]
-				s = fresh
+		case int(op) > len(x.operands) || op == lineCopy:
+			row.addr += objfile.Addr(x.step * uint64(x.specials[op].addr))
+			row.line += uint32(x.specials[op].line)
+			if c.Pos() > until {
+				return true
 			}
-		case op == lineCopy:
-			s.emit()
+		case op == lineExtended:
+			switch operands := c.CountedULEB(); {
+			case len(operands) == 0:
+			case operands[0] == lineSetAddress:
+				row.addr = objfile.Addr(c.Format.Uint(operands[1:]))
+			case operands[0] == lineEndSequence:
+				return false
+			}
 		case op == lineAdvancePC:
-			s.addr += objfile.Addr(p.step * c.ULEB())
+			row.addr += objfile.Addr(x.step * c.ULEB())
 		case op == lineAdvanceLine:
-			s.line += uint32(c.SLEB())
+			row.line += uint32(c.SLEB())
 		case op == lineSetFile:
-			s.file = uint32(c.ULEB())
+			row.file = uint32(c.ULEB())
 		case op == lineConstAddPC:
-			s.addr += objfile.Addr(p.step * uint64((255-special)/p.lineRange))
+			row.addr += objfile.Addr(x.step * uint64(x.specials[255].addr))
 		case op == lineFixedAdvancePC:
-			s.addr += objfile.Addr(c.U16())
+			row.addr += objfile.Addr(c.U16())
 		default:
-			for range p.operands[op-1] {
+			for range x.operands[op-1] {
 				c.ULEB()
 			}
 		}
 	}
-	d.damaged("a table of lines", c.Err())
-	table.index.sort()
-	return table
+	return false
+}
+
+// rowsAt gives those of a sequence's rows that begin where the line of addr does.
+func (x *lineIndex) rowsAt(marks sequence, addr objfile.Addr) []lineRow {
+	addr = max(addr, marks[0].addr)
+	last := max(sort.Search(len(marks), func(i int) bool { return marks[i].addr > addr })-1, 0)
+	// Rows at the address of that mark may come before it.
+	from := marks[max(sort.Search(last, func(i int) bool { return marks[i].addr >= marks[last].addr })-1, 0)]
+	c, rows := x.code, []lineRow{from.lineRow}
+	c.SeekTo(from.next)
+	for row := from.lineRow; x.advance(&c, &row, 0) && row.addr <= addr; {
+		if previous := rows[len(rows)-1]; row.addr != previous.addr {
+			rows = append(rows[:0], row)
+		} else if row != previous {
+			rows = append(rows, row)
+		}
+	}
+	return rows
 }
