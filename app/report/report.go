@@ -52,15 +52,13 @@ type Report struct {
 
 // New chooses the threads of a report. It fails only where the options name what the snapshot does not have.
 func New(snapshot *engine.Snapshot, options Options) (*Report, error) {
-	r := &Report{Options: options, snapshot: snapshot, threads: snapshot.Threads()}
+	r := &Report{Options: options, snapshot: snapshot}
 	if r.Values != NoValues {
 		r.glances = new(glances)
 	}
-	r.tasks, _ = snapshot.Tasks() // Its error is among the snapshot's problems.
 	if err := r.choose(); err != nil {
 		return nil, err
 	}
-	snapshot.Prepare(r.threads)
 	if first := r.first(); len(r.Eval) > 0 && (first == nil || r.Frame >= first.Stack().Len()) {
 		err := fmt.Errorf("there is no frame %d in the first thread reported", r.Frame)
 		if first != nil && first.Stack().StoppedEarly != "" {
@@ -71,26 +69,26 @@ func New(snapshot *engine.Snapshot, options Options) (*Report, error) {
 	return r, nil
 }
 
+// choose prepares the threads before it asks for tasks, which may read one stack and so inflate past the others' units.
 func (r *Report) choose() error {
-	var unwanted func(*engine.Thread) bool
-	switch id, _ := strconv.Atoi(r.Thread); r.Thread {
-	case "all":
-		return nil
-	case "crashed":
-		if r.snapshot.Crash == nil {
-			r.threads, r.tasks = r.threads[:min(1, len(r.threads))], nil
-			r.problems = append(r.problems, "No thread crashed, so the first is reported.")
-			return nil
-		}
-		unwanted = func(t *engine.Thread) bool { return !t.Crashed }
-	default:
-		if slices.ContainsFunc(r.threads, func(t *engine.Thread) bool { return t.ID == id }) {
-			r.tasks = nil
-		}
-		unwanted = func(t *engine.Thread) bool { return t.ID != id }
+	id, _ := strconv.Atoi(r.Thread)
+	unwanted := func(t *engine.Thread) bool {
+		return r.Thread == "crashed" && !t.Crashed || r.Thread != "crashed" && r.Thread != "all" && t.ID != id
 	}
-	r.threads, r.tasks = slices.DeleteFunc(slices.Clone(r.threads), unwanted), slices.DeleteFunc(slices.Clone(r.tasks), unwanted)
-	if r.first() == nil {
+	all := r.snapshot.Threads()
+	if r.Thread == "crashed" && r.snapshot.Crash == nil {
+		r.threads = all[:min(1, len(all))]
+		r.problems = append(r.problems, "No thread crashed, so the first is reported.")
+		r.snapshot.Prepare(r.threads)
+		return nil
+	}
+	r.threads = slices.DeleteFunc(slices.Clone(all), unwanted)
+	r.snapshot.Prepare(r.threads)
+	if r.Thread == "all" || r.Thread == "crashed" || len(r.threads) == 0 { // A thread's ID outranks a task's.
+		tasks, _ := r.snapshot.Tasks() // Its error is among the snapshot's problems.
+		r.tasks = slices.DeleteFunc(slices.Clone(tasks), unwanted)
+	}
+	if r.first() == nil && r.Thread != "all" {
 		return fmt.Errorf("there is no thread %s; a report with --values none lists them all", r.Thread)
 	}
 	return nil
@@ -98,8 +96,7 @@ func (r *Report) choose() error {
 
 // FirstThread gives the thread that would lead a report of "all", "crashed" or an ID.
 func FirstThread(snapshot *engine.Snapshot, which string) (*engine.Thread, error) {
-	r := &Report{Options: Options{Thread: which}, snapshot: snapshot, threads: snapshot.Threads()}
-	r.tasks, _ = snapshot.Tasks()
+	r := &Report{Options: Options{Thread: which}, snapshot: snapshot}
 	err := r.choose()
 	return r.first(), err
 }

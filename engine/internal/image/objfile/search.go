@@ -5,11 +5,10 @@ import (
 	"debug/elf"
 	"hash/crc32"
 	"iter"
+	"math/bits"
 	"slices"
-	"sort"
 
 	"cairn/engine/internal/base/mapfile"
-	"cairn/engine/internal/base/radix"
 	"cairn/engine/internal/debug/names"
 )
 
@@ -83,6 +82,7 @@ func (s *Symbols) OwnedBy(class string) iter.Seq[Symbol] {
 
 // keysOf gives what a symbol is indexed under: the names that may be its class's, or else its own.
 func keysOf(symbol []byte) (outer, inner []byte) {
+	symbol = bare(symbol)
 	outer, inner = names.Owners(symbol)
 	if inner == nil {
 		inner = symbol
@@ -90,32 +90,41 @@ func keysOf(symbol []byte) (outer, inner []byte) {
 	return outer, inner
 }
 
-// keyed ties a symbol to the hash of one of its keys.
-type keyed struct{ hash, index uint32 }
+// keyIndex is a hash table of the symbols under their keys. Symbol i has the slots 2i+1 and 2i+2, and slot 0 ends a chain.
+type keyIndex struct{ first, next []uint32 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-func (s *Symbols) sortByKey() []keyed {
-	all := make([]keyed, 0, 2*s.Len())
-	for i := range s.Len() {
+func (x keyIndex) chain(key []byte) *uint32 {
+	return &x.first[crc32.Checksum(key, castagnoli)&uint32(len(x.first)-1)]
+}
+
+func (s *Symbols) indexByKey() keyIndex {
+	x := keyIndex{make([]uint32, 1<<bits.Len(uint(s.Len()/2))), make([]uint32, 2*s.Len()+1)}
+	for i := s.Len() - 1; i >= 0; i-- {
 		if r, defined := s.raw(i); defined {
-			outer, inner := keysOf(bare(s.names[r.name:]))
-			all = append(all, keyed{crc32.Checksum(inner, castagnoli), uint32(i)})
-			if outer != nil {
-				all = append(all, keyed{crc32.Checksum(outer, castagnoli), uint32(i)})
+			outer, inner := keysOf(s.names[r.name:])
+			chain := x.chain(inner)
+			x.next[2*i+1], *chain = *chain, uint32(2*i+1)
+			if outer != nil && x.chain(outer) != chain {
+				chain = x.chain(outer)
+				x.next[2*i+2], *chain = *chain, uint32(2*i+2)
 			}
 		}
 	}
-	radix.Sort(all, func(k keyed) uint64 { return uint64(k.hash) })
-	return slices.Compact(all)
+	return x
 }
 
-// withKey yields indices in the table's order.
+// withKey yields the indices of the symbols that have a key, in the table's order.
 func (s *Symbols) withKey(key []byte) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		all, hash := s.byKey(), crc32.Checksum(key, castagnoli)
-		i := sort.Search(len(all), func(i int) bool { return all[i].hash >= hash })
-		for ; i < len(all) && all[i].hash == hash && yield(int(all[i].index)); i++ {
+		x := s.byKey()
+		for slot := *x.chain(key); slot != 0; slot = x.next[slot] {
+			index := int(slot-1) / 2
+			r, _ := s.raw(index)
+			if outer, inner := keysOf(s.names[r.name:]); (bytes.Equal(inner, key) || bytes.Equal(outer, key)) && !yield(index) {
+				return
+			}
 		}
 	}
 }

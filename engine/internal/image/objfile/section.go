@@ -204,8 +204,10 @@ func (f *File) CacheKey(part string) string {
 
 // Close frees what was inflated. Data stays its owner's to free.
 func (f *File) Close() {
+	var closing sync.WaitGroup // Each has entries to write to the cache.
 	for stream := range f.inflated.Range {
-		stream.(*inflate.Stream).Close()
+		closing.Go(stream.(*inflate.Stream).Close)
 	}
+	closing.Wait()
 	f.inflated.Clear()
 }

@@ -30,7 +30,7 @@ type Symbols struct {
 	entries, names []byte
 	complete       bool // Its local functions have not been stripped.
 	byAddress      func() []extent
-	byKey          func() []keyed
+	byKey          func() keyIndex
 	scans          atomic.Int64 // How often a name was looked for.
 }
 
@@ -54,7 +54,7 @@ func (f *File) Symbols() *Symbols { return f.symbols() }
 
 func (f *File) readSymbols() *Symbols {
 	s := &Symbols{file: f}
-	s.byAddress, s.byKey = sync.OnceValue(s.sortByAddress), sync.OnceValue(s.sortByKey)
+	s.byAddress, s.byKey = sync.OnceValue(s.sortByAddress), sync.OnceValue(s.indexByKey)
 	if table := cmp.Or(f.Section(".symtab"), f.Section(".dynsym")); table != nil && int(table.Link) < len(f.Sections()) {
 		s.entries, _ = table.Bytes() // An unreadable table is an empty one.
 		s.names, _ = f.Sections()[table.Link].Bytes()
@@ -88,8 +88,12 @@ func (s *Symbols) raw(index int) (r rawSymbol, defined bool) {
 // bare cuts a name from what follows it, and from its version.
 func bare(name []byte) []byte {
 	const longest = 1 << 16
-	name, _, _ = bytes.Cut(name[:min(len(name), longest)], []byte{0})
-	name, _, _ = bytes.Cut(name, []byte{'@'})
+	name = name[:min(len(name), longest)]
+	for _, end := range [...]byte{0, '@'} {
+		if i := bytes.IndexByte(name, end); i >= 0 {
+			name = name[:i]
+		}
+	}
 	return name
 }
 
