@@ -87,6 +87,7 @@ func (d *Data) UnitAt(addr objfile.Addr) *Unit {
 
 func (d *Data) readAranges() (index addressIndex) {
 	section := d.file.Section(".debug_aranges")
+	index = make(addressIndex, 0, min(section.Size()/16, 1<<20))
 	for offset := uint64(0); offset < section.Size(); {
 		c, offsetSize, end := d.counted(section, offset)
 		header := end - offset - uint64(c.Left())

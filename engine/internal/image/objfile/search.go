@@ -50,7 +50,7 @@ func (s *Symbols) Aliases(of Symbol) iter.Seq[Symbol] {
 
 // Named yields the symbols with a mangled name. Only local ones can be several.
 func (s *Symbols) Named(name string) iter.Seq[Symbol] {
-	const scansPerIndex = 24 // What making the index costs.
+	const scansPerIndex = 6 // What making the index costs.
 	wanted := []byte(name)
 	indices := s.withPrefix(wanted)
 	if s.scans.Add(1) > scansPerIndex {
