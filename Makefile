@@ -1,7 +1,8 @@
 PREFIX ?= /usr/local
 VERSION := $(shell sed -n 's/^ *Version = "\(.*\)"/\1/p' FyneApp.toml)
 ARCH := $(shell go env GOARCH)
-BUILD := go build -trimpath -ldflags '-s -w'
+BUILD = go build -trimpath -ldflags '-s -w $(LINK)'
+WINDOW := libexec/cairn/cairn
 PACKAGES := ./... ./testdata/lab ./testdata/inspect ./testdata/step
 LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 FYNE := fyne.io/tools/cmd/fyne@v1.7.4
@@ -65,21 +66,25 @@ fuzz:
 		done; \
 	done
 
+# The installed command is the headless build, which starts sooner, and hands over to the other when a window is asked for.
+install: private LINK := -X cairn/app/cli.windowProgram=../$(WINDOW)
 install: cairn
-	install -Dm755 cairn "$(ROOT)/bin/cairn"
+	CGO_ENABLED=0 $(BUILD) -tags headless -o dist/command .
+	install -Dm755 dist/command "$(ROOT)/bin/cairn"
+	install -Dm755 cairn "$(ROOT)/$(WINDOW)"
 	install -Dm644 assets/cairn.desktop "$(ROOT)/share/applications/cairn.desktop"
 	install -Dm644 assets/cairn.svg "$(ROOT)/share/icons/hicolor/scalable/apps/cairn.svg"
 	install -Dm644 assets/cairn-mime.xml "$(ROOT)/share/mime/packages/cairn.xml"
 	install -Dm644 LICENSE "$(ROOT)/share/doc/cairn/copyright"
 	cd "$(ROOT)/share" && install -d man/man1 bash-completion/completions zsh/site-functions fish/vendor_completions.d
-	./cairn manual "$(ROOT)/share/man/man1"
+	go run -trimpath ./app/cli/manual "$(ROOT)/share/man/man1"
 	./cairn completion bash >"$(ROOT)/share/bash-completion/completions/cairn"
 	./cairn completion zsh >"$(ROOT)/share/zsh/site-functions/_cairn"
 	./cairn completion fish >"$(ROOT)/share/fish/vendor_completions.d/cairn.fish"
 	@$(refresh-desktop)
 
 uninstall:
-	cd "$(ROOT)/share" && rm -rf ../bin/cairn applications/cairn.desktop icons/hicolor/scalable/apps/cairn.svg mime/packages/cairn.xml \
+	cd "$(ROOT)/share" && rm -rf ../bin/cairn ../$(dir $(WINDOW)) applications/cairn.desktop icons/hicolor/scalable/apps/cairn.svg mime/packages/cairn.xml \
 		doc/cairn man/man1/cairn.1 man/man1/cairn-*.1 bash-completion/completions/cairn zsh/site-functions/_cairn fish/vendor_completions.d/cairn.fish
 	@$(refresh-desktop)
 
@@ -96,7 +101,7 @@ package: cairn
 	dpkg-deb --root-owner-group --build dist/deb dist/cairn_$(VERSION)_$(ARCH).deb
 	install -d dist/fyne && cp --parents cairn main.go FyneApp.toml assets/cairn.png dist/fyne
 	cd dist/fyne && go run $(FYNE) package --os linux --executable cairn && mv *.tar.xz ../cairn-$(VERSION)-$(ARCH).tar.xz
-	rm -rf dist/deb dist/fyne
+	rm -rf dist/deb dist/fyne dist/command
 
 clean:
 	rm -rf cairn dist

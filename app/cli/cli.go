@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/app/target"
-	"cairn/app/triage"
 	"cairn/engine"
 )
 
@@ -25,9 +24,6 @@ const release = "0.1.0"
 
 // Launch is what the command line names.
 type Launch = target.Target
-
-// Window shows the window until it is closed. Its error says why there can be none.
-type Window func(Launch) error
 
 // Version names this build.
 func Version() string {
@@ -46,7 +42,7 @@ func Main(window Window) int { return Run(os.Args[1:], os.Stdout, os.Stderr, win
 
 // Run is Main with its surroundings given.
 func Run(args []string, stdout, stderr io.Writer, window Window) int {
-	root := rootCommand(window)
+	root := Root(window)
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -72,7 +68,8 @@ func failed(err error) error {
 	return failure{err}
 }
 
-func rootCommand(window Window) *cobra.Command {
+// Root is the command `cairn`, with all those under it.
+func Root(window Window) *cobra.Command {
 	var target targetFlags
 	root := &cobra.Command{
 		Use:   "cairn [CORE [EXE]]",
@@ -91,6 +88,7 @@ and says what went wrong. It only reads: it never changes a process or its files
 		Args:          cobra.MaximumNArgs(2),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		PreRun:        handOver,
 		RunE: func(command *cobra.Command, args []string) error {
 			launch, err := target.launch(command, args)
 			if err != nil {
@@ -104,30 +102,7 @@ and says what went wrong. It only reads: it never changes a process or its files
 	}
 	target.addTo(root)
 	target.addFamilyTo(root)
-	root.AddCommand(reportCommand(), heapCommand(), triageCommand(), saveCommand(), packCommand(), natvisCommand(), demoCommand(window))
-	root.AddCommand(serveCommand(), manualCommand())
+	root.AddCommand(reportCommand(), heapCommand(), triageCommand(), saveCommand(), packCommand(), natvisCommand(), demoCommand(window), serveCommand())
 	root.AddCommand(lookCommands()...)
 	return root
-}
-
-// show opens the window, or where there can be none, says why and prints the report.
-func show(command *cobra.Command, window Window, launch Launch) error {
-	err := errors.New("this build of Cairn has no window")
-	if window != nil {
-		if err = window(launch); err == nil {
-			return nil
-		}
-	}
-	if launch.Path == "" && launch.PID == 0 && !launch.Demo {
-		return fmt.Errorf("%w; name a core to get its report", err)
-	}
-	command.PrintErrf("cairn: %v, so here is the report.\n", err)
-	if launch.Options.Host == "" && triage.Takes(launch.Path) {
-		return failed(runTriage(command, []string{launch.Path}, launch.Options, false))
-	}
-	flags := defaultReport
-	if launch.Demo {
-		flags.Values = "all"
-	}
-	return flags.write(command, launch)
 }

@@ -87,6 +87,28 @@ func TestWithoutWindowPrintsReport(t *testing.T) {
 	}
 }
 
+func TestInstalledCommandHandsOverForTheWindow(t *testing.T) {
+	prefix := t.TempDir()
+	lab.Run(t, "../..", "env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-tags", "headless",
+		"-ldflags", "-s -w -X cairn/app/cli.windowProgram=../window", "-o", filepath.Join(prefix, "bin", "cairn"), ".")
+	link := filepath.Join(t.TempDir(), "cairn")
+	if err := os.Symlink(filepath.Join(prefix, "bin", "cairn"), link); err != nil {
+		t.Fatal(err)
+	}
+	output, _ := exec.Command(link, "demo").CombinedOutput()
+	inspect.Contains(t, string(output), "cannot start "+filepath.Join(prefix, "window"), "zone_of [inlined]")
+
+	if err := os.Symlink("/bin/echo", filepath.Join(prefix, "window")); err != nil {
+		t.Fatal(err)
+	}
+	for _, args := range [][]string{{}, {"demo"}, {"--debug-dir", "no such", demoCore}} {
+		if got, want := lab.Run(t, ".", append([]string{link}, args...)...), strings.Join(args, " "); strings.TrimSpace(got) != want {
+			t.Errorf("the window was given %q, want %q", got, want)
+		}
+	}
+	inspect.Contains(t, lab.Run(t, ".", link, "report", demoCore), "zone_of [inlined]")
+}
+
 func TestStatusesAndMessages(t *testing.T) {
 	crash := lab.Crash(t, "small.c", "gcc -g -O2")
 	for _, c := range []struct {
