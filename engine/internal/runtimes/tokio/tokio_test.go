@@ -3,7 +3,6 @@ package tokio_test
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,36 +13,6 @@ import (
 )
 
 func TestMain(m *testing.M) { lab.Main(m) }
-
-// crate finds the source that Debian's librust-tokio-dev installs.
-func crate(t *testing.T, name string) string {
-	t.Helper()
-	found, _ := filepath.Glob("/usr/share/cargo/registry/" + name + "-[0-9]*/src/lib.rs")
-	if found == nil {
-		t.Fatalf("this test needs the source of %s: install librust-tokio-dev", name)
-	}
-	return found[len(found)-1]
-}
-
-// buildTokio compiles tokio without cargo, and gives the command that builds a program with it.
-func buildTokio(t *testing.T, rustc string) string {
-	t.Helper()
-	dir := t.TempDir()
-	rustc += " -g --cap-lints allow -L " + dir
-	processors := filepath.Join(dir, "num_cpus.rs") // The test's program says how many workers it wants.
-	if err := os.WriteFile(processors, []byte("pub fn get() -> usize { 2 }"), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	for _, arguments := range []string{
-		processors,
-		"--crate-name pin_project_lite " + crate(t, "pin-project-lite"),
-		`--crate-name tokio --extern pin_project_lite --extern num_cpus --cfg feature="rt" --cfg feature="rt-multi-thread" ` +
-			`--cfg feature="sync" --cfg feature="time" ` + crate(t, "tokio"),
-	} {
-		lab.Run(t, dir, strings.Fields(rustc+" --crate-type lib --edition 2018 "+arguments)...)
-	}
-	return rustc + " --edition 2021 --extern tokio"
-}
 
 // listing gives each task as its state and its own frames, with the mark that each one's line has in the source.
 func listing(t *testing.T, s *engine.Snapshot) (lines []string) {
@@ -102,7 +71,7 @@ func checkShop(t *testing.T, exe string) {
 }
 
 func TestTasks(t *testing.T) {
-	rustc := buildTokio(t, "rustc")
+	rustc := lab.Tokio(t, "rustc")
 	exe := lab.Build(t, "tasks/shop.rs", rustc)
 	checkShop(t, exe)
 	t.Run("optimised", func(t *testing.T) { checkShop(t, lab.Build(t, "tasks/shop.rs", rustc+" -O")) })

@@ -14,7 +14,7 @@ func TestVersionsOfRust(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			rustc := filepath.Join(lab.Conda(t, version), "bin", "rustc") + " -C linker=cc"
 			for _, flags := range []string{"", " -O -C symbol-mangling-version=v0"} {
-				checkShop(t, lab.Build(t, "tasks/shop.rs", buildTokio(t, rustc+flags)))
+				checkShop(t, lab.Build(t, "tasks/shop.rs", lab.Tokio(t, rustc+flags)))
 			}
 		})
 	}
