@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -25,6 +26,25 @@ func peakResident(t *testing.T) (bytes uint64) {
 	return bytes << 10
 }
 
+// watchForHang goes by processor time, which a busy machine does not add to. A deadlock is left to the test's timeout.
+func watchForHang(what string, ended <-chan struct{}) {
+	const timeCap = 10 * time.Second
+	used := func() time.Duration {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	for start := used(); used()-start < timeCap; {
+		select {
+		case <-ended:
+			return
+		case <-time.After(time.Second):
+		}
+	}
+	debug.SetTraceback("all")
+	panic(what + " does not end")
+}
+
 // allValues is the command that reads the most of a crash.
 func allValues(args ...string) []string {
 	return append([]string{"report", "--values", "all", "--depth", "2", "--json"}, args...)
@@ -33,16 +53,14 @@ func allValues(args ...string) []string {
 // survives requires JSON, which it gives, or a sentence and the status 1, within caps far above what such small files need.
 func survives(t *testing.T, what string, command []string) (output string) {
 	t.Helper()
-	const memoryCap, timeCap = 1 << 30, 10 * time.Second
+	const memoryCap = 1 << 30
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	peakResident(t)
-	hang := time.AfterFunc(timeCap, func() {
-		debug.SetTraceback("all")
-		panic(what + " does not end")
-	})
+	ended := make(chan struct{})
+	go watchForHang(what, ended)
 	stdout, stderr, status := run(command...)
-	hang.Stop()
+	close(ended)
 	runtime.ReadMemStats(&after)
 	if allocated, resident := after.TotalAlloc-before.TotalAlloc, peakResident(t); max(allocated, resident) > memoryCap {
 		t.Errorf("%s allocated %d MB, and had %d MB resident", what, allocated>>20, resident>>20)

@@ -87,7 +87,7 @@ var quickVictims = map[string]func(*testing.T) victim{
 		return victim{command: allValues(dump, lab.Source("../assets/demo/shop")), core: dump}
 	},
 	"pack": func(t *testing.T) victim { // Without its compression, whose checksum would refuse all.
-		return crashed(output(t, "zstd", "-dc", lab.Source("golden/version1.cairn")))
+		return crashed(output(t, "zstd", "-dc", packOf(t, lab.Dump(t, inspect.BuildLedger(t, "gcc -g")))))
 	},
 	"compressed": func(t *testing.T) victim {
 		crash := lab.Crash(t, "small.c", "gcc -g -O2")
