@@ -167,10 +167,7 @@ func (c explainer) deadlock(noticed *stack.Thread) diagnose.Finding {
 func (c explainer) fatalMessage(f stack.Frame) string {
 	const mostWords = 32
 	word := arch.Addr(c.Memory.Arch.WordSize)
-	field := func(at arch.Addr) arch.Addr {
-		value, _ := c.Memory.Pointer(at)
-		return value
-	}
+	field := func(at arch.Addr) arch.Addr { return c.Memory.Field(at, 0) }
 	for at := f.SP; at < min(f.CFA, f.SP+mostWords*word); at += word {
 		if c.Modules.At(field(at)) != c.runtime.module() {
 			continue

@@ -8,9 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"cairn/engine"
@@ -243,6 +246,39 @@ func TestStacksBeyondTheBudgetAreWhole(t *testing.T) {
 	cut := slices.IndexFunc(list, func(g *engine.Thread) bool { return strings.Contains(g.Stack().StoppedEarly, "not captured") })
 	if len(list) < 140_000 || err != nil || cut >= 0 {
 		t.Errorf("%d goroutines, of which the first to be cut is number %d: %v", len(list), cut, err)
+	}
+}
+
+// So many frames are read that further copies of Delve are loaded.
+func TestValuesSideBySide(t *testing.T) {
+	const count, readers = 3000, 4
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(readers))
+	s := inspect.Attach(t, lab.Start(t, lab.Build(t, "golang/crowd.go", "go build"), strconv.Itoa(count), "wait").PID, engine.Options{})
+	list := goroutines(t, s)
+	var met [count]atomic.Int32
+	var running sync.WaitGroup
+	for share := range slices.Chunk(list, 1+len(list)/readers) {
+		running.Go(func() {
+			for _, g := range share {
+				for stack, i := g.Stack(), 0; i < stack.Len(); i++ {
+					if parameters := stack.Frame(i).Parameters(); stack.Place(i).Function == "main.wait" && stack.Place(i).Line == 19 {
+						id, _ := strconv.Atoi(parameters[0].Children(0, 1)[0].Text)
+						met[id].Add(1)
+					}
+				}
+			}
+		})
+	}
+	running.Wait()
+	found := 0
+	for id := range met {
+		found += int(met[id].Load())
+		if met[id].Load() > 1 {
+			t.Fatalf("%d goroutines have the order %d", met[id].Load(), id)
+		}
+	}
+	if found < count/2 { // The last ones may not have come to rest.
+		t.Errorf("only %d orders were read", found)
 	}
 }
 

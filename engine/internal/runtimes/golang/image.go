@@ -18,7 +18,8 @@ import (
 // So Delve parses no header, symbol table or unwind table of a stranger's, and what was checked is what it reads.
 type image struct {
 	*os.File
-	sum []byte // Of all its bytes.
+	size int64
+	sum  []byte // Of all its bytes.
 }
 
 var debugSections = []string{
@@ -54,6 +55,7 @@ func newImage(file *objfile.File) (image, error) {
 			m.discard()
 			return image{}, err
 		}
+		m.size += int64(len(part))
 	}
 	m.sum = hash.Sum(nil)
 	return m, nil

@@ -42,35 +42,18 @@ func (s *values) whole(v *proc.Variable, depth int) *proc.Variable {
 // isMadeUp tells the addresses that Delve gives to values that it has put together from registers and pieces.
 func isMadeUp(addr uint64) bool { return addr>>48 == proc.FakeAddressBase>>48 }
 
-// objectKey names what was loaded from behind a pointer. Many goroutines point to the same channel, lock or server,
-// and keeping those saves 13% of the CPU time of a report with all values on such a program.
-type objectKey struct {
-	of     godwarf.Type
-	addr   uint64
-	fields int
-}
-
-// maxKept bounds the objects that a program keeps. When there are so many, all are dropped: those that are shared soon come back.
-const maxKept = 32
-
 // reread loads a value from its address. Delve cannot find a made-up one again if an empty value was given the same.
 func (s *values) reread(v *proc.Variable, fields int) (again *proc.Variable) {
-	load, key, kept := shallow, objectKey{v.DwarfType, v.Addr, fields}, s.program.objects
+	load := shallow
 	load.MaxStructFields = fields
 	err := s.program.delve(func() (err error) {
-		again = kept[key]
-		if again != nil {
-			return nil
+		if !isMadeUp(v.Addr) {
+			again, err = s.loadAt(v.Addr, v.DwarfType, load)
+			return err
 		}
-		again, err = s.scope.EvalExpression(fmt.Sprintf("*(*%q)(%#x)", api.PrettyTypeName(v.DwarfType), v.Addr), load)
-		if s.program.process.memory.strayed && isMadeUp(v.Addr) {
+		again, err = s.scope.EvalExpression(objectAt(v.Addr, api.PrettyTypeName(v.DwarfType)), load)
+		if s.program.process.memory.strayed {
 			return errors.New("it is kept in pieces, and cannot be read so deep")
-		}
-		if len(kept) == maxKept {
-			clear(kept)
-		}
-		if err == nil && !isMadeUp(v.Addr) {
-			kept[key] = again
 		}
 		return err
 	})
@@ -79,6 +62,32 @@ func (s *values) reread(v *proc.Variable, fields int) (again *proc.Variable) {
 		again.Unreadable = err
 	}
 	return again
+}
+
+func objectAt(addr uint64, typeName string) string { return fmt.Sprintf("*(*%q)(%#x)", typeName, addr) }
+
+// loadAt loads an object as the element of an array of one, which is made once for each type and then moved.
+// A cast would cost more to parse than the object does to load. It runs within delve.
+func (s *values) loadAt(addr uint64, t godwarf.Type, load proc.LoadConfig) (_ *proc.Variable, err error) {
+	name := api.PrettyTypeName(t)
+	array := s.program.arrays[name]
+	if array == nil {
+		array, err = s.scope.EvalExpression(objectAt(addr, "[1]"+name), proc.LoadConfig{})
+		if err != nil {
+			return nil, err
+		}
+		s.program.arrays[name] = array
+	}
+	array.Base = addr
+	load.MaxVariableRecurse++
+	loaded, err := array.LoadResliced(0, load)
+	if err != nil {
+		return nil, err
+	}
+	if len(loaded.Children) == 0 {
+		return nil, cmp.Or(loaded.Unreadable, variable.ErrCorrupt)
+	}
+	return &loaded.Children[0], nil
 }
 
 // length counts the fields, elements or entries of an aggregate, loaded or not.

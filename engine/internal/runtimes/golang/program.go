@@ -20,13 +20,15 @@ import (
 // Program is a Go program in a snapshot. It is safe for concurrent use.
 type Program struct {
 	memory *memory.Space
+	size   int64 // Of its debug information.
+	reload func() (*Program, error)
 	sites  lazy.Map[siteKey, *site]
 
 	mu      sync.Mutex // Delve is not safe for concurrent use.
 	process *process
 	target  *proc.Target
 	probes  int
-	objects map[objectKey]*proc.Variable
+	arrays  map[string]*proc.Variable // For loadAt, by the element's type.
 }
 
 // checkHasDWARF gives a clause that says why a module cannot have Go values, or nil. It reads no debug information.
@@ -47,13 +49,14 @@ func Load(snapshot *target.Process, space *memory.Space, m *module.Module) (*Pro
 	}
 	debug := m.DebugFile()
 	p := &Program{memory: space, process: newProcess(space, m.Bias.ToProcess(debug.Entry))}
-	p.objects = map[objectKey]*proc.Variable{}
+	p.arrays = map[string]*proc.Variable{}
 	first := p.threadWith(probe{}, p.process.memory)
 	image, err := newImage(debug)
 	if err != nil {
 		return nil, fmt.Errorf("the debug information of %s cannot be read: %w", m.Name, err)
 	}
 	defer image.discard()
+	p.size, p.reload = image.size, func() (*Program, error) { return Load(snapshot, space, m) }
 	if err := p.delve(func() error { return checkOnce(image, space.Arch) }); err != nil {
 		return nil, fmt.Errorf("the debug information of %s is damaged: %w", m.Name, err)
 	}

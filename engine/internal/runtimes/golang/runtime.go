@@ -32,6 +32,7 @@ type Runtime struct {
 	listed  lazy.Value[*roster]
 	locks   lazy.Value[*locks]
 	loaded  lazy.Value[loaded]
+	copies  copies
 	refusal atomic.Pointer[error] // Why Delve could not be loaded, once it has been tried.
 }
 
@@ -180,5 +181,5 @@ func (s frameScope) read(f stack.Frame, read func(*Program, *Frame) []variable.V
 	if all := s.roster(); all.scheduler != nil {
 		all.scheduler.visit(f.SP)
 	}
-	return read(program, &Frame{Cursor: f.Cursor(), Function: f.Function, Inlined: s.inlined, Style: f.Style})
+	return read(s.copies.choose(program), &Frame{Cursor: f.Cursor(), Function: f.Function, Inlined: s.inlined, Style: f.Style})
 }

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"go/scanner"
 	"go/token"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"unique"
 
 	"github.com/go-delve/delve/pkg/dwarf/op"
 	"github.com/go-delve/delve/pkg/proc"
@@ -36,9 +38,7 @@ type site struct {
 	frame proc.Stackframe
 	err   error
 
-	// What follows is learnt from the first frame that is read.
-	lacksResults       atomic.Bool
-	parameters, locals constantAnswer
+	parameters, locals, results constantAnswer // Learnt from the first frame that is read.
 }
 
 type siteKey struct {
@@ -100,7 +100,7 @@ func (p *Program) scope(f *Frame, at *site) (*proc.EvalScope, error) {
 }
 
 // read has work load variables in a frame's scope, and shows them. If that fails, the one variable that it gives says why.
-// An answer that owes nothing to the frame's memory or registers is kept in constant, and given again from there.
+// What is optimised out at a call is so in every frame there. Such an answer is kept in constant, and given again from there.
 func (p *Program) read(f *Frame, at *site, constant *constantAnswer, work func(*values) ([]*proc.Variable, error)) []variable.Variable {
 	if known := constant.Load(); known != nil {
 		return *known
@@ -113,7 +113,8 @@ func (p *Program) read(f *Frame, at *site, constant *constantAnswer, work func(*
 			return err
 		}
 		loaded, err = work(s)
-		isConstant = f.Cursor.PC().Return && p.process.memory.reads == 0
+		hasFixedTypes := !strings.Contains(at.frame.Call.Fn.Name, "[") || p.process.memory.reads == 0 // Generic code reads its dictionary.
+		isConstant = f.Cursor.PC().Return && (hasFixedTypes || len(loaded) == 0)
 		return err
 	})
 	if err != nil {
@@ -122,6 +123,9 @@ func (p *Program) read(f *Frame, at *site, constant *constantAnswer, work func(*
 	found, printer := make([]variable.Variable, len(loaded)), s.printer(f.Style)
 	for i, v := range loaded {
 		found[i] = printer.Variable(v.Name, v)
+		if target := found[i].Target; v.Kind == reflect.Pointer && target != 0 && !isMadeUp(uint64(target)) {
+			found[i].Referent = variable.Referent{Addr: target, As: unique.Make(found[i].Type)} // Each copy has its own types.
+		}
 		isConstant = isConstant && found[i].Absence == variable.OptimisedOut
 	}
 	if isConstant {
@@ -142,17 +146,19 @@ func (p *Program) Parameters(f *Frame) []variable.Variable {
 // Locals reads a frame's variables, innermost first, and then its named results. The caller must not change them.
 func (p *Program) Locals(f *Frame) []variable.Variable {
 	at := p.siteOf(f)
-	return p.read(f, at, &at.locals, func(s *values) ([]*proc.Variable, error) {
+	locals := p.read(f, at, &at.locals, func(s *values) ([]*proc.Variable, error) {
 		all, err := s.scope.LocalVariables(shallow)
 		slices.Reverse(all)
-		if !at.lacksResults.Load() {
-			results, _ := s.scope.FunctionArguments(shallow)
-			results = slices.DeleteFunc(results, func(v *proc.Variable) bool { return !isResult(v) || isHidden(v) })
-			at.lacksResults.Store(len(results) == 0)
-			all = append(all, results...)
-		}
 		return slices.DeleteFunc(all, isHidden), err
 	})
+	if len(locals) == 1 && locals[0].Name == "" { // The frame cannot be read.
+		return locals
+	}
+	results := p.read(f, at, &at.results, func(s *values) ([]*proc.Variable, error) {
+		all, err := s.scope.FunctionArguments(shallow)
+		return slices.DeleteFunc(all, func(v *proc.Variable) bool { return !isResult(v) || isHidden(v) }), err
+	})
+	return append(slices.Clip(locals), results...)
 }
 
 // Evaluate works out a Go expression in a frame. Delve calls no function for it, and cannot write.
