@@ -57,13 +57,14 @@ func survives(t *testing.T, what string, command []string) (output string) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	peakResident(t)
+	atStart := peakResident(t) // A runtime's debug package may be open already.
 	ended := make(chan struct{})
 	go watchForHang(what, ended)
 	stdout, stderr, status := run(command...)
 	close(ended)
 	runtime.ReadMemStats(&after)
-	if allocated, resident := after.TotalAlloc-before.TotalAlloc, peakResident(t); max(allocated, resident) > memoryCap {
-		t.Errorf("%s allocated %d MB, and had %d MB resident", what, allocated>>20, resident>>20)
+	if allocated, resident := after.TotalAlloc-before.TotalAlloc, max(peakResident(t), atStart)-atStart; max(allocated, resident) > memoryCap {
+		t.Errorf("%s allocated %d MB, and had %d MB more resident", what, allocated>>20, resident>>20)
 		debug.FreeOSMemory()
 	}
 	if status == 0 && strings.HasSuffix(stdout, "}\n") {
