@@ -28,6 +28,7 @@ type File struct {
 	file      *os.File
 	dir       string
 	temporary string // Its name, on a file system that has no O_TMPFILE.
+	transient bool   // It will never be committed, and need not reach the disk.
 	size      int64
 	unchecked int64
 }
@@ -58,7 +59,9 @@ func New(dir string) (*File, error) {
 }
 
 // Over writes to an empty file that is to keep the name that it has.
-func Over(file *os.File) *File { return &File{file: file, dir: filepath.Dir(file.Name())} }
+func Over(file *os.File) *File {
+	return &File{file: file, dir: filepath.Dir(file.Name()), transient: true}
+}
 
 // Write appends data, and leaves holes for its blocks of zeros.
 func (f *File) Write(data []byte) (int, error) {
@@ -90,6 +93,9 @@ func (f *File) write(data []byte) error {
 	f.unchecked += int64(len(data))
 	if err == nil && f.unchecked >= reserve {
 		f.unchecked = 0
+		if !f.transient { // The disk then works alongside, and leaves Commit little to wait for.
+			_ = unix.SyncFileRange(int(f.file.Fd()), 0, f.size&^(reserve-1), unix.SYNC_FILE_RANGE_WRITE)
+		}
 		return f.CheckRoom(0)
 	}
 	return f.explain(err)
@@ -130,6 +136,7 @@ func (f *File) Contents() (*os.File, error) { return f.file, f.explain(f.file.Tr
 
 // Forget makes sure that the file has no name, for one that is never to get one.
 func (f *File) Forget() {
+	f.transient = true
 	if f.temporary != "" {
 		_ = os.Remove(f.temporary)
 		f.temporary = ""

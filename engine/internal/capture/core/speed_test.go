@@ -52,11 +52,9 @@ func BenchmarkSave(b *testing.B) {
 	pid, path := lab.Start(b, lab.Build(b, "live/service.c", "gcc -g -pthread -w"), "large").PID, filepath.Join(b.TempDir(), "core")
 	b.Run("cairn", func(b *testing.B) {
 		for b.Loop() {
-			s := inspect.Attach(b, pid, engine.Options{Full: true})
-			if err := s.Save(b.Context(), path, true); err != nil {
+			if _, err := engine.SaveProcess(b.Context(), pid, path, true, engine.Options{Full: true}); err != nil {
 				b.Fatal(err)
 			}
-			s.Close()
 		}
 	})
 	b.Run("dd", func(b *testing.B) {

@@ -31,7 +31,7 @@ type Options struct {
 	Budget uint64 // If not zero, a smaller one than the usual.
 	// InFamily leaves it to the caller to ask for the Surroundings soon, of all members at once, so that they share a look at /proc.
 	InFamily bool
-	// Overflow, if not nil, gives a file for a full snapshot that would crowd our memory.
+	// Overflow is set for a snapshot that is only to be written out, and so has Discard. It gives a file for one that would crowd our memory.
 	Overflow   func(size uint64) (*draft.File, error)
 	Collectors []Collector
 }
@@ -140,9 +140,7 @@ func (s *snapshot) newStore(available uint64) (*store, error) {
 		if err != nil {
 			return nil, err
 		}
-		store, err := inFile(file, pages(limit))
-		s.Discard = store.discard
-		return store, err
+		return inFile(file, pages(limit))
 	}
 	if err := checkFits(s.size, available); err != nil {
 		return nil, err
@@ -222,6 +220,9 @@ func (s *snapshot) copy(tracees []*tracee) {
 func (s *snapshot) finish() {
 	s.Memory, s.Files, s.Release = s.space(s.Partial), s.files.code, s.release
 	s.Outside = s.outside.settle()
+	if s.Overflow != nil {
+		s.Discard = s.discard
+	}
 	s.trim()
 	if s.Partial {
 		s.Problems = []string{s.uncaptured()}

@@ -3,6 +3,9 @@ package live
 import (
 	"fmt"
 	"os"
+	"runtime"
+	"slices"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -31,10 +34,22 @@ func inMemory(limit, warm uint64) (*store, error) {
 	}
 	_ = unix.Madvise(data, unix.MADV_DONTDUMP) // Its secrets stay out of any core of ours.
 	_ = unix.Madvise(data, unix.MADV_HUGEPAGE)
-	for i := 0; i < int(min(warm, limit)); i += os.Getpagesize() {
-		data[i] = 0
-	}
+	touch(data[:min(warm, limit)])
 	return &store{data: data}, nil
+}
+
+// touch has the kernel allocate pages, on all processors.
+func touch(data []byte) {
+	const hugePage = 2 << 20
+	var running sync.WaitGroup
+	for share := range slices.Chunk(data, (len(data)/runtime.GOMAXPROCS(0)/hugePage+1)*hugePage) {
+		running.Go(func() {
+			for i := 0; i < len(share); i += os.Getpagesize() {
+				share[i] = 0
+			}
+		})
+	}
+	running.Wait()
 }
 
 // inFile makes room for limit bytes in an empty file, which the store then owns.
@@ -79,10 +94,14 @@ func (s *store) trim() {
 	}
 }
 
-// discard frees the disk's room for a part of the file. Zeros of untouched pages lie elsewhere, and are passed over.
+// discard frees the room of some pages. Zeros of untouched pages lie elsewhere, and are passed over.
 func (s *store) discard(part []byte) {
-	if offset := uintptr(unsafe.Pointer(&part[0])) - uintptr(unsafe.Pointer(&s.data[0])); offset < uintptr(s.used) {
+	switch offset := uintptr(unsafe.Pointer(&part[0])) - uintptr(unsafe.Pointer(&s.data[0])); {
+	case offset >= uintptr(s.used):
+	case s.file != nil:
 		s.file.Punch(int64(offset), int64(len(part)))
+	default:
+		_ = unix.Madvise(part, unix.MADV_DONTNEED)
 	}
 }
 

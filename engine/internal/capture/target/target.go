@@ -45,7 +45,7 @@ type Process struct {
 	Noted lazy.Map[string, any]
 
 	Release func() error // Frees what Memory and the registers point into.
-	// Discard, if not nil, frees the room on disk of a part of a chunk, which must not be read again.
+	// Discard, if not nil, frees the room of a part of a chunk, which must not be read again.
 	Discard func(part []byte)
 }
 
