@@ -32,14 +32,7 @@ func printableProcesses(list []Process) []Process {
 
 // Attach takes a snapshot of a running process, which stands still only while its memory is copied. The snapshot does not keep ctx.
 func Attach(ctx context.Context, pid int, options Options) (*Snapshot, error) {
-	if err := options.check(); err != nil {
-		return nil, err
-	}
-	process, err := options.capture(ctx, pid, nil)
-	if err != nil {
-		return nil, err
-	}
-	return (&moment{process: process, onClose: options.OnClose}).start(ctx, options)
+	return options.open(ctx, "", func() (*target.Process, error) { return options.capture(ctx, pid, nil) })
 }
 
 func (o Options) capture(ctx context.Context, pid int, overflow func(size uint64) (*draft.File, error)) (*target.Process, error) {
@@ -69,11 +62,3 @@ func LongPause(size Size) time.Duration {
 
 // Partial reports whether a live snapshot lacks memory that a full one would have.
 func (s *Snapshot) Partial() bool { return s.process.Partial }
-
-// Uncaptured gives the one of Problems that says what a partial snapshot lacks, or "".
-func (s *Snapshot) Uncaptured() string {
-	if !s.Partial() {
-		return ""
-	}
-	return s.process.Problems[0]
-}

@@ -17,11 +17,8 @@ import (
 const maxDownloads = 6
 
 // DebuginfodServers lists the servers in DEBUGINFOD_URLS, without their passwords. Distributions set it unasked, so ask before using them.
-func DebuginfodServers() (urls []string) {
-	for _, server := range debuginfod.Servers() {
-		urls = append(urls, Printable(debuginfod.Redacted(server)))
-	}
-	return urls
+func DebuginfodServers() []string {
+	return each(each(debuginfod.Servers(), debuginfod.Redacted), Printable)
 }
 
 // download is a file of a module's that the servers were asked for.

@@ -62,6 +62,7 @@ func (s *Snapshot) WalkHeap(ctx context.Context) (large bool, err error) {
 }
 
 // Heap is an account of what a process's memory went to. It is valid while its snapshot is open.
+// Its methods go by a block's address alone, so the block may be from another snapshot.
 type Heap struct {
 	Shares      []MemoryShare // All memory, by kind of mapping.
 	Allocator   string        // "glibc", the name of another, or "".
@@ -111,18 +112,15 @@ func (h *Heap) Leaks(g HeapGroup, start, count int) []Block {
 	return h.census.BlocksOf(g, true, start, count)
 }
 
-// own gives a block as this account has it, as the caller's may be from another snapshot.
-func (h *Heap) own(b Block) (Block, bool) { return h.census.Find(b.Start) }
-
 // IsLeaked reports whether a block is in use, and nothing reaches it.
 func (h *Heap) IsLeaked(b Block) bool {
-	b, found := h.own(b)
+	b, found := h.census.Find(b.Start)
 	return found && h.census.IsLeaked(b)
 }
 
 // TypeOf names what a block holds, or gives "". That is certain where a virtual table tells it, and else taken from a pointer to it.
 func (h *Heap) TypeOf(b Block) (name string, certain bool) {
-	b, found := h.own(b)
+	b, found := h.census.Find(b.Start)
 	if !found {
 		return "", false
 	}
@@ -131,7 +129,7 @@ func (h *Heap) TypeOf(b Block) (name string, certain bool) {
 
 // Value shows a block as its type, or as words.
 func (h *Heap) Value(b Block, style Style) *Variable {
-	b, found := h.own(b)
+	b, found := h.census.Find(b.Start)
 	for _, t := range h.snapshot.threads {
 		if !found || t.Stack().Len() == 0 {
 			continue
@@ -160,7 +158,7 @@ type Pointer struct {
 }
 
 func (h *Heap) pointers(b Block, find func(Block) ([]heap.Pointer, int)) (found []Pointer, count int) {
-	b, exists := h.own(b)
+	b, exists := h.census.Find(b.Start)
 	if !exists {
 		return nil, 0
 	}

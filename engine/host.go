@@ -28,11 +28,7 @@ func (o Options) ask(ctx context.Context, request remote.Request) ([]*target.Pro
 	request.Full, request.Executable, request.Sysroot = o.Full, []byte(o.Executable), []byte(o.Sysroot)
 	request.JITMaps = each(o.JITMaps, func(path string) []byte { return []byte(path) })
 	client := remote.Client{Host: o.Host, Search: module.Options{Files: o.Files, DebugDirs: o.DebugDirs}}
-	client.Progress = func(p remote.Progress) {
-		if o.Progress != nil {
-			o.Progress(Progress(p))
-		}
-	}
+	client.Progress = func(p remote.Progress) { o.report(Progress(p)) }
 	return client.Ask(ctx, request)
 }
 

@@ -37,12 +37,7 @@ type Module struct {
 }
 
 // Modules lists the target's modules by address.
-func (s *Snapshot) Modules() (modules []*Module) {
-	for _, m := range s.modules.All() {
-		modules = append(modules, s.moduleOf(m))
-	}
-	return modules
-}
+func (s *Snapshot) Modules() []*Module { return each(s.modules.All(), s.moduleOf) }
 
 func (s *Snapshot) moduleOf(m *module.Module) *Module {
 	if m == nil {

@@ -13,7 +13,6 @@ import (
 	"cairn/engine/internal/capture/core"
 	"cairn/engine/internal/capture/remote"
 	"cairn/engine/internal/capture/target"
-	"cairn/engine/internal/image/module"
 )
 
 // Options say where a target's files are. The zero value serves a core on the machine that made it.
@@ -63,63 +62,58 @@ func (m *moment) release() {
 	}
 }
 
-// origin is how a snapshot was opened, and what it holds open.
-type origin struct {
-	given   Options
-	options Options // Those of them that bear on this machine.
-	moment  *moment
-	revoked *atomic.Int64 // mapfile's count, when this snapshot's files were last found whole.
-}
-
 // Open reads a core, which may be compressed, or inside an apport report, a pack or another archive.
 // It may come through a pipe, and "-" is standard input. The snapshot does not keep ctx.
 func Open(ctx context.Context, path string, options Options) (*Snapshot, error) {
-	if err := options.check(); err != nil {
-		return nil, err
-	}
 	if options.Host != "" {
-		process, err := options.fetch(ctx, remote.Request{Core: []byte(path)})
-		if err != nil {
-			return nil, err
-		}
-		return (&moment{process: process, onClose: options.OnClose}).start(ctx, options)
+		return options.open(ctx, "", func() (*target.Process, error) { return options.fetch(ctx, remote.Request{Core: []byte(path)}) })
 	}
-	advance, finish := options.task("Unpacking " + filepath.Base(path))
-	process, err := core.Open(ctx, path, advance)
-	finish()
-	if err != nil {
-		return nil, err
-	}
-	return (&moment{process: process, path: path, onClose: options.OnClose}).start(ctx, options)
+	return options.open(ctx, path, func() (*target.Process, error) {
+		advance, finish := options.task("Unpacking " + filepath.Base(path))
+		defer finish()
+		return core.Open(ctx, path, advance)
+	})
 }
 
 // Read is Open for a stream, which has a name for errors.
 func Read(ctx context.Context, name string, stream io.Reader, options Options) (*Snapshot, error) {
-	if err := options.check(); err != nil {
+	return options.open(ctx, "", func() (*target.Process, error) {
+		advance, finish := options.task("Unpacking " + name)
+		defer finish()
+		return core.Read(ctx, name, stream, func(read int64) { advance(read, 0) })
+	})
+}
+
+// open makes the first snapshot of the process that read gives. path is that of its core on this machine, if it has one.
+func (o Options) open(ctx context.Context, path string, read func() (*target.Process, error)) (*Snapshot, error) {
+	if err := o.check(); err != nil {
 		return nil, err
 	}
-	advance, finish := options.task("Unpacking " + name)
-	process, err := core.Read(ctx, name, stream, func(read int64) { advance(read, 0) })
-	finish()
+	process, err := read()
 	if err != nil {
 		return nil, err
 	}
-	return (&moment{process: process, onClose: options.OnClose}).start(ctx, options)
+	return (&moment{process: process, path: path, onClose: o.OnClose}).start(ctx, o)
+}
+
+func (o Options) report(p Progress) {
+	if o.Progress != nil {
+		p.Task = Printable(p.Task)
+		o.Progress(p)
+	}
 }
 
 // task gives the means to tell of a piece of work. One that never advances is never told of.
 func (o Options) task(name string) (advance func(done, total int64), finish func()) {
 	var last Progress
 	advance = func(done, total int64) {
-		if o.Progress != nil {
-			last = Progress{Task: Printable(name), Done: done, Total: max(total, 0)}
-			o.Progress(last)
-		}
+		last = Progress{Task: name, Done: done, Total: max(total, 0)}
+		o.report(last)
 	}
 	return advance, func() {
 		last.Finished = true
 		if last.Task != "" {
-			o.Progress(last)
+			o.report(last)
 		}
 	}
 }
@@ -157,15 +151,9 @@ func (m *moment) start(ctx context.Context, options Options) (*Snapshot, error) 
 }
 
 // snapshot looks for the process's files. The caller holds the moment.
-func (m *moment) snapshot(given Options) (s *Snapshot, err error) {
-	options := given.local()
-	search := module.Options{Executable: options.Executable, Files: options.Files, Sysroot: options.Sysroot, DebugDirs: options.DebugDirs}
-	if m.path != "" {
-		search.Beside = filepath.Dir(m.path)
-	}
+func (m *moment) snapshot(options Options) (s *Snapshot, err error) {
 	err = mapfile.Guard(func() error {
-		s = newSnapshot(m.process, module.NewSet(m.process, search), origin{given, options, m, new(atomic.Int64)})
-		s.Path = m.path
+		s = newSnapshot(m, options)
 		m.holders.Add(1)
 		return nil
 	})
@@ -188,18 +176,4 @@ func (s *Snapshot) Reload(options Options) (*Snapshot, error) {
 func (s *Snapshot) Options() Options { return s.given }
 
 // Environment gives the variables that the process was started with. They often hold secrets.
-func (s *Snapshot) Environment() (variables []string) {
-	for _, variable := range s.process.Environment {
-		variables = append(variables, Printable(variable))
-	}
-	return variables
-}
-
-// checkFiles is asked after every read whether a mapped file has changed meanwhile. To touch such a file is to fault.
-func (s *Snapshot) checkFiles() error {
-	if count := mapfile.Revoked(); count != s.revoked.Load() {
-		s.modules.Touch()
-		s.revoked.Store(count)
-	}
-	return nil
-}
+func (s *Snapshot) Environment() []string { return each(s.process.Environment, Printable) }

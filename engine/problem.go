@@ -89,10 +89,7 @@ func sentence(err error) string {
 const maxNamed = 5
 
 func listNames(modules []*module.Module) string {
-	var names []string
-	for _, m := range modules[:min(len(modules), maxNamed)] {
-		names = append(names, m.Name)
-	}
+	names := each(modules[:min(len(modules), maxNamed)], func(m *module.Module) string { return m.Name })
 	if len(modules) > maxNamed {
 		names = append(names, fmt.Sprint(len(modules)-maxNamed, " more"))
 	}

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -53,7 +54,9 @@ type Snapshot struct {
 	Crash       *Crash        // Nil where no signal ended the process.
 	Origin      Whence
 
-	origin
+	given     Options
+	options   Options // Those of them that bear on this machine.
+	moment    *moment
 	process   *target.Process
 	modules   *module.Set
 	memory    *memory.Space
@@ -70,6 +73,7 @@ type Snapshot struct {
 	life    context.Context // Ends with Close.
 	end     context.CancelFunc
 	failure atomic.Pointer[error] // Why nothing more can be read.
+	revoked atomic.Int64          // mapfile's count, when this snapshot's files were last found whole.
 }
 
 // Whence is where and when a snapshot's moment was. A pack remembers it.
@@ -93,12 +97,18 @@ type Progress struct {
 	Finished    bool
 }
 
-// newSnapshot joins a process and its modules. Closing the snapshot releases the origin.
-func newSnapshot(process *target.Process, modules *module.Set, from origin) *Snapshot {
+// newSnapshot joins a process and its modules. Closing the snapshot releases the moment.
+func newSnapshot(m *moment, given Options) *Snapshot {
+	process, options := m.process, given.local()
+	search := module.Options{Executable: options.Executable, Files: options.Files, Sysroot: options.Sysroot, DebugDirs: options.DebugDirs}
+	if m.path != "" {
+		search.Beside = filepath.Dir(m.path)
+	}
+	modules := module.NewSet(process, search)
 	s := &Snapshot{
-		Live: process.Live, PID: process.PID, Parent: process.Parent,
+		Live: process.Live, Path: m.path, PID: process.PID, Parent: process.Parent,
 		CommandLine: Printable(process.CommandLine), Arch: process.Arch, Pause: process.Pause,
-		origin: from, process: process, modules: modules, memory: modules.Memory,
+		given: given, options: options, moment: m, process: process, modules: modules, memory: modules.Memory,
 	}
 	s.users.Store(1)
 	s.life, s.end = context.WithCancel(context.Background())
@@ -133,12 +143,8 @@ func signalName(signal *target.Signal) string {
 }
 
 func (s *Snapshot) busy(task string) (done func()) {
-	report := s.options.Progress
-	if report == nil {
-		return func() {}
-	}
-	report(Progress{Task: Printable(task)})
-	return func() { report(Progress{Task: Printable(task), Finished: true}) }
+	s.options.report(Progress{Task: task})
+	return func() { s.options.report(Progress{Task: task, Finished: true}) }
 }
 
 // Close frees the snapshot. The reads in progress give up soon, with ErrClosed. What was read before stays valid.
@@ -148,6 +154,9 @@ func (s *Snapshot) Close() {
 		s.leave()
 	}
 }
+
+// Err says why nothing more can be read: the snapshot is closed, or one of its files has changed. It is nil until then.
+func (s *Snapshot) Err() error { return s.read(func() {}) }
 
 func (s *Snapshot) enter() bool {
 	for users := s.users.Load(); users > 0 && !s.closed.Load(); users = s.users.Load() {
@@ -180,7 +189,11 @@ func (s *Snapshot) read(work func()) error {
 	}
 	err := mapfile.Guard(func() error {
 		work()
-		return s.checkFiles()
+		if count := mapfile.Revoked(); count != s.revoked.Load() { // A file has changed. If it is one of these, touching it faults.
+			s.modules.Touch()
+			s.revoked.Store(count)
+		}
+		return nil
 	})
 	if err != nil {
 		s.failure.Store(new(err))

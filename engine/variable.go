@@ -250,6 +250,9 @@ func (v *Variable) IsMember() bool {
 	return v.parent != nil && (v.step == variable.Member || v.step == variable.Base)
 }
 
+// IsBase reports whether a child is one of its parent's base classes.
+func (v *Variable) IsBase() bool { return v.parent != nil && v.step == variable.Base }
+
 // IsText reports whether the value is a string.
 func (v *Variable) IsText() bool { return v.wholeText != nil }
 

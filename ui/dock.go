@@ -72,7 +72,7 @@ func (d *dock) body() *list {
 func (d *dock) bind(s *browse.Session) {
 	d.current = d.panes[slices.IndexFunc(d.panes, s.Shows)]
 	spec, model := describe(d.current), &s.Panes[d.current].List
-	d.list.format, d.graph.picture = spec.format, &s.Graph.Picture
+	d.list.format, d.graph.picture = spec.format, s.Graph.Picture
 	d.body().bind(model)
 	d.notice.bind(model.Notice)
 	d.field.bind(s.Panes[d.current].Input, spec.hint)
@@ -122,8 +122,7 @@ func (d *dock) bindStrips(s *browse.Session, spec pane, model *view.List) {
 func (d *dock) release() {
 	d.list.bind(nil)
 	d.notice.bind(nil)
-	d.graph.bind(nil)
-	d.graph.picture = &panes.Picture{}
+	d.graph.show(nil)
 	d.header.set(nil, nil)
 	d.tools.set(nil, nil)
 }

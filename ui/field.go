@@ -23,6 +23,7 @@ func newField(w *window, l *list, typed func(string)) *field {
 	f := &field{window: w, list: l}
 	f.ExtendBaseWidget(f)
 	f.Scroll = fyne.ScrollHorizontalOnly // It is not monospace, as Fyne cuts off that font's underscores.
+	f.MinSize()                          // Fyne's Entry takes no key until it has been measured, which a hidden one is not.
 	f.OnChanged = func(text string) {
 		if !f.updating {
 			w.act(func() { typed(text) })

@@ -1,12 +1,12 @@
 package ui
 
 import (
+	"cmp"
 	"image"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
-	"cairn/app/browse"
 	"cairn/app/browse/panes"
 	"cairn/app/browse/view"
 )
@@ -23,25 +23,25 @@ type graph struct {
 const graphLine = 18
 
 func newGraph(w *window) *graph {
-	g := &graph{picture: &panes.Picture{}, zoom: 1}
-	g.model, g.ground = &g.empty, onPaper
+	g := &graph{zoom: 1}
+	g.model, g.picture, g.ground = &g.empty, &panes.Picture{List: &g.empty}, onPaper
 	g.init(g, w, g.paintBoxes)
 	return g
 }
 
+// show binds a picture, or for nil none.
+func (g *graph) show(picture *panes.Picture) {
+	g.picture = cmp.Or(picture, &panes.Picture{List: &g.empty})
+	g.bind(g.picture.List)
+}
+
 // TypedKey implements fyne.Focusable.
 func (g *graph) TypedKey(event *fyne.KeyEvent) {
-	step := func(by int) {
-		g.window.withSession(func(s *browse.Session) { g.window.act(func() { s.Graph.Step(by) }) })
-		if f := g.window.model.Family(); f != nil {
-			g.window.act(func() { f.Graph.Step(by) })
-		}
-	}
 	switch event.Name {
 	case fyne.KeyLeft:
-		step(-1)
+		g.window.act(func() { g.picture.Step(-1) })
 	case fyne.KeyRight:
-		step(1)
+		g.window.act(func() { g.picture.Step(1) })
 	default:
 		g.list.TypedKey(event)
 	}

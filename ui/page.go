@@ -8,7 +8,6 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"cairn/app/browse"
-	"cairn/app/browse/panes"
 	"cairn/app/browse/view"
 )
 
@@ -63,13 +62,7 @@ func (p *page) bind(model *browse.Page) {
 	}
 	p.list.tree = model.Tree
 	p.list.bind(&model.List)
-	if model.Graph != nil {
-		p.graph.picture = &model.Graph.Picture
-		p.graph.bind(&model.Graph.List)
-	} else {
-		p.graph.picture = &panes.Picture{}
-		p.graph.bind(nil)
-	}
+	p.graph.show(model.Graph)
 	if hasGraph := model.Graph != nil; hasGraph != p.hasGraph {
 		p.hasGraph = hasGraph
 		p.Refresh()

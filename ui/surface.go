@@ -57,6 +57,9 @@ func (s *surface) render(width, height int) image.Image {
 	}
 	p.links, p.tips = nil, nil
 	s.paint(p)
+	if s.window.tips.isStale(s) {
+		s.window.after(0, s.window.tips.hide) // Not while Fyne walks its objects.
+	}
 	work.Call(s.window.onPainted)
 	return p.canvas
 }
@@ -102,11 +105,9 @@ func (s *surface) tipAt(at image.Point) tip {
 
 // hover follows the pointer, which is at a pixel of the surface and a place on the canvas.
 func (s *surface) hover(at image.Point, onCanvas fyne.Position) {
-	if next := s.tipAt(at); next.area != s.tipAt(s.painter.mouse).area || next.text != nil && s.window.tips.lines == nil {
-		s.window.tips.offer(next.text, onCanvas)
-	}
 	before := s.linkAt(s.painter.mouse).area
 	s.painter.mouse = at
+	s.window.tips.offer(s, onCanvas)
 	if s.linkAt(at).area != before {
 		s.Refresh()
 	}
@@ -121,10 +122,7 @@ func (s *surface) MouseMoved(event *desktop.MouseEvent) {
 }
 
 // MouseOut implements desktop.Hoverable.
-func (s *surface) MouseOut() {
-	s.hover(nowhere, fyne.Position{})
-	s.window.tips.hide()
-}
+func (s *surface) MouseOut() { s.hover(nowhere, fyne.Position{}) }
 
 // Cursor implements desktop.Cursorable.
 func (s *surface) Cursor() desktop.Cursor {

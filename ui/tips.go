@@ -39,6 +39,8 @@ func (t *timer) start(then func()) {
 type tips struct {
 	timer
 	inWindow, inPrompt *surface
+	over               *surface // Which has offered the tip that shows, or is about to.
+	offered            tip
 	lines              []view.Cell
 }
 
@@ -52,25 +54,36 @@ func newTips(w *window) *tips {
 
 func (t *tips) hide() {
 	t.stop()
-	t.lines = nil
+	t.over, t.offered, t.lines = nil, tip{}, nil
 	room{}.give(t.inWindow)
 	room{}.give(t.inPrompt)
 }
 
-// offer shows a text by a place on the canvas, once the pointer has rested there.
-func (t *tips) offer(text view.Cell, at fyne.Position) {
+// isStale reports whether a surface has offered a tip that is no longer the one under the pointer.
+func (t *tips) isStale(s *surface) bool {
+	under := s.tipAt(s.painter.mouse)
+	return t.over == s && (under.area != t.offered.area || under.text.String() != t.offered.text.String())
+}
+
+// offer shows the tip under the pointer by a place on the canvas, once the pointer has rested there.
+func (t *tips) offer(s *surface, at fyne.Position) {
 	const widest, mostLines = 760, 16
-	t.hide()
-	if text == nil {
+	if t.over == s && t.lines != nil && !t.isStale(s) {
 		return
 	}
+	t.hide()
+	offered := s.tipAt(s.painter.mouse)
+	if offered.text == nil {
+		return
+	}
+	t.over, t.offered = s, offered
 	t.start(func() {
 		w, picture, bounds := t.window, t.inPrompt, t.window.Canvas().Size()
 		if w.model.Prompt == nil {
 			picture, bounds, at = t.inWindow, w.Content().Size(), at.Subtract(w.Content().Position())
 		}
 		p, width := picture.measurer(), 0
-		t.lines = p.wrap(text, int(min(w.look.zoomed(widest), bounds.Width-4*margin)*picture.density)-2*p.px(margin))
+		t.lines = p.wrap(offered.text, int(min(w.look.zoomed(widest), bounds.Width-4*margin)*picture.density)-2*p.px(margin))
 		if len(t.lines) > mostLines {
 			t.lines = append(t.lines[:mostLines-1], ellipsis)
 		}

@@ -1,10 +1,15 @@
 package ui
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"cairn/app/browse/panes"
+	"cairn/app/target"
+	"cairn/testdata/lab"
 )
 
 func TestActionsKnowWhatAValueIs(t *testing.T) {
@@ -58,4 +63,32 @@ func TestACallWithoutALine(t *testing.T) {
 		t.Error("Source does not say that the call has no line")
 	}
 	u.seeCursor(panes.Source, "24 APART void stages")
+}
+
+func TestSearchReachesBasesAndLateMembers(t *testing.T) {
+	folder, members := t.TempDir(), ""
+	for i := range 100 {
+		members += fmt.Sprintf("int m%d = %d;", i, 7000+i)
+	}
+	program := "struct Root { int id = 4242; }; struct Base : Root {}; struct Wide : Base {" + members + "};\n" +
+		"void use(Wide *wide) { __builtin_trap(); }\nint main() { use(new Wide); }\n"
+	if err := os.WriteFile(filepath.Join(folder, "wide.cpp"), []byte(program), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	lab.Run(t, folder, "g++", "-g", "-o", "wide", "wide.cpp")
+	u := newUser(t, target.Target{Path: lab.Dump(t, filepath.Join(folder, "wide"))})
+	for typed, want := range map[string]string{"id=4242": "wide->id = 4242 use", "7099": "wide->m99 = 7099 use"} {
+		u.press("Ctrl+Shift+F")
+		u.write(typed)
+		u.see(panes.Search, want, "1 result. Values are searched one level deep")
+	}
+}
+
+func TestTheFirstWatchToBeTypedMayHaveText(t *testing.T) {
+	u := openSmall(t)
+	u.click(panes.Variables, "request")
+	u.choose("watch")
+	u.press("F2")
+	u.write("->id")
+	u.expect("the watch", u.desk.editor.field.Text, "request->id")
 }

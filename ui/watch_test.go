@@ -107,6 +107,11 @@ func TestRowsShowWhatMatters(t *testing.T) {
 	}
 	u.pointAt(l, image.Pt(390, u.on(l, "owner 0x").Y))
 	u.expect("the tip", fmt.Sprint(u.tips.lines), "std::unique_ptr<Item")
+	u.do(func() { u.act(u.in(func(s *session) { s.Variables.Type("prices") })) })
+	u.pointAt(l, l.painter.mouse)
+	if u.tips.lines != nil {
+		t.Errorf("the tip %v outlasts its row", u.tips.lines)
+	}
 
 	p := &l.painter
 	for characters, want := range map[int]string{30: "std::unique_ptr<shop::Item>", 17: "unique_ptr<Item>", 14: "unique_ptr<…>", 9: "unique_p…"} {

@@ -40,14 +40,9 @@ type taken struct {
 // attachFamily adds the tab once the snapshots are there.
 func (w *Workspace) attachFamily(processes target.Target) {
 	processes.Options = w.withSettings(processes.Options)
-	f := &Family{Page: Page{List: view.List{Jobs: w.Jobs, Cursor: -1}, Tree: true}, workspace: w, target: processes}
-	f.tree = view.NewTree(&f.List)
-	f.tree.OnShown = func() {
-		if f.Cursor < 0 {
-			f.PointAtFirst()
-		}
-	}
-	f.take(func() { w.addTab(&Tab{folder: &f.Page, family: f}) })
+	f := &Family{workspace: w, target: processes}
+	f.tree = f.newTree(w.Jobs)
+	f.take(func() { w.addTab(&Tab{page: &f.Page, family: f}) })
 }
 
 // Renew takes new snapshots. The members that are open in tabs of their own stay as they are.
@@ -61,12 +56,14 @@ func (f *Family) take(then func()) {
 		if err != nil {
 			return func() { w.Fail(label, err) }
 		}
-		t.OnDropped = func() { w.releaseFamily(family) }
+		t.OnDropped = func() { w.release(family) }
 		defer context.AfterFunc(t, family.Close)()
 		graph := panes.MergeFamily(t, family.Members, f.open)
 		round := taken{family, report.GroupProcesses(family.Members), family.Waits()}
 		return func() {
-			w.releaseFamily(f.Family)
+			if f.Family != nil {
+				w.release(f.Family)
+			}
 			f.taken, f.Graph, f.Taken, f.opened = round, graph, time.Now(), map[int]*Tab{}
 			f.show()
 			then()
@@ -74,24 +71,9 @@ func (f *Family) take(then func()) {
 	})
 }
 
-func (w *Workspace) releaseFamily(family *engine.Family) {
-	if family != nil {
-		w.Jobs.Start(nil, "", func(*work.Task) func() {
-			family.Close()
-			return nil
-		})
-	}
-}
-
-func (f *Family) close() {
-	f.taking.Stop()
-	f.workspace.releaseFamily(f.Family)
-	f.taken = taken{}
-}
-
 func (f *Family) show() {
 	round := f.taken
-	f.Title = report.Program(round.Members[0]) + ": " + report.Processes(len(round.Members)) + onHost(f.target.Options)
+	f.Title = report.Program(round.Members[0]) + ": " + prose.Counted(len(round.Members), "process") + onHost(f.target.Options)
 	f.Caption = "In " + prose.Counted(len(round.groups), "group") + " by their stacks, the rarest first"
 	f.tree.Load("Listing processes", func(context.Context) (nodes []*view.Node) {
 		for i, doing := range report.Doings(round.groups) {
@@ -143,10 +125,10 @@ func (f *Family) waitRow(wait engine.Wait, listed bool) view.Row {
 		waiter = view.Link.Prose(fmt.Sprint("Process ", wait.Member.PID)).Linked(func() { f.open(wait.Member, wait.Thread, panes.OwnFrame) })
 	}
 	row := view.Sentence(waiter, view.Plain.Prose(" waits "+wait.Text+"."))
-	for i, other := range slices.Backward(wait.On[:min(len(wait.On), mostLinks)]) {
-		row.Open = func() { f.open(other, wait.Holder, panes.OwnFrame) }
-		link := view.Link.Prose(fmt.Sprint("Go to ", wait.On[i].PID)).Linked(row.Open)
-		row.Cells[0] = slices.Insert(row.Cells[0], 2, view.Plain.Prose("   "), link)
+	to := func(other *engine.Snapshot) func() { return func() { f.open(other, wait.Holder, panes.OwnFrame) } }
+	row.Open = to(wait.On[0])
+	for _, other := range wait.On[:min(len(wait.On), mostLinks)] {
+		row.Cells[0] = append(row.Cells[0], view.Plain.Prose("   "), view.Link.Prose(fmt.Sprint("Go to ", other.PID)).Linked(to(other)))
 	}
 	return row
 }
@@ -168,7 +150,7 @@ func (f *Family) open(member *engine.Snapshot, thread *engine.Thread, frame int)
 	reveal := func(tab *Tab) {
 		w.Show(tab)
 		if thread != nil && tab.session.Baseline == nil {
-			tab.session.GoTo(thread, frame)
+			tab.session.SelectFrame(thread, frame)
 		}
 	}
 	if f.Family == nil || !slices.Contains(f.Members, member) { // A member's tab has outlasted those snapshots.

@@ -17,18 +17,14 @@ const natvisInterval = time.Second
 // AskNatvis asks for a natvis file or a folder of them.
 func (f *Files) AskNatvis() {
 	use := dialog.PathUse{Verb: "Use", Folder: "Use the natvis files in this folder"}
-	f.workspace.AskPath("Choose a natvis file", "", use, func(path string) { f.workspace.UseNatvis(path) })
+	f.workspace.AskPath("Choose a natvis file", "", use, f.workspace.useNatvis)
 }
 
-// UseNatvis shows the types in every tab as some files say, from now on.
-func (w *Workspace) UseNatvis(paths ...string) {
-	for _, path := range paths {
-		if absolute, err := filepath.Abs(path); err == nil {
-			path = absolute
-		}
-		w.changeNatvis(func(used []string) []string { return settings.ToFront(used, path) })
-		w.Message = "Using " + path + " for the types that it names."
-	}
+// useNatvis shows the types in every tab as a file, or those in a folder, say from now on.
+func (w *Workspace) useNatvis(path string) {
+	path = absolute(path)
+	w.changeNatvis(func(used []string) []string { return settings.ToFront(used, path) })
+	w.Message = "Using " + path + " for the types that it names."
 }
 
 func (w *Workspace) changeNatvis(change func(used []string) []string) {
@@ -59,13 +55,11 @@ func (f *Files) watchNatvis() {
 	f.stopWatching = stop
 	f.watched.Store(f.session.Snapshot)
 	go func() {
-		ticker := time.NewTicker(natvisInterval)
-		defer ticker.Stop()
 		for {
 			select {
 			case <-ctx.Done():
 				return
-			case <-ticker.C:
+			case <-time.After(natvisInterval):
 				f.checkNatvis(ctx)
 			}
 		}

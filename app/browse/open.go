@@ -1,6 +1,7 @@
 package browse
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -61,11 +62,12 @@ func (w *Workspace) askOpen(title string, folder bool) {
 
 // Open opens cores and folders, each in a tab. A program is taken for a file of the core that comes with it, or is open.
 func (w *Workspace) Open(paths ...string) {
-	isCore := func(path string) bool { return !engine.IsNatvis(path) }
-	if natvis := slices.DeleteFunc(slices.Clone(paths), isCore); len(natvis) > 0 {
-		w.UseNatvis(natvis...)
-		paths = slices.DeleteFunc(slices.Clone(paths), engine.IsNatvis)
+	for _, path := range paths {
+		if engine.IsNatvis(path) {
+			w.useNatvis(path)
+		}
 	}
+	paths = slices.DeleteFunc(slices.Clone(paths), engine.IsNatvis)
 	options := w.optionsOn("")
 	if s := w.Session(); s != nil && len(paths) == 1 && engine.IsExecutable(paths[0]) {
 		s.Files.use(paths[0])
@@ -81,10 +83,14 @@ func (w *Workspace) Open(paths ...string) {
 	}
 }
 
+// absolute gives a path as it is where the working folder is gone.
+func absolute(path string) string {
+	whole, _ := filepath.Abs(path)
+	return cmp.Or(whole, path)
+}
+
 func (w *Workspace) openPath(path string, options engine.Options) {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
+	path = absolute(path)
 	remember := func() { w.Remember(func(s *settings.Settings) { s.Recent = settings.ToFront(s.Recent, path) }) }
 	if triage.Takes(path) {
 		remember()
@@ -96,8 +102,7 @@ func (w *Workspace) openPath(path string, options engine.Options) {
 		remember()
 		w.addSession(snapshot)
 		if options.Executable != "" {
-			program, _ := filepath.Abs(options.Executable)
-			w.Session().Files.picked = settings.ToFront(w.Session().Files.picked, program)
+			w.Session().Files.picked = settings.ToFront(w.Session().Files.picked, absolute(options.Executable))
 		}
 	}, view.Do("Open another file…", w.AskOpen))
 }
@@ -197,12 +202,13 @@ func (w *Workspace) acquire(jobs *work.Group, slot **work.Task, label string,
 	})
 }
 
-// release closes a snapshot, if there is one, in the background, as unmapping a large one takes a while.
-func (w *Workspace) release(snapshot *engine.Snapshot) {
-	if snapshot != nil {
-		w.Jobs.Start(nil, "", func(*work.Task) func() {
-			snapshot.Close()
-			return nil
-		})
-	}
+// closer is a snapshot, or a family of them.
+type closer interface{ Close() }
+
+// release closes in the background, as unmapping a large snapshot takes a while.
+func (w *Workspace) release(open closer) {
+	w.Jobs.Start(nil, "", func(*work.Task) func() {
+		open.Close()
+		return nil
+	})
 }

@@ -57,8 +57,8 @@ func (w *Workspace) recentRows(stored settings.Settings) (rows []view.Row) {
 	for _, path := range stored.Recent {
 		if info, err := os.Stat(path); err == nil {
 			name := filepath.Base(path)
-			if work, known := stored.LastWork(func(work settings.Work) bool { return work.Path == path }); known {
-				name = describeWork(work.Executable, work.Failure, work.Function)
+			if at := slices.IndexFunc(stored.Work, func(work settings.Work) bool { return work.Path == path }); at >= 0 {
+				name = describeWork(stored.Work[at].Executable, stored.Work[at].Failure, stored.Work[at].Function)
 			}
 			row := w.coreRow(path, name, path, info.ModTime())
 			row.Remove = func() {
@@ -103,15 +103,9 @@ func (w *Workspace) crashRow(crash triage.Crash, folder string) view.Row {
 // openFolder shows the cores in a folder, or the reports in a file, grouped by cause.
 func (w *Workspace) openFolder(path string, options engine.Options) {
 	const mostCoresUnfolded = 3 // The largest group whose cores show at first.
-	page := &Page{List: view.List{Caption: path, Jobs: w.Jobs}, Title: engine.Printable(filepath.Base(path)), Tree: true}
-	w.addTab(&Tab{folder: page})
-	tree := view.NewTree(&page.List)
-	tree.OnShown = func() {
-		if page.Cursor < 0 {
-			page.PointAtFirst()
-		}
-	}
-	tree.Load("Reading the cores in "+filepath.Base(path), func(ctx context.Context) (nodes []*view.Node) {
+	page := &Page{List: view.List{Caption: path}, Title: engine.Printable(filepath.Base(path))}
+	w.addTab(&Tab{page: page})
+	page.newTree(w.Jobs).Load("Reading the cores in "+filepath.Base(path), func(ctx context.Context) (nodes []*view.Node) {
 		result := triage.Run(ctx, []string{path}, options)
 		for _, group := range result.Groups {
 			var cores []*view.Node

@@ -36,13 +36,15 @@ func (w *Workspace) addSession(snapshot *engine.Snapshot) {
 	w.addTab(&Tab{session: s})
 }
 
-func (s *Session) close() {
+func (s *Session) close(release func(closer)) {
 	s.remember()
 	s.Files.downloading.Stop()
 	s.Files.stopWatching()
 	s.jobs.Stop()
-	s.workspace.release(s.Snapshot)
-	s.workspace.release(s.Baseline)
+	release(s.Snapshot)
+	if s.Baseline != nil {
+		release(s.Baseline)
+	}
 }
 
 // CopyReport copies the findings, the stacks and the build IDs as Markdown. Values, which may be secret, go in only if asked for.

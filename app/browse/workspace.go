@@ -35,7 +35,7 @@ type Workspace struct {
 // Tab is a snapshot, or a page: a folder of cores, or a family of processes.
 type Tab struct {
 	session *Session
-	folder  *Page
+	page    *Page
 	family  *Family
 }
 
@@ -44,13 +44,39 @@ type Page struct {
 	view.List
 	Title string
 	Tree  bool
-	Graph *panes.FamilyGraph // If not nil, it is beside the rows.
+	Graph *panes.Picture // If not nil, it is beside the rows.
+}
+
+// newTree gives the tree of a page's rows, whose cursor begins on the first.
+func (p *Page) newTree(jobs *work.Group) *view.Tree {
+	p.Jobs, p.Tree = jobs, true
+	tree := view.NewTree(&p.List)
+	tree.OnShown = func() {
+		if p.Cursor < 0 {
+			p.PointAtFirst()
+		}
+	}
+	return tree
+}
+
+// close stops the tab's work, and hands what it has open to release.
+func (t *Tab) close(release func(closer)) {
+	if t.session != nil {
+		t.session.close(release)
+		return
+	}
+	t.page.Loading.Stop()
+	if f := t.family; f != nil {
+		f.taking.Stop()
+		release(f.Family)
+		f.taken = taken{}
+	}
 }
 
 // Title names what the tab holds: a folder, or the program and what became of it.
 func (t *Tab) Title() string {
 	if t.session == nil {
-		return t.folder.Title
+		return t.page.Title
 	}
 	s := t.session.Snapshot
 	fate := fmt.Sprint("process ", s.PID)
@@ -128,8 +154,8 @@ func (w *Workspace) Renew() {
 
 // Page gives what is shown when no snapshot is.
 func (w *Workspace) Page() *Page {
-	if w.Current != nil && w.Current.folder != nil {
-		return w.Current.folder
+	if w.Current != nil && w.Current.page != nil {
+		return w.Current.page
 	}
 	return &w.start
 }
@@ -173,14 +199,7 @@ func (w *Workspace) CloseTab(tab *Tab) {
 	}
 	w.Dismiss()
 	w.Tabs = slices.Delete(w.Tabs, at, at+1)
-	if tab.session != nil {
-		tab.session.close()
-	} else {
-		tab.folder.Loading.Stop()
-	}
-	if tab.family != nil {
-		tab.family.close()
-	}
+	tab.close(w.release)
 	if len(w.Tabs) == 0 {
 		w.Show(nil)
 	} else if tab == w.Current {
@@ -192,17 +211,7 @@ func (w *Workspace) CloseTab(tab *Tab) {
 func (w *Workspace) Close() {
 	w.Jobs.Stop()
 	for _, tab := range w.Tabs {
-		if s := tab.session; s != nil {
-			s.remember()
-			s.jobs.Stop()
-			s.Snapshot.Close()
-			if s.Baseline != nil {
-				s.Baseline.Close()
-			}
-		}
-		if tab.family != nil {
-			tab.family.Close()
-		}
+		tab.close(closer.Close)
 	}
 }
 

@@ -27,12 +27,10 @@ func heapCommand() *cobra.Command {
 		Example: "  cairn heap core\n  cairn heap --json --pid 4211\n  cairn heap --block 0x55d0c41a92c0 core",
 		Args:    cobra.MaximumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
-			launch, err := target.launch(command, args)
+			launch, err := target.required(command, args)
 			switch {
 			case err != nil:
 				return err
-			case launch.Path == "" && launch.PID == 0:
-				return errNoTarget
 			case h.groups < 0:
 				return errors.New("--groups takes no negative number")
 			}
@@ -41,7 +39,7 @@ func heapCommand() *cobra.Command {
 				return fmt.Errorf("--block takes an address such as 0x55d0c41a92c0, not %q", h.block)
 			}
 			launch.Options.Full = launch.PID != 0
-			return failed(h.write(command, launch, engine.Addr(address)))
+			return withSnapshot(command, launch, func(s *engine.Snapshot) error { return failed(h.write(command, s, engine.Addr(address))) })
 		},
 	}
 	flags := command.Flags()
@@ -54,12 +52,7 @@ func heapCommand() *cobra.Command {
 	return command
 }
 
-func (h heapFlags) write(command *cobra.Command, launch Launch, address engine.Addr) error {
-	snapshot, err := open(command, launch)
-	if err != nil {
-		return err
-	}
-	defer snapshot.Close()
+func (h heapFlags) write(command *cobra.Command, snapshot *engine.Snapshot, address engine.Addr) error {
 	heap, err := snapshot.Heap(command.Context())
 	if err != nil {
 		return err
@@ -73,8 +66,6 @@ func (h heapFlags) write(command *cobra.Command, launch Launch, address engine.A
 	default:
 		err = report.WriteHeap(out, heap, h.groups)
 	}
-	for _, problem := range heap.Problems {
-		command.PrintErrln("cairn:", problem)
-	}
+	tell(command, heap.Problems...)
 	return err
 }

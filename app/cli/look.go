@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +15,7 @@ import (
 	"cairn/app/browse/view"
 	"cairn/app/report"
 	"cairn/app/terminal"
+	"cairn/engine"
 )
 
 // look is a command that prints what one of the window's panes shows.
@@ -30,9 +32,7 @@ func lookCommands() []*cobra.Command {
 	var length uint64
 	disassemble := (&look{rows: func(_ context.Context, from panes.Printer, _ string, print func(view.Row) bool) error {
 		rows, err := from.Disassembly(intel)
-		for i := 0; i < len(rows) && print(rows[i]); {
-			i++
-		}
+		slices.Values(rows)(print)
 		return err
 	}}).command("disassemble", "Print the instructions of a frame's function, between their source lines", "--frame 2 --intel core")
 	disassemble.Flags().BoolVar(&intel, "intel", false, "use Intel's syntax")
@@ -51,6 +51,7 @@ func lookCommands() []*cobra.Command {
 		from.Search(ctx, text, print)
 		return nil
 	}}).command("search TEXT|NAME=VALUE", "Find a function, file, global or value in all threads", "checkout core", "user_id=42 --pid 4211")
+	search.Long = search.Short + ". " + panes.SearchDepth
 	return []*cobra.Command{disassemble, memory, pointers, search}
 }
 
@@ -74,22 +75,20 @@ func (l *look) run(command *cobra.Command, args []string) error {
 	if l.operand && len(args) > 0 {
 		operand, args = args[0], args[1:]
 	}
-	launch, err := l.target.launch(command, args)
 	switch {
-	case err != nil:
-		return err
 	case len(args) > 2:
 		return fmt.Errorf("%q is an argument too many", args[2])
-	case l.operand && (strings.Trim(operand, ` "`) == "" || launch.Path == "" && launch.PID == 0):
+	case l.operand && (strings.Trim(operand, ` "`) == "" || len(args) == 0 && len(l.target.pids) == 0):
 		return errors.New("say what to look for, and then name a core, or a process with --pid")
-	case launch.Path == "" && launch.PID == 0:
-		return errNoTarget
 	}
-	snapshot, err := open(command, launch)
+	launch, err := l.target.required(command, args)
 	if err != nil {
-		return failed(err)
+		return err
 	}
-	defer snapshot.Close()
+	return withSnapshot(command, launch, func(s *engine.Snapshot) error { return l.write(command, s, operand) })
+}
+
+func (l *look) write(command *cobra.Command, snapshot *engine.Snapshot, operand string) error {
 	thread, err := report.FirstThread(snapshot, strings.ToLower(strings.TrimSpace(l.thread)))
 	if err != nil {
 		return err
@@ -108,12 +107,10 @@ func (l *look) run(command *cobra.Command, args []string) error {
 		return err == nil && (screen.Width == 0 || out.Flush() == nil) // A search can take a while.
 	})
 	if err == nil && printed == 0 {
-		command.PrintErrln("cairn: nothing is found.")
+		tell(command, "nothing is found.")
 	}
 	err = errors.Join(err, out.Flush())
-	for _, problem := range snapshot.Problems() {
-		command.PrintErrln("cairn:", problem)
-	}
+	tell(command, snapshot.Problems()...)
 	return failed(err)
 }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/app/report"
+	"cairn/engine"
 )
 
 func natvisCommand() *cobra.Command {
@@ -15,19 +16,11 @@ func natvisCommand() *cobra.Command {
 		Example: "  cairn natvis --natvis qt6.natvis core",
 		Args:    cobra.MaximumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
-			launch, err := target.launch(command, args)
-			if err == nil && launch.Path == "" && launch.PID == 0 {
-				err = errNoTarget
-			}
+			launch, err := target.required(command, args)
 			if err != nil {
 				return err
 			}
-			snapshot, err := open(command, launch)
-			if err != nil {
-				return failed(err)
-			}
-			defer snapshot.Close()
-			return failed(report.WriteNatvis(command.OutOrStdout(), snapshot, asJSON))
+			return withSnapshot(command, launch, func(s *engine.Snapshot) error { return failed(report.WriteNatvis(command.OutOrStdout(), s, asJSON)) })
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")

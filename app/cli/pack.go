@@ -27,7 +27,9 @@ func packCommand() *cobra.Command {
 				return errors.New("name a core or a process with --pid, and a file with -o")
 			}
 			launch.Options.Full = launch.PID != 0 && (launch.Options.Full || !command.Flags().Changed("full"))
-			return out.write(command, func(stream io.Writer) error { return pack(command, launch, out, stream, options) })
+			return out.write(command, func(stream io.Writer) error {
+				return withSnapshot(command, launch, func(s *engine.Snapshot) error { return pack(command, s, out, stream, options) })
+			})
 		},
 	}
 	out.addTo(command, "pack")
@@ -37,12 +39,7 @@ func packCommand() *cobra.Command {
 	return command
 }
 
-func pack(command *cobra.Command, launch Launch, out output, stream io.Writer, options engine.PackOptions) error {
-	snapshot, err := open(command, launch)
-	if err != nil {
-		return err
-	}
-	defer snapshot.Close()
+func pack(command *cobra.Command, snapshot *engine.Snapshot, out output, stream io.Writer, options engine.PackOptions) (err error) {
 	var packed engine.Packed
 	if stream != nil {
 		packed, err = snapshot.WritePack(command.Context(), stream, options)
@@ -54,8 +51,6 @@ func pack(command *cobra.Command, launch Launch, out output, stream io.Writer, o
 		return err
 	}
 	command.PrintErrf("cairn: Saved %s. %s\n", engine.Printable(out.path), engine.PackNotice)
-	for _, problem := range packed.Problems {
-		command.PrintErrln("cairn:", problem)
-	}
+	tell(command, packed.Problems...)
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"cairn/app/terminal"
 	"cairn/engine"
 )
@@ -44,5 +46,12 @@ func progressTo(out io.Writer) func(engine.Progress) {
 			fmt.Fprintf(out, "cairn: %s…\n", p.Task)
 			shown[p.Task] = true
 		}
+	}
+}
+
+// tell writes sentences to standard error, beside a command's result.
+func tell(command *cobra.Command, sentences ...string) {
+	for _, sentence := range sentences {
+		command.PrintErrln("cairn:", sentence)
 	}
 }

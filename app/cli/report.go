@@ -11,6 +11,7 @@ import (
 
 	"cairn/app/report"
 	"cairn/app/terminal"
+	"cairn/engine"
 )
 
 const maxDepth = 100
@@ -34,10 +35,7 @@ func reportCommand() *cobra.Command {
   cairn report --json --values none --pid 4211`,
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
-			launch, err := target.launch(command, args)
-			if err == nil && launch.Path == "" && launch.PID == 0 {
-				err = errNoTarget
-			}
+			launch, err := target.required(command, args)
 			if err == nil {
 				err = r.check(command)
 			}
@@ -86,7 +84,7 @@ func (r *reportFlags) check(command *cobra.Command) error {
 		r.Values = report.NoValues
 	}
 	if given("frame") && len(r.Eval) == 0 {
-		command.PrintErrln("cairn: --frame does nothing without --eval.")
+		tell(command, "--frame does nothing without --eval.")
 	}
 	for _, flag := range []string{"depth", "hex", "raw"} {
 		if given(flag) && r.Values == report.NoValues && len(r.Eval) == 0 {
@@ -110,16 +108,13 @@ func (r reportFlags) write(command *cobra.Command, launch Launch) error {
 	if launch.IsFamily() {
 		return r.writeFamily(command, launch)
 	}
-	snapshot, err := open(command, launch)
-	if err != nil {
-		return failed(err)
-	}
-	defer snapshot.Close()
-	chosen, err := report.New(snapshot, r.Options)
-	if err != nil {
-		return err
-	}
-	return r.print(command, chosen)
+	return withSnapshot(command, launch, func(snapshot *engine.Snapshot) error {
+		chosen, err := report.New(snapshot, r.Options)
+		if err != nil {
+			return err
+		}
+		return r.print(command, chosen)
+	})
 }
 
 func (r reportFlags) writeFamily(command *cobra.Command, launch Launch) error {
@@ -145,8 +140,6 @@ func (r reportFlags) print(command *cobra.Command, chosen writable) (err error) 
 	default:
 		err = chosen.WriteText(out)
 	}
-	for _, problem := range chosen.Problems() {
-		command.PrintErrln("cairn:", problem)
-	}
+	tell(command, chosen.Problems()...)
 	return failed(err)
 }

@@ -56,8 +56,6 @@ func save(command *cobra.Command, launch Launch, path string, replace bool, stre
 		return err
 	}
 	command.PrintErrf("cairn: Saved %s. The process stood still for %.1f ms.\n", engine.Printable(path), saved.Pause.Seconds()*1000)
-	for _, problem := range saved.Problems {
-		command.PrintErrln("cairn:", problem)
-	}
+	tell(command, saved.Problems...)
 	return nil
 }

@@ -14,8 +14,6 @@ import (
 	"cairn/engine"
 )
 
-var errNoTarget = errors.New("name a core, or a process with --pid")
-
 // targetFlags say what to open, and where its files are.
 type targetFlags struct {
 	pids      []int
@@ -92,6 +90,15 @@ func (t *targetFlags) launch(command *cobra.Command, args []string) (Launch, err
 	return launch, nil
 }
 
+// required is launch for a command that cannot do without a target.
+func (t *targetFlags) required(command *cobra.Command, args []string) (Launch, error) {
+	launch, err := t.launch(command, args)
+	if err == nil && launch.Path == "" && launch.PID == 0 {
+		err = errors.New("name a core, or a process with --pid")
+	}
+	return launch, err
+}
+
 // remarkOnIdleFlags tells of each flag that can have no effect. None is an error, as one command line may serve many machines.
 func remarkOnIdleFlags(command *cobra.Command, options engine.Options) {
 	remark := func(flag, path string, folder bool) {
@@ -122,21 +129,26 @@ func remarkOnIdleFlags(command *cobra.Command, options engine.Options) {
 		remark("--sysroot", options.Sysroot, true)
 	}
 	if options.Debuginfod && len(engine.DebuginfodServers()) == 0 {
-		command.PrintErrln("cairn: DEBUGINFOD_URLS names no server, so --debuginfod does nothing.")
+		tell(command, "DEBUGINFOD_URLS names no server, so --debuginfod does nothing.")
 	}
 }
 
-// open takes the snapshot that a launch names, for a command that has no window.
-func open(command *cobra.Command, l Launch) (*engine.Snapshot, error) {
+// withSnapshot takes the snapshot that a launch names, for a command that has no window, and closes it after use.
+func withSnapshot(command *cobra.Command, l Launch, use func(*engine.Snapshot) error) error {
 	l.Options.Progress = progressTo(command.ErrOrStderr())
 	if l.Options.Full && l.Options.Host == "" {
 		size, err := engine.FullSize(l.PID)
 		if err != nil {
-			return nil, err
+			return failed(err)
 		}
-		command.PrintErrln("cairn:", announce(size))
+		tell(command, announce(size))
 	}
-	return l.Open(command.Context())
+	snapshot, err := l.Open(command.Context())
+	if err != nil {
+		return failed(err)
+	}
+	defer snapshot.Close()
+	return use(snapshot)
 }
 
 // announce tells of a full snapshot before the process is stopped for it.

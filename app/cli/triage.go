@@ -42,9 +42,7 @@ func runTriage(command *cobra.Command, paths []string, options engine.Options, a
 		write = writeGroupsJSON
 	}
 	err := write(command.OutOrStdout(), result)
-	for _, problem := range result.Problems {
-		command.PrintErrln("cairn:", problem)
-	}
+	tell(command, result.Problems...)
 	if err == nil && len(result.Groups) == 0 {
 		return errors.New("no core could be read")
 	}

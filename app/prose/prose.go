@@ -30,10 +30,13 @@ func Grouped(n int) string {
 	return digits
 }
 
-// Counted writes "1 frame" or "2,000 frames".
+// Counted writes "1 frame", "2,000 frames" or "3 processes".
 func Counted(n int, noun string) string {
-	if n == 1 {
+	switch {
+	case n == 1:
 		return "1 " + noun
+	case strings.HasSuffix(noun, "s"):
+		return Grouped(n) + " " + noun + "es"
 	}
 	return Grouped(n) + " " + noun + "s"
 }

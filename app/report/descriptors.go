@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -25,7 +26,7 @@ func (r *Report) writeDescriptors(w io.Writer) {
 	if r.Values != AllValues {
 		shown = all[:min(len(all), listedDescriptors)]
 	}
-	fmt.Fprintf(w, "\n%s open\n", plural(len(all), "descriptor"))
+	fmt.Fprintf(w, "\n%s open\n", prose.Counted(len(all), "descriptor"))
 	for _, d := range shown {
 		fmt.Fprintf(w, "  %-3d %-2s %s\n", d.Number, engine.Printable(string(d.Mode)), DescriptorText(d))
 	}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cairn/app/prose"
 	"cairn/engine"
 )
 
@@ -159,7 +160,7 @@ func (k Kin) IDs() string {
 }
 
 func (f *Family) overview(groups []Kin, discreet bool) (lines []string) {
-	lines = append(lines, fmt.Sprintf("%s, in %s by their stacks", Processes(len(f.members)), plural(len(groups), "group")))
+	lines = append(lines, fmt.Sprintf("%s, in %s by their stacks", prose.Counted(len(f.members), "process"), prose.Counted(len(groups), "group")))
 	for i, doing := range Doings(groups) {
 		kin := groups[i]
 		lines = append(lines, fmt.Sprintf("  %d × %s: %s", len(kin), doing, kin.IDs()))
@@ -182,14 +183,6 @@ func (f *Family) overview(groups []Kin, discreet bool) (lines []string) {
 		lines = append(lines, fmt.Sprintf("  … and %d more, which the JSON has", more))
 	}
 	return lines
-}
-
-// Processes counts them.
-func Processes(count int) string {
-	if count == 1 {
-		return "1 process"
-	}
-	return strconv.Itoa(count) + " processes"
 }
 
 // writeGroups writes the first member of each group, or every member where all values or an expression's are wanted.

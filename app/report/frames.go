@@ -49,7 +49,7 @@ func (o Options) outline(stack *engine.Stack) (lines []line, rest string) {
 		if len(cycles) > 0 && i == cycles[0].Start+cycles[0].Period && cycles[0].End() <= count {
 			c := cycles[0]
 			last := c.End() - c.Period
-			fold("#%d to #%d repeat the %s above %d more times", i, last-1, plural(c.Period, "frame"), c.Repeats-2)
+			fold("#%d to #%d repeat the %s above %d more times", i, last-1, prose.Counted(c.Period, "frame"), c.Repeats-2)
 			i, cycles = last, cycles[1:]
 		}
 		if o.Values != AllValues && stack.Hidden(i) {
@@ -59,10 +59,10 @@ func (o Options) outline(stack *engine.Stack) (lines []line, rest string) {
 		lines, rest = append(lines, line{i, rest}), ""
 	}
 	if hidden > 0 {
-		fold("%s of the runtime's own not shown", plural(hidden, "frame"))
+		fold("%s of the runtime's own not shown", prose.Counted(hidden, "frame"))
 	}
 	if count < stack.Len() {
-		fold("%s not shown", plural(stack.Len()-count, "outer frame"))
+		fold("%s not shown", prose.Counted(stack.Len()-count, "outer frame"))
 	} else if stack.StoppedEarly != "" {
 		rest += fmt.Sprintf("  The stack ends early: %s.\n", stack.StoppedEarly)
 	}

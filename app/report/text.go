@@ -132,13 +132,6 @@ func (t *text) writeOnce(w io.Writer, seen map[identity]bool) error {
 // texts spares a buffer for each of thousands of stacks. One that has been written out goes back.
 var texts = sync.Pool{New: func() any { return new(text) }}
 
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(count) + " " + noun + "s"
-}
-
 func (t *text) indent(n int) {
 	for range n {
 		t.WriteByte(' ')

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -79,8 +78,15 @@ type outcome struct {
 // Run reads the cores and the reports at paths, and those in any folders among them. One that cannot be read is a problem, and stops nothing.
 func Run(ctx context.Context, paths []string, options engine.Options) Result {
 	files, problems := find(paths)
-	r := reader{options: options, total: len(files)}
+	r := reader{options: options}
 	r.options.Progress = nil
+	var done atomic.Int64
+	advance := func(by int64, finished bool) {
+		if options.Progress != nil {
+			options.Progress(engine.Progress{Task: "Reading cores", Done: done.Add(by), Total: int64(len(files)), Finished: finished})
+		}
+	}
+	defer advance(0, true)
 	outcomes := make([]outcome, len(files))
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
@@ -88,7 +94,7 @@ func Run(ctx context.Context, paths []string, options engine.Options) Result {
 		workers.Go(func() error {
 			outcomes[i] = r.read(ctx, files[i])
 			if !slices.ContainsFunc(outcomes[i].problems, lacksRoom) {
-				r.count(options.Progress)
+				advance(1, false)
 			}
 			return nil
 		})
@@ -100,7 +106,7 @@ func Run(ctx context.Context, paths []string, options engine.Options) Result {
 		if slices.ContainsFunc(outcomes[i].problems, lacksRoom) {
 			outcomes[i] = r.read(ctx, files[i])
 			r.closeKept()
-			r.count(options.Progress)
+			advance(1, false)
 		}
 	}
 	var crashes []Crash
@@ -131,10 +137,9 @@ func merge(crashes []Crash) (groups []Group) {
 }
 
 func (g *Group) sumUp() {
-	hosts := map[string]bool{}
 	for _, crash := range g.Crashes {
 		if crash.Host != "" {
-			hosts[crash.Host] = true
+			g.Hosts = append(g.Hosts, crash.Host)
 		}
 		if !crash.Time.IsZero() && (g.First.IsZero() || crash.Time.Before(g.First)) {
 			g.First = crash.Time
@@ -143,10 +148,10 @@ func (g *Group) sumUp() {
 			g.Last = crash.Time
 		}
 	}
-	g.Hosts = slices.Sorted(maps.Keys(hosts))
+	g.Hosts = slices.Compact(slices.Sorted(slices.Values(g.Hosts)))
 }
 
-// Spread says where and when a group's crashes were, as in "on web-1 and web-2, from … to …".
+// Spread says where and when a group's crashes were, as in "on web-1, web-2, from … to …".
 func (g *Group) Spread() string {
 	const named = 5
 	var parts []string
@@ -196,7 +201,7 @@ func find(paths []string) (cores, problems []string) {
 			return nil
 		})
 		if !held {
-			problems = append(problems, engine.Printable(fmt.Sprintf("%s holds no cores", path)))
+			problems = append(problems, engine.Printable(path)+" holds no cores")
 		}
 	}
 	return cores, problems
@@ -204,17 +209,8 @@ func find(paths []string) (cores, problems []string) {
 
 type reader struct {
 	options engine.Options
-	total   int
-	done    atomic.Int64
-
-	mu   sync.Mutex
-	kept []*engine.Snapshot // One for each of the programs read last.
-}
-
-func (r *reader) count(report func(engine.Progress)) {
-	if done := r.done.Add(1); report != nil {
-		report(engine.Progress{Task: "Reading cores", Done: done, Total: int64(r.total), Finished: int(done) == r.total})
-	}
+	mu      sync.Mutex
+	kept    []*engine.Snapshot // One for each of the programs read last.
 }
 
 func (r *reader) read(ctx context.Context, path string) outcome {
@@ -242,6 +238,8 @@ func (r *reader) read(ctx context.Context, path string) outcome {
 	crash.summary, crash.signature = report.Cause(snapshot)
 	if ctx.Err() != nil {
 		return outcome{}
+	} else if err := snapshot.Err(); err != nil { // The cause rests on only a part of it.
+		return outcome{problems: []error{fmt.Errorf("cannot read %s: %w", path, err)}}
 	}
 	return outcome{crashes: []Crash{crash}}
 }

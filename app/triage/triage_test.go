@@ -1,12 +1,14 @@
 package triage_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"cairn/app/triage"
@@ -104,4 +106,18 @@ func TestLittleRoom(t *testing.T) {
 	}
 	lab.Run(t, cores, "sh", "-c", "zstd -q --rm core && for n in 1 2 3 4 5; do cp core.zst core.$n.zst; done")
 	lab.Run(t, "", "unshare", "-Urm", "sh", "-c", `mount -t tmpfs -o size=64m none "$1" && CORES=$2 TMPDIR=$1 exec "$0" -test.run LittleRoom >&2`, os.Args[0], small, cores)
+}
+
+func TestProgressEndsWhenCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	paths := slices.Repeat([]string{filepath.Join(t.TempDir(), "absent")}, 1000)
+	var finished atomic.Bool
+	triage.Run(ctx, paths, engine.Options{Progress: func(p engine.Progress) {
+		cancel()
+		finished.Store(p.Finished)
+	}})
+	if !finished.Load() {
+		t.Error("the last report does not say that the work has ended")
+	}
 }

@@ -49,7 +49,7 @@ func (p *BannerPane) load() {
 	for _, remark := range p.survey.remarks {
 		row := view.Note(view.Plain, remark.Text)
 		if remark.Thread != nil {
-			row.Select = p.selection.link(remark.Thread, ownFrame)
+			row.Select = p.selection.link(remark.Thread, OwnFrame)
 			row.Cells[0][0] = view.Link.Prose(remark.Text).Linked(row.Select)
 		}
 		rows = append(rows, row)
@@ -82,7 +82,7 @@ func (p *BannerPane) evidenceRows(finding engine.Finding) (rows []view.Row) {
 		claim := view.Dim.Prose(evidence.Text)
 		if evidence.Thread != nil {
 			claim = view.Link.Prose(evidence.Text).Linked(func() {
-				p.selection.selectFrame(evidence.Thread, evidence.Frame)
+				p.selection.SelectFrame(evidence.Thread, evidence.Frame)
 				if evidence.Block != 0 {
 					p.heap.show(evidence.Block)
 				} else if inMachine {

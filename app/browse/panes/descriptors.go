@@ -33,7 +33,7 @@ func (p descriptorsPane) load() {
 			}
 		}
 		if err != nil {
-			return append(nodes, view.OrRemark(nil, prose.Capitalised(err.Error())+".")...)
+			return append(nodes, view.OrRemark(nil, prose.SentenceOf(err))...)
 		}
 		return view.OrRemark(nodes, "No descriptor is listed.")
 	})
@@ -59,7 +59,7 @@ func (p descriptorsPane) node(d engine.Descriptor, waiters []*engine.Thread) *vi
 			nodes = append(nodes, &view.Node{Name: remark, Row: view.Note(view.Dim, prose.Capitalised(remark))})
 		}
 		for _, thread := range waiters {
-			show := p.selection.link(thread, ownFrame)
+			show := p.selection.link(thread, OwnFrame)
 			row := view.Sentence(view.Link.Prose(prose.Capitalised(thread.Title())).Linked(show), view.Dim.Prose("  "+thread.Waiting()))
 			row.Select = show
 			nodes = append(nodes, &view.Node{Name: strconv.Itoa(thread.ID), Row: row})

@@ -31,10 +31,7 @@ func (p disassemblyPane) loadUnder(ref frameRef, notice ...view.Row) {
 	show := func(rows []view.Row) {
 		p.keep(key, rows)
 		p.ShowCode(rows)
-		if notice != nil {
-			p.Notice = &view.List{}
-			p.Notice.Reset(notice...)
-		}
+		p.Notice = view.ListOf(notice...)
 	}
 	p.LoadRows("Disassembling", show, func() (caption string, rows []view.Row) {
 		frame := ref.frame()

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"cairn/app/browse/view"
-	"cairn/app/browse/work"
 )
 
 // factsPane lists names and values of the selected frame: its registers, or how it was found.
@@ -15,8 +14,7 @@ type factsPane struct {
 }
 
 func (p factsPane) loadRegisters(ref frameRef) {
-	p.Load("Reading registers", func(*work.Task) func() {
-		var rows []view.Row
+	p.LoadRows("Reading registers", p.Update, func() (_ string, rows []view.Row) {
 		for _, register := range ref.frame().Registers() {
 			row := p.row(register.Name, register.Text)
 			if register.Unavailable != "" {
@@ -29,17 +27,16 @@ func (p factsPane) loadRegisters(ref frameRef) {
 			row.Cells = append(row.Cells, view.Dim.ProseCell(register.Saved))
 			rows = append(rows, row)
 		}
-		return func() { p.Update(rows) }
+		return "", rows
 	})
 }
 
 func (p factsPane) loadDetails(ref frameRef) {
-	p.Load("Reading the frame", func(*work.Task) func() {
-		var rows []view.Row
+	p.LoadRows("Reading the frame", p.Update, func() (_ string, rows []view.Row) {
 		for _, detail := range ref.frame().Details() {
 			rows = append(rows, p.row(detail.Name, detail.Text))
 		}
-		return func() { p.Update(rows) }
+		return "", rows
 	})
 }
 

@@ -41,7 +41,7 @@ func (p *FramesPane) show(to spot) {
 	p.Jobs.Start(&s.reading, "Reading the stack", func(*work.Task) func() {
 		to, thread := to, to.thread.find(snapshot)
 		if thread == nil {
-			to, thread = spot{frame: ownFrame}, snapshot.Threads()[0] // The crashed one, if any.
+			to, thread = spot{frame: OwnFrame}, snapshot.Threads()[0] // The crashed one, if any.
 		}
 		stack := thread.Stack()
 		if to.from != (unwindStart{}) {
@@ -87,7 +87,7 @@ func (p *FramesPane) showRows() {
 	thread, stack := p.selection.thread, p.selection.stack
 	var before, after []view.Row
 	if from := p.rows.from; from != (unwindStart{}) {
-		back := view.Do("Back to the thread's own stack", p.selection.link(thread, ownFrame))
+		back := view.Do("Back to the thread's own stack", p.selection.link(thread, OwnFrame))
 		before = append(before, view.Offer(view.Warning, fmt.Sprintf("Unwound from your PC %v and SP %v.", from.pc, from.sp), back))
 	} else if p.rows.waiting != "" {
 		before = append(before, view.Remark(view.Dim, prose.Capitalised(p.rows.waiting)))

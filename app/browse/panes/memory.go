@@ -220,13 +220,13 @@ func (p *MemoryPane) gridRow(snapshot *engine.Snapshot, at engine.Addr, current 
 	bytes, why := make([]byte, gridWidth), ""
 	wholeRow := snapshot.ReadMemory(at, bytes)
 	for i := range bytes {
-		span := view.Plain.Spanf("%02x ", bytes[i])
+		var err error
 		if wholeRow != nil {
-			err := snapshot.ReadMemory(at+engine.Addr(i), bytes[i:i+1])
-			span = view.Plain.Spanf("%02x ", bytes[i])
-			if err != nil {
-				span, bytes[i], why = view.Dim.Span("?? "), ' ', absence(err)
-			}
+			err = snapshot.ReadMemory(at+engine.Addr(i), bytes[i:i+1])
+		}
+		span := view.Plain.Spanf("%02x ", bytes[i])
+		if err != nil {
+			span, bytes[i], why = view.Dim.Span("?? "), ' ', absence(err)
 		}
 		if bytes[i] == 0 {
 			span.Style = view.Dim
@@ -339,7 +339,7 @@ func permissions(r engine.Region) string {
 
 func (p *MemoryPane) loadMatches() {
 	snapshot, pattern := p.selection.Snapshot, p.mode.pattern
-	p.Stream("Searching memory for "+p.mode.sought, func(ctx context.Context, found func(view.Row) bool) { p.matches(ctx, snapshot, pattern, found) })
+	p.Stream("Searching memory for "+p.mode.sought, "", func(ctx context.Context, found func(view.Row) bool) { p.matches(ctx, snapshot, pattern, found) })
 	p.Loading.Then = p.PointAtFirst
 }
 

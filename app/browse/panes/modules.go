@@ -94,11 +94,17 @@ func (p *modulesPane) node(module *engine.Module, status engine.Status) *view.No
 	}}
 }
 
-// show goes to the pane, and opens the row of a module, if there is one.
-func (p *modulesPane) show(module *engine.Module) {
-	if module != nil {
-		p.tree.Seek(true, "Modules", module.Path)
-		p.Input, p.stale = "", true
+// show goes to the pane, and opens the row that some names lead to.
+func (p *modulesPane) show(names ...string) {
+	p.tree.Seek(true, names...)
+	p.Input = ""
+	p.reopen()
+}
+
+func (p *modulesPane) showModule(module *engine.Module) {
+	if module == nil {
+		p.layout.Visit(Modules)
+	} else {
+		p.show("Modules", module.Path)
 	}
-	p.layout.Visit(Modules)
 }

@@ -13,13 +13,6 @@ import (
 
 const natvisSection = "Natvis"
 
-// showNatvis goes to the list of entries, as far as browsing has tried them.
-func (p *modulesPane) showNatvis() {
-	p.tree.Seek(true, natvisSection)
-	p.Input, p.stale = "", true
-	p.layout.Visit(Modules)
-}
-
 func (p *modulesPane) natvisNodes(files []engine.NatvisFile) (nodes []*view.Node) {
 	for _, f := range files {
 		fitting := countEntries(f.Entries, func(e engine.NatvisEntry) bool { return e.Fits != nil })

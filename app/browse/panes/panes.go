@@ -55,7 +55,7 @@ type Set struct {
 // New gives the panes of a snapshot as some earlier work left them, and starts to fill them.
 func New(snapshot *engine.Snapshot, earlier settings.Work, use Services) *Set {
 	s := &Set{jobs: use.Jobs, Layout: Layout{Focus: Frames, Centre: Source, Side: CallSites, dialogs: use.Dialogs}}
-	s.Selection = Selection{history: []spot{{frame: ownFrame}}, dialogs: use.Dialogs, show: s.Frames.show}
+	s.Selection = Selection{history: []spot{{frame: OwnFrame}}, dialogs: use.Dialogs, show: s.Frames.show}
 	for id := range s.Panes {
 		list := view.List{Jobs: use.Jobs, Cursor: -1}
 		s.Panes[id] = Pane{List: list, id: ID(id), layout: &s.Layout, selection: &s.Selection, dialogs: use.Dialogs, settings: use.Settings}
@@ -63,7 +63,7 @@ func New(snapshot *engine.Snapshot, earlier settings.Work, use Services) *Set {
 	p, tree := &s.Panes, func(id ID) *view.Tree { return view.NewTree(&s.Panes[id].List) }
 	values := &valueRows{use.Jobs, use.Dialogs, &s.Variables, &s.Memory, &s.Heap, &s.search}
 	modules := &modulesPane{&p[Modules], tree(Modules), use.Files, &s.Memory, use.Edit}
-	s.ShowNatvis = modules.showNatvis
+	s.ShowNatvis = func() { modules.show(natvisSection) }
 	s.Survey = Survey{jobs: use.Jobs, layout: &s.Layout, selection: &s.Selection, onDone: func() {
 		if s.Survey.isHang() && s.untouched() { // A hang opens on what explains it.
 			s.Banner.NextEvidence()
@@ -79,7 +79,7 @@ func New(snapshot *engine.Snapshot, earlier settings.Work, use Services) *Set {
 	s.Source.disassembly = disassemblyPane{&p[Source], &s.Memory, map[listingKey][]view.Row{}}
 	s.Memory = MemoryPane{Pane: &p[Memory], heap: &s.Heap}
 	s.Heap = HeapPane{&p[Heap], tree(Heap), values, &s.Memory, use.AskFull}
-	s.Graph = GraphPane{Pane: &p[Graph]}
+	s.Graph = GraphPane{&p[Graph], &Picture{List: &p[Graph].List}}
 	s.Variables = VariablesPane{Pane: &p[Variables], tree: tree(Variables), values: values, onWatches: use.OnWork}
 	s.search = searchPane{&p[Search], values, use.Progress}
 	s.threads = threadsPane{&p[Threads], tree(Threads), &s.Survey, &s.Frames}
@@ -134,7 +134,7 @@ func (s *Set) walkHeap() {
 	snapshot := s.Snapshot
 	s.jobs.Start(nil, "", func(t *work.Task) func() {
 		if large, _ := snapshot.WalkHeap(t); !large {
-			return func() {}
+			return nil
 		}
 		return func() {
 			s.Frames.forgetArguments()

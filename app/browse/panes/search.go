@@ -34,11 +34,8 @@ func (p *searchPane) load() {
 			"then the values of every frame's variables and their members. Type name=value for one variable."))
 		return
 	}
-	ref, selected := p.selection.selected()
-	if !selected {
-		ref.stack = nil
-	}
-	p.Stream("Searching for "+text, func(ctx context.Context, found func(view.Row) bool) { p.run(ctx, snapshot, ref, text, found) })
+	ref, _ := p.selection.selected()
+	p.Stream("Searching for "+text, SearchDepth, func(ctx context.Context, found func(view.Row) bool) { p.run(ctx, snapshot, ref, text, found) })
 }
 
 func (p *searchPane) run(ctx context.Context, snapshot *engine.Snapshot, ref frameRef, text string, found func(view.Row) bool) {
@@ -213,13 +210,34 @@ func (s *valueSearch) in(ctx context.Context, b batch) (matches []match) {
 }
 
 func (s *valueSearch) matchingParts(key declared, v *engine.Variable) []*engine.Variable {
-	const searched = 64 // Of its members or elements.
 	if missed, _ := s.misses.Load(key); missed == v.Number {
 		return nil
 	}
-	parts := slices.DeleteFunc(v.Children(0, searched), func(part *engine.Variable) bool { return !s.matches(part) })
+	parts := slices.DeleteFunc(searchedParts(v), func(part *engine.Variable) bool { return !s.matches(part) })
 	if len(parts) == 0 && v.Number != "" {
 		s.misses.Store(key, v.Number)
+	}
+	return parts
+}
+
+// SearchDepth says what a search of values passes over.
+const SearchDepth = "Values are searched one level deep, and a container in its first 64 elements."
+
+// searchedParts gives an object's members with those of its bases, or a container's first elements.
+func searchedParts(v *engine.Variable) (parts []*engine.Variable) {
+	const mostElements, mostMembers, mostBases = 64, 2000, 200
+	for objects, i := []*engine.Variable{v}, 0; i < min(len(objects), mostBases); i++ {
+		children := objects[i].Children(0, mostElements)
+		if len(children) == mostElements && children[0].IsMember() {
+			children = append(children, objects[i].Children(mostElements, mostMembers)...)
+		}
+		for _, child := range children {
+			if child.IsBase() && child.Shape == engine.RecordShape {
+				objects = append(objects, child)
+			} else {
+				parts = append(parts, child)
+			}
+		}
 	}
 	return parts
 }

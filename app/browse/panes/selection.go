@@ -27,14 +27,14 @@ func (k threadKey) find(snapshot *engine.Snapshot) *engine.Thread {
 	return nil
 }
 
-// ownFrame asks for the frame that a stack is best opened on.
-const ownFrame = -1
+// OwnFrame asks for the frame that a stack is best opened on.
+const OwnFrame = -1
 
 // spot is a selection in terms that outlive the snapshot.
 type spot struct {
 	thread  threadKey
 	from    unwindStart
-	frame   int         // Or ownFrame.
+	frame   int         // Or OwnFrame.
 	title   string      // Of that frame, once it has been seen,
 	callers int         // and how many frames lay beyond it.
 	address engine.Addr // In the Memory pane. Zero has it follow the frame.
@@ -133,7 +133,7 @@ func (s *Selection) CanRetrace(by int) bool { return s.step+by >= 0 && s.step+by
 // openOn moves an untouched selection to a thread.
 func (s *Selection) openOn(thread *engine.Thread) {
 	if s.untouched() {
-		s.history[0] = spot{thread: keyOf(thread), frame: ownFrame}
+		s.history[0] = spot{thread: keyOf(thread), frame: OwnFrame}
 		s.show(s.here())
 	}
 }
@@ -153,14 +153,14 @@ func (s *Selection) goTo(to spot) {
 	s.show(to)
 }
 
-// selectFrame selects a frame of any thread.
-func (s *Selection) selectFrame(thread *engine.Thread, frame int) {
+// SelectFrame selects a frame of any thread, which may be of another snapshot of the same moment.
+func (s *Selection) SelectFrame(thread *engine.Thread, frame int) {
 	s.goTo(spot{thread: keyOf(thread), frame: frame})
 }
 
 // link gives the action of selecting a frame.
 func (s *Selection) link(thread *engine.Thread, frame int) func() {
-	return func() { s.selectFrame(thread, frame) }
+	return func() { s.SelectFrame(thread, frame) }
 }
 
 // StepFrame selects another frame of the stack that is showing: the caller, for 1, or the callee, for -1.

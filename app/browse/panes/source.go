@@ -84,7 +84,7 @@ func (p *SourcePane) load(ref frameRef) {
 	snapshot, own, wanted := p.selection.Snapshot, ref.stack.Place(ref.index), p.wantedLine(ref)
 	place := wanted.place
 	if place.File == "" {
-		searched := view.Do("See what was searched", func() { p.modules.show(place.Module) })
+		searched := view.Do("See what was searched", func() { p.modules.showModule(place.Module) })
 		p.showInstead(ref, place, view.Offer(view.Dim, whyNoLines(place), searched))
 		return
 	}
@@ -135,9 +135,7 @@ func (p *SourcePane) withoutLine(frame *engine.Frame) (line int, notice *view.Li
 			line = declared
 		}
 	}
-	notice = &view.List{}
-	notice.Reset(view.Offer(view.Warning, why, offer))
-	return line, notice
+	return line, view.ListOf(view.Offer(view.Warning, why, offer))
 }
 
 // showMissing says why there is no source, and downloads it or offers to.
@@ -179,8 +177,7 @@ func (p *SourcePane) showFile(file *syntax.File, wanted sourceLine, current int,
 	})
 	if file.Differs != "" || wanted.line > len(file.Lines) {
 		doubt := cmp.Or(file.Differs, fmt.Sprintf("This file has no line %d.", wanted.line))
-		p.Notice = &view.List{}
-		p.Notice.Reset(view.Offer(view.Warning, doubt, view.Do("Locate…", p.AskLocate)))
+		p.Notice = view.ListOf(view.Offer(view.Warning, doubt, view.Do("Locate…", p.AskLocate)))
 	}
 	p.pointAt(wanted.line, wanted.name)
 }

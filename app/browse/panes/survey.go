@@ -143,7 +143,7 @@ func shortfallOf(groups []group) string {
 type group struct {
 	threads []*engine.Thread
 	stack   *engine.Stack
-	member  *engine.Snapshot // In a family.
+	member  *engine.Snapshot // In a picture.
 	rank    int              // The lowest is listed first.
 	differs string           // From others that stand in the same function.
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"strings"
 
 	"cairn/app/browse/view"
 	"cairn/app/prose"
@@ -45,7 +44,7 @@ func (p *threadsPane) load() {
 		}
 		for _, noun := range nouns {
 			if byNoun[noun] != nil {
-				sections = append(sections, view.Section(strings.ToUpper(noun[:1])+noun[1:]+"s", byNoun[noun]))
+				sections = append(sections, view.Section(prose.Capitalised(noun+"s"), byNoun[noun]))
 			}
 		}
 		if sections == nil {
@@ -122,7 +121,7 @@ func (p *threadsPane) row(threads []*engine.Thread, g group, unmoved map[threadK
 	row.Actions = view.Actions(p.frames.copyAction())
 	row.Select = func() {
 		if p.selection.here().thread != keyOf(head) {
-			p.selection.selectFrame(head, ownFrame)
+			p.selection.SelectFrame(head, OwnFrame)
 		}
 	}
 	return row

@@ -27,14 +27,6 @@ func (s *Settings) Keep(work Work) {
 	s.Work = append([]Work{work}, others...)
 }
 
-// LastWork gives the newest work that passes a test.
-func (s *Settings) LastWork(wanted func(Work) bool) (Work, bool) {
-	if at := slices.IndexFunc(s.Work, wanted); at >= 0 {
-		return s.Work[at], true
-	}
-	return Work{}, false
-}
-
 // Forget drops a file from the recent ones, with all work on it.
 func (s *Settings) Forget(path string) {
 	s.Recent = Without(s.Recent, path)

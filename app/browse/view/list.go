@@ -41,6 +41,14 @@ type List struct {
 	row             func(int) Row
 }
 
+// ListOf gives a list of some rows, or nil for none.
+func ListOf(rows ...Row) *List {
+	if len(rows) == 0 {
+		return nil
+	}
+	return &List{Cursor: -1, count: len(rows), row: func(i int) Row { return rows[i] }}
+}
+
 // Touch has the rows painted again.
 func (l *List) Touch() { l.Touches++ }
 
@@ -180,7 +188,8 @@ func (l *List) LoadRows(label string, show func([]Row), read func() (caption str
 func Cancelled(retry func()) Row { return Offer(Dim, "Cancelled.", Do("Try again", retry)) }
 
 // Stream fills the list with results as a search finds them, until found says that there are enough.
-func (l *List) Stream(label string, search func(ctx context.Context, found func(Row) bool)) {
+// limits follows the count, to say what the search passes over.
+func (l *List) Stream(label, limits string, search func(ctx context.Context, found func(Row) bool)) {
 	const mostResults = 1000
 	var shown []Row
 	show := func(ending string) { l.Update(append(shown, Remark(Dim, ending))) }
@@ -203,7 +212,7 @@ func (l *List) Stream(label string, search func(ctx context.Context, found func(
 		case mostResults:
 			ending = "Stopped at " + ending
 		}
-		return func() { show(ending) }
+		return func() { show(ending + " " + limits) }
 	})
 	t.OnSlow = func() { show("Searching…") }
 	t.OnCancel = func() { show("Cancelled before the end.") }

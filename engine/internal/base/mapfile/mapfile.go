@@ -107,6 +107,10 @@ func Guard(work func() error) (err error) {
 			panic(cause)
 		}
 		err = fmt.Errorf("the file %s %w", file.Path, ErrChanged)
+		// A file with no name goes by its folder, and nobody can change it. On tmpfs, reading one of its holes takes room.
+		if info, absent := os.Stat(file.Path); absent == nil && info.IsDir() {
+			err = fmt.Errorf("what was unpacked into %s cannot be read: %w; set TMPDIR to a folder with more room", file.Path, unix.ENOSPC)
+		}
 	}()
 	revokeChanged()
 	return work()

@@ -32,6 +32,28 @@ func TestAFaultInAFileNamesIt(t *testing.T) {
 	}
 }
 
+func TestAFaultInAFileWithNoNameIsALackOfRoom(t *testing.T) {
+	scratch, err := os.OpenFile(t.TempDir(), os.O_RDWR|unix.O_TMPFILE, 0o600)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer scratch.Close()
+	if err := scratch.Truncate(1); err != nil {
+		t.Fatal(err)
+	}
+	file, err := Map(scratch)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if err := scratch.Truncate(0); err != nil { // It faults as a full tmpfs does, and needs no mount.
+		t.Fatal(err)
+	}
+	if err := touch(file.Data); !errors.Is(err, unix.ENOSPC) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAnyOtherFaultGoesOn(t *testing.T) {
 	page, err := unix.Mmap(-1, 0, 4096, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 	if err != nil {
