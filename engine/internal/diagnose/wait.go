@@ -86,8 +86,8 @@ func (c *Case) confirmed(w wait) wait {
 
 // Waiting says what a thread waits for, or "".
 func (c *Case) Waiting(t *stack.Thread) string {
-	for namer := range stack.Having[stack.Namer](c.Target) {
-		if waiting := namer.Waiting(t); waiting != "" {
+	for waiter := range stack.Having[stack.Waiter](c.Target) {
+		if waiting := waiter.Waiting(t); waiting != "" {
 			return waiting
 		}
 	}

@@ -110,11 +110,15 @@ type Scheduler interface {
 	Tasks() ([]*Thread, error)
 }
 
-// Namer knows more of the kernel's threads than the kernel does. Its answers are "" where it has nothing to add.
+// Namer has names of its own for the kernel's threads.
 type Namer interface {
-	// Name is asked of every thread when a target is opened.
+	// Name is asked of every thread when a target is opened. With "", the kernel's stays.
 	Name(*Thread) string
-	// Waiting says what a thread or a task waits for, in words that begin with "waiting".
+}
+
+// Waiter knows what its threads and tasks wait for.
+type Waiter interface {
+	// Waiting says that in words that begin with "waiting", or gives "".
 	Waiting(*Thread) string
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"cairn/engine/internal/base/mapfile"
+	"cairn/engine/internal/base/printable"
 	"cairn/engine/internal/capture/pack"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/capture/unpack"
@@ -20,8 +21,6 @@ const maxBinaryFolders = 32
 
 // inArchive reads the one core among an archive's files. The process then owns the folder.
 func inArchive(ctx context.Context, folder *unpack.Folder) (*target.Process, error) {
-	bundle := &target.Bundle{Folders: []string{folder.Path}}
-	var cores []string
 	for _, path := range folder.Files {
 		if filepath.Base(path) == pack.ManifestName {
 			manifest, err := pack.ReadManifest(path)
@@ -31,6 +30,8 @@ func inArchive(ctx context.Context, folder *unpack.Folder) (*target.Process, err
 			return inPack(ctx, folder, filepath.Dir(path), manifest)
 		}
 	}
+	bundle := &target.Bundle{Folders: []string{folder.Path}}
+	var cores []string
 	for _, path := range folder.Files {
 		switch kind, dir := unpack.KindOf(path), filepath.Dir(path); {
 		case kind == unpack.Core:
@@ -55,7 +56,7 @@ func inPack(ctx context.Context, folder *unpack.Folder, dir string, manifest *pa
 		return nil, errors.New("it is a pack that is cut short before its core")
 	}
 	if err == nil {
-		manifest.Describe(process)
+		process.Host, process.Path, process.Time = printable.String(manifest.Host), manifest.Path, manifest.Time
 	}
 	return process, err
 }

@@ -3,6 +3,7 @@ package core
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"debug/elf"
 	"errors"
@@ -85,7 +86,11 @@ func inContents(ctx context.Context, contents unpack.Contents) (*target.Process,
 }
 
 func parseFile(file *mapfile.File) (process *target.Process, err error) {
-	if err = mapfile.Guard(func() (err error) { process, err = Parse(file.Data); return err }); err != nil {
+	err = mapfile.Guard(func() (err error) {
+		process, err = Parse(file.Data)
+		return err
+	})
+	if err != nil {
 		file.Close()
 		return nil, err
 	}
@@ -107,7 +112,8 @@ func Parse(data []byte) (*target.Process, error) {
 	case file.Type != elf.ET_CORE:
 		return nil, fmt.Errorf("it is %s, not a core", identifyELF(file))
 	}
-	notes := noteReader{process: &target.Process{Arch: file.Arch}}
+	process := &target.Process{Arch: file.Arch}
+	notes := noteReader{process: process}
 	loads := segmentReader{regions: make([]memory.Region, 0, len(file.Segments)), chunks: make([]memory.Chunk, 0, len(file.Segments))}
 	var size uint64
 	for _, s := range file.Segments {
@@ -121,7 +127,6 @@ func Parse(data []byte) (*target.Process, error) {
 			loads.add(s, present)
 		}
 	}
-	process := notes.finish()
 	cut := ""
 	if size > uint64(len(data)) {
 		cut = fmt.Sprintf("cut short: %s of %s are present", memory.Size(len(data)), memory.Size(size))
@@ -133,6 +138,7 @@ func Parse(data []byte) (*target.Process, error) {
 	case len(process.Threads) == 0:
 		return nil, errors.New("it is damaged, or no core of a Linux process: it records no threads")
 	}
+	process.PID = cmp.Or(process.PID, process.Threads[0].ID)
 	process.Memory = memory.NewSpace(file.Arch, loads.regions, loads.chunks)
 	nameRegions(process.Memory, notes.files)
 	if notes.byGDB {

@@ -58,7 +58,7 @@ func (r *noteReader) read(data []byte) {
 		case note.Type == noteFile:
 			r.readFiles(&c)
 		case note.Type == noteSiginfo:
-			r.readSignal(&c)
+			r.readSignal(note.Data)
 		case len(p.Threads) > 0:
 			registers := &p.Threads[len(p.Threads)-1].Registers
 			registers.Sets = append(registers.Sets, arch.RegisterSet{Type: note.Type, Data: note.Data})
@@ -113,9 +113,7 @@ func (r *noteReader) readThread(c *binread.Cursor) {
 	}
 	t := &p.Threads[len(p.Threads)-1]
 	t.Name, t.State, t.Syscall, t.Missing = c.CString(), c.CString(), c.CString(), c.CString()
-	if c.More() {
-		t.InnerID = int(c.U32())
-	}
+	t.InnerID = int(c.U32()) // Older cores end before it, which reads as zero.
 }
 
 // readProcessInfo reads struct elf_prpsinfo, in which the width of the user's and the group's IDs varies.
@@ -134,18 +132,11 @@ func (r *noteReader) readProcessInfo(c *binread.Cursor) {
 }
 
 // readSignal reads the siginfo_t of the first thread.
-func (r *noteReader) readSignal(c *binread.Cursor) {
-	signal := r.process.Signal
-	number, _, code := syscall.Signal(c.U32()), c.U32(), int32(c.U32())
-	c.Align(c.WordSize)
-	if signal == nil || len(r.process.Threads) != 1 || number != signal.Number || c.Left() < 8 {
-		return
-	}
-	signal.HasInfo, signal.Code = true, code
-	if code <= 0 { // SI_USER, SI_TKILL and the like.
-		signal.Sender, signal.User = int(c.U32()), int(c.U32())
-	} else {
-		signal.Addr = arch.Addr(c.Word())
+func (r *noteReader) readSignal(data []byte) {
+	p, signal := r.process, target.ParseSignal(data, r.process.Arch)
+	if p.Signal != nil && len(p.Threads) == 1 && signal.Number == p.Signal.Number && signal.HasInfo {
+		signal.Thread = p.Signal.Thread
+		p.Signal = signal
 	}
 }
 
@@ -164,13 +155,6 @@ func (r *noteReader) readFiles(c *binread.Cursor) {
 			r.files = append(r.files, file)
 		}
 	}
-}
-
-func (r *noteReader) finish() *target.Process {
-	if p := r.process; p.PID == 0 && len(p.Threads) > 0 {
-		p.PID = p.Threads[0].ID
-	}
-	return r.process
 }
 
 // nameRegions gives each region its file. gcore writes no segment for a mapping that it leaves out, so those are added.

@@ -27,8 +27,8 @@ type plan struct {
 	files, otherFiles []memory.Region
 }
 
-func (l *plan) addRegions(p *target.Process) {
-	chunks := p.Memory.Chunks
+func planMemory(p *target.Process) *plan {
+	l, chunks := new(plan), p.Memory.Chunks
 	for _, region := range p.Memory.Regions {
 		n := 0
 		for n < len(chunks) && chunks[n].Start < region.End {
@@ -38,6 +38,7 @@ func (l *plan) addRegions(p *target.Process) {
 		l.addRegion(region, chunks[:n], isCode)
 		chunks = chunks[n:]
 	}
+	return l
 }
 
 // addRegion describes a region so that gdb shows the process's bytes or none. It fills what a core lacks from the files in NT_FILE,

@@ -100,9 +100,8 @@ func Size(p *target.Process) int64 {
 
 // layOut gives a core's headers, the memory that follows them, and the size of that.
 func layOut(p *target.Process) (headers []byte, contents []memory.Chunk, size int64) {
-	var plan plan
-	plan.addRegions(p)
-	notes := encodeNotes(p, &plan)
+	plan := planMemory(p)
+	notes := encodeNotes(p, plan)
 	segments := append([]objfile.Segment{{Type: elf.PT_NOTE, FileSize: uint64(len(notes)), Align: 4}}, plan.segments...)
 	for _, chunk := range plan.contents {
 		size += int64(len(chunk.Data))

@@ -15,14 +15,6 @@ type activity struct {
 	first, sp     uint64 // The call's first argument, and SP.
 }
 
-func activities(process task, a *arch.Arch) map[task]activity {
-	found := map[task]activity{}
-	for _, t := range process.threads() {
-		found[t] = t.activity(a)
-	}
-	return found
-}
-
 func (t task) activity(a *arch.Arch) (now activity) {
 	now.name, now.state = t.state()
 	// The file holds "running", or a call's number or -1, any arguments, SP and PC.

@@ -2,11 +2,9 @@ package live
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"math"
 	"os"
-	"slices"
 	"sort"
 	"sync/atomic"
 
@@ -147,7 +145,8 @@ func (c *copier) take(m *mapping, s span, withFile bool) {
 
 // takeFromFile queues pages from the file that they are mapped from. Its holes are zeros, and what lies past its end is nothing.
 func (c *copier) takeFromFile(m *mapping, run span) {
-	if c.files.crowded() {
+	const mostOpen = 256
+	if len(c.files.opened) >= mostOpen {
 		c.flush()
 		c.files.closeOpened()
 	}
@@ -293,15 +292,5 @@ func (c *copier) space(partial bool) *memory.Space {
 		chunks = append(chunks, memory.Zeros(s.start, s.end)...)
 	}
 	// Zeros may have been noted more than once, and a shared hole may have been filled meanwhile.
-	slices.SortFunc(chunks, func(a, b memory.Chunk) int { return cmp.Compare(a.Start, b.Start) })
-	var apart []memory.Chunk
-	var end arch.Addr
-	for _, chunk := range chunks {
-		if chunk.End() > end {
-			skip := max(end, chunk.Start) - chunk.Start
-			chunk.Start, chunk.Data = chunk.Start+skip, chunk.Data[skip:]
-			apart, end = append(apart, chunk), chunk.End()
-		}
-	}
-	return memory.NewSpace(c.arch, regions, apart)
+	return memory.NewSpace(c.arch, regions, memory.Apart(chunks))
 }

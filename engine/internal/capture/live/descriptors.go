@@ -114,7 +114,8 @@ func (t task) openFile(number int, link string) *openFile {
 	kind, rest, _ := strings.Cut(f.Name, ":") // Such as "pipe:[7]" or "anon_inode:[eventfd]".
 	rest = strings.Trim(rest, "[]")
 	f.inode, _ = strconv.ParseUint(rest, 10, 64)
-	switch f.Kind = target.FileKind(kind); {
+	f.Kind = target.FileKind(kind)
+	switch {
 	case f.Kind == target.Pipe:
 		f.Mode = t.mode(number)
 	case rest == "eventpoll":
@@ -143,7 +144,8 @@ func (o *outside) settle() func() *target.Surroundings {
 		}
 		after := make(map[int]string, len(o.files))
 		for number, link := range links {
-			if after[number] = link; before[number] == nil {
+			after[number] = link
+			if before[number] == nil {
 				o.files = append(o.files, &openFile{Descriptor: target.Descriptor{Number: number}})
 			}
 		}
@@ -158,7 +160,7 @@ func (o *outside) settle() func() *target.Surroundings {
 }
 
 func (o *outside) surroundings() *target.Surroundings {
-	s, others := &target.Surroundings{Problem: o.problem}, newNeighbours()
+	s, others := &target.Surroundings{Problem: o.problem}, &neighbours{}
 	for _, f := range o.files {
 		others.connect(f)
 		s.Descriptors = append(s.Descriptors, f.Descriptor)
@@ -166,6 +168,8 @@ func (o *outside) surroundings() *target.Surroundings {
 	if o.parent {
 		s.Children = others.children(o.process)
 	}
-	s.Unseen = others.unseen()
+	if others.census != nil {
+		s.Unseen = others.census.unseen
+	}
 	return s
 }

@@ -13,7 +13,6 @@ type kernelLock struct {
 	target.FileLock
 	kind, file string // Such as "FLOCK", and "fe:01:4711".
 	pid        int
-	ofProcess  bool
 	awaited    bool // It is a request, which waits behind the last lock before it that is none.
 }
 
@@ -32,11 +31,11 @@ func parseLocks(text []byte, prefix string) (locks []kernelLock) {
 		if len(w) != 8 {
 			continue
 		}
-		lock := kernelLock{kind: w[1], file: w[5], ofProcess: w[1] == "POSIX", awaited: strings.Contains(line, "->")}
+		lock := kernelLock{kind: w[1], file: w[5], awaited: strings.Contains(line, "->")}
 		lock.Shared = w[3] == "READ"
 		lock.pid, _ = strconv.Atoi(w[4])
-		if start, end := w[6], strings.Replace(w[7], "EOF", "the end", 1); start != "0" || w[7] != "EOF" {
-			lock.Range = start + " to " + end
+		if start, end := w[6], w[7]; start != "0" || end != "EOF" {
+			lock.Range = start + " to " + strings.Replace(end, "EOF", "the end", 1)
 		}
 		locks = append(locks, lock)
 	}

@@ -103,10 +103,9 @@ func (o *ownFiles) find(t task, m mapping) foundFile {
 func (o *ownFiles) descriptorsOf(t task, name string) []string {
 	if o.descriptors == nil {
 		o.descriptors = map[string][]string{}
-		for _, number := range numberedIn(t.path("fd")) {
-			path := t.path(fmt.Sprint("fd/", int(number)))
-			link, _ := os.Readlink(path)
-			o.descriptors[link] = append(o.descriptors[link], path)
+		links, _ := t.links()
+		for number, link := range links {
+			o.descriptors[link] = append(o.descriptors[link], t.descriptor(number))
 		}
 	}
 	return o.descriptors[name]
@@ -128,9 +127,6 @@ func (o *ownFiles) open(m *mapping) (*os.File, int64) {
 	o.opened[m.file] = opened
 	return opened.file, opened.size
 }
-
-// crowded reports whether so many files are open that they should be closed.
-func (o *ownFiles) crowded() bool { return len(o.opened) >= 256 }
 
 func (o *ownFiles) closeOpened() {
 	for _, opened := range o.opened {

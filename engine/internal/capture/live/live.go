@@ -90,9 +90,10 @@ func Capture(ctx context.Context, pid int, options Options) (*target.Process, er
 // prepare does all that can be done while the process runs.
 func (s *snapshot) prepare(process task) (err error) {
 	t := process.living()
-	if err := withExecutable(t, func(file *objfile.File) { s.Arch, s.arch = file.Arch, file.Arch }); err != nil {
+	if s.Arch, err = t.arch(); err != nil {
 		return err
 	}
+	s.arch = s.Arch
 	s.Name, _ = process.state()
 	s.Users, s.Forked = t.users(), process.statField(flagsField)&target.ForkedFlag != 0
 	s.Parent, s.Time = t.status().number("PPid"), time.Now()
@@ -106,7 +107,10 @@ func (s *snapshot) prepare(process task) (err error) {
 	if !s.Full && s.size > s.budget {
 		s.askCollectors()
 	}
-	s.before = activities(process, s.Arch)
+	s.before = map[task]activity{}
+	for _, thread := range process.threads() {
+		s.before[thread] = thread.activity(s.Arch)
+	}
 	s.outside = lookOutside(process, t, s.before)
 	return nil
 }
@@ -169,7 +173,10 @@ func (s *snapshot) hold(ctx context.Context, process task) (err error) {
 	})
 	if err != nil {
 		s.abandoned.Store(true)
-		go func() { <-copied; _ = s.release() }()
+		go func() {
+			<-copied
+			_ = s.release()
+		}()
 		return err
 	}
 	s.finish()

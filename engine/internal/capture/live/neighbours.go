@@ -9,11 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"cairn/engine/arch"
 	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/base/printable"
 	"cairn/engine/internal/capture/target"
-	"cairn/engine/internal/image/objfile"
 )
 
 // maxPeers is how many of the processes at a descriptor's other end are named.
@@ -79,16 +77,7 @@ func takeCensus() *census {
 // neighbours finds the processes that one has to do with. It takes a census only if it must.
 type neighbours struct {
 	census *census
-	known  map[task]target.Neighbour
-}
-
-func newNeighbours() *neighbours { return &neighbours{known: map[task]target.Neighbour{}} }
-
-func (n *neighbours) unseen() int {
-	if n.census == nil {
-		return 0
-	}
-	return n.census.unseen
+	known  lazy.Map[task, target.Neighbour]
 }
 
 // having lists the processes that have a link, through a descriptor that fits.
@@ -127,7 +116,7 @@ func (n *neighbours) connect(f *openFile) {
 		f.Peers, f.MorePeers = n.having(fmt.Sprintf("socket:[%d]", f.peer), func(end) bool { return true })
 	}
 	for _, lock := range f.blockers {
-		if lock.ofProcess && lock.pid > 0 {
+		if lock.kind == "POSIX" && lock.pid > 0 {
 			lock.Holders = []target.Neighbour{n.describe(task(lock.pid))}
 		} else { // It belongs to an open file, which the process that took it may have left to its children.
 			lock.Holders, _ = n.having(f.link, func(e end) bool {
@@ -139,11 +128,10 @@ func (n *neighbours) connect(f *openFile) {
 }
 
 func (n *neighbours) describe(process task) target.Neighbour {
-	if _, known := n.known[process]; !known {
+	return n.known.Get(process, func() target.Neighbour {
 		name, _ := process.state()
-		n.known[process] = target.Neighbour{PID: int(process), Name: printable.String(name)}
-	}
-	return n.known[process]
+		return target.Neighbour{PID: int(process), Name: printable.String(name)}
+	})
 }
 
 // children lists a process's children, each with the pipe that it is blocked on.
@@ -171,8 +159,8 @@ func (n *neighbours) children(parent task) (children []target.Neighbour) {
 
 // blockedOnPipe gives the pipe in whose read or write a process's only thread sleeps, or "".
 func (t task) blockedOnPipe() (link string, writing bool) {
-	var a *arch.Arch
-	if len(t.threads()) != 1 || withExecutable(t, func(file *objfile.File) { a = file.Arch }) != nil {
+	a, err := t.arch()
+	if err != nil || len(t.threads()) != 1 {
 		return "", false
 	}
 	now := t.activity(a)
@@ -180,7 +168,8 @@ func (t task) blockedOnPipe() (link string, writing bool) {
 	if now.state != 'S' || !writing && now.syscall != "read" && now.syscall != "readv" {
 		return "", false
 	}
-	if link, _ = os.Readlink(t.descriptor(int(now.first))); !strings.HasPrefix(link, "pipe:") {
+	link, _ = os.Readlink(t.descriptor(int(now.first)))
+	if !strings.HasPrefix(link, "pipe:") {
 		return "", false
 	}
 	return link, writing

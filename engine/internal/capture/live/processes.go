@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"cairn/engine/internal/base/lazy"
 )
 
 // Process is a running process.
@@ -18,16 +20,14 @@ type Process struct {
 
 // Processes lists the processes that run a program, by ID.
 func Processes() (list []Process) {
-	me, users := self(), map[int]string{}
+	me, users := self(), new(lazy.Map[int, string])
 	for _, t := range numberedIn("/proc") {
 		s := describe(t)
 		if s.kernel || s.ended {
 			continue
 		}
-		if users[s.user] == "" {
-			users[s.user] = userName(s.user)
-		}
-		list = append(list, Process{int(t), s.name, strings.Join(s.living.words("cmdline"), " "), users[s.user], s.threads, me.obstacle(s)})
+		user := users.Get(s.user, func() string { return userName(s.user) })
+		list = append(list, Process{int(t), s.name, strings.Join(s.living.words("cmdline"), " "), user, s.threads, me.obstacle(s)})
 	}
 	slices.SortFunc(list, func(a, b Process) int { return a.PID - b.PID })
 	return list

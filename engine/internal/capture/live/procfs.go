@@ -7,10 +7,11 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
+	"cairn/engine/arch"
 	"cairn/engine/internal/base/mapfile"
 	"cairn/engine/internal/image/objfile"
-
-	"golang.org/x/sys/unix"
 )
 
 // task is a thread's folder in /proc. A process's is that of its first thread.
@@ -55,8 +56,7 @@ func (f fields) text(key string) string {
 }
 
 // number gives the integer that a value begins with, or 0.
-func (f fields) number(key string) int {
-	var n int
+func (f fields) number(key string) (n int) {
 	if words := strings.Fields(f.text(key)); len(words) > 0 {
 		n, _ = strconv.Atoi(words[0])
 	}
@@ -150,7 +150,11 @@ func (t task) users() (users []int) {
 	return users
 }
 
-func withExecutable(t task, use func(*objfile.File)) error { return withFile(t.path("exe"), use) }
+// arch reads the architecture of the task's program.
+func (t task) arch() (a *arch.Arch, err error) {
+	err = withFile(t.path("exe"), func(file *objfile.File) { a = file.Arch })
+	return a, err
+}
 
 func withFile(path string, use func(*objfile.File)) error {
 	mapped, err := mapfile.Open(path)

@@ -112,7 +112,8 @@ func describeUnix(t task, sockets map[uint64][]*openFile) {
 		inode, _ := strconv.ParseUint(w[6], 10, 64)
 		paths[inode] = printable.String(strings.Join(w[7:], " "))
 		for _, f := range sockets[inode] {
-			if f.Local = paths[inode]; w[3] == acceptsConnections {
+			f.Local = paths[inode]
+			if w[3] == acceptsConnections {
 				f.State = target.Listening
 			}
 		}

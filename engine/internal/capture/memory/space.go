@@ -44,6 +44,12 @@ func (r *Region) Flags() (flags elf.ProgFlag) {
 	return flags
 }
 
+// MayExecute reports whether there is a region, and it can hold code.
+func (r *Region) MayExecute() bool { return r != nil && (r.Executable || r.FlagsUnknown) }
+
+// MayWrite reports whether there is a region, and it can hold variables.
+func (r *Region) MayWrite() bool { return r != nil && (r.Writable || r.FlagsUnknown) }
+
 // Chunk is a run of bytes that we hold.
 type Chunk struct {
 	Start arch.Addr
@@ -53,6 +59,19 @@ type Chunk struct {
 
 // End is the address after the chunk.
 func (c Chunk) End() arch.Addr { return c.Start + arch.Addr(len(c.Data)) }
+
+// Apart sorts chunks, and trims what each shares with those before it.
+func Apart(chunks []Chunk) (kept []Chunk) {
+	slices.SortStableFunc(chunks, func(a, b Chunk) int { return cmp.Compare(a.Start, b.Start) })
+	var end arch.Addr
+	for _, c := range chunks {
+		if start := max(end, c.Start); start < c.End() {
+			c.Start, c.Data = start, c.Data[start-c.Start:]
+			kept, end = append(kept, c), c.End()
+		}
+	}
+	return kept
+}
 
 // Space is a process's memory at one moment. It is safe for concurrent use.
 type Space struct {

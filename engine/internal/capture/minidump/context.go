@@ -2,7 +2,6 @@ package minidump
 
 import (
 	"bytes"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -23,15 +22,6 @@ var processors = map[*arch.Arch]processor{
 	arch.ARM:     {[]uint16{5}, (*context).arm, ""},
 	arch.S390X:   {},
 	arch.PPC64LE: {},
-}
-
-func archOf(number uint16) *arch.Arch {
-	for a, p := range processors {
-		if slices.Contains(p.numbers, number) {
-			return a
-		}
-	}
-	return nil
 }
 
 // context is a thread's CONTEXT. Its flags say which of its parts were filled in.

@@ -22,7 +22,7 @@ func (d *dump) readMemory() {
 	if regions == nil {
 		regions = d.presumedRegions()
 	}
-	p.Memory = memory.NewSpace(p.Arch, regions, apart(d.chunks()))
+	p.Memory = memory.NewSpace(p.Arch, regions, memory.Apart(d.chunks()))
 	for i := range p.Modules {
 		d.place(&p.Modules[i])
 	}
@@ -83,22 +83,6 @@ func (d *dump) chunks() []memory.Chunk {
 		offset += uint64(len(data))
 	}
 	return chunks
-}
-
-// apart sorts chunks, and trims what each shares with those before it.
-func apart(chunks []memory.Chunk) (kept []memory.Chunk) {
-	slices.SortStableFunc(chunks, func(a, b memory.Chunk) int { return cmp.Compare(a.Start, b.Start) })
-	var end arch.Addr
-	for _, c := range chunks {
-		if c.End() <= max(end, c.Start) {
-			continue
-		}
-		if c.Start < end {
-			c = memory.Chunk{Start: end, Data: c.Data[end-c.Start:]}
-		}
-		kept, end = append(kept, c), c.End()
-	}
-	return kept
 }
 
 func (d *dump) mappedRegions() (regions []memory.Region) {

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -147,10 +148,13 @@ func (d *dump) readSystem() error {
 	case platform != linux && platform != android:
 		return fmt.Errorf("it is a minidump from system %#x; Cairn reads only those from Linux", platform)
 	}
-	if d.process.Arch = archOf(processor); d.process.Arch == nil {
-		return fmt.Errorf("it is a minidump from a processor (%#x) whose minidumps Cairn does not read", processor)
+	for a, p := range processors {
+		if slices.Contains(p.numbers, processor) {
+			d.process.Arch = a
+			return nil
+		}
 	}
-	return nil
+	return fmt.Errorf("it is a minidump from a processor (%#x) whose minidumps Cairn does not read", processor)
 }
 
 func (d *dump) readProcess() {
@@ -199,10 +203,11 @@ func moduleID(record []byte) string {
 	const guidSize = 16
 	id, isWhole := bytes.CutPrefix(record, []byte("LEpB"))
 	if !isWhole {
-		if id, _ = bytes.CutPrefix(record, []byte("RSDS")); len(id) == len(record) || len(id) < guidSize {
+		guid, isGUID := bytes.CutPrefix(record, []byte("RSDS"))
+		if !isGUID || len(guid) < guidSize {
 			return ""
 		}
-		id = id[:guidSize]
+		id = guid[:guidSize]
 	}
 	if len(id) > maxID || len(bytes.Trim(id, "\x00")) == 0 {
 		return ""

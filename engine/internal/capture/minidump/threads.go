@@ -81,7 +81,8 @@ func (d *dump) readException() {
 		if _, known := registers.Word(p.Arch.PC); known {
 			thread.Registers, thread.Missing = registers, ""
 		}
-		if p.Signal = d.signalOf(r, thread); p.Signal != nil {
+		p.Signal = d.signalOf(r, thread)
+		if p.Signal != nil {
 			p.Threads = slices.Concat(p.Threads[at:at+1], p.Threads[:at], p.Threads[at+1:])
 			return
 		}

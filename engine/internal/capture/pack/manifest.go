@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"cairn/engine/internal/base/printable"
 	"cairn/engine/internal/capture/target"
 )
 
@@ -102,9 +101,4 @@ func (m *Manifest) Bundle(dir string) *target.Bundle {
 		}
 	}
 	return bundle
-}
-
-// Describe tells a process where and when it was.
-func (m *Manifest) Describe(p *target.Process) {
-	p.Host, p.Path, p.Time = printable.String(m.Host), m.Path, m.Time
 }

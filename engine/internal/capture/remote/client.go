@@ -123,7 +123,8 @@ func (c *conversation) accept(ctx context.Context, offer *Offer) (*target.Proces
 	process, err := core.Read(ctx, "its snapshot", c, func(int64) {})
 	if err == nil {
 		_, _ = io.Copy(io.Discard, c) // To its end, which c.ended then is.
-		if err = use(process, offer, own); !errors.Is(c.ended, io.EOF) || err != nil {
+		err = use(process, offer, own)
+		if !errors.Is(c.ended, io.EOF) || err != nil {
 			_ = process.Release()
 		}
 	}

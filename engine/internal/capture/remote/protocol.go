@@ -84,7 +84,8 @@ func (l *link) send(m message, data []byte) error {
 	}
 	l.sending.Lock()
 	defer l.sending.Unlock()
-	if _, err = l.out.Write(append(line, '\n')); err == nil && len(data) > 0 {
+	_, err = l.out.Write(append(line, '\n'))
+	if err == nil && len(data) > 0 {
 		_, err = l.out.Write(data)
 	}
 	return err

@@ -54,9 +54,10 @@ func converse(ctx context.Context, host string, talk func(*link) error) error {
 	}
 	defer context.AfterFunc(running, func() { answers.Close() })()
 	l := &link{in: bufio.NewReaderSize(answers, 64<<10), out: requests}
-	greeted, err := false, awaitGreeting(l)
-	if err == nil {
-		greeted, err = true, talk(l)
+	err := awaitGreeting(l)
+	greeted := err == nil
+	if greeted {
+		err = talk(l)
 	}
 	requests.Close()
 	if err != nil && !errors.Is(err, errEnded) {

@@ -44,8 +44,8 @@ func (d *Descriptor) socket() string {
 // Listening is the State of a socket that takes connections.
 const Listening = "listening"
 
-// OtherEnd says who has the other end of a pipe or a socket of the process pid, as in "written by process 7 (cat)". It may be "".
-func (s *Surroundings) OtherEnd(d *Descriptor, pid int) string {
+// otherEnd says who has the other end of a pipe or a socket of the process pid, as in "written by process 7 (cat)". It may be "".
+func (s *Surroundings) otherEnd(d *Descriptor, pid int) string {
 	verb := "whose other end is in "
 	switch {
 	case d.Kind == Pipe && d.Mode == "r":
@@ -69,12 +69,14 @@ func List(processes []Neighbour, more, self int) string {
 	const named = 3
 	var names []string
 	for _, p := range processes[:min(named, len(processes))] {
-		if names = append(names, p.String()); p.PID == self {
-			names[len(names)-1] = "this process"
+		name := p.String()
+		if p.PID == self {
+			name = "this process"
 		}
+		names = append(names, name)
 	}
-	if more += len(processes) - len(names); more > 0 {
-		names = append(names, strconv.Itoa(more)+" more")
+	if rest := more + len(processes) - len(names); rest > 0 {
+		names = append(names, strconv.Itoa(rest)+" more")
 	}
 	return And(names)
 }
@@ -94,7 +96,7 @@ func (s *Surroundings) Remarks(d *Descriptor, pid int) (remarks []string) {
 			remarks = append(remarks, fmt.Sprintf(format, args...))
 		}
 	}
-	other := s.OtherEnd(d, pid)
+	other := s.otherEnd(d, pid)
 	add(other != "", "%s", other)
 	add(d.Unread > 0 && d.State == Listening, "connections not yet accepted: %d", d.Unread)
 	add(d.Unread > 0 && d.State != Listening, "bytes unread: %d", d.Unread)
@@ -112,17 +114,17 @@ func (s *Surroundings) Remarks(d *Descriptor, pid int) (remarks []string) {
 // Numbers lists a few descriptors, and counts more than a few.
 func Numbers(descriptors []int) string {
 	const named = 6
-	var numbers []string
-	for _, number := range descriptors[:min(named, len(descriptors))] {
-		numbers = append(numbers, strconv.Itoa(number))
-	}
 	switch count := len(descriptors); {
 	case count == 0:
 		return "no descriptor"
 	case count == 1:
-		return "descriptor " + numbers[0]
+		return fmt.Sprint("descriptor ", descriptors[0])
 	case count > named:
-		return strconv.Itoa(count) + " descriptors"
+		return fmt.Sprint(count, " descriptors")
+	}
+	var numbers []string
+	for _, number := range descriptors {
+		numbers = append(numbers, strconv.Itoa(number))
 	}
 	return "descriptors " + And(numbers)
 }

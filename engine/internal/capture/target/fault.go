@@ -1,6 +1,11 @@
 package target
 
-import "syscall"
+import (
+	"syscall"
+
+	"cairn/engine/arch"
+	"cairn/engine/internal/base/binread"
+)
 
 // The codes of siginfo_t that are the same for all signals (sigaction(2)).
 const (
@@ -17,6 +22,20 @@ const (
 	DeviceFailed  = 3    // BUS_OBJERR
 	MemoryDamaged = 4    // BUS_MCEERR_AR
 )
+
+// ParseSignal reads a siginfo_t. One that is cut short has no HasInfo.
+func ParseSignal(data []byte, a *arch.Arch) *Signal {
+	c := binread.New(data, a.Format)
+	number, _, code := syscall.Signal(c.U32()), c.U32(), int32(c.U32())
+	c.Align(c.WordSize)
+	s := &Signal{Number: number, Code: code, HasInfo: c.Left() >= 8}
+	if code <= 0 { // SI_USER, SI_TKILL and the like.
+		s.Sender, s.User = int(c.U32()), int(c.U32())
+	} else {
+		s.Addr = arch.Addr(c.Word())
+	}
+	return s
+}
 
 // HasSender reports whether a process sent the signal, so that Sender and User mean something. A timer's has other fields there.
 func (s *Signal) HasSender() bool {

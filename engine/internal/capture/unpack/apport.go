@@ -3,9 +3,11 @@ package unpack
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"io"
+	"slices"
 )
 
 // An apport report is lines of "Key: value", continued by lines that begin with a space.
@@ -29,20 +31,15 @@ func readFields(report io.Reader, found func(key, value []byte)) (*bufio.Scanner
 		}
 		found(key, value)
 	}
-	if lines.Err() != nil {
-		return nil, lines.Err()
-	}
-	return nil, errNoCore
+	return nil, cmp.Or(lines.Err(), errNoCore)
 }
 
 // ReportFields gives the fields with the given keys from an apport report, or an error if it holds no core.
 func ReportFields(report io.Reader, keys ...string) ([]string, error) {
 	values := make([]string, len(keys))
 	_, err := readFields(report, func(key, value []byte) {
-		for i := range keys {
-			if keys[i] == string(key) {
-				values[i] = string(value)
-			}
+		if i := slices.Index(keys, string(key)); i >= 0 {
+			values[i] = string(value)
 		}
 	})
 	return values, err
@@ -66,9 +63,7 @@ func (b *base64Lines) Read(into []byte) (int, error) {
 			return 0, b.err
 		}
 		if !b.lines.Scan() || !bytes.HasPrefix(b.lines.Bytes(), []byte(" ")) {
-			if b.err = b.lines.Err(); b.err == nil {
-				b.err = io.EOF
-			}
+			b.err = cmp.Or(b.lines.Err(), io.EOF)
 			continue
 		}
 		line := bytes.TrimSpace(b.lines.Bytes())

@@ -19,10 +19,12 @@ import (
 // MaxEntries is the most files that an archive may hold.
 const MaxEntries = 200_000
 
-const zipMagic, tarMagic, tarMagicAt = "PK\x03\x04", "ustar", 257
+func isZip(head []byte) bool { return bytes.HasPrefix(head, []byte("PK\x03\x04")) }
 
+// isTar is false for a core that happens to have the same bytes in that place.
 func isTar(head []byte) bool {
-	return len(head) > tarMagicAt && bytes.HasPrefix(head[tarMagicAt:], []byte(tarMagic))
+	const magicAt = 257
+	return len(head) > magicAt && bytes.HasPrefix(head[magicAt:], []byte("ustar")) && kindOf(head) == Other
 }
 
 // extractor fills a folder. As it makes no symbolic link, and takes every name as starting from the folder, nothing leads out.

@@ -64,7 +64,5 @@ func Glance(path string) (kind Kind, packed bool) {
 		return Other, false
 	}
 	defer file.Close()
-	head := make([]byte, elf.EI_NIDENT+2)
-	n, _ := file.ReadAt(head, 0)
-	return kindOf(head[:n]), IsPacked(file)
+	return kindOf(headOf(file)), IsPacked(file)
 }

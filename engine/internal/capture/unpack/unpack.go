@@ -57,12 +57,16 @@ func opener(head []byte) func(*bufio.Reader) (io.Reader, error) {
 	return nil
 }
 
-// IsPacked reports whether a file has to be unpacked.
-func IsPacked(file *os.File) bool {
+func headOf(file *os.File) []byte {
 	head := make([]byte, headSize)
 	n, _ := file.ReadAt(head, 0)
-	head = head[:n]
-	return opener(head) != nil || bytes.HasPrefix(head, []byte(zipMagic)) || isTar(head) && kindOf(head) == Other
+	return head[:n]
+}
+
+// IsPacked reports whether a file has to be unpacked.
+func IsPacked(file *os.File) bool {
+	head := headOf(file)
+	return opener(head) != nil || isZip(head) || isTar(head)
 }
 
 // counter counts what is read.
@@ -112,15 +116,15 @@ func Unpack(ctx context.Context, file io.Reader, progress func(read int64)) (con
 		return contents, fmt.Errorf("it cannot be unpacked: %w", err)
 	}
 	head, _ := reader.Peek(headSize)
-	if isTar(head) && kindOf(head) == Other {
+	if isTar(head) {
 		contents.Folder, err = extract(ctx, advance, func(x *extractor) error { return x.tar(reader) })
 		return contents, err
 	}
-	isZip, wanted := bytes.HasPrefix(head, []byte(zipMagic)), io.Reader(reader)
-	if !isZip && kindOf(head) == Other {
+	zipped, wanted := isZip(head), io.Reader(reader)
+	if !zipped && kindOf(head) == Other {
 		wanted = io.LimitReader(reader, bufferSize)
 	}
-	if contents.File, err = toScratch(&copier{ctx: ctx, progress: advance}, wanted); err != nil || !isZip {
+	if contents.File, err = toScratch(&copier{ctx: ctx, progress: advance}, wanted); err != nil || !zipped {
 		return contents, err
 	}
 	defer contents.File.Close()

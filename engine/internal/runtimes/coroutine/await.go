@@ -10,22 +10,20 @@ import (
 	"cairn/engine/internal/debug/names"
 )
 
-const (
-	abstractOrigin = stddwarf.AttrAbstractOrigin
-	// suspendIndex is DW_AT_LLVM_coro_suspend_idx, by which clang marks the label of an await from version 21 on.
-	suspendIndex = stddwarf.Attr(0x3e0d)
-)
+// suspendIndex is DW_AT_LLVM_coro_suspend_idx, by which clang marks the label of an await from version 21 on.
+const suspendIndex = stddwarf.Attr(0x3e0d)
 
 // awaitAt finds the await with an index: its line, and the declarations of the blocks around it.
 // Where nothing shows which it is, the line has no number.
 func (f *function) awaitAt(l *layout, index uint64) (line dwarf.Line, blocks []dwarf.Entry) {
 	line = dwarf.Line{File: l.code.Declared().File}
 	for i, store := range f.storesOf(l, index) {
-		addr := f.witness(l, store)
+		addr := f.instructionOfAwait(l, store)
 		here, code := f.ownLine(addr), f.Program.CodeAt(addr)
 		if addr == 0 || len(code.Scopes) == 0 {
 			continue
-		} else if i > 0 && line.Number != 0 && here.Number != line.Number { // Some other member has the same offset.
+		}
+		if i > 0 && line.Number != 0 && here.Number != line.Number { // Some other member has the same offset.
 			line.Number, blocks = 0, nil
 			break
 		}
@@ -78,9 +76,9 @@ func (f *function) storesOf(l *layout, index uint64) (found []*store) {
 	return found
 }
 
-// witness gives an instruction that has the await's line, or 0. With clang that is the store. gcc mostly gives that the function's
+// instructionOfAwait gives one that has the await's line, or 0. With clang that is the store. gcc mostly gives that the function's
 // last line, and the await's to the call of await_suspend, or else to that of await_ready.
-func (f *function) witness(l *layout, s *store) arch.Addr {
+func (f *function) instructionOfAwait(l *layout, s *store) arch.Addr {
 	if !l.byGCC || f.ownLine(s.addr).Number != l.lastLine && f.ownLine(s.addr).Number != l.code.Declared().Number {
 		return s.addr
 	}

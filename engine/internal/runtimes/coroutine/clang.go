@@ -96,24 +96,14 @@ type symbolic struct {
 	base expr.Program
 }
 
-func (s symbolic) put(into []byte, number uint64) []byte {
-	for i := range into {
-		into[i] = byte(number >> (8 * i))
-	}
-	if s.arch.Uint([]byte{0, 1}) == 1 {
-		slices.Reverse(into)
-	}
-	return into
-}
-
 func (s symbolic) ReadMemory(addr arch.Addr, into []byte) error {
-	s.put(into, symbolFor(uint64(addr)))
+	copy(into, s.arch.Encode(symbolFor(uint64(addr)), len(into)))
 	return nil
 }
 
 func (s symbolic) RegisterBytes(reg arch.Reg) ([]byte, error) {
 	number, _ := s.Register(reg)
-	return s.put(make([]byte, s.arch.WordSize), number), nil
+	return s.arch.Encode(number, s.arch.WordSize), nil
 }
 
 func (symbolic) Register(reg arch.Reg) (uint64, error)    { return symbolFor(uint64(reg) + 1), nil }

@@ -86,9 +86,6 @@ func (r Runtime) newTask(id int, innermost *frame, listed map[*frame]bool) *stac
 	return r.NewTask(id, "", state, stack.Task{Runtime: "coroutine", Noun: "coroutine", Frames: frames, Record: innermost})
 }
 
-// Name leaves the threads their names.
-func (Runtime) Name(*stack.Thread) string { return "" }
-
 // Waiting says what the innermost coroutine of a task awaits, where that is known.
 func (Runtime) Waiting(t *stack.Thread) string {
 	if t.Task == nil {
@@ -139,8 +136,7 @@ func (r Runtime) mayHaveCoroutines(m *module.Module) bool {
 	}
 	if m == r.Modules.Main() {
 		static := m.Binary().Segment(elf.PT_INTERP) == nil
-
-		return (static || m.Binary().Mentions("_Z") || m.Binary().Section(".gcc_except_table") != nil)
+		return static || m.Binary().Mentions("_Z") || m.Binary().Section(".gcc_except_table") != nil
 	}
 	return m.Binary().HasDWARF() && m.Binary().Mentions("_Z")
 }

@@ -41,7 +41,7 @@ func (r Runtime) find(functions map[arch.Addr]*function) (map[arch.Addr]*frame, 
 	s.addRoots()
 	if s.heap != nil {
 		for block := range s.heap.All {
-			if block.State == heap.InUse && s.addFrame(block.Start) {
+			if block.State == heap.InUse && s.addFrame(block.Start) != nil {
 				s.enqueue(block.Start, block.End())
 			}
 		}
@@ -78,7 +78,7 @@ func (s *search) addRoots() {
 			continue
 		}
 		for _, region := range s.Memory.Regions {
-			if region.Start < m.End && region.End > m.Start && (region.Writable || region.FlagsUnknown) {
+			if region.Start < m.End && region.End > m.Start && region.MayWrite() {
 				s.queue = append(s.queue, span{max(region.Start, m.Start), min(region.End, m.End)})
 			}
 		}
@@ -107,7 +107,7 @@ func (s *search) scan(start, end arch.Addr) {
 func (s *search) follow(pointer, beside arch.Addr) {
 	pointer = s.Arch.Untagged(pointer) &^ 3 // Libraries keep flags in the lowest bits.
 	region := s.Memory.RegionAt(pointer)
-	if region == nil || !region.Writable && !region.FlagsUnknown || s.frames[pointer] != nil {
+	if !region.MayWrite() || s.frames[pointer] != nil {
 		return
 	}
 	if s.heap != nil {
@@ -143,35 +143,29 @@ func (s *search) enqueue(start, end arch.Addr) {
 
 // addFrameAt adds the frame that a pointer leads to, be it a handle or a pointer to the promise.
 func (s *search) addFrameAt(pointer arch.Addr) *frame {
-	for _, addr := range []arch.Addr{pointer, pointer - arch.Addr(2*s.Arch.WordSize)} {
-		if s.addFrame(addr) {
-			return s.frames[addr]
-		}
+	if f := s.addFrame(pointer); f != nil {
+		return f
 	}
-	return nil
+	return s.addFrame(pointer - arch.Addr(2*s.Arch.WordSize))
 }
 
-// addFrame reports whether a coroutine that has not ended lies at an address. One that has ended has no function to resume it.
-func (s *search) addFrame(addr arch.Addr) bool {
-	if s.frames[addr] != nil {
-		return true
+// addFrame gives the coroutine that lies at an address, or nil. One that has ended has no function to resume it.
+func (s *search) addFrame(addr arch.Addr) *frame {
+	if known := s.frames[addr]; known != nil {
+		return known
 	}
 	f := s.functions[s.Memory.Field(addr, 0)]
 	if f == nil || !f.isDestroyedBy(s.Memory.Field(addr, 1)) {
-		return false
+		return nil
 	}
-	if region := s.Memory.RegionAt(addr); !region.Writable && !region.FlagsUnknown { // clang keeps a table of the same two words.
-		return false
+	if !s.Memory.RegionAt(addr).MayWrite() { // clang keeps a table of the same two words.
+		return nil
 	}
-	at := f.pointOf(addr)
 	// clang may put a frame on its caller's stack, and nothing shows when it is destroyed there.
-	if at != nil && at.initial && s.isOnStack(addr) {
-		return false
-	}
-	if at != nil {
+	if at := f.pointOf(addr); at != nil && (!at.initial || !s.isOnStack(addr)) {
 		s.frames[addr] = &frame{function: f, addr: addr, point: at}
 	}
-	return at != nil
+	return s.frames[addr]
 }
 
 func (s *search) isOnStack(addr arch.Addr) bool {

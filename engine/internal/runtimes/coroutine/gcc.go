@@ -1,6 +1,7 @@
 package coroutine
 
 import (
+	stddwarf "debug/dwarf"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +23,7 @@ func (f *function) describeGCC(l *layout) {
 	l.frameType, l.size, l.lastLine = t, t.Size(), t.Plain().Entry.Declared().Number
 	var locals []slot
 	actor := l.code.Entry
-	if origin := actor.Attr(abstractOrigin).Entry(); origin.Valid() {
+	if origin := actor.Attr(stddwarf.AttrAbstractOrigin).Entry(); origin.Valid() {
 		actor = origin
 	}
 	eachVariable(actor, dwarf.Entry{}, 0, func(variable, _ dwarf.Entry) {
@@ -61,7 +62,8 @@ func withoutNumbers(member string) (name string, block nest, had bool) {
 	for _, number := range []*int{&block.serial, &block.depth} {
 		cut := strings.TrimRight(name, digits)
 		*number, _ = strconv.Atoi(name[len(cut):])
-		if name, had = strings.CutSuffix(cut, "_"); !had {
+		name, had = strings.CutSuffix(cut, "_")
+		if !had {
 			return member, nest{}, false
 		}
 	}

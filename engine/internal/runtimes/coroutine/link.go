@@ -1,6 +1,7 @@
 package coroutine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -27,7 +28,8 @@ func mentions(name string, words []string) bool {
 // linksIn appends the pointers within a type.
 func linksIn(links []link, t *dwarf.Type, at link, depth int) []link {
 	const deepest = 16
-	if t = t.Plain(); t.Kind == dwarf.Pointer {
+	t = t.Plain()
+	if t.Kind == dwarf.Pointer {
 		return append(links, at)
 	}
 	for _, m := range t.Members() {
@@ -47,10 +49,7 @@ func (r Runtime) continuation(f *frame, frames map[arch.Addr]*frame) (caller *fr
 	}
 	for _, l := range layout.links {
 		pointer := r.Memory.Field(f.addr+l.offset, 0) &^ 3
-		other := frames[pointer]
-		if other == nil {
-			other = frames[pointer-arch.Addr(2*r.Arch.WordSize)] // It may point to the promise.
-		}
+		other := cmp.Or(frames[pointer], frames[pointer-arch.Addr(2*r.Arch.WordSize)]) // It may point to the promise.
 		switch {
 		case other == nil || other == f || other.point.initial && other.host == nil:
 		case l.named:

@@ -141,9 +141,11 @@ func (c *checker) walk(from, to dwarf.Offset) error {
 	reader := c.data.Reader()
 	for reader.Seek(from); from < to; {
 		entry, err := reader.Next()
-		if err = cmp.Or(err, c.checkNesting(entry)); err != nil || entry == nil || entry.Offset == to {
+		err = cmp.Or(err, c.checkNesting(entry))
+		if err != nil || entry == nil || entry.Offset == to {
 			return err
-		} else if entry.Offset > to {
+		}
+		if entry.Offset > to {
 			return errors.New("a unit does not begin where its header says")
 		}
 		if err := c.checkEntry(entry); err != nil {

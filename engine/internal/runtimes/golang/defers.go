@@ -116,5 +116,5 @@ func (r *Runtime) methodCall(closure arch.Addr) (method string, receiver arch.Ad
 		return "", 0
 	}
 	f, _ := table.functionAt(table.text + arch.Addr(info.U32()))
-	return table.cursor(table.names, f.name).CString(), r.target.Memory.Field(closure, 1)
+	return table.nameAt(f.name), r.target.Memory.Field(closure, 1)
 }

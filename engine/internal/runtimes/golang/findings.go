@@ -4,13 +4,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/diagnose"
 	"cairn/engine/internal/stack"
@@ -83,14 +81,10 @@ func (c explainer) signal() (diagnose.Finding, bool) {
 
 // handledSignal reads the siginfo_t in a trampoline's frame. It is there only if the handler asked for it, as Go's does.
 func (c explainer) handledSignal(trampoline stack.Frame) *target.Signal {
-	data, err := c.Memory.Bytes(trampoline.SP.Add(c.Memory.Arch.SignalInfo), 24)
-	if err != nil {
-		return &target.Signal{}
-	}
-	r := binread.New(data, c.Memory.Arch.Format)
-	number, _, code := syscall.Signal(r.U32()), r.U32(), int32(r.U32())
-	r.Align(r.WordSize)
-	return &target.Signal{Number: number, HasInfo: unix.SignalName(number) != "", Code: code, Sender: int(r.U32()), User: int(r.U32())}
+	data, _ := c.Memory.Bytes(trampoline.SP.Add(c.Memory.Arch.SignalInfo), 24)
+	signal := target.ParseSignal(data, c.Memory.Arch)
+	signal.HasInfo = unix.SignalName(signal.Number) != ""
+	return signal
 }
 
 // failing gives what to blame for a failure in a thread: its goroutine, whose frames are the same, or else itself.

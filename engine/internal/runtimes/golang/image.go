@@ -1,7 +1,6 @@
 package golang
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"debug/elf"
 	"encoding/binary"
@@ -74,12 +73,11 @@ func layOut(file *objfile.File, sections []section) [][]byte {
 		offset, names = uint32(len(names)), append(append(names, text...), 0)
 		return offset
 	}
-	encode := func(records ...any) []byte {
-		var out bytes.Buffer
+	encode := func(records ...any) (data []byte) {
 		for _, record := range records {
-			_ = binary.Write(&out, binary.LittleEndian, record) // All have a fixed size.
+			data, _ = binary.Append(data, binary.LittleEndian, record) // All have a fixed size.
 		}
-		return out.Bytes()
+		return data
 	}
 	sections = append(sections, section{".symtab", elf.SHT_SYMTAB, encode(elf.Sym64{}, elf.Sym64{})})
 	const headerSize, segmentSize, sectionSize, stringTable = 64, 56, 64, 1

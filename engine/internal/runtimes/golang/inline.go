@@ -20,7 +20,7 @@ func (t *Table) At(addr arch.Addr) (positions []position) {
 	if !found {
 		return nil
 	}
-	host := position{stack.Site{Function: t.cursor(t.names, f.name).CString()}, f.firstLine}
+	host := position{stack.Site{Function: t.nameAt(f.name)}, f.firstLine}
 	for index := t.valueAt(f, f.inlined, addr); index >= 0; index = t.valueAt(f, f.inlined, addr) {
 		callee, site, sound := t.inlinedCall(t.trees, f, index)
 		if !sound { // The line here is that of another function.
@@ -53,7 +53,7 @@ func (t *Table) inlinedCall(trees []byte, f function, index int64) (callee posit
 	if c.Err() != nil || offset >= uint64(len(t.names)) || offset > 0 && t.names[offset-1] != 0 || site >= f.end {
 		return callee, 0, false
 	}
-	callee.Function = t.cursor(t.names, offset).CString()
+	callee.Function = t.nameAt(offset)
 	if !t.before120 {
 		callee.firstLine = int(c.U32())
 	}

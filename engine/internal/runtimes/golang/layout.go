@@ -83,8 +83,8 @@ func findLists(t *Table) (lists []objfile.Addr) {
 
 // dataUsedBy gives the addresses of the variables that some functions may refer to, and some numbers that only look like those.
 func (t *Table) dataUsedBy(functions ...string) (used []objfile.Addr) {
-	references := processors[t.arch].references
-	for i := 0; i < int(t.count) && len(functions) > 0 && references != nil; i++ {
+	p := processors[t.arch]
+	for i := 0; i < int(t.count) && len(functions) > 0 && p.reference != nil; i++ {
 		f, _ := t.function(i)
 		name := t.cursor(t.names, f.name).CBytes()
 		found := slices.IndexFunc(functions, func(wanted string) bool { return wanted == string(name) })
@@ -94,7 +94,9 @@ func (t *Table) dataUsedBy(functions ...string) (used []objfile.Addr) {
 		functions = slices.Delete(functions, found, found+1)
 		start := t.bias.ToFile(f.start)
 		code := t.file.Loaded(start)
-		for addr := range references(code[:min(uint64(len(code)), uint64(f.end-f.start))], start) {
+		code = code[:min(uint64(len(code)), uint64(f.end-f.start))]
+		for at := 0; at+8 <= len(code); at += p.alignment {
+			addr := p.reference(code[at:], start+objfile.Addr(at))
 			if addr >= t.moduleField(textField+1) && addr < t.moduleField(bssField+1) && addr%objfile.Addr(t.arch.WordSize) == 0 {
 				used = append(used, addr)
 			}

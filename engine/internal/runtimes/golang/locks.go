@@ -88,7 +88,7 @@ var unlocks = []string{"sync.(*Mutex).Unlock", "sync.(*RWMutex).Unlock", "sync.(
 
 // findHolders fills in the goroutines that have deferred the release of some locks, and cannot have let go of them meanwhile.
 func (r *Runtime) findHolders(goroutines []*stack.Thread, holders map[arch.Addr][]holder) {
-	releases := map[*stack.Place]bool{}
+	var releases lazy.Map[*stack.Place, bool]
 	for _, t := range goroutines {
 		for call := range r.deferredBy(t) {
 			method, receiver := r.methodCall(call.closure)
@@ -97,11 +97,7 @@ func (r *Runtime) findHolders(goroutines []*stack.Thread, holders map[arch.Addr]
 			}
 			kept := true
 			for i := 0; i <= call.frame && kept; i++ {
-				place := t.Stack().Place(i)
-				if _, known := releases[place]; !known {
-					releases[place] = r.mayHaveReleased(t.Frame(i))
-				}
-				kept = !releases[place]
+				kept = !releases.Get(t.Stack().Place(i), func() bool { return r.mayHaveReleased(t.Frame(i)) })
 			}
 			if kept {
 				holders[receiver] = append(holders[receiver], holder{t, strings.HasSuffix(method, "RUnlock")})
@@ -168,7 +164,10 @@ func (r *Runtime) Blocked(t *stack.Thread) (by *stack.Thread, what string) {
 		}
 		return diagnose.GlobalAt(r.target, awaited.addr)
 	})
-	how := map[bool]string{true: " for reading"}[h.reads]
+	how := ""
+	if h.reads {
+		how = " for reading"
+	}
 	switch h.Thread {
 	case nil:
 		return nil, what + ", which records no owner"
@@ -198,10 +197,7 @@ func pathTo(wanted lock, variables []variable.Variable, depth int) string {
 // BlockedTasks is for diagnose.TaskBlocker.
 func (r *Runtime) BlockedTasks() []*stack.Thread { return r.allLocks().waiters }
 
-// Name is for stack.Namer. Go gives threads none.
-func (*Runtime) Name(*stack.Thread) string { return "" }
-
-// Waiting is for stack.Namer.
+// Waiting is for stack.Waiter.
 func (r *Runtime) Waiting(t *stack.Thread) string {
 	if _, what := r.Blocked(t); what != "" {
 		return "waiting " + what

@@ -8,7 +8,8 @@ import (
 // processor is what Go's runtime does differently on one. Where a field is zero, it does no such thing or that is not known.
 type processor struct {
 	inDelve       bool
-	references    references
+	reference     reference
+	alignment     int         // Of what that reads.
 	savesFP       bool        // A parked goroutine has its frame pointer recorded.
 	vdsoByFP      bool        // The functions that call the vDSO on the thread's stack keep their frame pointer meanwhile.
 	spillsAt      int         // The word from the caller's SP on where a function keeps its first argument.
@@ -25,19 +26,19 @@ type cCallSlot struct{ g, depth int }
 
 var processors = map[*arch.Arch]processor{
 	arch.AMD64: {
-		inDelve: true, references: everyWord(1, ripRelative), savesFP: true, vdsoByFP: true,
+		inDelve: true, reference: ripRelative, alignment: 1, savesFP: true, vdsoByFP: true,
 		cCalls:         []cCallSlot{{1, 0}, {6, 5}}, // The second is before Go 1.22.
 		leaveCrosscall: (*walker).leaveAMD64Crosscall,
 	},
 	arch.ARM64: {
-		inDelve: true, references: everyWord(4, arm64PageAndOffset), savesFP: true, injectedFrame: 16, spillsAt: 1,
+		inDelve: true, reference: arm64PageAndOffset, alignment: 4, savesFP: true, injectedFrame: 16, spillsAt: 1,
 		cCalls: []cCallSlot{{0, 1}}, outerCallback: 2,
 		leaveCrosscall: (*walker).leaveARM64Crosscall, leaveSigtramp: (*walker).leaveByLink,
 	},
-	arch.I386:    {inDelve: true, references: everyWord(1, absolute), cCalls: []cCallSlot{{2, 1}}},
-	arch.ARM:     {references: everyWord(4, absolute), injectedFrame: 4, spillsAt: 1},
-	arch.S390X:   {references: everyWord(2, s390xRelative), injectedFrame: 8, spillsAt: 1},
-	arch.PPC64LE: {references: everyWord(4, ppc64leHighAndLow), injectedFrame: 32, spillsAt: 4},
+	arch.I386:    {inDelve: true, reference: absolute, alignment: 1, cCalls: []cCallSlot{{2, 1}}},
+	arch.ARM:     {reference: absolute, alignment: 4, injectedFrame: 4, spillsAt: 1},
+	arch.S390X:   {reference: s390xRelative, alignment: 2, injectedFrame: 8, spillsAt: 1},
+	arch.PPC64LE: {reference: ppc64leHighAndLow, alignment: 4, injectedFrame: 32, spillsAt: 4},
 }
 
 // leaveAMD64Crosscall restores the registers that C expects crosscall2 to preserve, as runtime/cgo saves them.

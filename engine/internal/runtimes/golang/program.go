@@ -48,8 +48,7 @@ func Load(snapshot *target.Process, space *memory.Space, m *module.Module) (*Pro
 		return nil, err
 	}
 	debug := m.DebugFile()
-	p := &Program{memory: space, process: newProcess(space, m.Bias.ToProcess(debug.Entry))}
-	p.arrays = map[string]*proc.Variable{}
+	p := &Program{memory: space, process: newProcess(space, m.Bias.ToProcess(debug.Entry)), arrays: map[string]*proc.Variable{}}
 	first := p.threadWith(probe{}, p.process.memory)
 	image, err := newImage(debug)
 	if err != nil {
@@ -89,10 +88,11 @@ func (p *Program) delve(work func() error) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	*p.process.memory = readOnly{space: p.memory}
-	if err := contained(work); !p.process.memory.circles {
-		return err
+	err := contained(work)
+	if p.process.memory.circles {
+		return errCircle
 	}
-	return errCircle
+	return err
 }
 
 // contained turns a panic of Delve's into an error.

@@ -2,24 +2,14 @@ package golang
 
 import (
 	"encoding/binary"
-	"iter"
 
 	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/image/objfile"
 )
 
-// references yields every address that some code may name. What it yields is checked before use, so it need not decode instructions.
-type references func(code []byte, start objfile.Addr) iter.Seq[objfile.Addr]
-
-// everyWord makes references of each four bytes, at offsets that are a step apart.
-func everyWord(step int, address func(code []byte, at objfile.Addr) objfile.Addr) references {
-	return func(code []byte, start objfile.Addr) iter.Seq[objfile.Addr] {
-		return func(yield func(objfile.Addr) bool) {
-			for i := 0; i+8 <= len(code) && yield(address(code[i:], start+objfile.Addr(i))); i += step {
-			}
-		}
-	}
-}
+// reference gives the address that code may name at its start, where eight bytes are left.
+// What it gives is checked before use, so it need not decode instructions.
+type reference func(code []byte, at objfile.Addr) objfile.Addr
 
 func ripRelative(code []byte, at objfile.Addr) objfile.Addr {
 	return at + 4 + objfile.Addr(int32(binary.LittleEndian.Uint32(code)))

@@ -17,7 +17,6 @@ import (
 	"cairn/engine/internal/image/module"
 	"cairn/engine/internal/image/objfile"
 	"cairn/engine/internal/stack"
-	"cairn/engine/internal/values/variable"
 	"cairn/engine/unwind"
 )
 
@@ -147,39 +146,4 @@ func (r *Runtime) Step(t *stack.Thread, next stack.Step) stack.Step {
 		return next
 	}
 	return (&walker{Runtime: r, memory: r.target.Memory, thread: t, next: next}).step
-}
-
-// frameScope has Delve read a frame's variables.
-type frameScope struct {
-	*Runtime
-	inlined int // How many calls are inlined inside the frame.
-}
-
-func (s frameScope) Parameters(f stack.Frame) []variable.Variable {
-	return s.read(f, (*Program).Parameters)
-}
-
-func (s frameScope) Locals(f stack.Frame) []variable.Variable { return s.read(f, (*Program).Locals) }
-
-func (s frameScope) Evaluate(f stack.Frame, expression string) variable.Variable {
-	found := s.read(f, func(p *Program, frame *Frame) []variable.Variable { return p.Evaluate(frame, expression) })
-	if len(found) == 0 {
-		return variable.Variable{Unavailable: "Go values cannot be read in this program"}
-	}
-	return found[0]
-}
-
-// read gives nothing where Delve cannot read the program, which Problems explains.
-func (s frameScope) read(f stack.Frame, read func(*Program, *Frame) []variable.Variable) []variable.Variable {
-	if f.Kind == stack.Signal || f.Module != s.module() {
-		return nil
-	}
-	program, err := s.program()
-	if err != nil {
-		return nil
-	}
-	if all := s.roster(); all.scheduler != nil {
-		all.scheduler.visit(f.SP)
-	}
-	return read(s.copies.choose(program), &Frame{Cursor: f.Cursor(), Function: f.Function, Inlined: s.inlined, Style: f.Style})
 }

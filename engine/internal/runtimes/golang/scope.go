@@ -18,16 +18,39 @@ import (
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/stack"
 	"cairn/engine/internal/values/variable"
 	"cairn/engine/unwind"
 )
 
-// Frame is a Go frame that Cairn's unwinder found.
-type Frame struct {
-	Cursor   unwind.Cursor
-	Function string
-	Inlined  int // How many calls are inlined inside it.
-	Style    variable.Style
+// frameScope has Delve read a frame's variables.
+type frameScope struct {
+	*Runtime
+	inlined int // How many calls are inlined inside the frame.
+}
+
+// frame is a Go frame that Cairn's unwinder found, in one copy of the program.
+type frame struct {
+	*Program
+	*site
+	cursor unwind.Cursor
+	style  variable.Style
+}
+
+// open gives nil where Delve cannot read the program, which Problems explains.
+func (s frameScope) open(f stack.Frame) *frame {
+	if f.Kind == stack.Signal || f.Module != s.module() {
+		return nil
+	}
+	first, err := s.program()
+	if err != nil {
+		return nil
+	}
+	if all := s.roster(); all.scheduler != nil {
+		all.scheduler.visit(f.SP)
+	}
+	program, cursor := s.copies.choose(first), f.Cursor()
+	return &frame{program, program.siteAt(cursor.PC(), s.inlined, f.Function), cursor, f.Style}
 }
 
 // maxInlined bounds the calls inlined at one address.
@@ -35,8 +58,8 @@ const maxInlined = 64
 
 // site is what all frames share that stand at one address, so deep in its inlined calls.
 type site struct {
-	frame proc.Stackframe
-	err   error
+	probed proc.Stackframe
+	err    error
 
 	parameters, locals, results constantAnswer // Learnt from the first frame that is read.
 }
@@ -50,20 +73,19 @@ type siteKey struct {
 // It saves 21% of the CPU time of a report with all values on a program with many goroutines.
 type constantAnswer = atomic.Pointer[[]variable.Variable]
 
-func (p *Program) siteOf(f *Frame) *site {
-	pc := f.Cursor.PC()
-	return p.sites.Get(siteKey{pc, f.Inlined}, func() *site {
+func (p *Program) siteAt(pc arch.PC, inlined int, function string) *site {
+	return p.sites.Get(siteKey{pc, inlined}, func() *site {
 		s := new(site)
 		s.err = p.delve(func() error {
 			frames, _ := proc.ThreadStacktrace(p.target, p.threadWith(probe{pc: pc.Within()}, zeros{}), maxInlined)
 			host := slices.IndexFunc(frames, func(f proc.Stackframe) bool { return !f.Inlined })
-			if f.Inlined < 0 || f.Inlined > host || frames[f.Inlined].Call.Fn == nil {
+			if inlined > host || frames[inlined].Call.Fn == nil {
 				return errors.New("no function is known to Delve here")
 			}
-			if !sameFunction(frames[f.Inlined].Call.Fn.Name, f.Function) {
+			if !sameFunction(frames[inlined].Call.Fn.Name, function) {
 				return errors.New("the debug information has another function here")
 			}
-			s.frame = frames[f.Inlined]
+			s.probed = frames[inlined]
 			return nil
 		})
 		return s
@@ -78,49 +100,49 @@ func sameFunction(a, b string) bool {
 }
 
 // scope gives Delve's scope for a frame, with the registers that the unwinder knows there and no others.
-func (p *Program) scope(f *Frame, at *site) (*proc.EvalScope, error) {
-	cfa, err := f.Cursor.CFA()
-	err = cmp.Or(err, at.err)
+func (f *frame) scope() (*proc.EvalScope, error) {
+	cfa, err := f.cursor.CFA()
+	err = cmp.Or(err, f.err)
 	if err != nil {
 		return nil, err
 	}
-	a, frame := p.memory.Arch, at.frame
+	a, frame := f.memory.Arch, f.probed
 	old := frame.Regs
 	frame.Regs = *op.NewDwarfRegisters(old.StaticBase, nil, binary.LittleEndian, old.PCRegNum, old.SPRegNum, old.BPRegNum, old.LRRegNum)
 	frame.Regs.CFA, frame.Regs.FrameBase = int64(cfa), int64(cfa)
 	// Go's location lists say where a variable is during a call at the return address, not at the call.
-	frame.Regs.AddReg(old.PCRegNum, op.DwarfRegisterFromUint64(uint64(f.Cursor.PC().Addr)))
-	frame.Regs.AddReg(old.SPRegNum, op.DwarfRegisterFromUint64(uint64(f.Cursor.SP())))
-	for i := 0; i < len(a.Registers) && !f.Cursor.PC().Return; i++ {
-		if contents, err := f.Cursor.RegisterBytes(a.Registers[i].Number); err == nil {
+	frame.Regs.AddReg(old.PCRegNum, op.DwarfRegisterFromUint64(uint64(f.cursor.PC().Addr)))
+	frame.Regs.AddReg(old.SPRegNum, op.DwarfRegisterFromUint64(uint64(f.cursor.SP())))
+	for i := 0; i < len(a.Registers) && !f.cursor.PC().Return; i++ {
+		if contents, err := f.cursor.RegisterBytes(a.Registers[i].Number); err == nil {
 			frame.Regs.AddReg(uint64(a.Registers[i].Number), op.DwarfRegisterFromBytes(slices.Clone(contents)))
 		}
 	}
-	return proc.FrameToScope(p.target, p.target.Memory(), nil, 0, frame), nil
+	return proc.FrameToScope(f.target, f.target.Memory(), nil, 0, frame), nil
 }
 
 // read has work load variables in a frame's scope, and shows them. If that fails, the one variable that it gives says why.
 // What is optimised out at a call is so in every frame there. Such an answer is kept in constant, and given again from there.
-func (p *Program) read(f *Frame, at *site, constant *constantAnswer, work func(*values) ([]*proc.Variable, error)) []variable.Variable {
+func (f *frame) read(constant *constantAnswer, work func(*values) ([]*proc.Variable, error)) []variable.Variable {
 	if known := constant.Load(); known != nil {
 		return *known
 	}
-	s, isConstant := &values{program: p}, false
+	s, isConstant := &values{program: f.Program}, false
 	var loaded []*proc.Variable
-	err := p.delve(func() (err error) {
-		s.scope, err = p.scope(f, at)
+	err := f.delve(func() (err error) {
+		s.scope, err = f.scope()
 		if err != nil {
 			return err
 		}
 		loaded, err = work(s)
-		hasFixedTypes := !strings.Contains(at.frame.Call.Fn.Name, "[") || p.process.memory.reads == 0 // Generic code reads its dictionary.
-		isConstant = f.Cursor.PC().Return && (hasFixedTypes || len(loaded) == 0)
+		hasFixedTypes := !strings.Contains(f.probed.Call.Fn.Name, "[") || f.process.memory.reads == 0 // Generic code reads its dictionary.
+		isConstant = f.cursor.PC().Return && (hasFixedTypes || len(loaded) == 0)
 		return err
 	})
 	if err != nil {
 		return []variable.Variable{variable.Absent("", reason(err))}
 	}
-	found, printer := make([]variable.Variable, len(loaded)), s.printer(f.Style)
+	found, printer := make([]variable.Variable, len(loaded)), s.printer(f.style)
 	for i, v := range loaded {
 		found[i] = printer.Variable(v.Name, v)
 		if target := found[i].Target; v.Kind == reflect.Pointer && target != 0 && !isMadeUp(uint64(target)) {
@@ -134,19 +156,22 @@ func (p *Program) read(f *Frame, at *site, constant *constantAnswer, work func(*
 	return found
 }
 
-// Parameters reads a frame's parameters. The caller must not change them.
-func (p *Program) Parameters(f *Frame) []variable.Variable {
-	at := p.siteOf(f)
-	return p.read(f, at, &at.parameters, func(s *values) ([]*proc.Variable, error) {
-		all, err := s.scope.FunctionArguments(shallow)
-		return slices.DeleteFunc(all, func(v *proc.Variable) bool { return isResult(v) || isHidden(v) }), err
-	})
+// Parameters is for stack.Scope. The caller must not change them.
+func (s frameScope) Parameters(of stack.Frame) []variable.Variable {
+	f := s.open(of)
+	if f == nil {
+		return nil
+	}
+	return f.arguments(&f.parameters, false)
 }
 
-// Locals reads a frame's variables, innermost first, and then its named results. The caller must not change them.
-func (p *Program) Locals(f *Frame) []variable.Variable {
-	at := p.siteOf(f)
-	locals := p.read(f, at, &at.locals, func(s *values) ([]*proc.Variable, error) {
+// Locals is for stack.Scope. The innermost come first, and the named results last. The caller must not change them.
+func (s frameScope) Locals(of stack.Frame) []variable.Variable {
+	f := s.open(of)
+	if f == nil {
+		return nil
+	}
+	locals := f.read(&f.locals, func(s *values) ([]*proc.Variable, error) {
 		all, err := s.scope.LocalVariables(shallow)
 		slices.Reverse(all)
 		return slices.DeleteFunc(all, isHidden), err
@@ -154,16 +179,24 @@ func (p *Program) Locals(f *Frame) []variable.Variable {
 	if len(locals) == 1 && locals[0].Name == "" { // The frame cannot be read.
 		return locals
 	}
-	results := p.read(f, at, &at.results, func(s *values) ([]*proc.Variable, error) {
-		all, err := s.scope.FunctionArguments(shallow)
-		return slices.DeleteFunc(all, func(v *proc.Variable) bool { return !isResult(v) || isHidden(v) }), err
-	})
-	return append(slices.Clip(locals), results...)
+	return append(slices.Clip(locals), f.arguments(&f.results, true)...)
 }
 
-// Evaluate works out a Go expression in a frame. Delve calls no function for it, and cannot write.
-func (p *Program) Evaluate(f *Frame, expression string) []variable.Variable {
-	return p.read(f, p.siteOf(f), new(constantAnswer), func(s *values) ([]*proc.Variable, error) {
+// arguments reads the parameters or else the results, which Delve lists together.
+func (f *frame) arguments(constant *constantAnswer, results bool) []variable.Variable {
+	return f.read(constant, func(s *values) ([]*proc.Variable, error) {
+		all, err := s.scope.FunctionArguments(shallow)
+		return slices.DeleteFunc(all, func(v *proc.Variable) bool { return isResult(v) != results || isHidden(v) }), err
+	})
+}
+
+// Evaluate is for stack.Evaluator. Delve calls no function for an expression, and cannot write.
+func (s frameScope) Evaluate(of stack.Frame, expression string) variable.Variable {
+	f := s.open(of)
+	if f == nil {
+		return variable.Variable{Unavailable: "Go values cannot be read in this program"}
+	}
+	return f.read(new(constantAnswer), func(s *values) ([]*proc.Variable, error) {
 		used := identifiers(expression)
 		inScope, _ := s.scope.Locals(0, "")
 		for _, v := range inScope {
@@ -178,7 +211,7 @@ func (p *Program) Evaluate(f *Frame, expression string) []variable.Variable {
 		named := *v // Delve has only one nil.
 		named.Name = expression
 		return []*proc.Variable{&named}, nil
-	})
+	})[0]
 }
 
 // identifiers gives the names in an expression, other than those of fields.

@@ -3,6 +3,7 @@ package golang
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/memory"
@@ -68,9 +69,10 @@ func (w *walker) step(c *unwind.Cursor) error {
 
 func (w *walker) stepGo(c *unwind.Cursor, name string) (err error) {
 	a, p, inCall := w.memory.Arch, processors[w.memory.Arch], c.PC().Return
-	switch name {
-	case "runtime.goexit", "runtime.rt0_go", "runtime.mstart": // Where DWARF stands in for the table, it does not say so.
+	if slices.Contains(outermost, name) { // Where DWARF stands in for the table, it does not say so.
 		return unwind.ErrOutermost
+	}
+	switch name {
 	case "runtime.clone":
 		if inCall {
 			return unwind.ErrOutermost
@@ -152,11 +154,6 @@ func (w *walker) checkSwitching(c unwind.Cursor) error {
 // word reads the word at an index from addr. One that is missing is 0, which no step accepts.
 func (w *walker) word(addr arch.Addr, index int) arch.Addr { return w.memory.Field(addr, index) }
 
-// stackOf gives the bounds with which every goroutine's record begins.
-func (w *walker) stackOf(record arch.Addr) (low, high arch.Addr) {
-	return w.word(record, 0), w.word(record, 1)
-}
-
 // leaveThreadStack goes on in the goroutine for which a function went over to the thread's own stack.
 func (w *walker) leaveThreadStack(c *unwind.Cursor) error {
 	g, all := w.goroutineOf(w.thread), w.roster()
@@ -166,20 +163,17 @@ func (w *walker) leaveThreadStack(c *unwind.Cursor) error {
 	case g == nil || g.sp == 0:
 		return unwind.ErrOutermost
 	}
-	return g.resumeAt(c, w.savedPC(g.pc))
-}
-
-// savedPC reads a goroutine's saved PC. For systemstack, older releases save the first byte of a stand-in, which is no return address.
-func (w *walker) savedPC(addr arch.Addr) arch.PC {
-	name, _ := w.functionAt(arch.PC{Addr: addr})
-	return arch.PC{Addr: addr, Return: name != "runtime.systemstack_switch"}
+	// For systemstack, older releases save the first byte of a stand-in, which is no return address.
+	saved, _ := w.functionAt(arch.PC{Addr: g.pc})
+	return g.resumeAt(c, arch.PC{Addr: g.pc, Return: saved != "runtime.systemstack_switch"})
 }
 
 // leaveC puts asmcgocall's frame back on the goroutine's stack. It has saved the g, and the depth in that stack, which may have moved since.
 func (w *walker) leaveC(c *unwind.Cursor) error {
 	for _, slot := range processors[w.memory.Arch].cCalls {
 		g, depth := w.word(c.SP(), slot.g), w.word(c.SP(), slot.depth)
-		if low, high := w.stackOf(g); low < high && depth > 0 && depth < high-low {
+		low, high := w.word(g, 0), w.word(g, 1) // Every goroutine's record begins with its stack's bounds.
+		if low < high && depth > 0 && depth < high-low {
 			return c.SwitchTo(c.PC(), high-depth, nil)
 		}
 		if g == 0 && depth > c.SP() && depth-c.SP() < 128 { // It was on the thread's stack already, and saved SP itself.

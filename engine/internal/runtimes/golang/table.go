@@ -2,6 +2,8 @@ package golang
 
 import (
 	"bytes"
+	"iter"
+	"slices"
 	"sort"
 
 	"cairn/engine/arch"
@@ -138,6 +140,8 @@ func (t *Table) cursor(data []byte, offset uint64) *binread.Cursor {
 	return &c
 }
 
+func (t *Table) nameAt(offset uint64) string { return t.cursor(t.names, offset).CString() }
+
 // function is the runtime's _func.
 type function struct {
 	start, end              arch.Addr
@@ -192,7 +196,7 @@ type run struct {
 }
 
 // runsOf yields pairs of a change of value, in zig-zag form, and a length.
-func (t *Table) runsOf(f function, offset uint64) func(yield func(run) bool) {
+func (t *Table) runsOf(f function, offset uint64) iter.Seq[run] {
 	return func(yield func(run) bool) {
 		r := run{end: f.start, value: -1}
 		for c := t.cursor(t.runs, offset); offset != 0; {
@@ -217,14 +221,16 @@ func (t *Table) valueAt(f function, offset uint64, addr arch.Addr) int64 {
 	return -1
 }
 
+// outermost are the functions that stacks begin with.
+var outermost = []string{"runtime.goexit", "runtime.rt0_go", "runtime.mstart"}
+
 // Procedure says how to step over the function at addr, or gives nil.
 func (t *Table) Procedure(addr arch.Addr) *unwind.Procedure {
 	f, found := t.functionAt(addr)
 	if !found {
 		return nil
 	}
-	name := t.cursor(t.names, f.name).CString()
-	outermost := name == "runtime.goexit" || name == "runtime.rt0_go" || name == "runtime.mstart"
+	isOutermost := slices.Contains(outermost, t.nameAt(f.name))
 	return &unwind.Procedure{Start: f.start, End: f.end, Runtime: true, States: func(yield func(unwind.State, error) bool) {
 		for frame := range t.runsOf(f, f.sp) {
 			state := unwind.EntryState(t.arch)
@@ -233,7 +239,7 @@ func (t *Table) Procedure(addr arch.Addr) *unwind.Procedure {
 			if t.arch.Return != t.arch.PC && frame.value > 0 {
 				state.Save(t.arch.Return, -state.CFA.Offset) // The link register is the frame's first word.
 			}
-			if outermost {
+			if isOutermost {
 				state.Set(unwind.Rule{Reg: t.arch.Return, Kind: unwind.Undefined})
 			}
 			if !yield(state, nil) {

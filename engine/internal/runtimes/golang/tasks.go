@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/base/printable"
 	"cairn/engine/internal/stack"
 	"cairn/engine/unwind"
@@ -101,13 +102,10 @@ func (r *Runtime) Tasks() (goroutines []*stack.Thread, err error) {
 			hosts[m.current] = t
 		}
 	}
-	notes := map[[2]arch.Addr][2]string{} // Goroutines come in crowds.
+	var kinds lazy.Map[[2]arch.Addr, stack.Task] // Goroutines come in crowds.
 	for _, g := range all.goroutines {
-		kind := [2]arch.Addr{g.Creator, g.LabelSet}
-		if _, known := notes[kind]; !known {
-			notes[kind] = [2]string{r.creator(g), r.note(g)}
-		}
-		task := stack.Task{Runtime: name, Noun: "goroutine", Creator: notes[kind][0], Note: notes[kind][1], Host: hosts[g], Resume: g.Resume, Record: g}
+		task := kinds.Get([2]arch.Addr{g.Creator, g.LabelSet}, func() stack.Task { return r.taskLike(g) })
+		task.Host, task.Resume, task.Record = hosts[g], g.Resume, g
 		if g.running && !chosen[g] { // What it saved is from its last system call.
 			task.Resume = func(*unwind.Cursor) error { return errRunning }
 		}
@@ -130,22 +128,17 @@ func isScheduling(t *stack.Thread) bool {
 	return false
 }
 
-// creator says where a goroutine's go statement is, or gives "".
-func (r *Runtime) creator(g *Goroutine) string {
-	if at := r.target.PlacesAt(arch.PC{Addr: g.Creator, Return: true}, stack.Normal)[0]; g.ID != 1 && at.File != "" {
-		return fmt.Sprintf("created by %s at %s:%d", at.Function, filepath.Base(at.File), at.Line)
-	}
-	return ""
-}
-
-// note gives a goroutine's creator and labels.
-func (r *Runtime) note(g *Goroutine) string {
+// taskLike describes the goroutines that have the same go statement and the same labels as one.
+func (r *Runtime) taskLike(g *Goroutine) stack.Task {
+	task := stack.Task{Runtime: name, Noun: "goroutine"}
 	var notes []string
-	if creator := r.creator(g); creator != "" {
-		notes = append(notes, creator)
+	if at := r.target.PlacesAt(arch.PC{Addr: g.Creator, Return: true}, stack.Normal)[0]; g.ID != 1 && at.File != "" {
+		task.Creator = fmt.Sprintf("created by %s at %s:%d", at.Function, filepath.Base(at.File), at.Line)
+		notes = append(notes, task.Creator)
 	}
 	for _, label := range g.scheduler.labelsAt(g.LabelSet) {
 		notes = append(notes, fmt.Sprintf("%s=%q", label[0], label[1]))
 	}
-	return printable.String(strings.Join(notes, ", "))
+	task.Note = printable.String(strings.Join(notes, ", "))
+	return task
 }

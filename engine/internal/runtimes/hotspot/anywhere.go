@@ -83,13 +83,10 @@ func (w *walker) likelyStates(c *unwind.Cursor, s *site) []unwind.State {
 	if b.compiled == nil {
 		fp := w.memory.Arch.FP
 		barrier := w.rule(in(fp, 3*word), at(unwind.CFA, -word), at(fp, 0)) // That of a method's entry keeps a word above its link.
-		states = append(states, w.entryState(), w.linkedRule(), w.sizedRule(2*word), barrier)
+		states = append(states, unwind.EntryState(w.memory.Arch), w.linkedRule(), w.sizedRule(2*word), barrier)
 	}
 	return states
 }
-
-// entryState is that of code which has not touched the stack since it was called.
-func (v *vm) entryState() unwind.State { return unwind.EntryState(v.memory.Arch) }
 
 // followCode reads the state of a frame from the instructions between pc and a return, or between the code's entry and pc.
 func (v *vm) followCode(b *blob, pc arch.PC) []unwind.State {
@@ -107,8 +104,10 @@ func (v *vm) followCode(b *blob, pc arch.PC) []unwind.State {
 	return append(returning, jumps...)
 }
 
-func (v *vm) code() codeflow.Code {
-	return codeflow.Code{Code: effect.Code{Arch: v.memory.Arch, Memory: v.memory}}
+// followsCall reports whether an address lies just behind a call.
+func (v *vm) followsCall(addr arch.Addr) bool {
+	_, called := effect.Code{Arch: v.memory.Arch, Memory: v.memory}.CallBefore(addr)
+	return called
 }
 
 // onlyBlob has a return at every address outside a blob, so that a jump to other code counts as a way out.
@@ -146,7 +145,7 @@ func (w *walker) handovers(c *unwind.Cursor, s *site) (states []unwind.State) {
 		}
 	}
 	if s.blob.isAdapter() {
-		states = append(states, w.entryState())
+		states = append(states, unwind.EntryState(w.memory.Arch))
 	}
 	return states
 }
@@ -190,8 +189,7 @@ func (w *walker) try(c *unwind.Cursor, s *site, state unwind.State, budget int) 
 		return caller, false
 	}
 	if w.cache.heapAt(pc.Within()) == nil { // Native code calls stubs too.
-		_, called := w.code().CallBefore(pc.Addr)
-		return caller, called && !w.isJava(s) && !s.blob.isAdapter() && s.blob.frameSize == 0 && state.CFA.Base == w.memory.Arch.SP
+		return caller, w.followsCall(pc.Addr) && !w.isJava(s) && !s.blob.isAdapter() && s.blob.frameSize == 0 && state.CFA.Base == w.memory.Arch.SP
 	}
 	return caller, w.isSound(&caller, s) && w.leadsOn(caller, budget)
 }

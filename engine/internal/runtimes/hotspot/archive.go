@@ -15,13 +15,11 @@ func (rt *Runtime) withArchives() *memory.Space {
 	var files lazy.Map[string, []byte]
 	space := *rt.Memory
 	space.FromFile = func(region *memory.Region, addr arch.Addr) []byte {
-		if data := rt.Memory.FromFile(region, addr); data != nil || region.Path == "" || rt.archive == nil {
+		data := rt.Memory.FromFile(region, addr)
+		if data != nil || region.Path == "" || rt.archive == nil || !rt.archive.shared.has(addr) {
 			return data
 		}
-		if !rt.archive.shared.has(addr) {
-			return nil
-		}
-		data := files.Get(region.Path, func() []byte { return rt.openArchive(region.Path) })
+		data = files.Get(region.Path, func() []byte { return rt.openArchive(region.Path) })
 		return data[min(region.Offset+uint64(addr-region.Start), uint64(len(data))):]
 	}
 	return &space

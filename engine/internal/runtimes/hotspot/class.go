@@ -32,6 +32,7 @@ type field struct {
 
 type fields struct {
 	instance []field // With those of its superclasses first.
+	written  []field // Of those, the ones that class files have.
 	statics  []field
 	// In byName a superclass's field hides a namesake, so that no subclass changes how the library's classes are read.
 	// The class's own are also there behind a dot.
@@ -128,6 +129,7 @@ func (r *reader) fieldsOf(c *class) *fields {
 			}
 			all.instance = slices.Concat(own, all.instance)
 		}
+		all.written = slices.DeleteFunc(slices.Clone(all.instance), func(f field) bool { return f.injected })
 		all.err = r.Err
 		return all
 	})

@@ -63,7 +63,8 @@ func (c *collection) takeThreads() {
 			c.title(c.objectOf(monitor))
 		}
 	}
-	if r = c.reader(); r.hasCarriers() {
+	r = c.reader()
+	if r.hasCarriers() {
 		r.oopMapPairs(r.blob(r.enterSpecial()))
 		for addr := range r.virtualThreads() {
 			if t, _ := c.readVirtual(addr); t != nil {

@@ -72,17 +72,16 @@ func (v *vm) siteAt(pc arch.PC) *site {
 	return v.sites.Get(pc, func() *site {
 		r := v.reader()
 		s := &site{blob: r.blobAt(pc.Within())}
-		_, called := v.code().CallBefore(pc.Addr)
 		switch {
 		case s.blob == nil:
 		case v.cache.interpreter.has(pc.Within()):
 			s.role = r.codeletAt(pc.Within())
 			s.recorded = pc.Return && s.role == inReturn
 		case s.blob.compiled != nil && !s.blob.compiled.method.native:
-			if pc.Return || !called { // A thread may have jumped to what follows a call, and never have made it.
+			if pc.Return || !v.followsCall(pc.Addr) { // A thread may have jumped to what follows a call, and never have made it.
 				r.readScopes(s, pc)
 			}
-		case pc.Return && called:
+		case pc.Return && v.followsCall(pc.Addr):
 			s.recorded = pc.Addr == v.cache.entryReturn || s.blob.isUpcall() || s.blob.frameSize > 0 && !s.blob.deoptimises()
 		}
 		if r.Err != nil {

@@ -63,14 +63,17 @@ func (rt *Runtime) failing() *stack.Thread {
 	return nil
 }
 
+// symbol finds a static member that the runtime's tables do not describe, or gives 0.
+func (rt *Runtime) symbol(class, member string) arch.Addr {
+	return jit.Exported(rt.module, fmt.Sprintf("_ZN%d%s%d%sE", len(class), class, len(member), member))
+}
+
 // readFailure takes the members of VMError by their symbols. A libjvm without those is read as GCC lays them out
 // behind the one member that is described, if what lies there makes sense.
 func (rt *Runtime) readFailure() (f failure) {
 	const detailSize = 1024
 	r := rt.vm().reader()
-	member := func(name string) arch.Addr {
-		return jit.Exported(rt.module, fmt.Sprintf("_ZN7VMError%d%sE", len(name), name))
-	}
+	member := func(name string) arch.Addr { return rt.symbol("VMError", name) }
 	id, message, detail := member("_id"), member("_message"), member("_detail_msg")
 	if id == 0 {
 		detail = r.staticAt("VMError::_thread") + word
@@ -171,8 +174,7 @@ func (rt *Runtime) refusal() (diagnose.Finding, bool) {
 // outOfMemory tells of the OutOfMemoryErrors that the program has outlived. One often ends a thread that others then wait for.
 func (rt *Runtime) outOfMemory() (findings []diagnose.Finding) {
 	for _, kind := range [][2]string{{"java_heap", ""}, {"metaspace", " for Metaspace"}, {"class_metaspace", " for the compressed class space"}} {
-		name := "_out_of_memory_error_" + kind[0] + "_errors"
-		count, _ := rt.Memory.Uint(jit.Exported(rt.module, fmt.Sprintf("_ZN10Exceptions%d%sE", len(name), name)), 4)
+		count, _ := rt.Memory.Uint(rt.symbol("Exceptions", "_out_of_memory_error_"+kind[0]+"_errors"), 4)
 		if count > 0 && len(rt.Threads) > 0 {
 			finding := diagnose.NewFinding(diagnose.OutOfMemory, rt.Threads[0], "The JVM had thrown OutOfMemoryError%s earlier, and ran on", kind[1])
 			finding.Cause = kind[0]

@@ -27,7 +27,7 @@ func (v *vm) procedure(addr arch.Addr) *unwind.Procedure {
 	}
 	switch {
 	case v.cache.interpreter.has(addr):
-		if _, called := v.code().CallBefore(pc.Addr); called || s.role != inEntry {
+		if s.role != inEntry || v.followsCall(pc.Addr) {
 			procedure.States = unwind.States(v.interpretedRule())
 		}
 	case !s.recorded:
@@ -99,8 +99,7 @@ func (rt *Runtime) Places(pc arch.PC, _ stack.Kind) []*stack.Place {
 }
 
 func (rt *Runtime) compiledPlace(pc arch.PC, kind stack.Kind, own scope, open func(stack.Frame) activation) *stack.Place {
-	m := own.method
-	return &stack.Place{Site: m.siteAt(own.bci), PC: pc, Kind: kind, Scope: frameScope{rt, m, own.bci, open}}
+	return &stack.Place{Site: own.method.siteAt(own.bci), PC: pc, Kind: kind, Scope: frameScope{rt, own.method, own.bci, open}}
 }
 
 // compiledCall opens a compiled frame, with its callee in case that has put its registers away.

@@ -9,6 +9,8 @@ import (
 	"cairn/engine/unwind"
 )
 
+var errFrozenDamaged = errors.New("the virtual thread's frames in the heap are damaged")
+
 // chunk is a StackChunk: frames of a virtual thread, kept in the heap.
 type chunk struct {
 	span        // From the SP of its innermost frame.
@@ -64,7 +66,7 @@ func (w *walker) enterFrozen(c *unwind.Cursor, sp, callerSP arch.Addr) error {
 		return err
 	}
 	if b := w.siteAt(pc).blob; b == nil || b.thaws() || w.chunkAt(callerSP) == nil {
-		return errors.New("the virtual thread's frames in the heap are damaged")
+		return errFrozenDamaged
 	}
 	if err := w.arrive(&moved, &caller); err != nil {
 		return err
@@ -81,7 +83,7 @@ func (w *walker) leaveFrozen(c *unwind.Cursor, s *site) error {
 	if f, found := w.interpretedFrame(c); found {
 		sp, callerSP, last = f.fp+2*word, r.framePointer(f.fp, senderSPSlot), f.locals+word >= here.end
 	} else if s.blob.frameSize == 0 {
-		return errors.New("the virtual thread's frames in the heap are damaged")
+		return errFrozenDamaged
 	}
 	if !last {
 		return w.enterFrozen(c, sp, callerSP)

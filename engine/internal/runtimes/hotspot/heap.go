@@ -71,7 +71,7 @@ func (r *reader) readHeap() heap {
 type object struct {
 	addr  arch.Addr
 	class *class
-	parts map[string]value // In place of memory, where the compiler has dissolved it.
+	parts map[arch.Addr]value // In place of memory, where the compiler has dissolved it. By offset, or by index in an array.
 }
 
 // object reads the header at addr.
@@ -157,10 +157,6 @@ func (v *vm) load(at arch.Addr, descriptor string) value {
 
 func (o object) is(class string) bool { return o.class != nil && o.class.name == class }
 
-func (r *reader) isInstance(o object, class string) bool {
-	return o.class != nil && r.extends(o.class, class)
-}
-
 // hasField is for those that only some releases have.
 func (r *reader) hasField(o object, name string) bool {
 	_, has := r.fieldsOf(o.class).byName[name]
@@ -185,13 +181,10 @@ func (r *reader) field(o object, name string) value {
 
 func (v *vm) valueOf(o object, f field) value {
 	if o.parts != nil {
-		return o.parts[f.key()]
+		return o.parts[f.offset]
 	}
 	return v.load(o.addr+f.offset, f.descriptor)
 }
-
-// key tells a field from a namesake in a superclass.
-func (f field) key() string { return f.offset.String() }
 
 // number reads a field that is a whole number.
 func (r *reader) number(o object, name string) int64 {
@@ -240,7 +233,7 @@ type elements struct {
 	length     uint64
 	first      arch.Addr
 	descriptor string
-	parts      map[string]value
+	parts      map[arch.Addr]value
 }
 
 // elementsOf takes null for an empty array.
@@ -276,7 +269,7 @@ func (e elements) at(index uint64) value {
 	case index >= e.length:
 		return value{err: variable.ErrCorrupt}
 	case e.parts != nil:
-		return e.parts[arch.Addr(index).String()]
+		return e.parts[arch.Addr(index)]
 	}
 	return e.load(e.first+arch.Addr(index*e.heap.sizeOf(e.descriptor[0])), e.descriptor)
 }

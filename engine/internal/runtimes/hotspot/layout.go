@@ -2,7 +2,6 @@ package hotspot
 
 import (
 	"cmp"
-	"fmt"
 	"iter"
 	"strings"
 
@@ -46,28 +45,23 @@ type static struct {
 // maxBases is more than any chain of base classes, in C++ or in Java.
 const maxBases = 256
 
-func lacks(what string) error { return fmt.Errorf("this JVM does not describe its %s", what) }
+// lacks is the error for a struct, a member or a constant that the tables do not have.
+type lacks string
+
+func (l lacks) Error() string { return "this JVM does not describe its " + string(l) }
 
 func (l *layouts) Member(structure, path string) (records.Member, error) {
-	m, found := l.member(structure, path)
-	if !found {
-		return m, lacks(structure + "::" + path)
-	}
-	return m, nil
-}
-
-func (l *layouts) member(structure, path string) (records.Member, bool) {
-	for hops := 0; structure != "" && hops < maxBases; structure, hops = l.types[structure].base, hops+1 {
-		if m, found := l.members[[2]string{structure, path}]; found {
-			return m, true
+	for class, hops := structure, 0; class != "" && hops < maxBases; class, hops = l.types[class].base, hops+1 {
+		if m, found := l.members[[2]string{class, path}]; found {
+			return m, nil
 		}
 	}
-	return records.Member{}, false
+	return records.Member{}, lacks(structure + "::" + path)
 }
 
 func (l *layouts) has(structure, path string) bool {
-	_, found := l.member(structure, path)
-	return found
+	_, err := l.Member(structure, path)
+	return err == nil
 }
 
 func (l *layouts) SizeOf(structure string) (uint64, error) {

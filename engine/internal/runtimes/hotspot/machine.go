@@ -36,13 +36,6 @@ func at(reg arch.Reg, offset int64) unwind.Rule {
 // machines has nil for a processor whose frames are not read.
 var machines = map[*arch.Arch]func() *machine{arch.AMD64: onAMD64, arch.ARM64: onARM64, arch.I386: nil, arch.ARM: nil, arch.S390X: nil, arch.PPC64LE: nil}
 
-func machineFor(a *arch.Arch) *machine {
-	if describe := machines[a]; describe != nil {
-		return describe()
-	}
-	return nil
-}
-
 func onAMD64() *machine {
 	const rax, rdx, rcx, rbx, rdi, rsp, r11, r12, r13, r14, r15 = 0, 1, 2, 3, 5, 7, 11, 12, 13, 14, 15
 	top, second := at(rsp, 0), at(rsp, word)

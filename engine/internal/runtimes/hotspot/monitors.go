@@ -94,7 +94,7 @@ func (v *vm) ownerOf(monitor arch.Addr) owner {
 	switch {
 	case holder == 0:
 	case holder == anonymous:
-		object := r.handle(own.Place("_object"))
+		object := v.objectOf(monitor)
 		t = cmp.Or(threads.stacked[object], threads.stacked[monitor|hasMonitor])
 		if t == nil && v.layouts.has("ObjectMonitor", "_stack_locker") {
 			t = v.javaThreads().onStack(own.Pointer("_stack_locker"))

@@ -1,7 +1,6 @@
 package hotspot
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -107,7 +106,8 @@ func floatText(format number.Float, bits uint64) string {
 	text := format.Text(number.Bits{Low: bits})
 	if strings.ContainsAny(text, ".e") {
 		return text
-	} else if strings.Contains(text, "n") {
+	}
+	if strings.Contains(text, "n") {
 		return strings.NewReplacer("inf", "Infinity", "nan", "NaN").Replace(text)
 	}
 	return text + ".0"
@@ -117,8 +117,7 @@ func (r *reader) objectView(o object) view {
 	if o.class.isArray() {
 		return sequence(r.elementsOf(o))
 	}
-	fields := slices.DeleteFunc(slices.Clone(r.fieldsOf(o.class).instance), func(f field) bool { return f.injected })
-	v := r.vm
+	v, fields := r.vm, r.fieldsOf(o.class).written
 	shown := view{Shape: variable.Record, Label: o.class.simpleName(), Len: uint64(len(fields)), At: func(i uint64) item {
 		return item{Name: fields[i].name, Value: v.valueOf(o, fields[i])}
 	}}

@@ -357,9 +357,9 @@ func (c *inCompiled) gather(d *dissolved) value {
 		return c.fetch(d.fields[i], objectDescriptor)
 	}
 	return value{origin: variable.Computed, dissolved: func(r *reader) object {
-		o := object{class: r.class(r.Pointer(r.object(d.mirror).addr + r.heap.mirrored)), parts: map[string]value{}}
+		o := object{class: r.class(r.Pointer(r.object(d.mirror).addr + r.heap.mirrored)), parts: map[arch.Addr]value{}}
 		rest := d.fields
-		take := func(key, descriptor string) {
+		take := func(key arch.Addr, descriptor string) {
 			size := declaration{descriptor: descriptor}.valueSlot() + 1
 			r.require(size <= len(rest) && (size == 2 || !rest[0].isWide())) // Unsafe can span two ints.
 			if r.Err == nil {
@@ -367,10 +367,10 @@ func (c *inCompiled) gather(d *dissolved) value {
 			}
 		}
 		for i := arch.Addr(0); r.Err == nil && o.class.isArray() && len(rest) > 0; i++ {
-			take(i.String(), o.class.internal[1:])
+			take(i, o.class.internal[1:])
 		}
 		for _, f := range r.dissolvedFields(o.class) {
-			take(f.key(), f.descriptor)
+			take(f.offset, f.descriptor)
 		}
 		r.require(len(rest) == 0)
 		return o
@@ -379,7 +379,7 @@ func (c *inCompiled) gather(d *dissolved) value {
 
 // dissolvedFields lists a class's fields in the order in which the compiler notes them.
 func (r *reader) dissolvedFields(c *class) []field {
-	fields := slices.DeleteFunc(slices.Clone(r.fieldsOf(c).instance), func(f field) bool { return f.injected })
+	fields := slices.Clone(r.fieldsOf(c).written)
 	if r.release < 25 {
 		slices.SortFunc(fields, func(a, b field) int { return cmp.Compare(a.offset, b.offset) })
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"slices"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/stack"
@@ -38,26 +39,15 @@ func (v *vm) readVirtual(addr arch.Addr) (*virtualThread, error) {
 	return t, nil
 }
 
-// virtualStatus goes by the names of the class's own constants, as updates of one release have renumbered them.
+// virtualStatuses go by the names of the class's own constants, as updates of one release have renumbered them.
+var virtualStatuses = map[string]int64{
+	"PARKED": statusParked, "TIMED_PARKED": statusParkedTimed, "BLOCKED": statusBlocked, "WAIT": statusWaiting, "TIMED_WAIT": statusWaitingTimed,
+}
+
 func (r *reader) virtualStatus(o object) int64 {
 	state, mirror := r.number(o, "state"), r.statics(o.class)
 	for _, f := range r.fieldsOf(o.class).statics {
-		var status int64
-		switch f.name {
-		case "PARKED":
-			status = statusParked
-		case "TIMED_PARKED":
-			status = statusParkedTimed
-		case "BLOCKED":
-			status = statusBlocked
-		case "WAIT":
-			status = statusWaiting
-		case "TIMED_WAIT":
-			status = statusWaitingTimed
-		default:
-			continue
-		}
-		if r.load(mirror+f.offset, f.descriptor).int() == state {
+		if status := virtualStatuses[f.name]; status != 0 && r.load(mirror+f.offset, f.descriptor).int() == state {
 			return status
 		}
 	}
@@ -157,7 +147,7 @@ func (rt *Runtime) Tasks() ([]*stack.Thread, error) {
 	if rt.vm() == nil {
 		return nil, nil
 	}
-	return append([]*stack.Thread(nil), rt.tasks().all...), rt.tasks().err
+	return slices.Clone(rt.tasks().all), rt.tasks().err
 }
 
 func (rt *Runtime) tasks() *taskList {

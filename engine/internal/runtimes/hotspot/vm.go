@@ -41,10 +41,11 @@ type vm struct {
 
 // newVM recognises a virtual machine. Its error completes the words "as".
 func newVM(space *memory.Space, from exports) (*vm, error) {
-	v := &vm{memory: space, machine: machineFor(space.Arch)}
-	if v.machine == nil {
+	describe := machines[space.Arch]
+	if describe == nil {
 		return nil, fmt.Errorf("HotSpot's records are read on amd64 and arm64, and this is %s", space.Arch.Name)
 	}
+	v := &vm{memory: space, machine: describe()}
 	r := v.reader()
 	v.layouts = readLayouts(&r.Reader, from)
 	r.Layouts = v.layouts

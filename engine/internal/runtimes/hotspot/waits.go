@@ -51,7 +51,7 @@ func (r *reader) parkedWait(s *strand) wait {
 		return wait{what: "to be unparked"}
 	}
 	lock, _, _ := strings.Cut(blocker.class.name, "$")
-	if !slices.Contains(exclusiveLocks, lock) || !r.isInstance(blocker, "java.util.concurrent.locks.AbstractOwnableSynchronizer") {
+	if !slices.Contains(exclusiveLocks, lock) || !r.extends(blocker.class, "java.util.concurrent.locks.AbstractOwnableSynchronizer") {
 		return wait{what: "on " + r.title(s.parked)}
 	}
 	holder := arch.Addr(r.field(blocker, "exclusiveOwnerThread").bits)
@@ -132,7 +132,7 @@ func (v *vm) endedThread(addr arch.Addr) (name string, ended bool) {
 	return r.text(r.follow(o, "name")), r.number(o, "eetop") == 0 && r.Err == nil
 }
 
-// Waiting is for stack.Namer.
+// Waiting is for stack.Waiter.
 func (rt *Runtime) Waiting(t *stack.Thread) string {
 	if w, _ := rt.describe(t); w.what != "" {
 		return "waiting " + w.what

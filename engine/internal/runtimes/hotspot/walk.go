@@ -206,8 +206,7 @@ func (w *walker) isSound(c *unwind.Cursor, callee *site) bool {
 	case s.recorded:
 		return s.blob.compiled == nil || c.SP()%alignment == 0 || w.chunkAt(c.SP()) != nil
 	}
-	_, called := w.code().CallBefore(c.PC().Addr)
-	return called && !w.isJava(callee)
+	return w.followsCall(c.PC().Addr) && !w.isJava(callee)
 }
 
 // isJava reports whether code is a method's, which is only ever called from a recorded place.

@@ -41,20 +41,23 @@ func (h *Host) Problems() []string {
 	return slices.Clone(h.problems)
 }
 
-// Parser takes a file's contents, which stay mapped, or says why it will not.
-type Parser func(path string, data []byte) error
-
 // Use looks for the files that the process knew by these paths, until parse takes one, and reports whether it did.
-// Those that are there but of no use become problems, unless a later one serves.
-func (h *Host) Use(parse Parser, paths ...string) bool {
+// Its contents then stay mapped. Those that are there but of no use become problems, unless a later one serves.
+func (h *Host) Use(parse func(path string, data []byte) error, paths ...string) bool {
 	return h.search(func(known string, place locate.Place) error {
-		return h.Load(func(path string, data []byte) error {
-			err := parse(path, data)
-			if err == nil {
-				h.Modules.NoteUse(pack.Runtime, known, data)
-			}
+		path := place.Resolve()
+		file, err := mapfile.Open(path)
+		if err != nil {
 			return err
-		}, place.Resolve())
+		}
+		if err := parse(path, file.Data); err != nil {
+			return errors.Join(err, file.Close())
+		}
+		h.Modules.NoteUse(pack.Runtime, known, file.Data)
+		h.mutex.Lock()
+		defer h.mutex.Unlock()
+		h.files = append(h.files, file)
+		return nil
 	}, paths...)
 }
 
@@ -86,21 +89,6 @@ func Refusal(path string, cause error) string {
 		cause = failure.Err
 	}
 	return fmt.Sprintf("%s is not used: %v.", path, cause)
-}
-
-// Load maps one file for parse.
-func (h *Host) Load(parse Parser, path string) error {
-	file, err := mapfile.Open(path)
-	if err != nil {
-		return err
-	}
-	if err := parse(path, file.Data); err != nil {
-		return errors.Join(err, file.Close())
-	}
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	h.files = append(h.files, file)
-	return nil
 }
 
 // Close unmaps the files.

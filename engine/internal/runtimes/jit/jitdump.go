@@ -20,7 +20,7 @@ const (
 	codeLoad = iota
 	codeMove
 	debugInfo
-	codeClose
+	_ // The dump is closed.
 	unwindingInfo
 )
 

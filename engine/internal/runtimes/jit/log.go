@@ -30,11 +30,11 @@ type record struct {
 // ParseLog reads a perf map or a jitdump, and checks that it can describe the process with that memory. It keeps data.
 func ParseLog(data []byte, space *memory.Space) (*Log, error) {
 	log, err := parseDump(data, space.Arch)
-	if log == nil && err == nil {
-		log = parseMap(data)
-	}
 	if err != nil {
 		return nil, err
+	}
+	if log == nil {
+		log = parseMap(data)
 	}
 	// Addresses are random, so another process's code misses this one's mappings. Some of its own may have been freed.
 	inside := 0

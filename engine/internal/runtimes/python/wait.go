@@ -21,7 +21,7 @@ type wait struct {
 	lock arch.Addr     // A plain Lock.
 }
 
-// Waiting is for stack.Namer.
+// Waiting is for stack.Waiter.
 func (p *Runtime) Waiting(t *stack.Thread) string {
 	if t.Task != nil {
 		awaited, _ := t.Task.Record.(awaiting)

@@ -115,7 +115,8 @@ func (w *walk) fork(c *chain, heads []frame, depth int) {
 // in boxes or behind &mut. What is shared, as through an Arc, is not this task's to poll.
 func (w *walk) framesIn(v value.Value, found []frame, depth int) []frame {
 	t := w.futureOf(v.Type)
-	if w.parts++; v.Err != nil || !t.mayAwait() || depth > dwarf.MaxNesting || w.parts > maxParts {
+	w.parts++
+	if v.Err != nil || !t.mayAwait() || depth > dwarf.MaxNesting || w.parts > maxParts {
 		return found
 	}
 	switch t.kind {
@@ -135,7 +136,8 @@ func (w *walk) framesIn(v value.Value, found []frame, depth int) []frame {
 			return w.framesIn(view.Inner, found, depth+1)
 		}
 		for item := range view.Items(0) {
-			if found = w.framesIn(item.Value, found, depth+1); item.Value.Err != nil || w.parts > maxParts {
+			found = w.framesIn(item.Value, found, depth+1)
+			if item.Value.Err != nil || w.parts > maxParts {
 				break
 			}
 		}

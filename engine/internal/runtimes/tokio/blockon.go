@@ -42,9 +42,11 @@ func (r *Runtime) futuresOn(thread *stack.Thread) iter.Seq2[int, value.Value] {
 			for name, future := range thread.Frame(i).Objects() {
 				if name != "f" && name != "future" {
 					continue
-				} else if !yield(i, future) {
+				}
+				if !yield(i, future) {
 					return
-				} else if kind := r.futureOf(future.Type); async == nil && kind.mayAwait() && !isNamed(future.Type, "Pin") {
+				}
+				if async == nil && r.futureOf(future.Type).mayAwait() && !isNamed(future.Type, "Pin") {
 					async = future.Type
 				}
 			}

@@ -1,10 +1,10 @@
 package tokio
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
 	"strings"
 
 	"cairn/engine/arch"
@@ -38,7 +38,8 @@ func (l *lister) addList(head value.Value) {
 	for err == nil && task != 0 && !l.seen[task] {
 		l.seen[task] = true
 		layout := l.layoutOf(task, header)
-		if err = layout.err; err == nil {
+		err = layout.err
+		if err == nil {
 			l.addTask(task, layout)
 			task, err = l.Memory.Pointer(task + layout.next)
 		}
@@ -160,7 +161,7 @@ func layOut(cell value.Value) *cellLayout {
 	state := cell.Member("header", "state")
 	next := first(links, func(v value.Value) bool { return v.Has("next") }).Member("next")
 	stage := first(cell.Member("core", "stage"), func(v value.Value) bool { return isNamed(v.Type, "Stage") })
-	if slices.ContainsFunc([]value.Value{state, next, stage}, func(v value.Value) bool { return v.Err != nil }) {
+	if cmp.Or(state.Err, next.Err, stage.Err) != nil {
 		return &cellLayout{err: errUnknownLayout}
 	}
 	offset := func(part value.Value) arch.Addr { return arch.Addr(cell.OffsetOf(part)) }

@@ -109,9 +109,6 @@ func (l *lister) threads() (threads []*stack.Thread) {
 	return threads
 }
 
-// Name leaves the threads their names.
-func (*Runtime) Name(*stack.Thread) string { return "" }
-
 // Waiting says what a task's innermost await is for.
 func (r *Runtime) Waiting(t *stack.Thread) string {
 	if t.Task == nil || t.State != suspended {

@@ -49,9 +49,7 @@ func kindOf(t *dwarf.Type) kind {
 	owns := strings.HasPrefix(name, "alloc::boxed::Box<") || strings.HasPrefix(name, "&mut ")
 	_, variants := t.Variants()
 	switch {
-	case t.Kind == dwarf.Pointer && owns:
-		return pointer
-	case t.Kind == dwarf.Pointer && name == "&tokio::task::local::LocalSet":
+	case t.Kind == dwarf.Pointer && (owns || name == "&tokio::task::local::LocalSet"):
 		return pointer
 	case t.Kind == dwarf.Array, t.Kind == dwarf.Struct && owns, isNamed(t, "Vec"):
 		return container

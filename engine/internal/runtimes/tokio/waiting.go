@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/engine/arch"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/values/value"
@@ -88,24 +87,23 @@ func (r *Runtime) waitingOn(future value.Value, c *chain) string {
 		return r.joining(future)
 	case strings.HasPrefix(name, "tokio::time::timeout::Timeout<") && future.Has("value"):
 		return r.waitingOn(future.Member("value"), c) + ", with a timeout"
-	case isNamed(future.Type, "PollFn") && slices.ContainsFunc(c.lastSlots(), func(s slot) bool { return s.Name == "futures" }):
+	case isNamed(future.Type, "PollFn") && c.endsInMacro():
 		return "waiting in select! or join!"
 	}
 	return "waiting on a " + names.Own(names.Generic(name))
 }
 
-func (c *chain) lastSlots() []slot {
-	if len(c.frames) == 0 {
-		return nil
-	}
-	return c.frames[len(c.frames)-1].slots
+// endsInMacro reports whether the innermost function has the variable in which select! and join! keep their futures.
+func (c *chain) endsInMacro() bool {
+	last := len(c.frames) - 1
+	return last >= 0 && slices.ContainsFunc(c.frames[last].slots, func(s slot) bool { return s.Name == "futures" })
 }
 
 // joining names the task of a JoinHandle.
 func (r *Runtime) joining(handle value.Value) string {
 	raw := handle.Member("raw")
 	at, _ := raw.Address()
-	if task, err := r.Memory.Pointer(at); err == nil && task != arch.Addr(0) {
+	if task, err := r.Memory.Pointer(at); err == nil && task != 0 {
 		if layout := r.layoutOf(task, headerType(raw.Type)); layout.err == nil && layout.id != 0 {
 			return fmt.Sprintf("waiting for task %d to end", r.idOf(task, layout))
 		}

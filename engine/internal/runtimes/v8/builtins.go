@@ -68,7 +68,7 @@ func (h *heap) builtinAt(addr arch.Addr) arch.Addr {
 	}
 	region, home := h.regionAt(addr), h.regionAt(b.start)
 	switch {
-	case region == nil || home == nil || !region.Executable && !region.FlagsUnknown:
+	case home == nil || !region.MayExecute():
 	case region.Path != "" && region.Path == home.Path:
 		if into := region.Offset + uint64(addr-region.Start) - b.offset; into < uint64(b.end-b.start) {
 			return b.start + arch.Addr(into)

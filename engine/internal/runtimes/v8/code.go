@@ -40,7 +40,7 @@ type code struct {
 func (h *heap) codeAt(addr arch.Addr) *code {
 	const alignment, largest = 32, 16 << 20
 	region := h.regionAt(addr)
-	if region == nil || !region.Executable && !region.FlagsUnknown || region.Path != "" {
+	if !region.MayExecute() || region.Path != "" {
 		return nil
 	}
 	return h.owners.Get(addr, func() *code {

@@ -11,13 +11,14 @@ func Collect(file *objfile.File, bias objfile.Bias) func(live.Picker) {
 	if !describesV8(file) {
 		return nil
 	}
-	b, err := readBuild(file, bias)
+	h, err := newHeap(file, bias)
 	if err != nil {
 		return nil
 	}
 	counts := findOpcodes(file) // The file is not open during the pause.
+	h.opcodes = func() opcodes { return counts }
 	return func(p live.Picker) {
-		h := &heap{build: b, memory: p.Memory(), regionAt: p.RegionAt, opcodes: func() opcodes { return counts }}
+		h.memory, h.regionAt = p.Memory(), p.RegionAt
 		for _, thread := range p.Threads() {
 			h.collect(p, thread.Registers)
 		}

@@ -67,7 +67,7 @@ func (f *frame) isDeoptimising() bool {
 func (r *Runtime) isReturnAddress(addr arch.Addr) bool {
 	if original := r.builtinAt(addr); original != 0 {
 		addr = original
-	} else if region := r.target.Memory.RegionAt(addr); region == nil || !region.Executable && !region.FlagsUnknown {
+	} else if !r.target.Memory.RegionAt(addr).MayExecute() {
 		return false
 	}
 	_, found := effect.Code{Arch: processor, Memory: r.target.Memory}.CallBefore(addr)

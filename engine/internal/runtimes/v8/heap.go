@@ -8,24 +8,10 @@ import (
 	"cairn/engine/internal/runtimes/records"
 )
 
-// build is all that V8's own file tells.
-type build struct {
-	*layout
-	builtins blob
-}
-
-func readBuild(file *objfile.File, bias objfile.Bias) (*build, error) {
-	l, err := newLayout(file.Arch, readConstants(file))
-	if err != nil {
-		return nil, err
-	}
-	builtins, err := findBlob(file, bias)
-	return &build{l, builtins}, err
-}
-
 // heap is the objects and the code of all of a process's isolates. It is safe for concurrent use.
 type heap struct {
-	*build
+	*layout
+	builtins blob
 	memory   *memory.Space
 	regionAt func(arch.Addr) *memory.Region
 	sizes    func() [3][]byte // Of each bytecode, at each width of its operands.
@@ -38,6 +24,16 @@ type heap struct {
 	owners    lazy.Map[arch.Addr, *code] // By an address within.
 	copies    lazy.Map[arch.Addr, arch.Addr]
 	exits     lazy.Map[arch.Addr, exit]
+}
+
+// newHeap reads what V8's own file tells. The caller adds the process's memory.
+func newHeap(file *objfile.File, bias objfile.Bias) (*heap, error) {
+	l, err := newLayout(file.Arch, readConstants(file))
+	if err != nil {
+		return nil, err
+	}
+	builtins, err := findBlob(file, bias)
+	return &heap{layout: l, builtins: builtins}, err
 }
 
 func (h *heap) reader() reader {

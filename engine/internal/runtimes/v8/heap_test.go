@@ -93,7 +93,7 @@ func FuzzHeap(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte, offset uint16) {
 		region := memory.Region{Start: base, End: base + arch.Addr(len(data)), Executable: true}
 		space := memory.NewSpace(arch.AMD64, []memory.Region{region}, []memory.Chunk{{Start: base, Data: data}})
-		h := &heap{build: &build{layout: l}, memory: space, regionAt: space.RegionAt, opcodes: func() opcodes { return counts }}
+		h := &heap{layout: l, memory: space, regionAt: space.RegionAt, opcodes: func() opcodes { return counts }}
 		h.sizes = func() [3][]byte { return [3][]byte{data, data, data} }
 		at := base + arch.Addr(offset)
 		h.exitAt(at, nil)

@@ -15,7 +15,7 @@ func (h *heap) optimisedSites(c *code, pc arch.PC) (sites []stack.Site) {
 	r := h.reader()
 	data := r.object(c.data)
 	if call, found := h.safepointAt(c, pc.Addr); found {
-		if sites = h.translatedSites(data, call.point); sites != nil {
+		if sites := h.translatedSites(data, call.point); sites != nil {
 			return sites
 		}
 	}

@@ -44,13 +44,13 @@ func (r *Runtime) find() found {
 			return found{}
 		}
 		m := t.Modules.All()[i]
-		b, err := readBuild(m.Binary(), m.Bias)
+		h, err := newHeap(m.Binary(), m.Bias)
 		if err != nil {
 			return found{module: m, err: err}
 		}
 		var sizes lazy.Value[[3][]byte]
 		var counts lazy.Value[opcodes]
-		h := &heap{build: b, memory: t.Memory, regionAt: t.Memory.RegionAt}
+		h.memory, h.regionAt = t.Memory, t.Memory.RegionAt
 		h.sizes = func() [3][]byte { return sizes.Get(func() [3][]byte { return findSizes(m.Binary()) }) }
 		h.opcodes = func() opcodes { return counts.Get(func() opcodes { return findOpcodes(m.Binary()) }) }
 		return found{module: m, heap: h}
