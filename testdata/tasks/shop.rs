@@ -106,6 +106,19 @@ async fn hoard(bell: Arc<Notify>) {
     later.await;
 }
 
+async fn wrap(mut parcel: String, _spare: String, bell: Arc<Notify>) {
+    parcel.push_str(", wrapped in so much paper that it needs a new block");
+    bell.notified().await; // wrap
+}
+
+// rustc keeps a variable that was borrowed, although it has been moved since.
+async fn post(bell: Arc<Notify>) {
+    let parcel = String::from("books");
+    let (label, empty) = (parcel.clone(), String::new());
+    wrap(parcel, String::new(), bell.clone()).await; // post
+    println!("{} {}", label, empty);
+}
+
 async fn finished() {}
 
 async fn unstarted(ticket: u32) {
@@ -136,6 +149,7 @@ async fn open(more: usize) {
     tokio::spawn(counted(supervise(tokio::spawn(counted(nap(5))))));
     tokio::spawn(counted(either(second)));
     tokio::spawn(counted(hoard(bell.clone())));
+    tokio::spawn(counted(post(bell.clone())));
     counted(std::future::pending::<()>()).await; // open
 }
 
@@ -148,7 +162,7 @@ fn main() {
     // A runtime that no thread drives never starts its tasks.
     let idle = Builder::new_current_thread().build().unwrap();
     idle.spawn(unstarted(77));
-    let expected = 11 + more;
+    let expected = 12 + more;
     let handle = runtime.handle().clone();
     std::thread::spawn(move || {
         let _entered = idle.enter();

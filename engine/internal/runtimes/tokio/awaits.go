@@ -26,12 +26,13 @@ type frame struct {
 }
 
 func (c *chain) logical() (frames []stack.Logical) {
-	for _, f := range slices.Backward(c.frames) {
-		frames = append(frames, stack.Logical{Site: f.Site, Scope: stack.SavedScope(f.variables)})
-	}
-	if frames == nil {
+	if len(c.frames) == 0 {
 		future := func() []stack.Saved { return []stack.Saved{{Name: "self", Value: c.awaited, Parameter: true}} }
 		return []stack.Logical{{Site: c.standIn, Scope: stack.SavedScope(future)}}
+	}
+	frames = make([]stack.Logical, 0, len(c.frames))
+	for i, f := range slices.Backward(c.frames) {
+		frames = append(frames, stack.Logical{Site: f.Site, Scope: stack.SavedScope(func() []stack.Saved { return c.variables(i) })})
 	}
 	return frames
 }

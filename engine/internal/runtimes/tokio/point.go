@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"cairn/engine/arch"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/expr"
 	"cairn/engine/internal/debug/names"
@@ -16,10 +17,11 @@ import (
 // point is a place at which an async function rests.
 type point struct {
 	stack.Site
-	poller  string // How the name begins that the function has on a thread's stack.
-	started bool
-	awaits  *dwarf.Member
-	slots   []slot
+	poller   string // How the name begins that the function has on a thread's stack.
+	started  bool
+	awaits   *dwarf.Member
+	slots    []slot
+	captured []dwarf.Member // What the function was passed, which stays as it was.
 }
 
 // slot is where a variable is kept at a point.
@@ -29,9 +31,14 @@ type slot struct {
 	lost      bool // Only the copy that was passed is left, which the function has not used since its start.
 }
 
-var errNotKept = fmt.Errorf("%w: it has been moved, or is not needed after this await", expr.ErrOptimisedOut)
+var (
+	errNotKept = fmt.Errorf("%w: it has been moved, or is not needed after this await", expr.ErrOptimisedOut)
+	errMoved   = fmt.Errorf("%w: it has been moved into the call that is awaited", expr.ErrOptimisedOut)
+)
 
-func (f frame) variables() (all []stack.Saved) {
+// variables reads those of one of a chain's frames.
+func (c *chain) variables(index int) (all []stack.Saved) {
+	f := c.frames[index]
 	for _, s := range f.slots {
 		saved := stack.Saved{Name: s.Name, Value: f.env.Part(s.Offset, s.Type), Parameter: s.parameter}
 		if s.lost && ownsNothing(s.Type, 0) {
@@ -39,10 +46,38 @@ func (f frame) variables() (all []stack.Saved) {
 		}
 		if s.lost {
 			saved.Value = f.env.Missing(s.Type, errNotKept)
+		} else if index+1 < len(c.frames) && c.frames[index+1].wasGiven(saved.Value) {
+			saved.Value = f.env.Missing(s.Type, errMoved)
 		}
 		all = append(all, saved)
 	}
 	return all
+}
+
+// wasGiven reports whether a variable of the caller has been moved into a call. rustc keeps one that was once borrowed,
+// and records no move. But the call keeps what it was passed, and a block of memory has only one owner.
+func (f frame) wasGiven(v value.Value) bool {
+	return slices.ContainsFunc(f.captured, func(m dwarf.Member) bool {
+		if m.Type.Size() != v.Type.Size() || m.Type.Name() != v.Type.Name() {
+			return false
+		}
+		block := ownedBlock(v)
+		return block != 0 && block == ownedBlock(f.env.Part(m.Offset, m.Type))
+	})
+}
+
+// ownedBlock gives the first block of memory that a value has to itself, as a Box, a Vec or a String does, or 0.
+func ownedBlock(v value.Value) (block arch.Addr) {
+	eachPart(v, func(part value.Value) bool {
+		if block == 0 && (isNamed(part.Type, "Unique") || isNamed(part.Type, "alloc::boxed::Box")) {
+			at, _ := part.Address()
+			if pointer := part.Memory.Field(at, 0); part.Memory.RegionAt(pointer) != nil { // An empty one points nowhere.
+				block = pointer
+			}
+		}
+		return block == 0
+	})
+	return block
 }
 
 // ownsNothing reports whether an old copy of a value still means what it did: it points to nothing that it could have freed.
@@ -75,7 +110,7 @@ func (f *futureType) pointOf(env value.Value) *point {
 			return nil
 		}
 		captured, line := variants[0].Type.Members(), variants[at].Declared()
-		p := &point{started: started, poller: f.poller()}
+		p := &point{started: started, poller: f.poller(), captured: captured}
 		p.Site = stack.Site{Function: f.sourceName(captured), File: line.Path, Line: line.Number, As: stack.Suspended}
 		home := variants[0].Declared().Path
 		p.Library = isTokio(f.Function) || plumbing.IsSource(home) || strings.Contains(home, "cargo/registry/")

@@ -47,6 +47,7 @@ suspended waiting for a Mutex: shop::Till::charge@charge shop::checkout@checkout
 suspended waiting for a Mutex: shop::Till::charge@charge shop::checkout@checkout
 suspended waiting for a Notify: shop::descend::{async_block#0}@bottom shop::descend::{async_block#0}@descend shop::descend::{async_block#0}@descend
 suspended waiting for a Notify: shop::hoard@hoard
+suspended waiting for a Notify: shop::wrap@wrap shop::post@post
 suspended waiting for a timer: shop::nap@nap
 suspended waiting for a timer: shop::nap@nap shop::either@either
 suspended waiting for the nap to end: shop::supervise@supervise
@@ -67,6 +68,9 @@ func checkShop(t *testing.T, exe string) {
 		inspect.Evaluates(t, inspect.Frame(t, tasks, "shop::Till::charge"), map[string]string{"cents": "4100"})
 		// It has been moved into the call of confirm, and the copy that is left must not pass for it.
 		inspect.Match(t, "answer", inspect.Value(inspect.Frame(t, tasks, "shop::patient"), "answer"), "<optimised out: it has been moved...>")
+		post := inspect.Frame(t, tasks, "shop::post")
+		inspect.Match(t, "parcel", inspect.Value(post, "parcel"), "<optimised out: it has been moved into the call that is awaited>")
+		inspect.Evaluates(t, post, map[string]string{"label": `"books"`, "empty": `""`})
 	}
 }
 
