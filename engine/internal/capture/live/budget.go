@@ -29,6 +29,8 @@ const (
 type picker struct {
 	*copier
 	budget  int
+	inUse   uint64 // The size of the process.
+	takeAll bool
 	threads []target.Thread
 	blocks  map[arch.Addr]bool   // Those asked for.
 	parts   map[arch.Addr]uint64 // For each block, a bit for every part that a trail has reached.
@@ -42,14 +44,18 @@ type picker struct {
 }
 
 // copyNearest takes the stacks, and then spends the budget. It reports whether that took all there is.
-func (c *copier) copyNearest(budget int, process *target.Process, collectors []func(Picker)) bool {
+func (s *snapshot) copyNearest() bool {
+	c, budget := &s.copier, int(s.budget)
 	c.held = make(map[arch.Addr][]byte, budget/int(c.pages.page))
-	p := &picker{copier: c, budget: budget, threads: process.Threads, blocks: map[arch.Addr]bool{}, parts: map[arch.Addr]uint64{}, behindCall: map[arch.Addr]bool{}}
+	p := &picker{copier: c, budget: budget, inUse: s.size, threads: s.Threads}
+	p.blocks, p.parts, p.behindCall = map[arch.Addr]bool{}, map[arch.Addr]uint64{}, map[arch.Addr]bool{}
 	p.takeHeaders()
-	p.takeStacks(process.PID, process.Threads)
-	p.limit = len(c.data)
-	for _, collect := range collectors {
+	p.takeStacks(s.PID, s.Threads)
+	for _, collect := range s.collect {
 		collect(p)
+	}
+	if p.takeAll {
+		return c.copyAll()
 	}
 	p.flush()
 	p.climbStacks()
@@ -62,7 +68,7 @@ func (c *copier) copyNearest(budget int, process *target.Process, collectors []f
 	allow(4)
 	globals := p.takeGlobals()
 	allow(4)
-	trails := p.startTrails(process.Threads, p.stacks)
+	trails := p.startTrails(s.Threads, p.stacks)
 	for _, t := range trails {
 		p.takeReached(t[0])
 	}
@@ -75,8 +81,8 @@ func (c *copier) copyNearest(budget int, process *target.Process, collectors []f
 	p.follow(p.startTrails(nil, globals))
 	allow(16)
 	p.widen()
-	for _, s := range globals { // gdb takes what a saved core lacks of those from the program's file.
-		p.takeAt(s)
+	for _, data := range globals { // gdb takes what a saved core lacks of those from the program's file.
+		p.takeAt(data)
 	}
 	return c.copyAll()
 }
@@ -126,6 +132,12 @@ func (p *picker) Take(start, size arch.Addr) {
 func (p *picker) TakeStack(start, size arch.Addr) {
 	p.Take(start, size)
 	p.stacks = append(p.stacks, span{start, start + size})
+}
+
+// TakeAll needs the page tables, without which a vast reservation would be read as if it were in use.
+func (p *picker) TakeAll(most uint64) bool {
+	p.takeAll = p.takeAll || p.inUse <= min(most, uint64(len(p.data))) && p.pages.file != nil
+	return p.takeAll
 }
 
 // takeObject queues the blocks that hold a range, and reports whether any was new.

@@ -45,6 +45,8 @@ type Picker interface {
 	Take(start, size arch.Addr)
 	// TakeStack takes frames, whose pointers are then followed as those of a thread's stack are.
 	TakeStack(start, size arch.Addr)
+	// TakeAll has the whole process taken if it has no more than so many bytes in use, and reports whether it will be.
+	TakeAll(most uint64) bool
 	// Word reads what has been taken, and is 0 for the rest. To take much and then read it is quicker than to take turns.
 	Word(at arch.Addr) arch.Addr
 	// Memory reads the process, and takes what it reads. It serves one goroutine, for the pause only.
@@ -219,7 +221,7 @@ func (s *snapshot) copy(tracees []*tracee) {
 	if s.Full || s.size <= s.budget && s.pages.file != nil {
 		s.Partial = !s.copyAll()
 	} else {
-		s.Partial = !s.copyNearest(int(s.budget), s.Process, s.collect)
+		s.Partial = !s.copyNearest()
 	}
 }
 

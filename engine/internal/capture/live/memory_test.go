@@ -10,6 +10,7 @@ import (
 
 	"cairn/engine"
 	"cairn/engine/internal/capture/live"
+	"cairn/engine/internal/image/objfile"
 	"cairn/testdata/inspect"
 	"cairn/testdata/lab"
 )
@@ -139,6 +140,24 @@ func (w *heldWriter) Write(data []byte) (int, error) {
 		w.process.Ask("")
 	}
 	return w.Buffer.Write(data)
+}
+
+func TestCollectorTakesAll(t *testing.T) {
+	service := startMappings(t)
+	for most, whole := range map[uint64]bool{16 << 20: false, 1 << 30: true} {
+		granted := !whole
+		collector := func(*objfile.File, objfile.Bias) func(live.Picker) {
+			return func(p live.Picker) { granted = p.TakeAll(most) }
+		}
+		process, err := live.Capture(t.Context(), service.PID, live.Options{Budget: 4 << 20, Collectors: []live.Collector{collector}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if granted != whole || process.Partial == whole {
+			t.Errorf("with up to %d bytes: granted %v, partial %v", most, granted, process.Partial)
+		}
+		_ = process.Release()
+	}
 }
 
 func TestSaveWhatDoesNotFitInMemory(t *testing.T) {

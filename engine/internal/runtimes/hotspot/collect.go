@@ -14,6 +14,10 @@ const (
 	elementsTaken = 64
 )
 
+// bytesPerVirtual is how far past the budget each virtual thread may take a snapshot. So much is copied several times quicker
+// than the thread's own parts are found, and Cairn needs about as much again to show it.
+const bytesPerVirtual = 8 << 10
+
 // Collect is for runtimes.Plugin. A frame leads to records all over the JVM's memory, and through references that no search
 // for pointers would recognise, so those are taken by reading them.
 func Collect(file *objfile.File, bias objfile.Bias) func(live.Picker) {
@@ -25,7 +29,9 @@ func Collect(file *objfile.File, bias objfile.Bias) func(live.Picker) {
 		if v, err := newVM(p.Memory(), described); err == nil {
 			c := collection{vm: v, picker: p, seen: map[arch.Addr]bool{}, blocks: map[arch.Addr]bool{}}
 			c.takeThreads()
-			c.takeObjects()
+			if !c.takeVirtualThreads() {
+				c.takeObjects()
+			}
 		}
 	}
 }
@@ -63,15 +69,30 @@ func (c *collection) takeThreads() {
 			c.title(c.objectOf(monitor))
 		}
 	}
-	r = c.reader()
-	if r.hasCarriers() {
-		r.oopMapPairs(r.blob(r.enterSpecial()))
-		for addr := range r.virtualThreads() {
-			if t, _ := c.readVirtual(addr); t != nil {
-				c.takeVirtual(t)
-			}
+}
+
+// takeVirtualThreads reports whether there are so many that the whole process is taken instead.
+func (c *collection) takeVirtualThreads() (whole bool) {
+	r := c.reader()
+	if !r.hasCarriers() {
+		return false
+	}
+	r.oopMapPairs(r.blob(r.enterSpecial()))
+	sets, count := r.threadSets(), uint64(0)
+	for _, set := range sets {
+		if set.is(keySet) {
+			count += r.concurrentView(r.follow(set, "map")).Len
 		}
 	}
+	if c.picker.TakeAll(count * bytesPerVirtual) {
+		return true
+	}
+	for addr := range r.virtualThreads(sets) {
+		if t, _ := c.readVirtual(addr); t != nil {
+			c.takeVirtual(t)
+		}
+	}
+	return false
 }
 
 func (c *collection) takeVirtual(t *virtualThread) {

@@ -67,22 +67,27 @@ func (r *reader) monitorOfWaiter(waiter arch.Addr) arch.Addr {
 	return monitor
 }
 
-// virtualThreads yields those that the library keeps track of, which by default is all: in its root container,
-// and in the executors that register with it.
-func (r *reader) virtualThreads() iter.Seq[arch.Addr] {
+// threadSets gives the sets of virtual threads that the library keeps, which by default have all: that of its root container,
+// those of the executors that register with it, and those of the threads' structured scopes.
+func (r *reader) threadSets() []object {
 	const containers = "jdk/internal/vm/ThreadContainers"
+	if r.bootClass("java/lang/VirtualThread") == nil {
+		return nil
+	}
+	sets := []object{r.staticField(r.bootClass(containers+"$RootContainer$TrackingRootContainer"), "VTHREADS")}
+	for weak := range r.members(r.staticField(r.bootClass(containers), "CONTAINER_REGISTRY")) {
+		sets = append(sets, r.threadsIn(r.follow(r.object(weak), "referent")))
+	}
+	for _, t := range r.javaThreads().all {
+		sets = append(sets, r.scopesOf(t.object)...)
+	}
+	return sets
+}
+
+// virtualThreads yields the threads in some sets, and those that they have forked.
+func (r *reader) virtualThreads(sets []object) iter.Seq[arch.Addr] {
 	return func(yield func(arch.Addr) bool) {
-		if r.release < 21 || r.bootClass("java/lang/VirtualThread") == nil {
-			return
-		}
-		sets := []object{r.staticField(r.bootClass(containers+"$RootContainer$TrackingRootContainer"), "VTHREADS")}
-		for weak := range r.members(r.staticField(r.bootClass(containers), "CONTAINER_REGISTRY")) {
-			sets = append(sets, r.threadsIn(r.follow(r.object(weak), "referent")))
-		}
 		seen := map[arch.Addr]bool{}
-		for _, t := range r.javaThreads().all {
-			sets = append(sets, r.scopesOf(t.object)...)
-		}
 		for ; len(sets) > 0 && r.Err == nil; sets = sets[1:] {
 			for thread := range r.members(sets[0]) {
 				if seen[thread] {
@@ -98,10 +103,13 @@ func (r *reader) virtualThreads() iter.Seq[arch.Addr] {
 	}
 }
 
-// members yields the objects in a set that ConcurrentHashMap.newKeySet made. Null is an empty one.
+// keySet is the class of the sets that ConcurrentHashMap.newKeySet makes.
+const keySet = "java.util.concurrent.ConcurrentHashMap$KeySetView"
+
+// members yields the objects in such a set. Null is an empty one.
 func (r *reader) members(set object) iter.Seq[arch.Addr] {
 	return func(yield func(arch.Addr) bool) {
-		if !set.is("java.util.concurrent.ConcurrentHashMap$KeySetView") {
+		if !set.is(keySet) {
 			return
 		}
 		for node := range r.hashed(r.follow(set, "map")) {
@@ -156,7 +164,7 @@ func (rt *Runtime) tasks() *taskList {
 		if !r.hasCarriers() {
 			return list
 		}
-		for addr := range r.virtualThreads() {
+		for addr := range r.virtualThreads(r.threadSets()) {
 			if t, err := r.readVirtual(addr); t != nil && t.suspended {
 				list.add(rt, t)
 			} else if err != nil {
