@@ -133,7 +133,10 @@ func (w *walk) framesIn(v value.Value, found []frame, depth int) []frame {
 		}
 	case container:
 		view := pretty.Of(v, false)
-		if view.Err == nil && view.Inner.Context != nil {
+		if view.Err != nil {
+			break
+		}
+		if view.Inner.Context != nil {
 			return w.framesIn(view.Inner, found, depth+1)
 		}
 		for item := range view.Items(0) {

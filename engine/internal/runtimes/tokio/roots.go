@@ -175,7 +175,10 @@ func (l *lister) addLists(owned value.Value) {
 			l.addList(v.Member("head"))
 		case v.Has("data_ptr"):
 			shards := pretty.Of(v, false)
-			l.fail(shards.Err)
+			if shards.Err != nil { // Its length may be anything.
+				l.fail(shards.Err)
+				break
+			}
 			for shard := range shards.Items(0) {
 				l.addLists(shard.Value)
 			}

@@ -89,3 +89,9 @@ func TestTasks(t *testing.T) {
 		inspect.Match(t, "tasks", fmt.Sprint(len(tasks), err), "0 the tasks of tokio are not listed, as ... has no debug information ...")
 	})
 }
+
+func TestDamagedNumberOfLists(t *testing.T) {
+	crash := lab.Crash(t, "tasks/shards.rs", "rustc -g --edition 2021 --crate-name tokio")
+	_, err := inspect.Open(t, crash.Core, engine.Options{}).Tasks()
+	inspect.Contains(t, err, "corrupt: its 68719476736 elements")
+}
