@@ -3,9 +3,11 @@
 package hotspot_test
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
+	"cairn/engine"
 	"cairn/testdata/inspect"
 	"cairn/testdata/lab"
 )
@@ -23,9 +25,20 @@ func TestVersionsOfJava(t *testing.T) {
 			j := conda(t, release)
 			t.Run("rest", func(t *testing.T) { testShop(t, j, options...) })
 			t.Run("virtual", func(t *testing.T) { testVirtual(t, j) })
+			t.Run("crowd", func(t *testing.T) { testCrowd(t, j) })
 			t.Run("failures", func(t *testing.T) { testFailures(t, j) })
 			t.Run("zgc", func(t *testing.T) { testZGC(t, j) })
 		})
+	}
+}
+
+// The JVM is larger than the budget, and is taken whole for the number of its virtual threads.
+func testCrowd(t *testing.T, j jdk) {
+	const count = 100_000
+	crowd := lab.Start(t, j.command(j.compile(t, "-g", "Crowd"), "-Xmx600m -XX:+UseSerialGC", "Crowd", strconv.Itoa(count))...)
+	s := inspect.Attach(t, crowd.PID, engine.Options{})
+	if tasks, err := s.Tasks(); len(tasks) != count || err != nil || s.Partial() {
+		t.Errorf("%d virtual threads, partial %v: %v", len(tasks), s.Partial(), err)
 	}
 }
 
