@@ -35,7 +35,7 @@ func newDock(w *window, ids ...panes.ID) *dock {
 	d := &dock{window: w, panes: ids, current: ids[0], header: newStrip(w), tools: newStrip(w), list: newList(w, format{}), graph: newGraph(w)}
 	d.notice = newList(w, format{ground: func(p *palette) color.RGBA { return p.current }})
 	d.field = newField(w, d.list, func(text string) { w.withSession(func(s *browse.Session) { s.Panes[d.current].Type(text) }) })
-	d.field.keys = map[fyne.KeyName]func(){fyne.KeyEscape: d.leaveField, fyne.KeyReturn: d.enter, fyne.KeyEnter: d.enter}
+	d.field.keys = map[fyne.KeyName]func(){fyne.KeyEscape: d.escape, fyne.KeyReturn: d.enter, fyne.KeyEnter: d.enter}
 	d.tools.plain = true
 	d.list.onRune = d.startTyping
 	d.list.onEscape = d.leaveField
@@ -165,6 +165,14 @@ func (d *dock) startTyping(char rune) {
 	if char != '/' {
 		d.field.TypedRune(char)
 	}
+}
+
+// escape leaves the field, and stops any search that it has begun.
+func (d *dock) escape() {
+	if describe(d.current).asks && d.list.model.Loading.Running() {
+		d.window.model.Cancel()
+	}
+	d.leaveField()
 }
 
 // leaveField goes back to the rows, and takes away a filter.

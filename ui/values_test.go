@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"cairn/app/browse/panes"
+	"cairn/app/browse/view"
 	"cairn/app/target"
 	"cairn/testdata/lab"
 )
@@ -71,6 +73,7 @@ func TestSearchReachesBasesAndLateMembers(t *testing.T) {
 		members += fmt.Sprintf("int m%d = %d;", i, 7000+i)
 	}
 	program := "struct Root { int id = 4242; }; struct Base : Root {}; struct Wide : Base {" + members + "};\n" +
+		"int tally_b = 5; int f() { static int tally_a = 4; return tally_a; }\n" +
 		"void use(Wide *wide) { __builtin_trap(); }\nint main() { use(new Wide); }\n"
 	if err := os.WriteFile(filepath.Join(folder, "wide.cpp"), []byte(program), 0o600); err != nil {
 		t.Fatal(err)
@@ -82,6 +85,9 @@ func TestSearchReachesBasesAndLateMembers(t *testing.T) {
 		u.write(typed)
 		u.see(panes.Search, want, "1 result. Values are searched one level deep")
 	}
+	u.press("Ctrl+Shift+F")
+	u.write("tally")
+	u.see(panes.Search, "tally_b = 5", "tally_a")
 }
 
 func TestTheFirstWatchToBeTypedMayHaveText(t *testing.T) {
@@ -91,4 +97,12 @@ func TestTheFirstWatchToBeTypedMayHaveText(t *testing.T) {
 	u.press("F2")
 	u.write("->id")
 	u.expect("the watch", u.desk.editor.field.Text, "request->id")
+}
+
+func TestEscapeInTheFieldCancelsASearch(t *testing.T) {
+	u := openSmall(t)
+	u.press("Ctrl+Shift+F")
+	u.listOf(panes.Search).model.Stream("Searching", "", func(ctx context.Context, _ func(view.Row) bool) { <-ctx.Done() })
+	u.press("Escape")
+	u.see(panes.Search, "Cancelled before the end")
 }

@@ -135,6 +135,9 @@ func (m *Manager) Pick(title string, actions []view.Action) {
 				rows = append(rows, m.Choice(action.Do, view.Plain.ProseCell(action.Label), view.Dim.ProseCell(action.Key)))
 			}
 		}
+		if rows == nil {
+			rows = append(rows, view.Remark(view.Dim, "Nothing matches."))
+		}
 		p.propose(rows)
 	}
 	m.Ask(p, nil)

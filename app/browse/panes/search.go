@@ -62,7 +62,11 @@ func (p *searchPane) findPlaces(groups []group, text string, found func(view.Row
 }
 
 func (p *searchPane) findGlobals(ctx context.Context, ref frameRef, text string, found func(view.Row) bool) (goOn bool) {
-	for _, v := range ref.frame().FindGlobals(ctx, text) {
+	globals := ref.frame().FindGlobals(ctx, text)
+	slices.SortStableFunc(globals, func(a, b *engine.Variable) int {
+		return view.Rank(a.Unavailable == "") - view.Rank(b.Unavailable == "")
+	})
+	for _, v := range globals {
 		row := view.Columns(view.Dim.Cell("global"), assignment(v.Name, v), view.Dim.Cell(v.Type))
 		row.Open = func() { p.values.variables.add(watch{v.Name, v.Name}) }
 		row.Actions = func() []view.Action { return p.values.actions(v) }
