@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"math/big"
 
 	"cairn/engine/internal/debug/dwarf"
@@ -146,9 +147,16 @@ func (p *parser) element(array, index value.Value) value.Value {
 	return p.Missing(dwarf.VoidType, fmt.Errorf("index %v is outside its %d elements", n, d.Count))
 }
 
-// lookup goes through a map in order, since its own hash and comparison cannot be run.
+// candidates yields the items that may have a key, or be an element.
+func candidates(view pretty.View, wanted value.Value) iter.Seq[pretty.Item] {
+	if view.Search == nil {
+		return view.Items(0)
+	}
+	return func(yield func(pretty.Item) bool) { view.Search(wanted, yield) }
+}
+
 func (p *parser) lookup(entries pretty.View, key value.Value) value.Value {
-	for item := range entries.Items(0) {
+	for item := range candidates(entries, key) {
 		if item.Key == nil {
 			return item.Value // The map is damaged.
 		}

@@ -99,7 +99,7 @@ func (p *parser) count(view pretty.View, key value.Value, method variable.Method
 		return p.Missing(dwarf.VoidType, variable.ErrTooManyToCompare)
 	}
 	count := int64(0)
-	for item := range view.Items(0) {
+	for item := range candidates(view, key) {
 		if item.Key != nil {
 			item.Value = *item.Key
 		}

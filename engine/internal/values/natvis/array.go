@@ -70,6 +70,7 @@ func (s *scope) arrayItems(e *element) (pretty.View, error) {
 	view.First = dimensions[0].first
 	if at := view.At; f != (format{}) || len(dimensions) > 1 {
 		backward := e.child("Direction") != nil && e.child("Direction").text == "Backward"
+		view.Search = nil
 		view.At = func(i uint64) pretty.Item {
 			return pretty.Item{Name: subscripts(dimensions, int64(i), backward), Value: f.apply(at(i).Value, -1)}
 		}

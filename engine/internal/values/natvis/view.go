@@ -260,6 +260,11 @@ func mapItems(view pretty.View, change func(pretty.Item) pretty.Item) pretty.Vie
 			walk(start, func(item pretty.Item) bool { return yield(change(item)) })
 		}
 	}
+	if search := view.Search; search != nil {
+		view.Search = func(wanted value.Value, yield func(pretty.Item) bool) {
+			search(wanted, func(item pretty.Item) bool { return yield(change(item)) })
+		}
+	}
 	if view.Elements != nil {
 		view.Elements = new(mapItems(*view.Elements, change))
 	}

@@ -62,7 +62,9 @@ func (r *reader) swissFields(v value.Value) (fields value.Value, size, capacity 
 	return fields, size, r.uint(limit)
 }
 
-// swissTable reads an array of slots, and beside it a byte for each, whose top bit is clear where the slot is full.
+func isFullSlot(mark uint64) bool { return mark < 0x80 }
+
+// swissTable reads an array of slots, and beside it a byte for each that marks it as full or not.
 func swissTable(r *reader, v value.Value, p payload, boxed bool) View {
 	fields, size, capacity := r.swissFields(v)
 	slotSize, alignment := r.entrySize(p), p.alignment()
@@ -85,7 +87,7 @@ func swissTable(r *reader, v value.Value, p payload, boxed bool) View {
 	if size > 0 {
 		r.requireMapped(slots, capacity, slotSize)
 	}
-	full := r.occupied(control, capacity, 1, func(mark uint64) bool { return mark < 0x80 })
+	full := r.occupied(control, capacity, 1, isFullSlot)
 	if isSingle || size == 0 {
 		full = func(yield func(uint64, error) bool) { _ = size > 0 && yield(0, nil) }
 	}
@@ -133,7 +135,7 @@ func (n abseilNodes) header(node arch.Addr, position uint64) (count uint64, isLe
 func (n abseilNodes) visit(node arch.Addr, position uint64, depth int, yield func(arch.Addr, error) bool) bool {
 	count, isLeaf, err := n.header(node, position)
 	if depth == maxTreeDepth {
-		err = fmt.Errorf("%w: its links form a cycle", variable.ErrCorrupt)
+		err = errCycle
 	}
 	for i := uint64(0); i <= count && err == nil; i++ {
 		var child arch.Addr

@@ -25,9 +25,9 @@ func cppContainer(name string) formatter {
 	case "forward_list":
 		return forwardList
 	case "map", "multimap", "set", "multiset":
-		return func(r *reader, v value.Value) View { return ordered(r, v, r.payload(v, name)) }
+		return func(r *reader, v value.Value) View { return ordered(r, v, name) }
 	case "unordered_map", "unordered_multimap", "unordered_set", "unordered_multiset":
-		return func(r *reader, v value.Value) View { return unordered(r, v, r.payload(v, name)) }
+		return func(r *reader, v value.Value) View { return unordered(r, v, name) }
 	case "stack", "queue", "priority_queue":
 		return member("c")
 	}
@@ -161,29 +161,37 @@ func forwardList(r *reader, v value.Value) View {
 	return r.counted(r.linked(head, 0, 0), payload{value: r.argument(v, 0), header: r.word})
 }
 
-func ordered(r *reader, v value.Value, p payload) View {
+func ordered(r *reader, v value.Value, name string) View {
+	p := r.payload(v, name)
 	tree, gnu := implementation(v.Member("_M_t|__tree_"))
+	var root arch.Addr
+	var left, right uint64
 	if gnu { // A node is {colour, parent, left, right}.
-		p.header = 4 * r.word
-		return r.nodal(r.uint(tree.Member("_M_node_count")), r.tree(r.addr(tree.Member("_M_header", "_M_parent")), 2*r.word, 3*r.word), p)
+		root, left, right, p.header = r.addr(tree.Member("_M_header", "_M_parent")), 2*r.word, 3*r.word, 4*r.word
+	} else { // A node is {left, right, parent, colour}, and its value may use their padding.
+		root, left, right, p.header = arch.Addr(r.wordAt(tree.Member("__pair1_|__end_node_"), 0)), 0, r.word, 3*r.word+1
+		pointer := facts(tree.Type).related.Get(func() *dwarf.Type {
+			return cmp.Or(tree.Type.Plain().Nested("__node_pointer"), dwarf.VoidType)
+		})
+		if node := r.At(0, pointer.Plain().Elem()); node.Type.Size() > 0 && node.Has("__value_") {
+			p.start = node.OffsetOf(node.Member("__value_"))
+		}
 	}
-	p.header = 3*r.word + 1 // A node is {left, right, parent, colour}, and its value may use their padding.
-	pointer := facts(tree.Type).related.Get(func() *dwarf.Type {
-		return cmp.Or(tree.Type.Plain().Nested("__node_pointer"), dwarf.VoidType)
-	})
-	if node := r.At(0, pointer.Plain().Elem()); node.Type.Size() > 0 && node.Has("__value_") {
-		p.start = node.OffsetOf(node.Member("__value_"))
+	if !strings.Contains(name, "multi") {
+		p.seek = r.descent(root, left, right)
 	}
-	root := arch.Addr(r.wordAt(tree.Member("__pair1_|__end_node_"), 0))
-	return r.nodal(r.uint(first(tree.Member("__pair3_|__size_"))), r.tree(root, 0, r.word), p)
+	return r.nodal(r.uint(first(tree.Member("_M_node_count|__pair3_|__size_"))), r.tree(root, left, right), p)
 }
 
 // unordered follows the one list that runs through all of a hash table's buckets.
-func unordered(r *reader, v value.Value, p payload) View {
-	table := v.Member("_M_h|__table_")
+func unordered(r *reader, v value.Value, name string) View {
+	table, p := v.Member("_M_h|__table_"), r.payload(v, name)
 	p.header = r.word
 	if v.Has("__table_") {
 		p.header += r.word // libc++ keeps the hash before the value.
+	}
+	if !strings.Contains(name, "multi") {
+		p.seek = r.inBucket(table)
 	}
 	head := arch.Addr(r.wordAt(table.Member("_M_before_begin|__p1_|__first_node_"), 0))
 	return r.nodal(r.uint(first(table.Member("_M_element_count|__p2_|__size_"))), r.linked(head, 0, 0), p)

@@ -37,18 +37,17 @@ func glibHashTable(r *reader, v value.Value) View {
 		return small
 	}
 	const leastHash = 2 // 0 marks a slot that is unused, and 1 one whose entry was removed.
-	isSet := keys == values && count > 0
-	return r.walked(count, !isSet, func(yield func(Item) bool) {
-		for i, err := range r.occupied(hashes, size, 4, func(hash uint64) bool { return hash >= leastHash }) {
-			item := Item{Value: entry(keys, i, flags&bigKeys != 0, keyType)}
-			if err != nil {
-				item.Value.Err = err
-			} else if !isSet {
-				item = Item{Key: new(item.Value), Value: entry(values, i, flags&bigValues != 0, valueType)}
-			}
-			if !yield(item) {
-				return
-			}
+	full := r.occupied(hashes, size, 4, func(hash uint64) bool { return hash >= leastHash })
+	w := &walk[uint64]{reader: r, count: count, places: full, key: keyType, value: valueType}
+	if keys == values && count > 0 { // It is a set.
+		w.key, w.value = nil, keyType
+	}
+	w.read = func(i uint64) Item {
+		key := entry(keys, i, flags&bigKeys != 0, keyType)
+		if w.key == nil {
+			return Item{Value: key}
 		}
-	})
+		return Item{Key: &key, Value: entry(values, i, flags&bigValues != 0, valueType)}
+	}
+	return w.view()
 }

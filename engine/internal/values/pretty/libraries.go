@@ -2,6 +2,7 @@ package pretty
 
 import (
 	"cmp"
+	"iter"
 	"strings"
 
 	"cairn/engine/arch"
@@ -75,7 +76,7 @@ func (p payload) alignment() uint64 {
 }
 
 // occupied yields the indexes of those of a table's marks that pass a test. It reads them many at a time.
-func (r *reader) occupied(marks arch.Addr, count, width uint64, isFull func(mark uint64) bool) func(func(uint64, error) bool) {
+func (r *reader) occupied(marks arch.Addr, count, width uint64, isFull func(mark uint64) bool) iter.Seq2[uint64, error] {
 	const chunk = 1024
 	return func(yield func(uint64, error) bool) {
 		for start := uint64(0); start < count; start += chunk {

@@ -186,28 +186,29 @@ func qt6MultiHash(r *reader, data arch.Addr, size uint64, p payload) View {
 		r.fail(value.ErrNoMember)
 		return View{}
 	}
-	r.require(size <= MaxElements, "it claims %d elements", size)
 	chainAt := alignUp(p.key.Size(), r.word)
 	all := r.qt6Nodes(data, alignUp(chainAt+r.word, p.key.Alignment()))
-	return r.walked(size, true, func(yield func(Item) bool) {
+	type link struct{ node, chain arch.Addr }
+	w := &walk[link]{reader: r, count: size, key: p.key, value: p.value}
+	w.addresses = func(l link) (key, value arch.Addr) { return l.node, l.chain }
+	w.places = func(yield func(link, error) bool) {
 		for node, err := range all {
 			var first arch.Addr
 			if err == nil {
 				first, err = r.Memory.Pointer(node + arch.Addr(chainAt))
 			}
 			if err != nil {
-				yield(Item{Value: r.Missing(p.value, err)})
+				yield(link{}, err)
 				return
 			}
-			for link, err := range r.linked(first, 0, alignUp(p.value.Size(), r.word)) {
-				item := Item{Key: new(r.At(node, p.key)), Value: r.At(link, p.value)}
-				item.Value.Err = err
-				if !yield(item) {
+			for chain, err := range r.linked(first, 0, alignUp(p.value.Size(), r.word)) {
+				if !yield(link{node, chain}, err) {
 					return
 				}
 			}
 		}
-	})
+	}
+	return w.view()
 }
 
 // qt5Types are the names of QMetaType's first numbers.

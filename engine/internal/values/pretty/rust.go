@@ -1,6 +1,7 @@
 package pretty
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -142,26 +143,19 @@ func hashTable(r *reader, v value.Value) View {
 	buckets, count := r.uint(table.Member("bucket_mask"))+1, r.uint(table.Member("items"))
 	r.require(count <= buckets && buckets&(buckets-1) == 0, "it claims %d elements in %d buckets", count, buckets)
 	r.requireMapped(control, buckets, 1)
-	return r.walked(count, keyed, func(yield func(Item) bool) {
-		for i := range buckets {
-			mark, err := r.Memory.Uint(control+arch.Addr(i), 1)
-			if mark&0x80 != 0 {
-				continue
-			}
-			bucket := r.At(control-arch.Addr((i+1)*entry.Size()), entry)
-			bucket.Err = err
-			if !yield(entryOf(bucket.Member("__0"), bucket.Member("__1"), keyed)) {
-				return
-			}
-		}
-	})
-}
-
-func entryOf(key, mapped value.Value, keyed bool) Item {
-	if keyed {
-		return Item{Key: &key, Value: mapped}
+	pair := r.At(0, entry)
+	key, mapped := pair.Member("__0"), pair.Member("__1")
+	r.fail(cmp.Or(key.Err, mapped.Err))
+	w := &walk[uint64]{reader: r, count: count, places: r.occupied(control, buckets, 1, isFullSlot), key: key.Type, value: mapped.Type}
+	if !keyed {
+		w.key, w.value, mapped = nil, key.Type, key
 	}
-	return Item{Value: key}
+	size, keyAt, valueAt := entry.Size(), arch.Addr(pair.OffsetOf(key)), arch.Addr(pair.OffsetOf(mapped))
+	w.addresses = func(i uint64) (key, value arch.Addr) {
+		bucket := control - arch.Addr((i+1)*size)
+		return bucket + keyAt, bucket + valueAt
+	}
+	return w.view()
 }
 
 func bTree(r *reader, v value.Value) View {
@@ -170,8 +164,10 @@ func bTree(r *reader, v value.Value) View {
 		v = v.Member("map")
 	}
 	count := r.uint(v.Member("length"))
-	if count == 0 {
-		return r.walked(0, keyed, func(func(Item) bool) {})
+	if count == 0 && keyed {
+		return View{Shape: variable.Map}
+	} else if count == 0 {
+		return View{Shape: variable.Sequence}
 	}
 	root := v.Member("root").Variant()
 	r.require(root.Err != nil || root.Has("__0"), "it claims %d elements and has no root", count)
@@ -180,48 +176,88 @@ func bTree(r *reader, v value.Value) View {
 		return View{}
 	}
 	pointer, height := leaf(root.Member("__0", "node"), dwarf.Pointer), r.uint(root.Member("__0", "height"))
-	walk := bTreeWalk{reader: r, node: r.pointee(pointer), key: r.argument(v, 0), mapped: r.argument(v, 1), keyed: keyed}
-	r.require(height < maxTreeDepth && count <= MaxElements, "it claims %d elements in %d levels", count, height)
-	top := r.addr(pointer)
-	return r.walked(count, keyed, func(yield func(Item) bool) { walk.visit(top, height, visited{}, yield) })
+	r.require(height < maxTreeDepth, "it claims %d elements in %d levels", count, height)
+	node := r.At(0, r.pointee(pointer))
+	keys, values, length := node.Member("keys"), node.Member("vals"), node.Member("len")
+	r.fail(cmp.Or(keys.Err, values.Err, length.Err))
+	tree := bTreeNodes{reader: r, root: r.addr(pointer), height: height, length: length, children: alignUp(node.Type.Size(), r.word)}
+	tree.room, _ = keys.Type.Plain().Count()
+	w := &walk[slot]{reader: r, count: count, places: tree.all, key: r.argument(v, 0), value: r.argument(v, 1), seek: tree.seek}
+	keySize := w.key.Size()
+	if !keyed {
+		w.key, w.value, values = nil, w.key, keys
+	}
+	keysAt, valuesAt, valueSize := node.OffsetOf(keys), node.OffsetOf(values), w.value.Size()
+	w.addresses = func(s slot) (key, value arch.Addr) {
+		return s.node + arch.Addr(keysAt+s.index*keySize), s.node + arch.Addr(valuesAt+s.index*valueSize)
+	}
+	return w.view()
 }
 
-type bTreeWalk struct {
+// slot is the place of an entry in a B-tree.
+type slot struct {
+	node  arch.Addr
+	index uint64
+}
+
+// bTreeNodes is a tree's layout. An inner node is a leaf that is followed by the pointers to its children.
+type bTreeNodes struct {
 	*reader
-	node, key, mapped *dwarf.Type
-	keyed             bool
+	root                   arch.Addr
+	height, room, children uint64
+	length                 value.Value // That of a node at 0.
 }
 
-// visit yields a node's entries between those of its children, whose pointers follow the leaf's part.
-func (w bTreeWalk) visit(addr arch.Addr, height uint64, seen visited, yield func(Item) bool) bool {
-	node := w.At(addr, w.node)
-	keys := node.Member("keys")
-	room, _ := keys.Type.Plain().Count()
-	length, err := node.Member("len").Uint()
-	if err == nil && length > room {
-		err = fmt.Errorf("%w: a node claims %d entries", variable.ErrCorrupt, length)
+func (t bTreeNodes) entries(node arch.Addr) (uint64, error) {
+	length, err := t.length.Part(uint64(node), t.length.Type).Uint()
+	if err == nil && length > t.room {
+		return 0, fmt.Errorf("%w: a node claims %d entries", variable.ErrCorrupt, length)
 	}
-	if err == nil {
-		err = seen.visit(w.reader, addr)
-	}
+	return length, err
+}
+
+func (t bTreeNodes) child(s slot) (arch.Addr, error) {
+	return t.Memory.Pointer(s.node + arch.Addr(t.children+s.index*t.word))
+}
+
+func (t bTreeNodes) all(yield func(slot, error) bool) { t.visit(t.root, t.height, new(visited), yield) }
+
+// visit yields a node's entries between those of its children.
+func (t bTreeNodes) visit(node arch.Addr, height uint64, seen *visited, yield func(slot, error) bool) bool {
+	length, err := t.entries(node)
+	err = cmp.Or(err, seen.visit(node))
 	for i := uint64(0); err == nil && i <= length; i++ {
 		if height > 0 {
 			var child arch.Addr
-			child, err = w.Memory.Pointer(addr + arch.Addr(alignUp(w.node.Size(), w.word)+i*w.word))
+			child, err = t.child(slot{node, i})
 			if err != nil {
 				break
-			} else if !w.visit(child, height-1, seen, yield) {
+			} else if !t.visit(child, height-1, seen, yield) {
 				return false
 			}
 		}
-		if i < length && !yield(entryOf(keys.Part(i*w.key.Size(), w.key), node.Member("vals").Part(i*w.mapped.Size(), w.mapped), w.keyed)) {
+		if i < length && !yield(slot{node, i}, nil) {
 			return false
 		}
 	}
 	if err != nil {
-		yield(Item{Value: w.Missing(w.mapped, err)})
+		yield(slot{}, err)
 	}
 	return err == nil
+}
+
+func (t bTreeNodes) seek(_ *key, compare func(slot) order) (s slot, found bool) {
+	s.node = t.root
+	for range t.height + 1 {
+		length, _ := t.entries(s.node)
+		for s.index = 0; s.index < length && compare(s) != less; s.index++ {
+			if compare(s) == equal {
+				return s, true
+			}
+		}
+		s.node, _ = t.child(s) // Where that is missing, so are its entries.
+	}
+	return s, false
 }
 
 // counted reads an Rc or an Arc: two counts, and then the value, which may be unsized.

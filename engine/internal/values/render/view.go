@@ -44,6 +44,8 @@ type View[V any] struct {
 	// Items come from At if they can be had in any order, or else from Walk. An item with an error of damage ends a walk.
 	At   func(index uint64) Item[V]
 	Walk func(start uint64, yield func(Item[V]) bool)
+	// Search, if not nil, is a quick walk that leaves out items whose key, or else whose value, is not the one wanted.
+	Search func(wanted V, yield func(Item[V]) bool)
 
 	// Elements, if not nil, are the container among items that include others, such as its capacity.
 	Elements *View[V]
