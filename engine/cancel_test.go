@@ -30,10 +30,13 @@ func (i *interrupter) options() engine.Options {
 	}}
 }
 
+// withoutHints leaves out the local symbols, by which a global is found without the index of names.
+const withoutHints = "gcc -g -Wl,--discard-all"
+
 func TestACancelledSearchGivesUpItsIndex(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	i := &interrupter{task: "Indexing the names in sessions", do: cancel}
-	s := inspect.Open(t, lab.Crash(t, "bugs/sessions.c", "gcc -g").Core, i.options())
+	s := inspect.Open(t, lab.Crash(t, "bugs/sessions.c", withoutHints).Core, i.options())
 	frame := inspect.Frame(t, s.Threads(), "main")
 	if found := frame.FindGlobals(ctx, "last_log"); len(found) > 0 || i.told != 1 {
 		t.Errorf("after %d starts, it found %s", i.told, inspect.Listed(found))
@@ -45,7 +48,7 @@ func TestACancelledSearchGivesUpItsIndex(t *testing.T) {
 
 func TestCloseStopsAReadAndSpoilsNoOtherSnapshot(t *testing.T) {
 	i := &interrupter{task: "Indexing the names in sessions"}
-	s := inspect.Open(t, lab.Crash(t, "bugs/sessions.c", "gcc -g").Core, i.options())
+	s := inspect.Open(t, lab.Crash(t, "bugs/sessions.c", withoutHints).Core, i.options())
 	i.do = s.Close
 	other, err := s.Reload(s.Options())
 	if err != nil {

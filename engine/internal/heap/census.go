@@ -75,7 +75,7 @@ func (r *Reader) newCensus(ctx context.Context, sketch bool) (*Census, error) {
 
 // maySearch reports whether a module's debug information may be searched by name.
 func (c *Census) maySearch(m *module.Module) bool {
-	return m != nil && (!c.sketch || m.DWARF() != nil && m.DWARF().Size() <= dwarf.Large) && c.reader.Program.Index(c.ctx, m) == nil
+	return m != nil && m.DWARF() != nil && (!c.sketch || m.DWARF().Size() <= dwarf.Large)
 }
 
 func (c *Census) take(ctx context.Context) error {

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"debug/elf"
+	"runtime"
 	"slices"
 	"sort"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/memory"
@@ -49,7 +52,7 @@ type variable struct {
 	t      *dwarf.Type // Nil where it is not known.
 	thread *stack.Thread
 	frame  int            // It is -1 for one that is not a frame's.
-	object program.Object // Of a global whose type has not been looked for.
+	object program.Object // Of a global.
 }
 
 // threadStack is the memory that a thread has for its stack. What lies below its frames is left over from earlier calls.
@@ -164,22 +167,35 @@ func newGlobal(start arch.Addr, o program.Object, t *stack.Thread) *variable {
 	return &variable{Span: glibc.Span{Start: start, End: start + arch.Addr(o.Symbol.Size)}, name: name, thread: t, frame: -1, object: o}
 }
 
-// typeOf looks for a global's type only once it is known to point into the heap, and never in the C library and its kin.
-func (c *Census) typeOf(v *variable) *dwarf.Type {
+// typeGlobals finds the types of those globals that point into the heap. Each may be in another unit, so they are read side by side.
+func (c *Census) typeGlobals(ctx context.Context) {
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	seen := map[*variable]bool{nil: true}
+	for _, r := range c.roots {
+		if v := r.variable; !seen[v] && v.object.Module != nil && ctx.Err() == nil {
+			seen[v] = true
+			readers.Go(func() error { return c.reader.Read(func() { v.t = c.typeOfGlobal(v) }) })
+		}
+	}
+	_ = readers.Wait() // A file that has changed fails the census as a whole.
+}
+
+// typeOfGlobal never looks in the C library and its kin. It gives nil where it finds none.
+func (c *Census) typeOfGlobal(v *variable) *dwarf.Type {
 	switch o := v.object; {
-	case o.Module == nil || plumbing.IsLibrary(o.Module):
+	case plumbing.IsLibrary(o.Module):
 	case c.maySearch(o.Module):
-		if e := c.reader.Program.Described(o).Entry; e.Valid() {
-			v.t = e.Type()
+		if e := c.reader.Program.Described(c.ctx, o).Entry; e.Valid() {
+			return e.Type()
 		}
 	case len(c.reader.Threads) > 0 && c.reader.Threads[0].Len() > 0: // The unit that crashed declares those that it uses.
 		crashed := c.reader.Threads[0].Stack()
 		if _, global, found := crashed.Frame(crashed.Focus(0)).Global(v.Start); found {
-			v.t = global.Type
+			return global.Type
 		}
 	}
-	v.object = program.Object{}
-	return v.t
+	return nil
 }
 
 // addValue adds a pointer that is not in memory, if it leads into the heap.

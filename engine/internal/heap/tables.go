@@ -64,8 +64,8 @@ func (t *tables) classAt(table arch.Addr) *class {
 	}
 	var definition *dwarf.Type
 	// The library's own would need its debug information.
-	if (!strings.HasPrefix(name, "std::") || isMadeShared(name)) && t.maySearch(t.reader.Modules.At(table)) {
-		definition = t.reader.Program.ClassWithTable(table, name)
+	if m := t.reader.Modules.At(table); (!strings.HasPrefix(name, "std::") || isMadeShared(name)) && t.maySearch(m) {
+		definition = t.reader.Program.ClassWithTable(t.ctx, m, table, name)
 	}
 	if arguments := names.Arguments(name); isMadeShared(name) && len(arguments) > 0 {
 		name = "std::make_shared<" + arguments[0] + ">"
@@ -99,9 +99,8 @@ func (t *tables) classOfTable(table arch.Addr) string {
 	}
 	kindOfInfo, _, _ := space.CString(space.Field(space.Field(space.Field(info, 0), -1), 1), longest)
 	mangled, whole, _ := space.CString(space.Field(info, 1), longest)
-	symbol := "_ZTV" + strings.TrimPrefix(mangled, "*")
-	if !whole || !strings.HasSuffix(kindOfInfo, "class_type_infoE") || names.Demangle(symbol) == symbol {
+	if !whole || !strings.HasSuffix(kindOfInfo, "class_type_infoE") {
 		return ""
 	}
-	return names.ClassOfTable(symbol)
+	return names.TypeOfInfo(mangled)
 }

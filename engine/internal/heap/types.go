@@ -72,7 +72,8 @@ func isContainer(t *dwarf.Type) bool {
 // pointerIn finds the pointer at an offset in a type. If path is not nil it gets the way there, without the library's private members.
 func (c *Census) pointerIn(t *dwarf.Type, offset uint64, path *strings.Builder) (found declared) {
 	for depth := 0; t != nil && depth < dwarf.MaxNesting; depth++ {
-		switch t = t.Plain(); t.Kind {
+		t = t.Plain()
+		switch t.Kind {
 		case dwarf.Pointer, dwarf.Reference:
 			if offset == 0 {
 				found.pointee = t.Elem()
@@ -175,7 +176,7 @@ func (c *Census) newLead(d declared) *lead {
 	}
 	t := d.pointee.Plain()
 	if t.Incomplete && t.Entry.Name() != "" && c.maySearch(c.reader.Program.ModuleOf(t.Entry)) {
-		t, _ = c.reader.Program.Definition(t)
+		t, _ = c.reader.Program.Define(c.ctx, t)
 	}
 	// An object with a virtual table has been known by that.
 	if t == nil || t.Size() == 0 || t.Kind == dwarf.Void || t.Kind == dwarf.Procedure || t.Kind == dwarf.Struct && t.Polymorphic() {
@@ -248,6 +249,7 @@ func (c *Census) follow(l *lead, e edge) bool {
 
 // inferTypes spreads the types of variables, and then those that virtual tables gave, along the pointers that they declare.
 func (c *Census) inferTypes(ctx context.Context) {
+	c.typeGlobals(ctx)
 	var pending []uint32
 	spread := func(id uint32) {
 		for pending = append(pending, id); len(pending) > 0; {
@@ -261,7 +263,7 @@ func (c *Census) inferTypes(ctx context.Context) {
 		}
 	}
 	for _, r := range c.roots {
-		if v := r.variable; v != nil && ctx.Err() == nil && c.follow(c.leadOf(c.pointerIn(c.typeOf(v), uint64(r.at-v.Start), nil)), r.edge) {
+		if v := r.variable; v != nil && ctx.Err() == nil && c.follow(c.leadOf(c.pointerIn(v.t, uint64(r.at-v.Start), nil)), r.edge) {
 			spread(r.to)
 		}
 	}

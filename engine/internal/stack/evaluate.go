@@ -125,10 +125,11 @@ func (f Frame) FindGlobals(ctx context.Context, text string) (shown []variable.V
 	}
 	seen := map[location]bool{}
 	for name, object := range s.program().Variables(strings.TrimSpace(text), s.module) {
-		if ctx.Err() != nil || len(shown) == MaxFound || s.program().Index(ctx, object.Module) != nil {
+		object = s.program().Described(ctx, object)
+		if ctx.Err() != nil || len(shown) == MaxFound {
 			break
 		}
-		v := f.show(name, s.object(s.program().Described(object), dwarf.VoidType))
+		v := f.show(name, s.object(object, dwarf.VoidType))
 		if at := (location{v.Address, name}); !seen[at] {
 			shown, seen[at] = append(shown, v), true
 		}

@@ -85,7 +85,7 @@ func (s *scope) global(q program.Query) (v value.Value, t *dwarf.Type, found boo
 			return v, e.AsType(), true
 		case e.IsType() && e.Unit.IsCPlusPlus(): // There a namesake is too rare to be worth a search of more than symbols.
 			if symbol := s.program().Symbol(q.Name, q.Home); symbol.Module != nil && !plumbing.IsLibrary(symbol.Module) {
-				return s.named(s.program().Described(symbol)), nil, true
+				return s.named(s.program().Described(s.program().Context, symbol)), nil, true
 			}
 			return v, cmp.Or(t, e.AsType()), true
 		case ownType && plumbing.IsLibrary(o.Module):

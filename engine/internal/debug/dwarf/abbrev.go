@@ -80,7 +80,8 @@ func (r *abbrevReader) read(d *Data, key abbrevKey, last uint64) *abbrevTable {
 			case code == uint64(len(t.dense))+1:
 				t.dense, r.fields = append(t.dense, a), fields
 			default:
-				if a.fields = slices.Clone(a.fields); t.sparse == nil {
+				a.fields = slices.Clone(a.fields)
+				if t.sparse == nil {
 					t.sparse = map[uint64]*abbrev{}
 				}
 				t.sparse[code] = new(a)
@@ -111,7 +112,8 @@ func readAbbrev(c *binread.Cursor, enc encoding, all []field) (abbrev, []field) 
 			if f.attr == dwarf.AttrSibling && f.form == formRef4 {
 				a.sibling = a.size
 			}
-			if a.size += int32(f.size); f.size < 0 {
+			a.size += int32(f.size)
+			if f.size < 0 {
 				a.size = -1
 			}
 		}

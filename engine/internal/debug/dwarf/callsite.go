@@ -42,7 +42,8 @@ func (f *Function) CallSites() []*CallSite {
 func (f *Function) callsBeneath(top Entry) (calls []*CallSite) {
 	within := []Entry{f.Entry} // By depth.
 	top.descendants(func(e Entry, depth int) bool {
-		if within = append(within[:depth], within[depth-1]); e.Tag() == dwarf.TagInlinedSubroutine {
+		within = append(within[:depth], within[depth-1])
+		if e.Tag() == dwarf.TagInlinedSubroutine {
 			within[depth] = e
 		}
 		if e.Tag() == dwarf.TagCallSite || e.Tag() == tagGNUCallSite {

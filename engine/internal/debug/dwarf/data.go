@@ -14,6 +14,7 @@ import (
 
 	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/base/lazy"
+	"cairn/engine/internal/image/cache"
 	"cairn/engine/internal/image/objfile"
 )
 
@@ -53,6 +54,10 @@ type Data struct {
 	unlisted   func() addressIndex // The other units, from their roots.
 	signatures func() map[uint64]unitPlace
 	packaged   func() map[uint64]contribution
+	nameTables func() []nameTable
+	gdbIndex   func() gdbIndex
+	cached     func() nameIndex // Nil unless the cache has it.
+	mentioned  lazy.Map[string, bool]
 	approached atomic.Uint64 // An offset up to which the units have been inflated.
 
 	indexing sync.Mutex
@@ -93,6 +98,9 @@ func newData(file *objfile.File, suffix string, main *Data) *Data {
 	d.unlisted = sync.OnceValue(d.readRoots)
 	d.signatures = sync.OnceValue(d.readSignatures)
 	d.packaged = sync.OnceValue(d.readPackageIndex)
+	d.nameTables = sync.OnceValue(d.readNameTables)
+	d.gdbIndex = sync.OnceValue(d.readGDBIndex)
+	d.cached = sync.OnceValue(func() nameIndex { return cache.Load(d.file.CacheKey(indexKey)) })
 	return d
 }
 
@@ -161,15 +169,13 @@ func (d *Data) counted(s *objfile.Section, offset uint64) (contents binread.Curs
 }
 
 func (d *Data) openSupplement() *Data {
-	path, id := d.file.SupplementLink()
-	standard, checksum := standardSupplement(d.file)
-	path = cmp.Or(path, standard)
+	path, id, checksum := supplementLink(d.file)
 	if path == "" || d.links == nil {
 		return nil
 	}
 	file, err := d.links.Supplement(path, id)
 	if err == nil && id == "" {
-		if _, found := standardSupplement(file); found != checksum {
+		if _, _, found := supplementLink(file); found != checksum {
 			err = errors.New("the file there belongs to another build")
 		}
 	}
@@ -180,10 +186,11 @@ func (d *Data) openSupplement() *Data {
 	return newData(file, "", d)
 }
 
-// standardSupplement reads .debug_sup, which is what DWARF 5 made of dwz's link.
-func standardSupplement(file *objfile.File) (path, checksum string) {
+// supplementLink reads dwz's link, which has a build ID, or else what DWARF 5 made of it, which has a checksum.
+func supplementLink(file *objfile.File) (path, buildID, checksum string) {
+	path, buildID = file.SupplementLink()
 	data, _ := file.Section(".debug_sup").Bytes()
 	c := binread.New(data, file.Arch.Format)
 	c.Skip(3) // version, is_supplementary
-	return c.CString(), string(c.CountedULEB())
+	return cmp.Or(path, c.CString()), buildID, string(c.CountedULEB())
 }

@@ -88,7 +88,8 @@ func (u *Unit) readField(c *binread.Cursor, f *field) Attr {
 		a.number = c.ULEB()
 	case formIndirect:
 		actual := field{form: form(c.ULEB())}
-		if actual.size = u.sizeOf(actual.form); actual.form != formIndirect {
+		actual.size = u.sizeOf(actual.form)
+		if actual.form != formIndirect {
 			return u.readField(c, &actual)
 		}
 		fallthrough

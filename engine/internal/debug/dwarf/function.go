@@ -200,16 +200,11 @@ func (f *Function) HasOwnConvention() bool {
 // KeepsOldRegisters reports whether gcc describes parameters that it removed from this clone as if they were still passed.
 // Such a one is said to be a register's value on entry even at the first instruction, where any other is just in its register.
 func (f *Function) KeepsOldRegisters() bool {
-	return f.stale.Get(func() (stale bool) {
-		for _, parameter := range f.Parameters() {
-			first := true
-			parameter.Location().Locations(func(l Location) {
-				if first && (l.Low == f.Start || l.Contains(f.Start)) {
-					stale, first = stale || expr.Reads(l.Program, f.Unit.data.file.Arch).OnEntry, false
-				}
-			})
-		}
-		return stale && f.Unit.ByGCC()
+	return f.stale.Get(func() bool {
+		return f.Unit.ByGCC() && slices.ContainsFunc(f.Parameters(), func(parameter Entry) bool {
+			first, _ := parameter.Location().LocationOnEntry(f.Start)
+			return expr.Reads(first.Program, f.Unit.data.file.Arch).OnEntry
+		})
 	})
 }
 

@@ -85,7 +85,7 @@ func mayHold(scopes []Scope, line Line) bool {
 
 // isLocal reports whether a function is declared within another, or may be: gcc moves some closures' types to the top.
 func (e Entry) isLocal() bool {
-	for outer := e.Declaration().Parent(); outer.Valid(); outer = outer.Parent() {
+	for outer := range e.enclosing {
 		if outer.Tag() == dwarf.TagSubprogram || outer.IsAggregate() && outer.Name() == "" {
 			return true
 		}

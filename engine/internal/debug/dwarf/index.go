@@ -1,9 +1,12 @@
 package dwarf
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"debug/dwarf"
 	"encoding/binary"
+	"fmt"
 	"hash/crc32"
 	"runtime"
 	"slices"
@@ -51,9 +54,71 @@ func (d *Data) unitIn(ref unitRef) *Unit {
 	return nil
 }
 
+// Index reads all units, or the cache, so that names can be looked up in them.
+// If ctx ends first, the next call begins again.
+func (d *Data) Index(ctx context.Context) error {
+	d.indexing.Lock()
+	defer d.indexing.Unlock()
+	if !d.IsIndexed() {
+		index, err := d.loadNames(ctx)
+		if err != nil {
+			return err
+		}
+		d.names.Store(&index)
+	}
+	return nil
+}
+
+// IsIndexed reports whether Index has nothing left to do.
+func (d *Data) IsIndexed() bool { return d.names.Load() != nil }
+
+// IsSlowToIndex reports whether the next search by name would have to read all of a large file's units.
+func (d *Data) IsSlowToIndex() bool {
+	return d.Size() > Large && !d.IsIndexed() && d.cached() == nil
+}
+
+// MayMention is false if no string of the tables ends in a name, which takes far less time to tell than to index all units.
+// Compilers put all names there but the shortest, unless they are told not to.
+func (d *Data) MayMention(name string) bool {
+	const longestInPlace = 7
+	if len(name) <= longestInPlace || d.supplement() != nil {
+		return true
+	}
+	return d.mentioned.Get(name, func() bool {
+		key := ""
+		if d.file.BuildID() != "" {
+			key = d.file.CacheKey(fmt.Sprintf(".lacks-%x", sha256.Sum256([]byte(name))))
+		}
+		if cache.Load(key) != nil {
+			return false
+		}
+		mentioned := d.stringsHave(name)
+		if !mentioned {
+			cache.Store(key, []byte{0})
+		}
+		return mentioned
+	})
+}
+
+// stringsHave looks for a name by itself, or before its template arguments.
+func (d *Data) stringsHave(name string) bool {
+	const piece = 1 << 20
+	var data []byte
+	for offset := uint64(0); offset < d.str.Size(); offset += piece {
+		var err error
+		data, err = d.str.Borrow(offset, piece+uint64(len(name)), data)
+		if err != nil || bytes.Contains(data, []byte(name+"\x00")) || bytes.Contains(data, []byte(name+"<")) {
+			return true
+		}
+	}
+	return d.str.Size() == 0
+}
+
+// indexKey changes with what the index holds.
+const indexKey = ".names2"
+
 func (d *Data) loadNames(ctx context.Context) (nameIndex, error) {
-	key := d.file.CacheKey(".names2")
-	if cached := cache.Load(key); cached != nil {
+	if cached := d.cached(); cached != nil {
 		return cached, nil
 	}
 	const mostWorkers = 4
@@ -76,7 +141,7 @@ func (d *Data) loadNames(ctx context.Context) (nameIndex, error) {
 	}
 	index := joinIndex(workers)
 	if d.Size() > 1<<20 && len(d.Problems()) == 0 { // With a part missing, the index would outlast the lack.
-		cache.Store(key, index)
+		cache.Store(d.file.CacheKey(indexKey), index)
 	}
 	return index, nil
 }

@@ -1,7 +1,6 @@
 package dwarf
 
 import (
-	"cmp"
 	"debug/dwarf"
 
 	"cairn/engine/internal/image/objfile"
@@ -13,9 +12,8 @@ func (d *Data) SupplementFile() (file *objfile.File, path string) {
 	if supplement == nil {
 		return nil, ""
 	}
-	path, _ = d.file.SupplementLink()
-	standard, _ := standardSupplement(d.file)
-	return supplement.file, cmp.Or(path, standard)
+	path, _, _ = supplementLink(d.file)
+	return supplement.file, path
 }
 
 // SplitFile is a .dwo or .dwp file, with what the first of its skeletons records of it.

@@ -86,7 +86,7 @@ func (u *Unit) TypeDeclared(name string) *Type {
 
 // InlineNamespaces lists the namespaces around the entry whose members need no qualifier.
 func (e Entry) InlineNamespaces() (inline []string) {
-	for outer, hops := e.Declaration().Parent(), 0; outer.Valid() && hops < MaxNesting; outer, hops = outer.Parent(), hops+1 {
+	for outer := range e.enclosing {
 		if outer.Tag() == dwarf.TagNamespace && outer.Attr(dwarf.AttrExportSymbols).Flag() {
 			inline = append(inline, outer.Name())
 		}
@@ -142,7 +142,7 @@ func (u *Unit) called(name string, wanted func(Entry) bool) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		parts := names.Split(name)
 		for _, e := range u.lookup(parts[max(len(parts)-MaxNesting, 0):]) {
-			if wanted(e) && e.isCalled(name) && !yield(e) {
+			if wanted(e) && e.IsCalled(name) && !yield(e) {
 				return
 			}
 		}
@@ -170,8 +170,8 @@ func (u *Unit) lookup(parts []string) (found []Entry) {
 	return found
 }
 
-// isCalled reports whether name is the entry's. An enumerator answers with its enumeration's name or without.
-func (e Entry) isCalled(name string) bool {
+// IsCalled reports whether name is the entry's. An enumerator answers with its enumeration's name or without.
+func (e Entry) IsCalled(name string) bool {
 	own := e.QualifiedName()
 	if e.Tag() == dwarf.TagEnumerator && !names.Same(own, name) {
 		parts := names.Split(own)
@@ -182,7 +182,7 @@ func (e Entry) isCalled(name string) bool {
 
 // seenFromOutside takes the anonymous and inline namespaces out of the entry's qualified name, as their members need no qualifier.
 func (e Entry) seenFromOutside(name string) string {
-	for outer, hops := e.Declaration().Parent(), 0; outer.Valid() && hops < MaxNesting; outer, hops = outer.Parent(), hops+1 {
+	for outer := range e.enclosing {
 		if outer.Tag() == dwarf.TagNamespace && (outer.Name() == "" || outer.Attr(dwarf.AttrExportSymbols).Flag()) {
 			qualifier := outer.QualifiedName()
 			parts := names.Split(qualifier)
@@ -203,7 +203,7 @@ func (d *Data) Lookup(name string, exact bool) iter.Seq[Entry] {
 	if !exact { // Typedefs within classes are not indexed, so their class is tried too.
 		keys = append(keys, names.Stem(last), []byte(parts[max(len(parts)-2, 0)]))
 	}
-	return d.inUnitsWith(func(u *Unit) iter.Seq[Entry] { return u.Lookup(name) }, keys...)
+	return InEach(d.unitsWith(keys...), func(u *Unit) iter.Seq[Entry] { return u.Lookup(name) })
 }
 
 // Definitions yields the unit's definitions of a struct that another entry declares. Unlike Lookup it
@@ -265,22 +265,23 @@ func (u *Unit) WithStem(stem string) iter.Seq[Entry] {
 
 // WithStem is Unit.WithStem for all units.
 func (d *Data) WithStem(stem string) iter.Seq[Entry] {
-	return d.inUnitsWith(func(u *Unit) iter.Seq[Entry] { return u.WithStem(stem) }, []byte(stem))
+	return InEach(d.UnitsWithStem(stem), func(u *Unit) iter.Seq[Entry] { return u.WithStem(stem) })
 }
 
-// inUnitsWith searches the units that the index gives for each key in turn.
-func (d *Data) inUnitsWith(search func(*Unit) iter.Seq[Entry], keys ...[]byte) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) {
+// UnitsWithStem yields the units that may define something under a name that has no scope and no template arguments.
+func (d *Data) UnitsWithStem(stem string) iter.Seq[*Unit] { return d.unitsWith([]byte(stem)) }
+
+// unitsWith yields the units that the index gives for each key in turn.
+func (d *Data) unitsWith(keys ...[]byte) iter.Seq[*Unit] {
+	return func(yield func(*Unit) bool) {
 		_ = d.Index(context.Background()) // Only a context stops it.
 		seen := map[*Unit]bool{nil: true}
 		for _, key := range keys {
 			for _, ref := range d.names.Load().unitsWith(key) {
 				if u := d.unitIn(ref); !seen[u] {
 					seen[u] = true
-					for e := range search(u) {
-						if !yield(e) {
-							return
-						}
+					if !yield(u) {
+						return
 					}
 				}
 			}
@@ -288,23 +289,32 @@ func (d *Data) inUnitsWith(search func(*Unit) iter.Seq[Entry], keys ...[]byte) i
 	}
 }
 
-// Index reads all units, or the cache, so that names can be looked up in them.
-// If ctx ends first, the next call begins again.
-func (d *Data) Index(ctx context.Context) error {
-	d.indexing.Lock()
-	defer d.indexing.Unlock()
-	if d.names.Load() == nil {
-		index, err := d.loadNames(ctx)
-		if err != nil {
-			return err
+// InEach yields what a search finds in each of some units.
+func InEach(units iter.Seq[*Unit], search func(*Unit) iter.Seq[Entry]) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		for u := range units {
+			for e := range search(u) {
+				if !yield(e) {
+					return
+				}
+			}
 		}
-		d.names.Store(&index)
 	}
-	return nil
 }
 
-// IsIndexed reports whether Index has nothing left to do.
-func (d *Data) IsIndexed() bool { return d.names.Load() != nil }
+// HasNamespace reports whether the unit, which may be nil, has a namespace with a qualified name.
+func (u *Unit) HasNamespace(name string) bool {
+	if u == nil {
+		return false
+	}
+	own := names.Own(name)
+	for e := range u.TopEntries() {
+		if e.isNamespace() && e.Name() == own && e.QualifiedName() == name {
+			return true
+		}
+	}
+	return false
+}
 
 // DefinitionInUnit finds where the unit that declares a static member or a global also defines it.
 func (e Entry) DefinitionInUnit() Entry {

@@ -66,6 +66,13 @@ func (e Entry) Parent() Entry {
 	return e.parentWithin(e.Unit.entryAt(uint64(o.offsets[i])))
 }
 
+// enclosing yields the scopes that e is declared in, from the innermost out.
+func (e Entry) enclosing(yield func(Entry) bool) {
+	for outer, hops := e.Declaration().Parent(), 0; outer.Valid() && hops < MaxNesting && yield(outer); hops++ {
+		outer = outer.Parent()
+	}
+}
+
 // parentWithin finds an entry's parent in one pass from an entry above it. Damage can nest a whole unit, and a pass for each level would never end.
 func (e Entry) parentWithin(above Entry) Entry {
 	u, open := e.Unit, append(make([]Entry, 0, 8), above)

@@ -40,7 +40,8 @@ func (s *infoSection) pass(ctx context.Context, visitors ...func(*Unit)) {
 		if s.data.damaged("a unit", err) {
 			return
 		}
-		if ready <- (passing{h, bytes}); h.offset-shed >= 1<<20 && !s.IsCompressed() {
+		ready <- passing{h, bytes}
+		if h.offset-shed >= 1<<20 && !s.IsCompressed() {
 			behind, _ := s.Range(shed-min(shed, 1<<20), h.offset-shed+min(shed, 1<<20)) // The visitors lag behind.
 			mapfile.Shed(behind)
 			shed = h.offset

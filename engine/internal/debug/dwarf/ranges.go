@@ -83,6 +83,16 @@ func (a Attr) LocationAt(addr objfile.Addr) (best Location, found bool) {
 	return best, found
 }
 
+// LocationOnEntry picks the first location at a function's start, which may hold for no instruction at all.
+func (a Attr) LocationOnEntry(start objfile.Addr) (first Location, found bool) {
+	a.Locations(func(l Location) {
+		if !found && (l.Low == start || l.Contains(start)) {
+			first, found = l, true
+		}
+	})
+	return first, found
+}
+
 // The kinds of entry in a location list (DWARF 5, table 7.10). Range lists lack listDefault.
 const (
 	listEnd = iota

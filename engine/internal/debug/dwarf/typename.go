@@ -34,7 +34,8 @@ func (t *Type) Name() string {
 
 // declare wraps a declarator in the type, from the inside out as C has it.
 func (t *Type) declare(inner string, steps *int) string {
-	if *steps--; *steps < 0 {
+	*steps--
+	if *steps < 0 {
 		return "?"
 	}
 	tag := t.Entry.Tag()
@@ -130,7 +131,8 @@ func spaced(name, inner string) string {
 
 // declareRust names a Rust type. rustc names all but arrays and some pointers.
 func (t *Type) declareRust(steps *int) string {
-	switch *steps--; {
+	*steps--
+	switch {
 	case *steps < 0:
 		return "?"
 	case t.Kind == Array:

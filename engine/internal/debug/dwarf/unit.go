@@ -46,6 +46,7 @@ type Unit struct {
 	lines     lazy.Value[*lineTable]
 	macros    lazy.Value[*macroTable]
 	defined   lazy.Value[map[Entry]Entry]
+	stored    lazy.Value[map[Storage][]Entry]
 	byName    lazy.Value[map[string][]Entry]
 	functions lazy.Map[uint32, *Function]
 	types     lazy.Map[uint32, *Type]
@@ -76,13 +77,14 @@ func (u *Unit) readRoot() *Unit {
 
 // entryInFile follows a reference that counts from the start of .debug_info.
 func (u *Unit) entryInFile(offset uint64) Entry {
-	section := u.section
-	if section.onlyTypes {
-		section = u.data.info[0]
-	} else if offset += u.share.info; offset >= u.offset && offset < u.end {
+	if u.section.onlyTypes {
+		return u.data.info[0].entryAt(offset, u.skeleton, u.share)
+	}
+	offset += u.share.info
+	if offset >= u.offset && offset < u.end {
 		return u.entryAt(offset - u.offset)
 	}
-	return section.entryAt(offset, u.skeleton, u.share)
+	return u.section.entryAt(offset, u.skeleton, u.share)
 }
 
 // Resolve finds the entry that an expression refers to.

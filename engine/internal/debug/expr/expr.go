@@ -216,6 +216,13 @@ func StaticAddress(p Program, a *arch.Arch) (objfile.Addr, bool) {
 	return objfile.Addr(op.a), op.code == opAddr && !d.More() && d.Err() == nil
 }
 
+// ThreadLocalOffset reports whether a program is just an offset among a thread's variables, and which.
+func ThreadLocalOffset(p Program, a *arch.Arch) (objfile.Addr, bool) {
+	d := newDecoder(p, a)
+	op := d.next()
+	return objfile.Addr(op.a), (op.code == opConstu || op.code == opAddr) && d.next().code == opFormTLSAddress && !d.More()
+}
+
 // Constant reports whether a program is just a number, and which.
 func Constant(p Program, a *arch.Arch) (uint64, bool) {
 	d := newDecoder(p, a)

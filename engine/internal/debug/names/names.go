@@ -3,10 +3,8 @@ package names
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/ianlancetaylor/demangle"
 )
@@ -125,10 +123,18 @@ func Arguments(name string) []string {
 // Same reports whether two names are one, though gcc, clang and the demangler each spell template arguments their own way.
 func Same(a, b string) bool { return a == b || canonical(a) == canonical(b) }
 
-var literalDress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\([^()]*\))?(-?\d+)[uUlL]*$`) })
-
 // Numeral takes the cast and the suffix off a template argument that is a whole number, and leaves any other as it is.
-func Numeral(argument string) string { return literalDress().ReplaceAllString(argument, "$1") }
+func Numeral(argument string) string {
+	number := argument
+	if cast, rest, closed := strings.Cut(argument, ")"); closed && strings.LastIndexByte(cast, '(') == 0 {
+		number = rest
+	}
+	number = strings.TrimRight(number, "uUlL")
+	if digits := strings.TrimPrefix(number, "-"); digits == "" || strings.Trim(digits, "0123456789") != "" {
+		return argument
+	}
+	return number
+}
 
 func canonical(name string) string {
 	return strings.ReplaceAll(rewrite(Short(name), func(head string, arguments []string) string {
@@ -200,6 +206,14 @@ func (r *rewriter) arguments(depth int) (arguments []string) {
 		}
 	}
 	return slices.DeleteFunc(arguments, func(argument string) bool { return argument == "" })
+}
+
+// TypeOfInfo gives the type whose mangled name a std::type_info has, or "". gcc puts a * before the name of one that is private to a unit.
+func TypeOfInfo(mangled string) string {
+	if name, demangled := strings.CutPrefix(Demangle("_ZTS"+strings.TrimPrefix(mangled, "*")), "typeinfo name for "); demangled {
+		return name
+	}
+	return ""
 }
 
 // ClassOfTable gives the class that the symbol of a virtual table belongs to.

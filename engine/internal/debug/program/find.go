@@ -4,7 +4,9 @@ import (
 	"debug/elf"
 	"iter"
 	"slices"
+	"strings"
 
+	"cairn/engine/internal/base/lazy"
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/debug/plumbing"
@@ -31,16 +33,32 @@ func (p *Program) Find(q Query) iter.Seq[Object] {
 		if q.Unit != nil && !p.inUnit(q, yield) {
 			return
 		}
-		for _, group := range p.groups(q) {
-			for _, global := range []bool{true, false} {
+		s := &search{Program: p, Query: q, groups: p.groups(q), yield: yield}
+		for _, group := range s.groups {
+			for _, step := range []func(*module.Module) bool{s.exported, s.globals, s.rest} {
 				for _, m := range group {
-					if !p.inModule(q, m, global, yield) {
+					if !step(m) {
 						return
 					}
 				}
 			}
 		}
+		for _, m := range s.postponed {
+			if !s.indexed(m, true) || !s.indexed(m, false) {
+				return
+			}
+		}
 	}
+}
+
+// search is one query on its way through the modules. Its steps report whether it is to go on.
+type search struct {
+	*Program
+	Query
+	groups    [4][]*module.Module
+	yield     func(Object) bool
+	inLibrary lazy.Value[bool]
+	postponed []*module.Module
 }
 
 // groups parts the modules into the program's own and the system's: those that share the asker's namespace, then those that do not.
@@ -91,7 +109,7 @@ func (p *Program) inUnit(q Query, yield func(Object) bool) bool {
 
 // placed finds the entry in which link-time optimisation has given a static its place. If there is none, it was optimised away.
 func (p *Program) placed(static dwarf.Entry, m *module.Module) dwarf.Entry {
-	for e := range p.Lookup(m, static.QualifiedName(), true) {
+	for e := range p.lookup(p.Context, m, static.QualifiedName(), true) {
 		if e.Declaration() == static.Declaration() {
 			return e
 		}
@@ -99,27 +117,112 @@ func (p *Program) placed(static dwarf.Entry, m *module.Module) dwarf.Entry {
 	return static
 }
 
-// inModule yields either a module's globals of a name, or the rest.
-func (p *Program) inModule(q Query, m *module.Module, global bool, yield func(Object) bool) bool {
-	exports := !q.OnlyType && p.mayDefine(m, q.Home, names.Own(q.Name))
-	if global && !exports {
+func (s *search) exports(m *module.Module) bool {
+	return !s.OnlyType && s.mayDefine(m, s.Home, names.Own(s.Name))
+}
+
+// exported yields the global that a module may export, if its symbol leads to it.
+func (s *search) exported(m *module.Module) bool { return !s.exports(m) || s.bySymbol(m) }
+
+// globals yields all that a module may export.
+func (s *search) globals(m *module.Module) bool {
+	return !s.exports(m) || s.byHints(m) && (s.postpones(m) || s.indexed(m, true)) && s.bare(m, true)
+}
+
+// rest yields a module's statics and types, and the globals that it keeps to itself.
+func (s *search) rest(m *module.Module) bool {
+	if !s.exports(m) && (!s.OnlyType && !s.bySymbol(m) || !s.byHints(m)) {
+		return false
+	}
+	return (s.postpones(m) || s.indexed(m, false)) && s.bare(m, false)
+}
+
+// bySymbol yields the nearest candidate that has a symbol, if that is a global's and its entry can be found without the index.
+func (s *search) bySymbol(m *module.Module) bool {
+	if s.DWARF(m) == nil {
 		return true
 	}
-	for _, name := range q.Candidates {
-		for e := range p.Lookup(m, name, false) {
+	for _, name := range s.Candidates {
+		symbols := symbolsCalled(m, name)
+		for _, symbol := range symbols[:min(len(symbols), maxHints)] {
+			e := s.describedByHints(Object{Module: m, Symbol: symbol}).Entry
+			if symbol.Type == elf.STT_FUNC {
+				if f := s.CodeAt(m.Bias.ToProcess(symbol.Addr)).Function; f.Function != nil {
+					e = f.Entry
+				}
+			}
+			if e.Valid() && e.IsExternal() && e.IsCalled(name) {
+				return s.yield(Object{Module: m, Entry: e})
+			}
+		}
+		if len(symbols) > 0 {
+			break
+		}
+	}
+	return true
+}
+
+// byHints yields a type that its methods or the module's own tables of names lead to. Those need not have all types,
+// so it stops at a namespace that may have a nearer one, unless the name has a scope of its own.
+func (s *search) byHints(m *module.Module) bool {
+	if s.DWARF(m) == nil {
+		return true
+	}
+	for _, name := range s.Candidates {
+		if strings.Contains(name, "(anonymous namespace)") {
+			continue
+		}
+		if t := s.hintedType(m, name); t != nil {
+			return !s.OnlyType && !isClass(t) || s.yield(Object{Module: m, Entry: t.Entry})
+		}
+		if scope, within := strings.CutSuffix(name, "::"+s.Name); within && len(names.Split(s.Name)) == 1 && s.Unit.HasNamespace(scope) {
+			break
+		}
+	}
+	return true
+}
+
+// postpones puts a large module last if its strings lack a name that a system library has, which spares indexing it.
+func (s *search) postpones(m *module.Module) bool {
+	data := s.DWARF(m)
+	if s.OnlyType || data == nil || plumbing.IsLibrary(m) || !data.IsSlowToIndex() {
+		return false
+	}
+	inLibrary := s.inLibrary.Get(func() bool {
+		return slices.ContainsFunc(s.groups[1], func(library *module.Module) bool { return len(symbolsCalled(library, s.Name)) > 0 })
+	})
+	if !inLibrary || data.MayMention(names.Own(s.Name)) {
+		return false
+	}
+	if !slices.Contains(s.postponed, m) {
+		s.postponed = append(s.postponed, m)
+	}
+	return true
+}
+
+// indexed yields either the globals that a module's index of names has, or the rest.
+func (s *search) indexed(m *module.Module, global bool) bool {
+	exports := s.exports(m)
+	for _, name := range s.Candidates {
+		for e := range s.lookup(s.Context, m, name, false) {
 			isGlobal := exports && (e.IsExternal() || (e.IsAggregate() && e.Unit.IsCPlusPlus()))
-			if isGlobal == global && !yield(Object{Module: m, Entry: e}) {
+			if isGlobal == global && !s.yield(Object{Module: m, Entry: e}) {
 				return false
 			}
 		}
 	}
-	if q.OnlyType || !p.mayDefine(m, q.Home, q.Name+"\x00") {
+	return true
+}
+
+// bare yields either the globals that have the name as their symbol, or the rest.
+func (s *search) bare(m *module.Module, global bool) bool {
+	if s.OnlyType || !s.mayDefine(m, s.Home, s.Name+"\x00") {
 		return true
 	}
-	for _, symbol := range m.Named(q.Name) {
+	for _, symbol := range m.Named(s.Name) {
 		// A function with no entry is likely the C library's, in a static program.
 		isGlobal := !symbol.Local && symbol.Type != elf.STT_FUNC
-		if isGlobal == global && !yield(p.typed(Object{Module: m, Symbol: symbol})) {
+		if isGlobal == global && !s.yield(s.typed(Object{Module: m, Symbol: symbol})) {
 			return false
 		}
 	}
@@ -133,7 +236,7 @@ func (p *Program) mayDefine(m, home *module.Module, text string) bool {
 
 // typed finds the entry for a symbol, which is a library's where the executable has taken the variable over.
 func (p *Program) typed(o Object) Object {
-	o = p.Described(o)
+	o = p.Described(p.Context, o)
 	if o.Entry.Valid() || o.Module != p.Modules.Main() {
 		return o
 	}
@@ -145,7 +248,7 @@ func (p *Program) typed(o Object) Object {
 			if symbol.Local || symbol.Type != o.Symbol.Type || symbol.Size != o.Symbol.Size {
 				continue
 			}
-			theirs := p.Described(Object{Module: m, Symbol: symbol})
+			theirs := p.Described(p.Context, Object{Module: m, Symbol: symbol})
 			if theirs.Entry.Valid() && p.Storage(theirs.Entry, m).Module == o.Module {
 				return theirs
 			}
@@ -160,7 +263,7 @@ func (p *Program) Namesake(o Object) (other dwarf.Entry, exists bool) {
 		return other, false
 	}
 	seen := 0
-	for other = range p.Lookup(o.Module, o.Entry.QualifiedName(), true) {
+	for other = range p.lookup(p.Context, o.Module, o.Entry.QualifiedName(), true) {
 		// A constant from a header is the same in every unit.
 		shared := other.Type().IsConst() && other.Declared().Path == o.Entry.Declared().Path
 		if other.IsVariable() && !shared && other.Declaration() != o.Entry.Declaration() {

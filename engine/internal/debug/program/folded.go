@@ -147,7 +147,7 @@ func (p *Program) definition(f *Fold, twin *Twin) *dwarf.Function {
 	if function := among(f.kept.Unit.WithStem(stem)); function != nil {
 		return function
 	}
-	if p.Index(p.Context, f.kept.Module) != nil {
+	if !p.index(p.Context, f.kept.Module) {
 		return nil
 	}
 	return among(p.DWARF(f.kept.Module).WithStem(stem))

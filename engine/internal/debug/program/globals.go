@@ -24,24 +24,24 @@ type Object struct {
 	Near   bool // It was found in the unit that asked.
 }
 
-// Lookup yields the definitions of a qualified name in one module.
-func (p *Program) Lookup(m *module.Module, name string, exact bool) iter.Seq[dwarf.Entry] {
-	if p.DWARF(m) == nil || p.Index(p.Context, m) != nil {
+// lookup yields the definitions of a qualified name in one module.
+func (p *Program) lookup(ctx context.Context, m *module.Module, name string, exact bool) iter.Seq[dwarf.Entry] {
+	if !p.index(ctx, m) {
 		return func(func(dwarf.Entry) bool) {}
 	}
 	return p.DWARF(m).Lookup(name, exact)
 }
 
-// Index indexes the names in a module's debug information, if it has any. A caller that can be cancelled does so before a Lookup.
-func (p *Program) Index(ctx context.Context, m *module.Module) error {
+// index indexes the names in a module's debug information. It reports false if there is none, or if ctx ends first.
+func (p *Program) index(ctx context.Context, m *module.Module) bool {
 	data := p.DWARF(m)
-	if data == nil || data.IsIndexed() {
-		return nil
-	} else if ctx.Err() != nil {
-		return ctx.Err()
+	if data == nil || ctx.Err() != nil {
+		return false
 	}
-	defer p.Busy("Indexing the names in " + m.Name)()
-	return data.Index(ctx)
+	if !data.IsIndexed() {
+		defer p.Busy("Indexing the names in " + m.Name)()
+	}
+	return data.Index(ctx) == nil
 }
 
 // Symbol finds the symbol with a mangled name, an exported one before a local one.
@@ -138,20 +138,6 @@ func (p *Program) Variables(text string, home *module.Module) iter.Seq2[string, 
 			}
 		}
 	}
-}
-
-// Described adds to a variable's symbol its entry, where the debug information has one at its address, under any of its aliases.
-func (p *Program) Described(o Object) Object {
-	for _, alias := range o.Module.Aliases(o.Symbol) {
-		name, _, _ := strings.Cut(names.Demangle(alias.Name), ".") // gcc numbers the statics of functions.
-		for e := range p.Lookup(o.Module, name, false) {
-			addr, static := expr.StaticAddress(e.Location().Program(), p.Modules.Memory.Arch)
-			if e.Location().Present() && (addr == o.Symbol.Addr || (!static && o.Symbol.Type == elf.STT_TLS)) {
-				return Object{Module: o.Module, Entry: e, Symbol: o.Symbol}
-			}
-		}
-	}
-	return o
 }
 
 // Address gives where an object that is known by its symbol lies, for a thread.

@@ -36,6 +36,7 @@ type Program struct {
 	tables       lazy.Map[arch.Addr, *dwarf.Type]
 	statics      lazy.Map[entryIn, Object]
 	slots        lazy.Map[*module.Module, map[string]objfile.Addr]
+	landmarks    lazy.Map[*module.Module, []landmark]
 	demangled    lazy.Map[string, string]
 	libc         lazy.Value[*glibc.Library]
 	threadLocals lazy.Value[*glibc.ThreadLocals]

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"context"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -30,14 +31,15 @@ type definition struct {
 // Definition finds a type that is only declared where it is used.
 func (p *Program) Definition(declared *dwarf.Type) (*dwarf.Type, error) {
 	found := p.definitions.Get(declared, func() definition {
-		t, err := p.define(declared)
+		t, err := p.Define(p.Context, declared)
 		return definition{t, err}
 	})
 	return found.t, found.err
 }
 
-// define looks where it is cheap first. A class is defined in the units that hold its methods, and symbols lead to those.
-func (p *Program) define(declared *dwarf.Type) (*dwarf.Type, error) {
+// Define is Definition for a caller that can be cancelled, and so remembers nothing.
+// It looks where it is cheap first: a class is defined in the units that hold its methods, and symbols lead to those.
+func (p *Program) Define(ctx context.Context, declared *dwarf.Type) (*dwarf.Type, error) {
 	name, home := declared.QualifiedName(), p.ModuleOf(declared.Entry)
 	if t := aggregateIn(declared.Entry.Unit.Definitions(declared.Entry)); t != nil {
 		return t, nil
@@ -50,7 +52,8 @@ func (p *Program) define(declared *dwarf.Type) (*dwarf.Type, error) {
 		}
 		if holdsTable && p.DWARF(m) == nil {
 			// Compilers describe a class only beside its virtual table, so a large program is not searched in vain.
-			if lack = fmt.Errorf("it is defined in %s, which has no debug information", m.Name); p.DWARF(home).Size() > dwarf.Large {
+			lack = fmt.Errorf("it is defined in %s, which has no debug information", m.Name)
+			if p.DWARF(home).Size() > dwarf.Large {
 				owners = nil
 			}
 		} else if m != home && (holdsTable || len(methods) > 0) {
@@ -64,7 +67,10 @@ func (p *Program) define(declared *dwarf.Type) (*dwarf.Type, error) {
 		}
 	}
 	for _, m := range owners {
-		if t, err := soleAggregate(name, p.Lookup(m, name, true)); t != nil || err != nil {
+		if t := p.listedType(m, name); isClass(t) {
+			return t, nil
+		}
+		if t, err := soleAggregate(name, p.lookup(ctx, m, name, true)); t != nil || err != nil {
 			return t, err
 		}
 	}
@@ -123,16 +129,39 @@ func (p *Program) methodsOf(m *module.Module, class string, always bool) (method
 
 // definedBeside looks for a class in the units of a few of its methods.
 func (p *Program) definedBeside(m *module.Module, methods []objfile.Symbol, declared dwarf.Entry) *dwarf.Type {
-	var tried []*dwarf.Unit
-	for i := 0; i < len(methods) && len(tried) < maxHints && p.DWARF(m) != nil; i++ {
-		if unit := p.DWARF(m).UnitAt(methods[i].Addr); unit != nil && !slices.Contains(tried, unit) {
-			if t := aggregateIn(unit.Definitions(declared)); t != nil {
-				return t
-			}
-			tried = append(tried, unit)
+	definitions := func(u *dwarf.Unit) iter.Seq[dwarf.Entry] { return u.Definitions(declared) }
+	return aggregateIn(dwarf.InEach(p.unitsOf(m, methods), definitions))
+}
+
+// listedType finds a type by the module's own tables of names, or gives nil.
+func (p *Program) listedType(m *module.Module, name string) *dwarf.Type {
+	if p.DWARF(m) == nil {
+		return nil
+	}
+	return typeIn(firstUnits(p.DWARF(m).UnitsListing(name), maxTried), name)
+}
+
+// hintedType finds a type by those tables or by its methods, or gives nil. It never builds the index of names.
+func (p *Program) hintedType(m *module.Module, name string) *dwarf.Type {
+	if t := p.listedType(m, name); t != nil || p.DWARF(m) == nil {
+		return t
+	}
+	methods, _ := p.methodsOf(m, name, true)
+	return typeIn(p.unitsOf(m, methods), name)
+}
+
+func typeIn(units iter.Seq[*dwarf.Unit], name string) *dwarf.Type {
+	for u := range units {
+		if t := u.TypeNamed(name); t != nil {
+			return t
 		}
 	}
 	return nil
+}
+
+// isClass reports whether a type, which may be nil, is a class of C++. Unlike in C, any one of its definitions will do.
+func isClass(t *dwarf.Type) bool {
+	return t != nil && t.Entry.IsAggregate() && t.Entry.Unit.IsCPlusPlus()
 }
 
 // TypeWithTable finds the C++ class or Rust type whose virtual table is at addr, or nil.
@@ -152,21 +181,13 @@ func (p *Program) TypeWithTable(addr arch.Addr, near *dwarf.Type) *dwarf.Type {
 		if names.Same(class, near.Plain().QualifiedName()) && !near.Plain().Incomplete {
 			return near.Plain()
 		}
-		return p.classWithTable(m, addr, class)
+		return p.ClassWithTable(p.Context, m, addr, class)
 	})
 }
 
-// ClassWithTable finds the C++ class of a name whose virtual table is at addr, or nil.
-func (p *Program) ClassWithTable(addr arch.Addr, class string) *dwarf.Type {
-	m := p.Modules.At(addr)
-	if m == nil || p.DWARF(m) == nil {
-		return nil
-	}
-	return p.tables.Get(addr, func() *dwarf.Type { return p.classWithTable(m, addr, class) })
-}
-
-// classWithTable tries the units of the table's first functions, where a virtual destructor usually is, before the index.
-func (p *Program) classWithTable(m *module.Module, table arch.Addr, class string) *dwarf.Type {
+// ClassWithTable finds the C++ class of a name whose virtual table is at an address in a module, or nil.
+// It tries the units of the table's first functions, where a virtual destructor usually is, before the index.
+func (p *Program) ClassWithTable(ctx context.Context, m *module.Module, table arch.Addr, class string) *dwarf.Type {
 	memory := p.Modules.Memory
 	for slot := range int64(16 * maxHints) {
 		method, err := memory.Pointer(table.Add(slot * int64(memory.Arch.WordSize)))
@@ -181,7 +202,10 @@ func (p *Program) classWithTable(m *module.Module, table arch.Addr, class string
 			}
 		}
 	}
-	t, _ := soleAggregate(class, p.Lookup(m, class, false))
+	if t := p.hintedType(m, class); isClass(t) {
+		return t
+	}
+	t, _ := soleAggregate(class, p.lookup(ctx, m, class, false))
 	return t
 }
 

@@ -47,7 +47,7 @@ func FuzzFormatters(f *testing.F) {
 			f.Fatal(err)
 		}
 		p := &program.Program{Modules: module.NewSet(process, module.Options{}), Context: context.Background(), Busy: func(string) func() { return func() {} }}
-		for e := range p.Lookup(p.Modules.Main(), build[2], false) {
+		for e := range p.DWARF(p.Modules.Main()).Lookup(build[2], false) {
 			for _, m := range e.AsType().Members() {
 				samples = append(samples, sample{p, m.Type})
 			}
