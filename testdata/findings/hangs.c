@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <link.h>
+#include <linux/futex.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
@@ -10,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -57,6 +59,17 @@ void *break_later(void *unused) { await(1); return break_heap(unused); }
 static void stamp(int unused) { ready(), sink = localtime(&(time_t){0}); }
 APART void *break_clock(void *unused) { return sink = localtime_r(&(time_t){0}, (struct tm *)8); }
 
+/* It sleeps on the word of one of the C library's locks, with none of that library's code on its stack. */
+void *sleep_outside(void *word) {
+#ifdef __x86_64__
+    register long no_timeout __asm__("r10") = 0;
+    for (long call = SYS_futex;; call = SYS_futex)
+        __asm__ volatile("syscall" : "+a"(call) : "D"(word), "S"(FUTEX_WAIT_PRIVATE), "d"(2), "r"(no_timeout) : "rcx", "r11");
+#endif
+    rest();
+    return word;
+}
+
 static void give_up(int unused) { if (ledger.__data.__lock == 2 && ++stage == 3) abort(); }
 
 int main(int argc, char **argv) {
@@ -85,6 +98,8 @@ int main(int argc, char **argv) {
         start(idle), signal(SIGSEGV, stamp), break_clock(0);
     } else if (IS("clock-forked")) {
         signal(SIGSEGV, stay), start(break_clock), await(1), go_on_in_child(), stamp(0);
+    } else if (IS("not-internal")) {
+        *(int *)stderr->_lock = 2, pthread_create(&(pthread_t){0}, 0, sleep_outside, stderr->_lock), ready(), flockfile(stderr);
     } else if (IS("once-again")) {
         again();
     } else if (IS("watchdog")) {

@@ -29,6 +29,23 @@ fn relock(account: &Mutex<i64>, turn: &Barrier) {
     *late += 1;
 }
 
+struct Receipt<'a> {
+    _guard: std::sync::MutexGuard<'a, i64>,
+}
+
+// Its guard has gone with a struct, which the code does not show.
+#[inline(never)]
+fn relock_moved(account: &Mutex<i64>, turn: &Barrier) {
+    let early = account.lock().unwrap();
+    settle(Receipt { _guard: early });
+    turn.wait();
+    turn.wait();
+    *account.lock().unwrap() += 1;
+}
+
+#[inline(never)]
+fn settle(_receipt: Receipt) {}
+
 // Its guard has no name.
 #[inline(never)]
 fn hold_unseen(account: &Mutex<i64>, turn: &Barrier) {
@@ -86,7 +103,7 @@ fn main() {
     let how = mode.clone();
     thread::spawn(move || match how.as_str() {
         "cycle" => transfer(&b2, &a2, &turn2),
-        "dropped" => hold_unseen(&a2, &turn2),
+        "dropped" | "moved" => hold_unseen(&a2, &turn2),
         "for-ever" => hold_for_ever(&a2, &turn2),
         "rounds" => hold_in_rounds(&a2, &turn2),
         "lent" => lend(&a2, &turn2),
@@ -96,6 +113,7 @@ fn main() {
     match mode.as_str() {
         "cycle" => transfer(&a, &b, &turn),
         "dropped" => relock(&a, &turn),
+        "moved" => relock_moved(&a, &turn),
         "upgrade" => upgrade(&RwLock::new(3)),
         _ => {
             turn.wait();

@@ -7,9 +7,9 @@ import (
 	"syscall"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/capture/target"
 	"cairn/engine/internal/code/instruction"
-	"cairn/engine/internal/debug/dwarf"
 )
 
 // nullPage is the low memory that a null pointer, plus a member's offset, leads to.
@@ -75,10 +75,7 @@ func (c *Case) pointerText(pointer uint64) string {
 	return fmt.Sprintf("%#x", pointer)
 }
 
-func (c *Case) signed(word uint64) int64 {
-	spare := 64 - 8*c.Memory.Arch.WordSize
-	return int64(word<<spare) >> spare
-}
+func (c *Case) signed(word uint64) int64 { return binread.SignExtend(word, 8*c.Arch.WordSize) }
 
 // pointerAmong picks the term that is the pointer: one that the source declares so, or else the only one that is not scaled.
 func pointerAmong(terms []term) (term, bool) {
@@ -124,19 +121,7 @@ func (c *Case) pastNull(f fault, terms []term) bool {
 
 // holdsFailedMapping reports whether a pointer in the program's innermost frames is MAP_FAILED.
 func (c *Case) holdsFailedMapping(f fault) bool {
-	const framesSearched = 3
-	own := OwnFrame(f.Thread, f.index)
-	for i := own; i < min(own+framesSearched, f.Len()); i++ {
-		for _, v := range f.Frame(i).Objects() {
-			if v.Type == nil || v.Type.Plain().Kind != dwarf.Pointer {
-				continue
-			}
-			if held, err := v.Uint(); err == nil && c.signed(held) == -1 {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(f.pointersInFrames(), func(held arch.Addr) bool { return c.signed(uint64(held)) == -1 })
 }
 
 // whyBad says why an access was refused. Where a stray pointer lands is chance, so only some reasons are causes of their own.

@@ -27,7 +27,7 @@ type Blockage struct {
 
 // Blockage says what a thread's system call is on. Of a core that the kernel wrote, only numbers are known.
 func (c *Case) Blockage(t *stack.Thread) Blockage {
-	if t.Task != nil && t.Task.Host == nil || t.Crashed && c.Process.Signal.IsFault() {
+	if t.Task != nil && t.Task.Host == nil || c.hasFaulted(t) {
 		return Blockage{}
 	}
 	call := c.callOf(t)
@@ -124,17 +124,17 @@ func (c *Case) polled(array arch.Addr, count uint32) (numbers []int, known bool)
 func (c *Case) selected(limit int, sets []uint64) (numbers []int, known bool) {
 	bits := 8 * c.Arch.WordSize
 	for base := 0; base < min(limit, 1<<20); base += bits {
-		var any uint64
+		var inAny uint64
 		for _, set := range sets {
 			word, err := c.Memory.Uint(arch.Addr(set)+arch.Addr(base/8), c.Arch.WordSize)
 			if set != 0 && err != nil {
 				return nil, false
 			} else if set != 0 {
-				any |= word
+				inAny |= word
 			}
 		}
 		for bit := range min(bits, limit-base) {
-			if any>>bit&1 != 0 {
+			if inAny>>bit&1 != 0 {
 				numbers = append(numbers, base+bit)
 			}
 		}

@@ -85,14 +85,16 @@ func (c *Case) faultInAllocator(f fault, finding *Finding) bool {
 
 // damageBeside tells of damage beside another fault, which it may have caused. It walks no large heap for that.
 func (c *Case) damageBeside(f fault, finding *Finding) {
-	if finding.Kind == NullDereference && !c.led(f) { // The commonest crash of all is seldom the heap's doing.
+	if finding.Kind == NullDereference && !c.leadsThroughHeap(f) { // The commonest crash of all is seldom the heap's doing.
 		return
 	}
-	if h := c.Blocks.Known(); h != nil && len(h.Damage) > 0 && !h.InFlux && (c.Blocks.IsSmall() || c.led(f)) {
+	if h := c.Blocks.Known(); h != nil && len(h.Damage) > 0 && !h.InFlux && (c.Blocks.IsSmall() || c.leadsThroughHeap(f)) {
 		finding.Claim += "; the heap is corrupt too: " + h.Damage[0].Claim()
 		c.addDamageEvidence(finding, h.Damage[0])
 	}
 }
 
-// led reports whether the way to a fault led through an arena.
-func (c *Case) led(f fault) bool { return slices.ContainsFunc(c.readsBefore(f), c.Blocks.InArena) }
+// leadsThroughHeap reports whether the way to a fault led through an arena.
+func (c *Case) leadsThroughHeap(f fault) bool {
+	return slices.ContainsFunc(c.readsBefore(f), c.Blocks.InArena)
+}

@@ -22,17 +22,32 @@ type TaskBlocker interface {
 	BlockedTasks() []*stack.Thread
 }
 
-func (c *Case) blocked(t *stack.Thread) (by *stack.Thread, what string) {
-	for blocker := range stack.Having[Blocker](c.Target) {
-		if by, what = blocker.Blocked(t); by != nil {
-			break
-		}
-	}
-	return by, what
+// Guesser is a Blocker whose locks record no owner, so that it can only infer their holders.
+type Guesser interface {
+	// GuessesHolder reports whether that is so of the lock for which t waits.
+	GuessesHolder(t *stack.Thread) bool
 }
 
-// standstill is who waits for whom without a time limit, as far as memory suggests. Making it reads few stacks.
-type standstill struct {
+func (c *Case) isGuessed(w wait) bool {
+	for guesser := range stack.Having[Guesser](c.Target) {
+		if guesser.GuessesHolder(w.Thread) {
+			return true
+		}
+	}
+	return w.holder.isGuess
+}
+
+func (c *Case) blocked(t *stack.Thread) (by *stack.Thread, what string) {
+	for blocker := range stack.Having[Blocker](c.Target) {
+		if by, what := blocker.Blocked(t); by != nil {
+			return by, what
+		}
+	}
+	return nil, ""
+}
+
+// waitGraph is who waits for whom without a time limit, as far as memory suggests. Making it reads few stacks.
+type waitGraph struct {
 	*Case
 	threads []*stack.Thread
 	sleeps  map[*stack.Thread]wait
@@ -42,7 +57,7 @@ type standstill struct {
 
 // hangs finds the waits that can never end.
 func (c *Case) hangs() []Finding {
-	s := &standstill{Case: c, threads: c.Threads, sleeps: map[*stack.Thread]wait{}, awaited: map[*stack.Thread]*stack.Thread{}}
+	s := &waitGraph{Case: c, threads: c.Threads, sleeps: map[*stack.Thread]wait{}, awaited: map[*stack.Thread]*stack.Thread{}}
 	for blocker := range stack.Having[TaskBlocker](c.Target) {
 		s.threads = slices.Concat(s.threads, blocker.BlockedTasks())
 	}
@@ -60,7 +75,7 @@ func (c *Case) hangs() []Finding {
 		if !asleep || w.futex.Timed {
 			continue
 		}
-		w.Wait = c.libc().Suspect(w.futex, c.roster())
+		w.Wait = c.libc().Suspect(w.futex, c.threadTable())
 		s.sleeps[t] = w
 		if w.Owner == 0 && !c.mayBeLock(w) {
 			continue
@@ -75,7 +90,7 @@ func (c *Case) hangs() []Finding {
 	}
 	findings := slices.Concat(s.deadlocks(), s.abandoned(), c.fullPipe())
 	if findings == nil {
-		return s.nobodyLeft()
+		return s.allAsleep()
 	}
 	return findings
 }
@@ -87,10 +102,10 @@ func (c *Case) mayBeLock(w wait) bool {
 }
 
 // findHolder notes whom those in a queue wait for. Where memory names no living thread, the first one's frames may.
-func (s *standstill) findHolder(queue []wait) {
+func (s *waitGraph) findHolder(queue []wait) {
 	var holder *stack.Thread
 	if first := queue[0]; first.Owner != 0 && (first.Object == glibc.Join || !s.mayBeRustLock(first)) {
-		holder = s.roster().byID()[first.Owner]
+		holder = s.threadTable().byID()[first.Owner]
 	}
 	if holder == nil {
 		holder = s.confirmed(queue[0]).holder.Thread
@@ -101,7 +116,7 @@ func (s *standstill) findHolder(queue []wait) {
 }
 
 // deadlocks finds the cycles. It reads the stacks of those threads only.
-func (s *standstill) deadlocks() (findings []Finding) {
+func (s *waitGraph) deadlocks() (findings []Finding) {
 	seen := map[*stack.Thread]bool{}
 	for _, t := range s.threads {
 		var path []*stack.Thread
@@ -118,14 +133,16 @@ func (s *standstill) deadlocks() (findings []Finding) {
 }
 
 // deadlock describes a cycle that memory suggests, if its threads' frames agree.
-func (s *standstill) deadlock(cycle []*stack.Thread) (Finding, bool) {
+func (s *waitGraph) deadlock(cycle []*stack.Thread) (Finding, bool) {
 	waits, locks, uses := make([]wait, len(cycle)), make([]string, len(cycle)), map[string]int{}
 	for i, t := range cycle {
 		w, native := s.sleeps[t]
-		if waits[i].Thread = t; !native {
+		waits[i].Thread = t
+		if !native {
 			continue
 		}
-		if waits[i] = s.confirmed(w); waits[i].holder.Thread != s.awaited[t] {
+		waits[i] = s.confirmed(w)
+		if waits[i].holder.Thread != s.awaited[t] {
 			return Finding{}, false
 		}
 		locks[i] = s.lockName(waits[i])
@@ -155,6 +172,9 @@ func (s *standstill) deadlock(cycle []*stack.Thread) (Finding, bool) {
 		steps = append(steps[:named], fmt.Sprintf("and so on through %d more", more))
 	}
 	finding.Claim = "Deadlock: " + strings.Join(steps, "; ")
+	if slices.ContainsFunc(waits, s.isGuessed) {
+		finding.Claim = "Probably a " + lowered(finding.Claim)
+	}
 	finding.nameScript()
 	return finding, true
 }

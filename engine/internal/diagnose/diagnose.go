@@ -102,7 +102,7 @@ type Case struct {
 	*stack.Target
 	Blocks *heap.Reader
 
-	threads lazy.Value[*roster]
+	threads lazy.Value[*threadTable]
 	holders lazy.Map[arch.Addr, []holding] // Of locks that record no owner.
 	blamed  lazy.Value[int]
 }

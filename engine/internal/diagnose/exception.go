@@ -3,7 +3,6 @@ package diagnose
 import (
 	"debug/elf"
 	"iter"
-	"strings"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/debug/names"
@@ -84,11 +83,8 @@ func (c *Case) exceptionHolders(t *stack.Thread, start int, throwing bool) iter.
 
 // className reads a std::type_info, which is {table, mangled name}.
 func (c *Case) className(info arch.Addr) string {
-	name, _ := c.Memory.Pointer(info + arch.Addr(c.Memory.Arch.WordSize))
-	mangled, whole, _ := c.Memory.CString(name, MaxMessage)
-	class, demangled := strings.CutPrefix(names.Demangle("_ZTS"+strings.TrimPrefix(mangled, "*")), "typeinfo name for ")
-	if !whole || !demangled {
-		return ""
+	if mangled, whole, _ := c.Memory.CString(c.Memory.Field(info, 1), MaxMessage); whole {
+		return names.TypeOfInfo(mangled)
 	}
-	return class
+	return ""
 }

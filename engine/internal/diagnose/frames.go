@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"iter"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/stack"
@@ -117,6 +119,11 @@ func within(t *stack.Thread, start int, texts ...string) (index int, found bool)
 		}
 	}
 	return index, found
+}
+
+// pattern compiles a regular expression when it is first needed, as most runs need none.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
 func containsAny(name string, parts []string) bool {

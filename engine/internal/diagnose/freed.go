@@ -127,7 +127,7 @@ func (c *Case) restateReused(f fault, finding *Finding, from source) bool {
 		return false
 	}
 	pointers, _ := census.PointersTo(b, maxPointers)
-	stale, owner, found := census.Rivals(b, uint64(from.at-b.Start), inFrameFirst(pointers, f.Thread))
+	stale, owner, found := census.Conflict(b, uint64(from.at-b.Start), inFrameFirst(pointers, f.Thread))
 	if !found {
 		return false
 	}

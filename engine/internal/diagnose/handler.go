@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,9 +20,11 @@ var (
 	messageWords   = []string{"fmt", "format", "message", "msg", "reason", "text", "what", "why"}
 )
 
+var nameWord = pattern(`[A-Z]?[a-z]+|[A-Z]+`)
+
 // hasWord reports whether a name such as _serverAssertWithInfo or check_failed has one of some words.
 func hasWord(name string, lists ...[]string) bool {
-	words := regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`).FindAllString(name, -1)
+	words := nameWord().FindAllString(name, -1)
 	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(slices.Concat(lists...), strings.ToLower(word)) })
 }
 
@@ -119,8 +120,10 @@ func (c *Case) strippedHandlerWords(f stack.Frame, asserts bool) (w lastWords, f
 	return w, at >= 0 && (placed || at == 0 && hasWord(f.Function, []string{"panic", "fatal", "die"}))
 }
 
+var sourceName = pattern(`^\S+\.(c|cc|cpp|cxx|h|hh|hpp|inl|ipp)$`)
+
 func isSourceName(text string) bool {
-	return regexp.MustCompile(`^\S+\.(c|cc|cpp|cxx|h|hh|hpp|inl|ipp)$`).MatchString(text)
+	return sourceName().MatchString(text)
 }
 
 // asPassed gives a parameter's value on entry where that is known, as the function may have changed or lost it.
@@ -132,7 +135,8 @@ func asPassed(p variable.Variable) variable.Variable {
 }
 
 func textOf(p variable.Variable) string {
-	if p = asPassed(p); p.WholeText == nil {
+	p = asPassed(p)
+	if p.WholeText == nil {
 		return ""
 	}
 	text, _ := p.WholeText(MaxMessage)
@@ -145,7 +149,8 @@ func targetOf(p variable.Variable) arch.Addr {
 }
 
 func wordOf(p variable.Variable) (word uint64, known bool) {
-	if p = asPassed(p); p.Target != 0 {
+	p = asPassed(p)
+	if p.Target != 0 {
 		return uint64(p.Target), true
 	}
 	if signed, err := strconv.ParseInt(p.Number, 10, 64); err == nil {

@@ -29,6 +29,7 @@ var hangsOfC = map[string]hang{
 	"not-upgrade":    {waiting: "for the read-write lock table, held by 1 reader"},
 	"clock":          {findings: "null-dereference: ...\nstuck: Stuck: thread ... waits for a lock of the C library's that it holds itself: a signal interrupted ..., and the handler entered ...."},
 	"clock-forked":   {findings: "stuck: Stuck: thread ... waits in ..., called by stamp (hangs.c:...), for a lock of the C library's that no thread holds: it was left behind by fork...."},
+	"not-internal":   {waiting: "for a lock"},
 	"once-again":     {findings: "deadlock: Deadlock: thread ... waits for the one-time initialisation setup, which it is running itself."},
 	"once":           {findings: "deadlock: Deadlock: thread ... waits for the one-time initialisation setup, which thread ... is running" + throughLedger},
 	"not-once":       {waiting: "for the one-time initialisation setup, which thread ... is running"},
@@ -123,12 +124,16 @@ func TestCycleThroughAStatic(t *testing.T) {
 
 func TestRustsLocks(t *testing.T) {
 	const held = "thread ... waits for the Mutex ..., held by thread ..."
-	for _, compiler := range []string{"rustc -g", "rustc -g -O"} {
+	for compiler, moved := range map[string]hang{
+		"rustc -g":    {findings: "deadlock: Probably a deadlock: thread ... waits for the Mutex ..., which it probably holds itself."},
+		"rustc -g -O": {waiting: "for the Mutex ..., which records no owner"}, // The inlined drop shows.
+	} {
 		exe := lab.Build(t, "findings/locks.rs", compiler)
 		for mode, want := range map[string]hang{
 			"cycle":    {findings: "deadlock: Deadlock: " + held + "; " + held + "."},
 			"upgrade":  {findings: "deadlock: Deadlock: thread ... waits for the RwLock ..., which it holds itself."},
-			"for-ever": {waiting: "for the Mutex ..., held by thread ..."},
+			"moved":    moved,
+			"for-ever": {waiting: "for the Mutex ..., probably held by thread ..."},
 			"rounds":   {waiting: "for the Mutex ..., held by thread ..."},
 			"dropped":  {waiting: "for the Mutex ..., which records no owner"},
 			"lent":     {waiting: "for the Mutex ..., which records no owner"},

@@ -47,7 +47,7 @@ func (c *Case) initialiserWait(w wait) (wait, bool) {
 		for frame := range c.callers() {
 			if frame.SharesCode(waiter) && frame.Kind == stack.Normal {
 				if control, known := frame.Argument(0); known && arch.Addr(control) == w.futex.Word && frame.PC != waiter.PC {
-					running = append(running, holding{frame.Stack.Thread, frame.Index - 1, "is running it"})
+					running = append(running, holding{Thread: frame.Stack.Thread, frame: frame.Index - 1, proof: "is running it"})
 				}
 			}
 		}
@@ -90,7 +90,7 @@ func (c *Case) soleHolder(lock arch.Addr, search func() []holding) holding {
 // Otherwise it must be one of those in the same function that are not waiting themselves.
 func (c *Case) initialising(waiter stack.Frame, guard arch.Addr) (running []holding) {
 	id, _ := c.Memory.Uint(guard+4, 4)
-	recorded := c.roster().byID()[int(id)]
+	recorded := c.threadTable().byID()[int(id)]
 	symbol, _, _ := c.Program.SymbolAt(guard)
 	// Without debug information, the function may have been inlined into others.
 	isWhole := waiter.File != "" || waiter.Function != "" && strings.Contains(names.Demangle(symbol), waiter.Function)
@@ -102,7 +102,7 @@ func (c *Case) initialising(waiter stack.Frame, guard arch.Addr) (running []hold
 				continue
 			}
 			if i == 0 || !strings.Contains(t.Stack().Place(i-1).Function, acquireGuard) || t.Stack().Place(i).Line != waiter.Line {
-				running = append(running, holding{t, i, "is running it"})
+				running = append(running, holding{Thread: t, frame: i, proof: "is running it"})
 			}
 		}
 	}

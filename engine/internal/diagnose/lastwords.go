@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -66,7 +65,8 @@ var reporterScopes = []string{"google::", "absl::", "nglog::", "QMessageLogger::
 // lastWords finds them in a thread that is ending the program from a frame on, by abort or by a trap.
 func (c *Case) lastWords(t *stack.Thread, start int) (w lastWords, found bool) {
 	for _, find := range []func(*stack.Thread, int) (lastWords, bool){c.trapReason, c.reported, c.ownHandler} {
-		if w, found = find(t, start); found {
+		w, found = find(t, start)
+		if found {
 			break
 		}
 	}
@@ -135,14 +135,13 @@ func (c *Case) reported(t *stack.Thread, start int) (w lastWords, found bool) {
 			w.message, w.cause = known[at].read(c, frame)
 			// A logger that was only passing through an ordinary message has not ended the program.
 			alwaysEnds := w.kind == Assertion || strings.Contains(strings.ToLower(frame.Function), "fatal")
-			if w.message != "" && (own == 0 || alwaysEnds) {
+			if alwaysEnds || w.message != "" && own == 0 {
 				return w, true
-			} else if found = alwaysEnds; found {
-				break
 			}
 		}
 		if c.isOwn(frame) && frame.Function != "" && !c.isInLibraryOf(t, i, known) {
-			if own++; own > 2 { // The program may have given the library a handler.
+			own++
+			if own > 2 { // The program may have given the library a handler.
 				break
 			}
 		}
@@ -187,15 +186,18 @@ func (c *Case) trapReason(t *stack.Thread, start int) (lastWords, bool) {
 	}
 	category, text, _ := strings.Cut(reason, "$")
 	w := lastWords{kind: Assertion, message: withoutPlace(strings.TrimSuffix(text, `\n`)), handler: start, blamed: OwnFrame(t, start+1)}
-	if w.cause = w.message; strings.Contains(category, "Sanitizer") {
+	w.cause = w.message
+	if strings.Contains(category, "Sanitizer") {
 		w.kind, w.claim = Sanitizer, "A check of UndefinedBehaviorSanitizer trapped in %s"
 	}
 	return w, true
 }
 
+var libcxxPlace = pattern(`^\S+:\d+: (libc\+\+ Hardening(:| )\s*)?`)
+
 // withoutPlace takes libc++'s own file and line off one of its messages.
 func withoutPlace(message string) string {
-	return strings.TrimSpace(regexp.MustCompile(`^\S+:\d+: (libc\+\+ Hardening(:| )\s*)?`).ReplaceAllString(message, ""))
+	return strings.TrimSpace(libcxxPlace().ReplaceAllString(message, ""))
 }
 
 func (c *Case) libcxxComplaint(f stack.Frame) (message, constant string) {
@@ -203,20 +205,25 @@ func (c *Case) libcxxComplaint(f stack.Frame) (message, constant string) {
 	return withoutPlace(message), withoutPlace(message)
 }
 
+var glibPrefix = pattern(`^.*?ERROR:.*?:\d+:(.*?: )?`)
+
 // glibAssertion reads the copy that GLib keeps for debuggers, which is "domain:ERROR:file:line:function: message".
 func (c *Case) glibAssertion(f stack.Frame) (message, constant string) {
 	text := c.text(c.Memory.Field(f.Module.AddressOf("__glib_assert_msg"), 0))
-	message = regexp.MustCompile(`^.*?ERROR:.*?:\d+:(.*?: )?`).ReplaceAllString(text, "")
+	message = glibPrefix().ReplaceAllString(text, "")
 	constant, _, _ = strings.Cut(message, "): ") // The values follow.
 	return message, constant
 }
+
+var fatalPrefix = pattern(`^F\d{4,8} \d\d:\d\d:\d+\.\d+ +\w+ [^\]\s]+:\d+\] `)
+
+var failedCheck = pattern(`^Check failed: \S+( [<>=!]=? \S+)?`)
 
 // logLine finds the line that glog or Abseil has formatted. The message is an object in its caller's frame, which points to its data,
 // and that has the text near its start or points to it. Only a fatal line begins with an F.
 func (c *Case) logLine(f stack.Frame) (message, constant string) {
 	const dataWords = 48
-	prefix := regexp.MustCompile(`^F\d{4,8} \d\d:\d\d:\d+\.\d+ +\w+ [^\]\s]+:\d+\] `)
-	t, word := f.Stack.Thread, arch.Addr(c.Arch.WordSize)
+	t, word, prefix := f.Stack.Thread, arch.Addr(c.Arch.WordSize), fatalPrefix()
 	caller := t.Frame(c.callerOfLibrary(t, f.Index))
 	for at := f.SP; at < min(caller.CFA, f.SP+1<<16); at += word {
 		data := c.Memory.Field(at, 0)
@@ -230,10 +237,7 @@ func (c *Case) logLine(f stack.Frame) (message, constant string) {
 		for _, place := range places {
 			if start := c.Memory.Held(place); len(start) > 0 && start[0] == 'F' && prefix.MatchString(c.text(place)) {
 				message = strings.TrimSpace(prefix.ReplaceAllString(c.text(place), ""))
-				if check := regexp.MustCompile(`^Check failed: \S+( [<>=!]=? \S+)?`).FindString(message); check != "" {
-					return message, check
-				}
-				return message, ""
+				return message, failedCheck().FindString(message)
 			}
 		}
 	}
@@ -265,7 +269,7 @@ func argument(position int) func(*Case, stack.Frame) (string, string) {
 // passedTo gives a word that a function was passed, by its code or else by its debug information.
 func passedTo(f stack.Frame, position int) (word uint64, known bool) {
 	if f.Kind != stack.Inlined {
-		if word, known = f.Argument(position); known {
+		if word, known := f.Argument(position); known {
 			return word, true
 		}
 	}

@@ -278,7 +278,8 @@ func partAt(object named, addr arch.Addr, wanted func(*dwarf.Type) bool) (named,
 			break
 		}
 		m := &t.Members()[i]
-		switch object.Value = object.Field(m); {
+		object.Value = object.Field(m)
+		switch {
 		case m.Name == "" || strings.HasPrefix(t.QualifiedName(), "std::"):
 		case pointed && !strings.HasPrefix(outer, "*"):
 			object.name = outer + "->" + m.Name

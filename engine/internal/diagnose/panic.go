@@ -57,14 +57,13 @@ func (c *Case) PanicCause(message string, at arch.Addr, f stack.Frame, checks []
 // It is {pointer, length} for a constant message. A formatted one has a capacity too, before the pointer or, in older releases, behind it.
 func (c *Case) rustPanicMessage(t *stack.Thread, hook int) (message string, addr arch.Addr) {
 	frame, word := t.Frame(min(hook+1, t.Len()-1)), arch.Addr(c.Memory.Arch.WordSize)
-	field := func(at arch.Addr) arch.Addr { value, _ := c.Memory.Pointer(at); return value }
 	fits := func(length, capacity arch.Addr) bool { return length <= capacity && capacity <= 4*length+4096 }
 	for at := frame.SP; at+2*word <= min(frame.CFA, frame.SP+16*word); at += word {
-		text, length := field(at), field(at+word)
+		text, length := c.Memory.Field(at, 0), c.Memory.Field(at, 1)
 		region := c.Memory.RegionAt(text)
-		if region != nil && region.Writable && (at == frame.SP || !fits(length, field(at-word))) {
-			length = field(at + 2*word)
-			if !fits(length, field(at+word)) {
+		if region != nil && region.Writable && (at == frame.SP || !fits(length, c.Memory.Field(at, -1))) {
+			length = c.Memory.Field(at, 2)
+			if !fits(length, c.Memory.Field(at, 1)) {
 				continue
 			}
 		}

@@ -9,11 +9,12 @@ import (
 	"strings"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/stack"
 )
 
 // conversion is one of printf's: its flags, width, precision, size and letter.
-const conversion = `%([-+ #0']*)(\*|\d*)(\.\*|\.\d*)?(hh|h|ll|l|q|z|j|t|L)?([a-zA-Z%])`
+var conversion = pattern(`%([-+ #0']*)(\*|\d*)(\.\*|\.\d*)?(hh|h|ll|l|q|z|j|t|L)?([a-zA-Z%])`)
 
 // formatted makes the reader of a function like printf, whose format is at a position.
 // It formats the arguments again, as libraries keep the result in many ways, or not at all.
@@ -22,7 +23,7 @@ func formatted(position int) func(*Case, stack.Frame) (string, string) {
 		addr, _ := passedTo(f, position)
 		format := c.text(arch.Addr(addr))
 		arguments := c.variadic(f, position+1)
-		message = regexp.MustCompile(conversion).ReplaceAllStringFunc(format, arguments.convert)
+		message = conversion().ReplaceAllStringFunc(format, arguments.convert)
 		if arguments.lost {
 			message = cmp.Or(c.leftOnStack(f, format), message)
 		}
@@ -70,7 +71,8 @@ func (v *variadic) word() (word uint64, known bool) {
 
 func (v *variadic) float() (bits uint64, known bool) {
 	const registers, floats = 48, 8
-	if v.nextFloat++; v.saved == 0 || v.nextFloat > floats {
+	v.nextFloat++
+	if v.saved == 0 || v.nextFloat > floats {
 		return 0, false
 	}
 	return v.at(v.saved + registers + arch.Addr(16*(v.nextFloat-1)))
@@ -83,7 +85,7 @@ func (v *variadic) at(addr arch.Addr) (uint64, bool) {
 
 // convert formats the next argument. One that is lost keeps its conversion, as do all after one that is not understood.
 func (v *variadic) convert(spec string) string {
-	part := regexp.MustCompile(conversion).FindStringSubmatch(spec)
+	part := conversion().FindStringSubmatch(spec)
 	flags, width, precision, size, letter := strings.ReplaceAll(part[1], "'", ""), part[2], part[3], part[4], part[5]
 	if letter == "%" {
 		return "%"
@@ -112,7 +114,7 @@ func (v *variadic) convert(spec string) string {
 	}
 	switch letter {
 	case "d", "i":
-		return fmt.Sprintf(verb+"d", int64(word<<(64-bits))>>(64-bits))
+		return fmt.Sprintf(verb+"d", binread.SignExtend(word, bits))
 	case "u", "x", "X", "o", "c":
 		return fmt.Sprintf(verb+strings.Replace(letter, "u", "d", 1), word<<(64-bits)>>(64-bits))
 	case "p":
@@ -131,7 +133,7 @@ func (v *variadic) convert(spec string) string {
 // The format must begin with enough words to be told from other text.
 func (c *Case) leftOnStack(f stack.Frame, format string) string {
 	const fewest, reach = 6, 8 << 10
-	literals := regexp.MustCompile(conversion).Split(format, -1)
+	literals := conversion().Split(format, -1)
 	top := f.Stack.Frame(min(f.Index+1, f.Stack.Len()-1))
 	for i := top.Index; top.SP == 0 && i < f.Stack.Len(); i++ {
 		top = f.Stack.Frame(i)
@@ -142,12 +144,12 @@ func (c *Case) leftOnStack(f stack.Frame, format string) string {
 	for i := range literals {
 		literals[i] = regexp.QuoteMeta(literals[i])
 	}
-	pattern, err := regexp.Compile(`(` + strings.Join(literals, `[^\x00]*?`) + `)\x00`)
+	result, err := regexp.Compile(`(` + strings.Join(literals, `[^\x00]*?`) + `)\x00`)
 	data, _ := c.Memory.Bytes(top.SP-reach, reach)
 	if err != nil {
 		return ""
 	}
-	if match := pattern.FindSubmatch(data); match != nil && string(match[1]) != format {
+	if match := result.FindSubmatch(data); match != nil && string(match[1]) != format {
 		return string(match[1])
 	}
 	return ""

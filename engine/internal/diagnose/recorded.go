@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,22 +17,25 @@ type Recorded struct {
 	Places []*stack.Place
 }
 
+var recordedStack = pattern(`(?m)^(?:(?:previously )?(freed|allocated) by thread (T\d+)|Thread (T\d+).* (created) by ).*here:\n((?: +#.*\n)+)`)
+
 // RecordedStacks reads those of the report with which AddressSanitizer is ending the program, if it is.
 func (c *Case) RecordedStacks() (all []*Recorded) {
 	if c.Process.Signal == nil || len(c.Threads) == 0 || !isSanitizerDying(c.Threads[0], 0) {
 		return nil
 	}
-	heading := regexp.MustCompile(`(?m)^(?:(?:previously )?(freed|allocated) by thread (T\d+)|Thread (T\d+).* (created) by ).*here:\n((?: +#.*\n)+)`)
-	for _, match := range heading.FindAllStringSubmatch(c.sanitizerReport(), -1) {
+	for _, match := range recordedStack().FindAllStringSubmatch(c.sanitizerReport(), -1) {
 		all = append(all, &Recorded{Event: match[1] + match[4], Thread: match[2] + match[3], Places: c.recordedPlaces(match[5])})
 	}
 	return all
 }
 
+var recordedFrame = pattern(`#\d+ 0x([0-9a-f]+)( in )?`)
+
 // recordedPlaces describes a report's addresses, each of which lies within its call.
 // A report that has names repeats an address for each call that was inlined there, and so does recursion.
 func (c *Case) recordedPlaces(lines string) (places []*stack.Place) {
-	matches := regexp.MustCompile(`#\d+ 0x([0-9a-f]+)( in )?`).FindAllStringSubmatch(lines, -1)
+	matches := recordedFrame().FindAllStringSubmatch(lines, -1)
 	for len(matches) > 0 {
 		addr, _ := strconv.ParseUint(matches[0][1], 16, 64)
 		here, taken := c.PlacesAt(arch.PC{Addr: arch.Addr(addr)}, stack.Normal), 1
@@ -60,10 +62,15 @@ func (c *Case) addRecorded(finding *Finding) {
 	}
 }
 
+var (
+	inBlockOrGlobal = pattern(`(?m)^0x[0-9a-f]+ (is located .*?)(?: \[0x.*| \(0x.*\)(?: of size \d+)?)?$`)
+	inFrame         = pattern(`(?m)^ +\[\d+, \d+\) (.* <== .*)$`)
+)
+
 // whereabouts gives the lines of a report that say what an address belongs to.
 func whereabouts(report string) (said []string) {
-	for _, pattern := range []string{`(?m)^0x[0-9a-f]+ (is located .*?)(?: \[0x.*| \(0x.*\)(?: of size \d+)?)?$`, `(?m)^ +\[\d+, \d+\) (.* <== .*)$`} {
-		if match := regexp.MustCompile(pattern).FindStringSubmatch(report); match != nil {
+	for _, match := range [][]string{inBlockOrGlobal().FindStringSubmatch(report), inFrame().FindStringSubmatch(report)} {
+		if match != nil {
 			said = append(said, strings.Replace(match[1], "is located", "the address is", 1))
 		}
 	}

@@ -57,7 +57,8 @@ func (c *Case) rustWait(w wait, functions []string) (wait, bool) {
 		}) {
 			continue
 		}
-		if w.Wait, w.words = (glibc.Wait{Object: sleep.object}), sleep.words; sleep.object == glibc.Lock {
+		w.Wait, w.words = glibc.Wait{Object: sleep.object}, sleep.words
+		if sleep.object == glibc.Lock {
 			w.Addr = w.futex.Word - sleep.offset
 			w.holder = c.guardOf(w)
 		}
@@ -97,9 +98,14 @@ var guardTypes = []string{"::MutexGuard", "::RwLockWriteGuard", "::RwLockReadGua
 func liveGuards(frame stack.Frame, lock arch.Addr) (found []holding) {
 	for name, v := range frame.Objects() {
 		kind := v.Type.Plain().QualifiedName()
-		isGuard := strings.HasPrefix(kind, "std::") && slices.ContainsFunc(guardTypes, func(guard string) bool { return strings.HasSuffix(names.Template(kind), guard) })
-		if isGuard && guarded(v) == lock && frame.Owns(v.Type.Plain()) {
-			found = append(found, holding{frame.Stack.Thread, frame.Index, "holds the guard " + name})
+		isGuard := func(suffix string) bool { return strings.HasSuffix(names.Template(kind), suffix) }
+		if !strings.HasPrefix(kind, "std::") || !slices.ContainsFunc(guardTypes, isGuard) || guarded(v) != lock {
+			continue
+		}
+		if owns, proved := frame.Owns(v.Type.Plain()); proved {
+			found = append(found, holding{frame.Stack.Thread, frame.Index, "holds the guard " + name, false})
+		} else if owns {
+			found = append(found, holding{frame.Stack.Thread, frame.Index, "probably holds the guard " + name, true})
 		}
 	}
 	return found

@@ -3,7 +3,6 @@ package diagnose
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -82,6 +81,8 @@ func faultByFunction(functions []string) string {
 	return ""
 }
 
+var colour = pattern("\x1b\\[[0-9;]*m")
+
 // sanitizerReport finds the copy that AddressSanitizer makes of its report before it aborts. No variable leads there,
 // but it has pages of its own among the process's latest mappings, and it names the process.
 func (c *Case) sanitizerReport() string {
@@ -95,7 +96,7 @@ func (c *Case) sanitizerReport() string {
 			text, _, _ := bytes.Cut(chunk.Data[at:min(at+longest, len(chunk.Data))], []byte{0})
 			before, report, found := bytes.Cut(text, []byte("==ERROR: "))
 			if pid, _ := strconv.Atoi(string(before[bytes.LastIndexByte(before, '=')+1:])); found && c.isSelf(pid) {
-				return regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(string(report), "") // It has colours for a terminal.
+				return colour().ReplaceAllString(string(report), "")
 			}
 			at += max(len(text)&^(page-1), page)
 		}

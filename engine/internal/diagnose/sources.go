@@ -59,8 +59,8 @@ func (t trace) reads(reg arch.Reg, before int) (reads []arch.Addr) {
 	return nil
 }
 
-// pointersAtHand lists the pointers in the program's innermost frames, and what the registers hold.
-func (c *Case) pointersAtHand(f fault) (pointers []arch.Addr) {
+// pointersInFrames lists the pointers in the program's innermost frames.
+func (f fault) pointersInFrames() (pointers []arch.Addr) {
 	const framesSearched = 3
 	own := OwnFrame(f.Thread, f.index)
 	for i := own; i < min(own+framesSearched, f.Len()); i++ {
@@ -73,6 +73,12 @@ func (c *Case) pointersAtHand(f fault) (pointers []arch.Addr) {
 			}
 		}
 	}
+	return pointers
+}
+
+// pointersAtHand adds to those what the registers hold.
+func (c *Case) pointersAtHand(f fault) []arch.Addr {
+	pointers := f.pointersInFrames()
 	for _, register := range c.Arch.Registers {
 		if held, err := f.frame.Register(register.Number); err == nil && !register.Float {
 			pointers = append(pointers, arch.Addr(held))

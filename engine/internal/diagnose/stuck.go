@@ -30,7 +30,7 @@ func stuck(queue []wait, cause, what string) Finding {
 }
 
 // abandoned finds the locks whose holders will never come back to them.
-func (s *standstill) abandoned() (findings []Finding) {
+func (s *waitGraph) abandoned() (findings []Finding) {
 	for _, queue := range s.queues {
 		if s.awaited[queue[0].Thread] != nil || queue[0].futex.Shared { // Another process may hold that.
 			continue
@@ -40,7 +40,7 @@ func (s *standstill) abandoned() (findings []Finding) {
 		if !found && w.Object == glibc.Lock && strings.Contains(strings.Join(w.libraryCalls(), " "), "lock_wait_private") {
 			finding, found = s.internal(queue)
 		}
-		if found && s.roster().isWhole() {
+		if found && s.threadTable().isWhole() {
 			findings = append(findings, finding)
 		}
 	}
@@ -48,7 +48,7 @@ func (s *standstill) abandoned() (findings []Finding) {
 }
 
 // orphaned finds a mutex whose owner is no thread of the process.
-func (s *standstill) orphaned(w wait, queue []wait) (Finding, bool) {
+func (s *waitGraph) orphaned(w wait, queue []wait) (Finding, bool) {
 	if w.Owner == 0 || w.Object != glibc.Mutex && w.Object != glibc.RWLock {
 		return Finding{}, false
 	}
@@ -57,7 +57,7 @@ func (s *standstill) orphaned(w wait, queue []wait) (Finding, bool) {
 	switch {
 	case !s.Process.Forked:
 		return stuck(queue, "ended", owned+" has ended"), true
-	case first < 0 || w.Owner > s.roster().innerID(first): // IDs may have wrapped round.
+	case first < 0 || w.Owner > s.threadTable().innerID(first): // IDs may have wrapped round.
 		return stuck(queue, "ended", owned+" has ended or was left behind by fork"), true
 	}
 	// The thread that forked lives on under a new ID, and may be the one that holds it.
@@ -74,7 +74,7 @@ func (s *standstill) orphaned(w wait, queue []wait) (Finding, bool) {
 var allocating = []string{"malloc", "calloc", "realloc", "memalign", "aligned_alloc"}
 
 // internal finds who has one of the C library's own locks. Those record no owner, but are only ever held inside the library.
-func (s *standstill) internal(queue []wait) (Finding, bool) {
+func (s *waitGraph) internal(queue []wait) (Finding, bool) {
 	lock, libc := queue[0].futex.Word, queue[0].Frame(queue[0].start)
 	isLibc := func(p *stack.Place) bool { return p.Module == libc.Module && p.Library && p.Kind != stack.Signal }
 	var suspects []libraryCall
@@ -84,7 +84,8 @@ func (s *standstill) internal(queue []wait) (Finding, bool) {
 			return Finding{}, false
 		}
 		for _, call := range calls[1:] {
-			if suspects = append(suspects, call); !call.interrupted() || !containsAny(call.name(), allocating) {
+			suspects = append(suspects, call)
+			if !call.interrupted() || !containsAny(call.name(), allocating) {
 				continue
 			}
 			// Those take the arena, which begins with its lock, and are called only while that is held.
@@ -167,7 +168,7 @@ func (l libraryCall) callee() int {
 var sleepers = []string{"sleep", "poll", "select", "pause", "wait", "suspend", "accept", "recv", "read"}
 
 // idles reports whether a call of the library is one that waits and holds nothing.
-func (s *standstill) idles(l libraryCall) bool {
+func (s *waitGraph) idles(l libraryCall) bool {
 	call := s.callOf(l.Thread)
 	if futex, asleep := call.Futex(); asleep && l.inner == 0 {
 		object := s.confirmed(wait{Thread: l.Thread, futex: futex}).Object
@@ -176,9 +177,9 @@ func (s *standstill) idles(l libraryCall) bool {
 	return l.inner == 0 && containsAny(call.Name, sleepers) && containsAny(l.name(), sleepers)
 }
 
-// nobodyLeft finds a wait for a lock without a known holder, in a process where no thread can ever run again.
+// allAsleep finds a wait for a lock without a known holder, in a process where no thread can ever run again.
 // A signal's handler may post to a semaphore or wake a bare futex, so those are not such sleeps.
-func (s *standstill) nobodyLeft() []Finding {
+func (s *waitGraph) allAsleep() []Finding {
 	if len(s.sleeps) != len(s.Threads) {
 		return nil
 	}
@@ -194,7 +195,7 @@ func (s *standstill) nobodyLeft() []Finding {
 			queue = append(queue, w)
 		}
 	}
-	if queue == nil || !s.roster().isWhole() {
+	if queue == nil || !s.threadTable().isWhole() {
 		return nil
 	}
 	w, why := queue[0], "every other thread sleeps without a time limit"

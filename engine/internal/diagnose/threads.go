@@ -11,9 +11,9 @@ import (
 	"cairn/engine/internal/stack"
 )
 
-// roster knows threads as the process does. Locks hold the IDs of its own PID namespace, which in a container are not ours.
+// threadTable knows threads as the process does. Locks hold the IDs of its own PID namespace, which in a container are not ours.
 // It reads each thread's descriptor only where it must, as thousands of those are far apart in a core.
-type roster struct {
+type threadTable struct {
 	*Case
 	ids         lazy.Value[map[int]*stack.Thread]
 	descriptors lazy.Value[[]described] // By address.
@@ -24,10 +24,12 @@ type described struct {
 	id int
 }
 
-func (c *Case) roster() *roster { return c.threads.Get(func() *roster { return &roster{Case: c} }) }
+func (c *Case) threadTable() *threadTable {
+	return c.threads.Get(func() *threadTable { return &threadTable{Case: c} })
+}
 
 // innerID gives the ID of the thread at an index as the process knows it, or 0.
-func (r *roster) innerID(index int) int {
+func (r *threadTable) innerID(index int) int {
 	if id := r.Process.Threads[index].InnerID; id != 0 {
 		return id
 	}
@@ -35,9 +37,9 @@ func (r *roster) innerID(index int) int {
 	return r.libc().ID(r.libc().Descriptor(r.Threads[index].Registers))
 }
 
-func (r *roster) byID() map[int]*stack.Thread { return r.ids.Get(r.readIDs) }
+func (r *threadTable) byID() map[int]*stack.Thread { return r.ids.Get(r.readIDs) }
 
-func (r *roster) readIDs() map[int]*stack.Thread {
+func (r *threadTable) readIDs() map[int]*stack.Thread {
 	ids, uses, last := make([]int, len(r.Threads)), map[int]int{}, len(r.Threads)-1
 	if r.innerID(0) != r.Threads[0].ID || r.innerID(last) != r.Threads[last].ID {
 		for i := range ids {
@@ -62,10 +64,10 @@ func (r *roster) readIDs() map[int]*stack.Thread {
 	return byID
 }
 
-func (r *roster) Has(id int) bool { return r.byID()[id] != nil }
+func (r *threadTable) Has(id int) bool { return r.byID()[id] != nil }
 
 // isWhole reports whether every thread is known by the ID that its locks would hold.
-func (r *roster) isWhole() bool {
+func (r *threadTable) isWhole() bool {
 	if len(r.byID()) != len(r.Threads) || !r.Process.Live && len(r.Process.Problems) > 0 {
 		return false
 	}
@@ -78,17 +80,17 @@ func (r *roster) isWhole() bool {
 }
 
 // Holding gives the thread in whose descriptor an address lies, or 0.
-func (r *roster) Holding(addr arch.Addr) int { return r.around(addr).id }
+func (r *threadTable) Holding(addr arch.Addr) int { return r.around(addr).id }
 
 // At gives the thread whose descriptor begins at an address, or 0.
-func (r *roster) At(addr arch.Addr) int {
+func (r *threadTable) At(addr arch.Addr) int {
 	if d := r.around(addr); d.Start == addr {
 		return d.id
 	}
 	return 0
 }
 
-func (r *roster) around(addr arch.Addr) described {
+func (r *threadTable) around(addr arch.Addr) described {
 	all := r.descriptors.Get(func() (all []described) {
 		for id, t := range r.byID() {
 			t.Visit()
@@ -109,7 +111,7 @@ func (r *roster) around(addr arch.Addr) described {
 
 // isSelf reports whether the ID of a signal's sender is the process's own.
 func (c *Case) isSelf(id int) bool {
-	if leader := c.roster().byID()[id]; leader != nil {
+	if leader := c.threadTable().byID()[id]; leader != nil {
 		return leader.ID == c.Process.PID
 	}
 	return id == c.Process.PID // The first thread may have ended.

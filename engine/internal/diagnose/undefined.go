@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/binread"
 	"cairn/engine/internal/stack"
 )
 
@@ -52,11 +53,11 @@ func (c *Case) fromOperands(f stack.Frame, data arch.Addr, check string) string 
 		if !known || kind != 0 || info>>1 > 6 || 1<<(info>>1) > 8*c.Arch.WordSize {
 			return "?"
 		}
-		spare := 64 - 1<<(info>>1)
+		bits := 1 << (info >> 1)
 		if info&1 == 1 {
-			return strconv.FormatInt(int64(word<<spare)>>spare, 10)
+			return strconv.FormatInt(binread.SignExtend(word, bits), 10)
 		}
-		return strconv.FormatUint(word<<spare>>spare, 10)
+		return strconv.FormatUint(word&(1<<bits-1), 10)
 	}
 	var said string
 	switch check {

@@ -26,8 +26,9 @@ type wait struct {
 // holding is a thread that has a lock. For one that records no owner, a frame proves that.
 type holding struct {
 	*stack.Thread
-	frame int
-	proof string // Such as "whose guard g is live".
+	frame   int
+	proof   string // Such as "holds the guard g".
+	isGuess bool   // The frame may have given the lock away in a way that its code does not show.
 }
 
 // words are how a language speaks of a wait: the noun of a lock, or else a phrase.
@@ -43,10 +44,13 @@ func (c *Case) callOf(t *stack.Thread) syscalls.Call {
 	return syscalls.InProgress(t.Registers, c.Memory)
 }
 
+// hasFaulted reports whether a thread stands at a fault, and so in no system call, whatever its registers say.
+func (c *Case) hasFaulted(t *stack.Thread) bool { return t.Crashed && c.Process.Signal.IsFault() }
+
 // sleepOf reads a thread's sleep from its registers. That of a thread which a watchdog's handler has crashed lies beneath the handler.
 func (c *Case) sleepOf(t *stack.Thread) (w wait, asleep bool) {
 	w.Thread = t
-	if t.Task != nil || t.Crashed && c.Process.Signal.IsFault() {
+	if t.Task != nil || c.hasFaulted(t) {
 		return w, false
 	}
 	w.futex, asleep = c.callOf(t).Futex()
@@ -74,9 +78,9 @@ func (c *Case) confirmed(w wait) wait {
 	if rust, found := c.rustWait(w, functions); found {
 		return rust
 	}
-	w.Wait = c.libc().Confirm(w.futex, c.roster(), functions)
+	w.Wait = c.libc().Confirm(w.futex, c.threadTable(), functions)
 	if w.Owner != 0 {
-		w.holder.Thread = c.roster().byID()[w.Owner]
+		w.holder.Thread = c.threadTable().byID()[w.Owner]
 	} else if initialiser, found := c.initialiserWait(w); found {
 		w = initialiser
 	}
@@ -91,7 +95,7 @@ func (c *Case) Waiting(t *stack.Thread) string {
 			return waiting
 		}
 	}
-	if t.Task != nil || t.Crashed && c.Process.Signal.IsFault() {
+	if t.Task != nil || c.hasFaulted(t) {
 		return ""
 	}
 	call := c.callOf(t)
@@ -127,6 +131,10 @@ func (c *Case) describe(w wait, name string) string {
 		return text + ", which it is running itself"
 	case running:
 		return fmt.Sprintf("%s, which thread %d is running", text, holder.ID)
+	case holder.isGuess && holder.Thread == w.Thread:
+		return text + ", which it probably holds itself"
+	case holder.isGuess:
+		return fmt.Sprintf("%s, probably held by thread %d", text, holder.ID)
 	case holder.Thread == w.Thread:
 		return text + ", which it holds itself"
 	}

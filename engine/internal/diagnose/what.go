@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -103,9 +104,7 @@ func (c *Case) returned(method, self arch.Addr) arch.Addr {
 			calls, m.registers[c.Arch.SP] = append(calls, call{pc, sp}), sp-16
 			fallthrough
 		case effect.Jump:
-			if pc = in.Target; pc == 0 {
-				pc = arch.Addr(m.registers[effect.Destination])
-			}
+			pc = cmp.Or(in.Target, arch.Addr(m.registers[effect.Destination]))
 		case effect.Returns:
 			if len(calls) == 0 {
 				return arch.Addr(m.registers[0]) // DWARF numbers the result's register 0 wherever code is followed.
@@ -145,14 +144,16 @@ func (m loads) apply(e effect.Effect) bool {
 		result, known = before+base*uint64(e.Offset), known && had
 	case effect.Load:
 		var wasStored bool
-		if result, wasStored = m.stored[at]; !wasStored {
+		result, wasStored = m.stored[at]
+		if !wasStored {
 			result = uint64(m.Memory.Field(arch.Addr(at), 0))
 		}
 		known = known && whole && result != 0
 	default:
 		known = false
 	}
-	if m.registers[e.Reg] = result; !known {
+	m.registers[e.Reg] = result
+	if !known {
 		delete(m.registers, e.Reg)
 	}
 	return true

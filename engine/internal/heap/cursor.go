@@ -105,22 +105,22 @@ func (c *cursor) shed(start, end arch.Addr) {
 	}
 }
 
-// glance gives back a core's pages now and then, in a pass that reads a little at each of many places.
-func (c *cursor) glance(count int) {
+// shedAtTimes gives back a core's pages now and then, in a pass that reads a little at each of many places.
+func (c *cursor) shedAtTimes(count int) {
 	const often = 16
 	if count%often == often-1 {
 		mapfile.ShedFile(c.chunk.Data)
 	}
 }
 
-// rover gives back a core's pages while it is read in an order that is not known beforehand.
+// shedder gives back a core's pages while it is read in an order that is not known beforehand.
 // It leaves them where the reads jump about, as each would then have to be fetched again.
-type rover struct {
+type shedder struct {
 	place        arch.Addr
 	steps, jumps int
 }
 
-func (r *rover) visit(c *cursor, addr arch.Addr) {
+func (r *shedder) visit(c *cursor, addr arch.Addr) {
 	const placeBits, mostJumps, leastSteps = 16, 512, 8 // The kernel maps 64 kB at a time.
 	r.steps++
 	if addr>>placeBits == r.place {

@@ -90,7 +90,7 @@ type Heap struct {
 	bounds   glibc.Span
 	shift    uint // Blocks are aligned to 1<<shift.
 	lacking  bool // Some of the arenas' memory is not in the snapshot.
-	hurried  bool // The search for mapped blocks was cut short.
+	cutShort bool // The search for mapped blocks was cut short.
 }
 
 // run is blocks that follow each other, with a header between each two.

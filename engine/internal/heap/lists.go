@@ -97,7 +97,7 @@ func (w *walker) followBin(head, forward, back arch.Addr) bool {
 			return true
 		}
 		e, found := w.entryAt(chunk + 2*w.Word)
-		w.rover.visit(&w.cursor, chunk)
+		w.shedder.visit(&w.cursor, chunk)
 		linked := w.at(chunk+back*w.Word) == from
 		switch {
 		case found && *e.status == unlisted:
@@ -124,7 +124,7 @@ func (w *walker) followBin(head, forward, back arch.Addr) bool {
 func (w *walker) followList(l list) bool {
 	for block, from := l.head, arch.Addr(0); block != 0; block, from = w.successor(l, block, w.encoded), block {
 		e, found := w.entryAt(block)
-		w.rover.visit(&w.cursor, block)
+		w.shedder.visit(&w.cursor, block)
 		// A link in the clear may be the program's own pointer, written after the block was freed or just before.
 		trusted := from == 0 || w.encoded || l.status == fast || w.at(block+w.Word) == l.cache
 		switch {
@@ -166,7 +166,7 @@ func (w *walker) mayBeOn(l list, e entry) bool {
 	if !w.fits(l, e) {
 		return false
 	}
-	w.rover.visit(&w.cursor, e.start)
+	w.shedder.visit(&w.cursor, e.start)
 	if w.successor(l, e.start, true) == 0 {
 		return true
 	}
@@ -193,7 +193,7 @@ func (w *walker) findCaches() (lists []list) {
 			if !found || *e.status != used || e.chunkSize-w.ChunkFor(w.CacheSize(layout)) >= w.MinChunk {
 				continue
 			}
-			w.rover.visit(&w.cursor, start)
+			w.shedder.visit(&w.cursor, start)
 			bins = w.ReadCache(start, layout, bins)
 			if own := w.listsOfCache(start, bins, keys); own != nil {
 				*e.status, lists = threadCache, append(lists, own...)

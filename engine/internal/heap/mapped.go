@@ -70,7 +70,7 @@ func (w *walker) searchMappings(pages int) {
 	for _, everyPage := range []bool{false, true} {
 		spans, reached := w.unexplained(), arch.Addr(0)
 		for i, span := range spans {
-			w.glance(i)
+			w.shedAtTimes(i)
 			at := max(reached, (span.Start+glibc.Page-1)&^(glibc.Page-1))
 			for kept := at; at < span.End && (seeksBlocks() || seeksArena()); {
 				if end := w.addMapped(at, taken); end != 0 {
@@ -82,8 +82,8 @@ func (w *walker) searchMappings(pages int) {
 					scattered, at = scattered+uint64(end-at), end
 					continue
 				}
-				w.hurried = everyPage && w.searched >= pages
-				if !everyPage || w.hurried || w.ctx.Err() != nil {
+				w.cutShort = everyPage && w.searched >= pages
+				if !everyPage || w.cutShort || w.ctx.Err() != nil {
 					break
 				}
 				w.searched++

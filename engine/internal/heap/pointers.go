@@ -31,7 +31,8 @@ func (c *Census) describeRoot(r root) Pointer {
 	if v := r.variable; v != nil {
 		var path strings.Builder
 		p.Name, p.Frame = v.name, max(v.frame, 0)
-		if p.Pointee = c.pointerIn(v.t, uint64(r.at-v.Start), &path).pointee; p.Pointee != nil {
+		p.Pointee = c.pointerIn(v.t, uint64(r.at-v.Start), &path).pointee
+		if p.Pointee != nil {
 			p.Name += path.String()
 		} else if r.at != v.Start {
 			p.Name += fmt.Sprintf("+%#x", uint64(r.at-v.Start))

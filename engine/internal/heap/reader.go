@@ -140,7 +140,7 @@ func (r *Reader) Known() *Heap {
 
 // Walk gives the heap, however large it is. It is nil where glibc's allocator has handed out nothing.
 func (r *Reader) Walk(ctx context.Context) (*Heap, error) {
-	if h := r.Known(); !r.isUsed() || h != nil && !h.hurried {
+	if h := r.Known(); !r.isUsed() || h != nil && !h.cutShort {
 		return h, nil
 	}
 	return r.whole.get(ctx, func() (*Heap, error) {

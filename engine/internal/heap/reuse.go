@@ -6,9 +6,9 @@ import (
 	"cairn/engine/internal/debug/dwarf"
 )
 
-// Rivals finds two pointers to a block in use that cannot both be right about what it holds, which suggests that it was freed and
+// Conflict finds two pointers to a block in use that cannot both be right about what it holds, which suggests that it was freed and
 // handed out again. The stale one's type has a pointer, or its virtual table, at an offset, where the program has read a bad one.
-func (c *Census) Rivals(b Block, offset uint64, pointers []Pointer) (stale, owner Pointer, found bool) {
+func (c *Census) Conflict(b Block, offset uint64, pointers []Pointer) (stale, owner Pointer, found bool) {
 	for _, stale = range pointers {
 		if !stale.AtStart || stale.Pointee == nil {
 			continue
@@ -50,7 +50,8 @@ func (c *Census) contradicts(b Block, offset uint64, t, other *dwarf.Type) bool 
 // Two that share any may be views of one object, as a base and its class are, or C's structs with a common header.
 func beginnings(t *dwarf.Type) (names []string, first *dwarf.Type) {
 	for range dwarf.MaxNesting {
-		switch t = t.Plain(); t.Kind {
+		t = t.Plain()
+		switch t.Kind {
 		case dwarf.Array:
 			t = t.Elem()
 		case dwarf.Struct, dwarf.Union:

@@ -23,7 +23,7 @@ type walker struct {
 	encoded      bool        // Links of singly linked lists are.
 	threads      []arch.Addr // Their thread pointers.
 	threadLocals map[arch.Addr]bool
-	rover        rover
+	shedder      shedder
 	searched     int // Pages, for mapped blocks.
 }
 
@@ -42,14 +42,8 @@ func walk(ctx context.Context, space *memory.Space, malloc *glibc.Malloc, thread
 	w.searchMappings(pages)
 	w.number()
 	w.readLists()
-	slices.SortStableFunc(h.Damage, func(a, b Damage) int {
-		if a.Link != b.Link && a.Link {
-			return 1
-		} else if a.Link != b.Link {
-			return -1
-		}
-		return cmp.Compare(a.Start, b.Start)
-	})
+	rank := map[bool]int{false: 0, true: 1}
+	slices.SortStableFunc(h.Damage, func(a, b Damage) int { return cmp.Or(rank[a.Link]-rank[b.Link], cmp.Compare(a.Start, b.Start)) })
 	return h
 }
 
@@ -149,7 +143,7 @@ func (w *walker) walkRun(s *stretch, start arch.Addr) arch.Addr {
 			return 0
 		case head&glibc.PreviousInUse == 0 && previous != 0 && (sound || fence):
 			if w.at(at) != previous {
-				return w.recover(s, r, at)
+				return w.skipDamage(s, r, at)
 			}
 			r.statuses[len(r.statuses)-1] = unlisted
 		}
@@ -162,7 +156,7 @@ func (w *walker) walkRun(s *stretch, start arch.Addr) arch.Addr {
 			w.addTop(s, r, head)
 			return 0
 		case !sound:
-			return w.recover(s, r, at)
+			return w.skipDamage(s, r, at)
 		case size >= smallestCache && size < largestCache:
 			w.caches = append(w.caches, at+2*w.Word)
 		}
@@ -213,8 +207,8 @@ func (w *walker) pastFence(s *stretch, at arch.Addr) arch.Addr {
 	return 0
 }
 
-// recover notes the damage that ended a run, and finds where to go on.
-func (w *walker) recover(s *stretch, r *run, at arch.Addr) arch.Addr {
+// skipDamage notes the damage that ended a run, and finds where to go on.
+func (w *walker) skipDamage(s *stretch, r *run, at arch.Addr) arch.Addr {
 	// An overrun of a byte or two can leave a size that looks sound, and leads into the middle of a block.
 	if last := w.last(r); len(r.offsets) > 1 && w.isFilled(last.Start-2*w.Word) {
 		if chunk := last.Start - 2*w.Word; w.findChain(s, chunk+w.MinChunk, at) != 0 {

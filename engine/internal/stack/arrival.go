@@ -13,13 +13,11 @@ import (
 func (p *Place) findArrivals(parameters []declaration) {
 	a, start := p.Module.Arch, p.code.InLists(p.code.Start)
 	for i := range parameters {
-		d, first := &parameters[i], true
-		// A lone location need only hold once the prologue has run. Of several at the start, the first may be for no instruction at all.
-		d.Location().Locations(func(l dwarf.Location) {
-			if first && (l.Low == start || l.Contains(start) && (a.Arguments == nil || !d.Location().IsBlock())) {
-				d.arrival, first = l.Program, false
-			}
-		})
+		d := &parameters[i]
+		if a.Arguments == nil || !d.Location().IsBlock() { // A lone location need only hold once the prologue has run.
+			first, _ := d.Location().LocationOnEntry(start)
+			d.arrival = first.Program
+		}
 		cannotPass := func(reg arch.Reg) bool { return !canPass(a, reg) }
 		if !expr.OnlyRegisters(d.arrival, a) || slices.ContainsFunc(expr.Reads(d.arrival, a).Registers, cannotPass) {
 			d.arrival = expr.Program{}

@@ -21,10 +21,11 @@ func (f Frame) SharesCode(other Frame) bool {
 
 // Owns reports whether the code shows that none of a Rust type's variables in scope, in the frame and up to its host, has been moved or dropped.
 // Either no way to this point gives such a value up, or every way on from it gives up as many as there are.
-func (f Frame) Owns(kind *info.Type) bool {
+// Only the second is proof, as a move into a struct makes no call.
+func (f Frame) Owns(kind *info.Type) (owns, proved bool) {
 	code, err := f.Instructions()
 	if err != nil || f.code == nil || f.code.Function.Function == nil || !f.PC.Return || f.Index == 0 {
-		return false
+		return false, false
 	}
 	l := &ledger{Frame: f, kind: kind.QualifiedName(), code: make(map[arch.Addr]*instruction.Instruction, len(code))}
 	for i := range code {
@@ -40,7 +41,8 @@ func (f Frame) Owns(kind *info.Type) bool {
 			owed++
 		}
 	}
-	return taken == 0 && (l.untouched(code[0].Addr) || l.givesUp(owed, callee))
+	proved = taken == 0 && l.givesUp(owed, callee)
+	return proved || taken == 0 && l.untouched(code[0].Addr), proved
 }
 
 // ledger counts the values of one type that a function's calls take and return.

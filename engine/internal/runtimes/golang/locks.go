@@ -172,9 +172,9 @@ func (r *Runtime) Blocked(t *stack.Thread) (by *stack.Thread, what string) {
 	case nil:
 		return nil, what + ", which records no owner"
 	case t:
-		return t, what + ", which it holds itself" + how
+		return t, what + ", which it probably holds itself" + how
 	}
-	return h.Thread, fmt.Sprintf("%s, held%s by goroutine %d", what, how, h.ID)
+	return h.Thread, fmt.Sprintf("%s, probably held%s by goroutine %d", what, how, h.ID)
 }
 
 // pathTo finds a lock among some variables and their members, down to a depth. It gives such as "to.mu", or "".
@@ -193,6 +193,9 @@ func pathTo(wanted lock, variables []variable.Variable, depth int) string {
 	}
 	return ""
 }
+
+// GuessesHolder is for diagnose.Guesser. A function that has since returned may have unlocked what a goroutine has deferred to.
+func (*Runtime) GuessesHolder(t *stack.Thread) bool { return t.Task != nil && t.Task.Runtime == name }
 
 // BlockedTasks is for diagnose.TaskBlocker.
 func (r *Runtime) BlockedTasks() []*stack.Thread { return r.allLocks().waiters }

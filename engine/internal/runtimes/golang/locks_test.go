@@ -20,12 +20,12 @@ func checkLocks(t *testing.T, exe, member, global string) {
 		found = append(found, finding.Summary)
 	}
 	slices.SortFunc(found, func(a, b string) int { return len(a) - len(b) })
-	held := "goroutine ... waits for the sync.Mutex " + member + ", held by goroutine ..."
+	held := "goroutine ... waits for the sync.Mutex " + member + ", probably held by goroutine ..."
 	inspect.Match(t, "findings", strings.Join(found, "\n"),
-		"Deadlock: goroutine ... waits for the sync.RWMutex "+named("table")+", which it holds itself for reading.\nDeadlock: "+held+"; "+held+".")
+		"Probably a deadlock: goroutine ... waits for the sync.RWMutex "+named("table")+", which it probably holds itself for reading.\nProbably a deadlock: "+held+"; "+held+".")
 	holder := inspect.Frame(t, goroutines(t, s), "main.hold").Stack.Thread
 	for function, want := range map[string]string{
-		"main.behindHolder":    named("ledger") + ", held by " + holder.Title(),
+		"main.behindHolder":    named("ledger") + ", probably held by " + holder.Title(),
 		"main.relock":          named("queue") + ", which records no owner",
 		"main.behindCondition": named("spool") + ", which records no owner",
 	} {
