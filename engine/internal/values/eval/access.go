@@ -8,7 +8,6 @@ import (
 	"math/big"
 
 	"cairn/engine/internal/debug/dwarf"
-	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/values/pretty"
 	"cairn/engine/internal/values/value"
 	"cairn/engine/internal/values/variable"
@@ -16,6 +15,8 @@ import (
 
 // maxFollowed is how many pointers and wrappers are looked through for a member.
 const maxFollowed = 8
+
+var errTooIndirect = errors.New("it is behind too many pointers")
 
 // member looks through references, pointers and wrappers, so that "." and "->" both serve.
 func (p *parser) member(v value.Value, name string) value.Value {
@@ -56,7 +57,7 @@ func (p *parser) member(v value.Value, name string) value.Value {
 		}
 		v = view.Inner
 	}
-	return p.Missing(dwarf.VoidType, errors.New("it is behind too many pointers"))
+	return p.Missing(dwarf.VoidType, errTooIndirect)
 }
 
 // baseNamed finds the part of an object that is of a class, which needs no qualifier.
@@ -65,12 +66,8 @@ func (p *parser) baseNamed(v value.Value, class string) value.Value {
 	if v.Type.Plain().Kind == dwarf.Pointer {
 		v = v.Deref()
 	}
-	for base := range v.Lineage() {
-		if names.Own(base.Type.Plain().Entry.Name()) == class {
-			return base
-		}
-	}
-	return v // The name is a namespace's.
+	base, _ := pretty.Base(v, class) // Otherwise the name is a namespace's.
+	return base
 }
 
 func (p *parser) deref(v value.Value) value.Value {

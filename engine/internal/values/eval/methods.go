@@ -80,7 +80,7 @@ func container(v value.Value) (pretty.View, error) {
 			return view, fmt.Errorf("%s is %w", inner.Type.Name(), variable.ErrNoContainer)
 		}
 	}
-	return pretty.View{}, errors.New("it is behind too many pointers")
+	return pretty.View{}, errTooIndirect
 }
 
 func (p *parser) itemAt(view pretty.View, index uint64) value.Value {

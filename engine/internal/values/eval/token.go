@@ -101,7 +101,7 @@ func (p *parser) name(inType bool) (name string) {
 	}
 	for isName(p.peek()) {
 		name += p.next()
-		if arguments := bracketed(p.text[p.at:]); arguments != "" && (inType || strings.HasPrefix(p.text[p.at+len(arguments):], "::")) {
+		if arguments := Bracketed(p.text[p.at:], "<", ">"); arguments != "" && (inType || strings.HasPrefix(p.text[p.at+len(arguments):], "::")) {
 			name += arguments
 			p.advance(len(arguments))
 		}
@@ -113,16 +113,18 @@ func (p *parser) name(inType bool) (name string) {
 	return name
 }
 
-func bracketed(text string) string {
-	for i, depth := 0, 0; i < len(text) && text[0] == '<'; i++ {
-		switch text[i] {
-		case '<':
+// Bracketed gives the start of a text up to the bracket that closes its first character, or "".
+func Bracketed(text, opening, closing string) string {
+	for i, depth := 0, 0; i < len(text); i++ {
+		if strings.IndexByte(opening, text[i]) >= 0 {
 			depth++
-		case '>':
+		} else if depth == 0 {
+			break
+		} else if strings.IndexByte(closing, text[i]) >= 0 {
 			depth--
-			if depth == 0 {
-				return text[:i+1]
-			}
+		}
+		if depth == 0 {
+			return text[:i+1]
 		}
 	}
 	return ""

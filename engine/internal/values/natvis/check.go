@@ -32,7 +32,7 @@ func (b *binding) check(v value.Value) *verdict {
 		return c.verdict // Another's work has cut it short.
 	}
 	if c.misfit != nil {
-		b.set.log.misfit(b, v.Type, c.misfit)
+		b.set.log.refuse(b, v.Type, c.misfit, false)
 	} else {
 		for _, err := range c.omitted {
 			b.set.log.refuse(b, v.Type, err, true)

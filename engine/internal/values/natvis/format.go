@@ -93,18 +93,11 @@ func (f format) with(specifiers string) (_ format, known bool) {
 
 // bracketed gives what is within the brackets that open at an offset, and where they end, or zero.
 func bracketed(text string, open int) (inner string, end int) {
-	for i, depth := open, 0; i < len(text); i++ {
-		switch text[i] {
-		case '(', '[':
-			depth++
-		case ')', ']':
-			depth--
-			if depth == 0 {
-				return strings.TrimSpace(text[open+1 : i]), i + 1
-			}
-		}
+	whole := eval.Bracketed(text[open:], "([", ")]")
+	if whole == "" {
+		return "", 0
 	}
-	return "", 0
+	return strings.TrimSpace(whole[1 : len(whole)-1]), open + len(whole)
 }
 
 // Watch evaluates an expression that may end in natvis's specifiers, such as items,view(simple).

@@ -85,8 +85,6 @@ func note[T comparable](l *log, in *map[*element]map[T]bool, entry *element, wha
 
 func (l *log) fit(b *binding, t *dwarf.Type) { note(l, &l.fits, b.entry, t.Plain().Name()) }
 
-func (l *log) misfit(b *binding, t *dwarf.Type, err error) { l.refuse(b, t, err, false) }
-
 func (l *log) refuse(b *binding, t *dwarf.Type, err error, optional bool) {
 	m, _ := errors.AsType[misfit](blame(b.entry, err))
 	note(l, &l.misfits, b.entry, Misfit{Type: t.Plain().Name(), Line: m.line, Reason: m.Error(), Optional: optional})

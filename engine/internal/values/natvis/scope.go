@@ -9,6 +9,7 @@ import (
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/names"
 	"cairn/engine/internal/values/eval"
+	"cairn/engine/internal/values/pretty"
 	"cairn/engine/internal/values/value"
 	"cairn/engine/internal/values/variable"
 )
@@ -191,10 +192,8 @@ func memberOf(owner value.Value, name string) (value.Value, bool) {
 	if at < 0 {
 		return owner.Lookup(name)
 	}
-	for base := range owner.Lineage() {
-		if ownName(base.Type.Plain().Entry.Name()) == ownName(name[:at]) && at > 0 {
-			return base.Lookup(name[at+2:])
-		}
+	if base, found := pretty.Base(owner, ownName(name[:at])); found && at > 0 {
+		return base.Lookup(name[at+2:])
 	}
 	return owner, false
 }
@@ -229,8 +228,11 @@ func (s *scope) search(l lookup) (m meaning) {
 	parts := names.Split(l.name)
 	if a, isArgument := s.capture(parts[0]); isArgument {
 		m = s.argument(a)
-	} else if m = s.within(l.node, parts[0]); !m.found && l.node != s.self.Type {
-		m = s.within(s.self.Type, parts[0])
+	} else {
+		m = s.within(l.node, parts[0])
+		if !m.found && l.node != s.self.Type {
+			m = s.within(s.self.Type, parts[0])
+		}
 	}
 	for _, part := range parts[1:] {
 		if m.t == nil {

@@ -177,7 +177,7 @@ func (s *Set) visualize(v value.Value, view string) (pretty.View, bool) {
 		}
 		switch shown, metNull := b.objectOf(v, view).show(v); {
 		case eval.IsFault(shown.Err):
-			s.log.misfit(b, v.Type, shown.Err)
+			s.log.refuse(b, v.Type, shown.Err, false)
 		case !metNull:
 			if !b.used.Load() {
 				s.log.fit(b, v.Type)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cairn/engine/internal/debug/names"
+	"cairn/engine/internal/values/eval"
 	"cairn/engine/internal/values/pretty"
 	"cairn/engine/internal/values/variable"
 )
@@ -34,7 +35,7 @@ func splitTemplate(text string) (pieces []piece, err error) {
 		case strings.HasPrefix(text, "{{") && !strings.HasPrefix(text, "{{,,"), text[0] == '}':
 			pieces, text = append(pieces, piece{text: text[:1]}), strings.TrimPrefix(text[1:], text[:1])
 		default:
-			end := closingBrace(text)
+			end := len(eval.Bracketed(text, "{", "}")) - 1
 			if end < 0 {
 				return nil, fault("a brace is not closed")
 			}
@@ -42,21 +43,6 @@ func splitTemplate(text string) (pieces []piece, err error) {
 		}
 	}
 	return pieces, nil
-}
-
-func closingBrace(text string) int {
-	for i, depth := 0, 0; i < len(text); i++ {
-		switch text[i] {
-		case '{':
-			depth++
-		case '}':
-			depth--
-			if depth == 0 {
-				return i
-			}
-		}
-	}
-	return -1
 }
 
 // soleExpression gives the expression of a template that has nothing else.

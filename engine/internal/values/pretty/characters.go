@@ -14,7 +14,6 @@ import (
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/values/render"
 	"cairn/engine/internal/values/value"
-	"cairn/engine/internal/values/variable"
 )
 
 // characters is a string in the target.
@@ -75,14 +74,11 @@ func pointedText(pointer value.Value) render.Characters {
 
 // Text gives a string of any kind, and reports whether the value is one. It fails if the string is longer than limit.
 func Text(v value.Value, limit uint64) (text string, isString bool, err error) {
-	_, view := Unwrapped(v)
-	if view.Shape == variable.Pointer {
-		view.Read = pointedText(view.Inner)
+	read, err := charactersOf(v)
+	if read == nil || err != nil {
+		return "", read != nil, err
 	}
-	if view.Read == nil || view.Err != nil {
-		return "", view.Read != nil, view.Err
-	}
-	data, whole, err := view.Read(limit)
+	data, whole, err := read(limit)
 	if err == nil && !whole {
 		err = fmt.Errorf("the string is longer than %d characters", limit)
 	}

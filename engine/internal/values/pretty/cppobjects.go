@@ -1,6 +1,7 @@
 package pretty
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -200,12 +201,9 @@ func errorCode(r *reader, v value.Value) View {
 	r.fail(err)
 	category := r.addr(v.Member("_M_cat|__cat_"))
 	r.requirePointer(category)
-	text, class := strconv.FormatInt(code, 10), "category at "+category.String()
-	table, _ := r.Memory.Pointer(category) // Where any of these is missing, so is the name.
-	info, _ := r.Memory.Pointer(table - arch.Addr(r.word))
-	if mangled, _, err := Text(r.At(info+arch.Addr(r.word), dwarf.PointerTo(characterTypes[1], int(r.word))), 1024); err == nil {
-		class = names.Own(strings.TrimPrefix(names.Demangle("_ZTS"+strings.TrimPrefix(mangled, "*")), "typeinfo name for "))
-	}
+	info := r.Memory.Field(r.Memory.Field(category, 0), -1) // Where any link is missing, so is the name.
+	mangled, _, _ := r.Memory.CString(r.Memory.Field(info, 1), 1024)
+	text, class := strconv.FormatInt(code, 10), cmp.Or(names.Own(names.TypeOfInfo(mangled)), "category at "+category.String())
 	if own := strings.TrimLeft(class, "_"); own == "generic_error_category" || own == "system_error_category" {
 		text, class = strings.TrimSpace(text+" "+unix.ErrnoName(syscall.Errno(code))), strings.TrimSuffix(own, "_error_category")
 	}

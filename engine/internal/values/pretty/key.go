@@ -51,7 +51,8 @@ func (r *reader) keyOf(wanted value.Value, t *dwarf.Type) *key {
 }
 
 func isWhole(t *dwarf.Type) bool {
-	switch t = t.Plain(); t.Kind {
+	t = t.Plain()
+	switch t.Kind {
 	case dwarf.Bool, dwarf.Integer, dwarf.Character, dwarf.Enum, dwarf.Pointer:
 		return t.Size() > 0 && t.Size() <= 8 && t.Bits == 0 && !t.Swapped
 	}

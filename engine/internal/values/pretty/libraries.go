@@ -3,6 +3,7 @@ package pretty
 import (
 	"cmp"
 	"iter"
+	"slices"
 	"strings"
 
 	"cairn/engine/arch"
@@ -27,17 +28,22 @@ func libraryFormatter(template string) formatter {
 	return nil
 }
 
-// base finds the part of an object that is an instance of one of some templates.
-func (r *reader) base(v value.Value, templates ...string) value.Value {
+// Base finds the part of an object that is of one of some classes, which are named without scope and template arguments.
+func Base(v value.Value, classes ...string) (base value.Value, found bool) {
 	for base := range v.Lineage() {
-		for _, template := range templates {
-			if names.Own(base.Type.Plain().Entry.Name()) == template {
-				return base
-			}
+		if slices.Contains(classes, names.Own(base.Type.Plain().Entry.Name())) {
+			return base, true
 		}
 	}
-	r.fail(value.ErrNoMember)
-	return v
+	return v, false
+}
+
+func (r *reader) base(v value.Value, classes ...string) value.Value {
+	base, found := Base(v, classes...)
+	if !found {
+		r.fail(value.ErrNoMember)
+	}
+	return base
 }
 
 // uintAt reads a number of a library's private struct.

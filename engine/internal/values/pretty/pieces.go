@@ -39,14 +39,18 @@ func String(first value.Value, count, width uint64, terminated bool) View {
 
 // Characters reads a string of any kind. It is nil for any other value.
 func Characters(v value.Value) render.Characters {
-	_, view := Unwrapped(v)
-	switch {
-	case view.Err != nil:
-		return nil
-	case view.Shape == variable.Pointer:
-		return pointedText(view.Inner)
+	if read, err := charactersOf(v); err == nil {
+		return read
 	}
-	return view.Read
+	return nil
+}
+
+func charactersOf(v value.Value) (render.Characters, error) {
+	_, view := Unwrapped(v)
+	if view.Shape == variable.Pointer {
+		return pointedText(view.Inner), view.Err
+	}
+	return view.Read, view.Err
 }
 
 // Part gives the text that a value has at a depth within a line, and whether that leaves some of it out.

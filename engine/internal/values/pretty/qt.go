@@ -100,7 +100,8 @@ func qtMap(r *reader, v value.Value) View {
 		p := payload{key: r.argument(base, 0), value: r.argument(base, 1)}.after(3 * r.word)
 		return r.nodal(r.uintAt(data, 4, 4), r.tree(r.addrAt(data, 8+r.word), r.word, 2*r.word), p)
 	}
-	if d = d.Member("d"); d.Type.Plain().Kind == dwarf.Struct { // Since Qt 6.9.
+	d = d.Member("d")
+	if d.Type.Plain().Kind == dwarf.Struct { // Since Qt 6.9.
 		d = d.Member("ptr")
 	}
 	if r.addr(d) == 0 {
