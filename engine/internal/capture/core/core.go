@@ -177,10 +177,11 @@ func (r *segmentReader) add(s objfile.Segment, present []byte) {
 	if region.Start < r.partial.Start || region.End > r.partial.End {
 		r.regions = append(r.regions, region)
 	}
+	present = present[:min(uint64(len(present)), s.MemSize)]
 	if s.Flags&flagZeros != 0 && s.FileSize == 0 && s.MemSize <= maxZeros-r.zeros {
 		r.zeros += s.MemSize
 		r.chunks = append(r.chunks, memory.Zeros(region.Start, region.End)...)
-	} else if present = present[:min(uint64(len(present)), s.MemSize)]; len(present) > 0 {
+	} else if len(present) > 0 {
 		r.chunks = append(r.chunks, memory.Chunk{Start: region.Start, Data: present})
 	}
 }

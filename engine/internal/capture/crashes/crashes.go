@@ -100,7 +100,8 @@ func programInName(name string) string {
 // Advice says where a kernel.core_pattern sends cores, and how to get one.
 func Advice(pattern string) string {
 	const raise = "Run the program after `ulimit -c unlimited`"
-	switch pattern = strings.TrimSpace(pattern); {
+	pattern = strings.TrimSpace(pattern)
+	switch {
 	case pattern == "":
 		return "This machine writes no cores, as kernel.core_pattern is empty. `cairn save --pid PID -o FILE` makes one of a running process."
 	case strings.Contains(pattern, "systemd-coredump"):
