@@ -111,19 +111,8 @@ func (v *Variable) holdsElements() bool {
 }
 
 // members gives a value's members, with those of its bases.
-func (v *Variable) members() (members []*Variable) {
-	const most = 2000
-	for objects, i := []*Variable{v}, 0; i < len(objects) && i < most && len(members) < most; i++ {
-		for _, child := range objects[i].Children(0, most) {
-			switch child.step {
-			case variable.Member:
-				members = append(members, child)
-			case variable.Base, variable.Held:
-				objects = append(objects, child)
-			}
-		}
-	}
-	return members
+func (v *Variable) members() []*Variable {
+	return slices.DeleteFunc(v.Parts(1), func(part *Variable) bool { return part.step != variable.Member })
 }
 
 // Correction gives an expression that has a value and differs by one name from the one that Evaluate refused, or "".

@@ -148,6 +148,27 @@ func (v *Variable) Children(start, count int) []*Variable {
 	return children
 }
 
+// Parts is Children as a programmer sees them: an object's members with those that it inherits, and those of what a wrapper holds.
+// Of a container it gives only so many elements, which must be at least 1.
+func (v *Variable) Parts(elements int) (parts []*Variable) {
+	const most = 2000
+	for objects, i := []*Variable{v}, 0; i < len(objects) && i < most && len(parts) < most; i++ {
+		children := objects[i].Children(0, elements)
+		if len(children) == elements && len(children) > 0 && children[0].IsMember() {
+			children = append(children, objects[i].Children(len(children), most)...)
+		}
+		for _, child := range children {
+			if child.step == variable.Base || child.step == variable.Held {
+				objects = append(objects, child)
+			}
+			if child.step != variable.Base {
+				parts = append(parts, child)
+			}
+		}
+	}
+	return parts
+}
+
 // Expression gives the text that Evaluate turns into this value in its frame, such as request->headers["host"].
 // It is "" where there is none, as for a variable that a namesake hides. Each spelling is tried, which may take a search.
 func (v *Variable) Expression() string {
@@ -249,9 +270,6 @@ func (v *Variable) Caption() string {
 func (v *Variable) IsMember() bool {
 	return v.parent != nil && (v.step == variable.Member || v.step == variable.Base)
 }
-
-// IsBase reports whether a child is one of its parent's base classes.
-func (v *Variable) IsBase() bool { return v.parent != nil && v.step == variable.Base }
 
 // IsText reports whether the value is a string.
 func (v *Variable) IsText() bool { return v.wholeText != nil }

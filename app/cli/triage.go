@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"cairn/app/report"
 	"cairn/app/triage"
 	"cairn/engine"
 )
@@ -64,35 +62,8 @@ func writeGroups(to io.Writer, result triage.Result) error {
 }
 
 func writeGroupsJSON(to io.Writer, result triage.Result) error {
-	type crash struct {
-		Host string    `json:"host,omitempty"`
-		Path string    `json:"path,omitempty"`
-		PID  int       `json:"pid,omitempty"`
-		Time time.Time `json:"time,omitzero"`
-	}
-	type group struct {
-		Summary   string    `json:"summary"`
-		Signature string    `json:"signature"`
-		Hosts     []string  `json:"hosts,omitempty"`
-		First     time.Time `json:"first,omitzero"`
-		Last      time.Time `json:"last,omitzero"`
-		Cores     []string  `json:"cores"`
-		Crashes   []crash   `json:"crashes"`
-	}
-	groups := []group{}
-	for _, g := range result.Groups {
-		var crashes []crash
-		for _, c := range g.Crashes {
-			crashes = append(crashes, crash{c.Host, c.Path, c.PID, report.Stamp(c.Time)})
-		}
-		groups = append(groups, group{g.Summary, g.Signature, g.Hosts, report.Stamp(g.First), report.Stamp(g.Last), g.Cores, crashes})
-	}
 	encoder := json.NewEncoder(to)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(struct {
-		Schema   int      `json:"schema"`
-		Groups   []group  `json:"groups"`
-		Problems []string `json:"problems"`
-	}{report.Schema, groups, append([]string{}, result.Problems...)})
+	return encoder.Encode(result)
 }

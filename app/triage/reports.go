@@ -112,7 +112,7 @@ func (r *reported) crashes(source string) (crashes []Crash, err error) {
 		return nil, errors.New("it has no signature, as an older Cairn wrote it; report its core again with this one")
 	case r.Target != nil:
 		crash := Crash{Source: source, Reported: true, PID: r.Target.PID, summary: report.NothingFound, signature: engine.Printable(r.Signature)}
-		crash.Whence = engine.Whence{Host: engine.Printable(r.Target.Host), Path: r.Target.Path, Time: r.Target.Time}
+		crash.Host, crash.Path, crash.Time = engine.Printable(r.Target.Host), r.Target.Path, report.Stamp(r.Target.Time)
 		if len(r.Findings) > 0 {
 			crash.summary = engine.Printable(r.Findings[0].Summary)
 		}

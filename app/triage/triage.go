@@ -28,27 +28,30 @@ const keptPrograms = 8
 
 // Result is the groups, largest first, and what could not be read.
 type Result struct {
-	Groups   []Group
-	Problems []string
+	Schema   int      `json:"schema"`
+	Groups   []Group  `json:"groups"`
+	Problems []string `json:"problems"`
 }
 
 // Group is the crashes of one cause.
 type Group struct {
-	Summary     string   // Of the first.
-	Signature   string   // What they share. It holds no address or line, so it outlasts a rebuild.
-	Cores       []string // The Source of each.
-	Crashes     []Crash
-	Hosts       []string  // Sorted.
-	First, Last time.Time // Zero where none has a time.
+	Summary   string    `json:"summary"`         // Of the first.
+	Signature string    `json:"signature"`       // What they share. It holds no address or line, so it outlasts a rebuild.
+	Hosts     []string  `json:"hosts,omitempty"` // Sorted.
+	First     time.Time `json:"first,omitzero"`  // Zero where none has a time.
+	Last      time.Time `json:"last,omitzero"`
+	Cores     []string  `json:"cores"` // The Source of each.
+	Crashes   []Crash   `json:"crashes"`
 }
 
 // Crash is one core, or one report.
 type Crash struct {
-	engine.Whence
-	Source   string // The file that was read.
-	Reported bool   // That holds only its report.
-	PID      int
-
+	Host               string    `json:"host,omitempty"`
+	Path               string    `json:"path,omitempty"` // Of the core on that host.
+	PID                int       `json:"pid,omitempty"`
+	Time               time.Time `json:"time,omitzero"`
+	Source             string    `json:"-"` // The file that was read.
+	Reported           bool      `json:"-"` // That holds only its report.
 	summary, signature string
 }
 
@@ -116,11 +119,11 @@ func Run(ctx context.Context, paths []string, options engine.Options) Result {
 			problems = append(problems, engine.Printable(err.Error()))
 		}
 	}
-	return Result{merge(crashes), problems}
+	return Result{report.Schema, merge(crashes), append([]string{}, problems...)}
 }
 
-func merge(crashes []Crash) (groups []Group) {
-	position := map[string]int{}
+func merge(crashes []Crash) []Group {
+	groups, position := []Group{}, map[string]int{}
 	for _, crash := range crashes {
 		if _, known := position[crash.signature]; !known {
 			position[crash.signature] = len(groups)
@@ -234,7 +237,7 @@ func (r *reader) read(ctx context.Context, path string) outcome {
 	}
 	defer r.keep(snapshot)
 	defer context.AfterFunc(ctx, snapshot.Close)()
-	crash := Crash{Whence: snapshot.Origin, Source: path, PID: snapshot.PID}
+	crash := Crash{Host: snapshot.Origin.Host, Path: snapshot.Origin.Path, PID: snapshot.PID, Time: report.Stamp(snapshot.Origin.Time), Source: path}
 	crash.summary, crash.signature = report.Cause(snapshot)
 	if ctx.Err() != nil {
 		return outcome{}

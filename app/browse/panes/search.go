@@ -15,6 +15,11 @@ import (
 	"cairn/engine"
 )
 
+const searchedElements = 64
+
+// SearchDepth says what a search of values passes over.
+var SearchDepth = fmt.Sprintf("Values are searched one level deep, and a container in its first %d elements.", searchedElements)
+
 // searchPane finds places in every stack, then globals, then values.
 type searchPane struct {
 	*Pane
@@ -130,14 +135,9 @@ type valueSearch struct {
 	name, value string
 	valuesOnly  bool
 	style       engine.Style
-	misses      sync.Map // For a declared pointer, the address that it last held with no match behind it. Threads share much.
+	misses      sync.Map // The objects that have no match among their parts. Frames and threads share much.
 }
 
-// declared is a variable of all the frames at a place, by its position among their parameters and locals.
-type declared struct {
-	place *engine.Place
-	index int
-}
 
 // match is a variable, or a part of one, that was looked for.
 type match struct {
@@ -197,10 +197,10 @@ func (s *valueSearch) in(ctx context.Context, b batch) (matches []match) {
 			continue
 		}
 		frame := b.stack.Frame(index).Styled(s.style)
-		for i, v := range append(frame.Parameters(), frame.Locals()...) {
+		for _, v := range append(frame.Parameters(), frame.Locals()...) {
 			whole, parts := s.matches(known(v)), []*engine.Variable(nil)
 			if v := known(v); v.HasChildren() && (!whole || v.Shape.IsAggregate()) {
-				parts = s.matchingParts(declared{frame.Place, i}, v)
+				parts = s.matchingParts(v)
 			}
 			if whole && len(parts) == 0 {
 				matches = append(matches, match{frame, v.Name, v})
@@ -213,35 +213,18 @@ func (s *valueSearch) in(ctx context.Context, b batch) (matches []match) {
 	return matches
 }
 
-func (s *valueSearch) matchingParts(key declared, v *engine.Variable) []*engine.Variable {
-	if missed, _ := s.misses.Load(key); missed == v.Number {
+func (s *valueSearch) matchingParts(v *engine.Variable) []*engine.Variable {
+	type object struct {
+		target     engine.Addr
+		kind, text string
+	}
+	key := object{v.Target, v.Type, v.Text}
+	if _, missed := s.misses.Load(key); missed {
 		return nil
 	}
-	parts := slices.DeleteFunc(searchedParts(v), func(part *engine.Variable) bool { return !s.matches(part) })
-	if len(parts) == 0 && v.Number != "" {
-		s.misses.Store(key, v.Number)
-	}
-	return parts
-}
-
-// SearchDepth says what a search of values passes over.
-const SearchDepth = "Values are searched one level deep, and a container in its first 64 elements."
-
-// searchedParts gives an object's members with those of its bases, or a container's first elements.
-func searchedParts(v *engine.Variable) (parts []*engine.Variable) {
-	const mostElements, mostMembers, mostBases = 64, 2000, 200
-	for objects, i := []*engine.Variable{v}, 0; i < min(len(objects), mostBases); i++ {
-		children := objects[i].Children(0, mostElements)
-		if len(children) == mostElements && children[0].IsMember() {
-			children = append(children, objects[i].Children(mostElements, mostMembers)...)
-		}
-		for _, child := range children {
-			if child.IsBase() && child.Shape == engine.RecordShape {
-				objects = append(objects, child)
-			} else {
-				parts = append(parts, child)
-			}
-		}
+	parts := slices.DeleteFunc(v.Parts(searchedElements), func(part *engine.Variable) bool { return !s.matches(part) })
+	if len(parts) == 0 && v.Target != 0 {
+		s.misses.Store(key, nil)
 	}
 	return parts
 }
