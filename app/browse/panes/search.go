@@ -138,7 +138,6 @@ type valueSearch struct {
 	misses      sync.Map // The objects that have no match among their parts. Frames and threads share much.
 }
 
-
 // match is a variable, or a part of one, that was looked for.
 type match struct {
 	frame *engine.Frame
