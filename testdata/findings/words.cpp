@@ -74,11 +74,15 @@ CASE own_panic() { shop_panic("shelf %d is gone", (int)big); sink = 1; }
 CASE own_trap() { if (big > 3) check_failed(__FILE__, __LINE__, "stock >= 0"); sink = 1; }
 CASE no_handler() { store_record("secret", __FILE__, __LINE__); sink = 1; }
 CASE fault_in_check() { assert_sorted("prices", (int *)kept); sink = 1; }
+CASE many_numbers() {
+    shop_panic("%.*s %d %d %d %g %g %g %g %g %g %g %g %g %d", -1, "all", 1, 2, 3, .1, .2, .3, .4, .5, .6, .7, .8, .9, 4);
+    sink = 1;
+}
 
 int main(int, char **argv) {
 #define PICK(name) if (!strcmp(argv[1], #name)) name();
     PICK(subscript) PICK(empty_optional) PICK(fortified) PICK(smashed) PICK(hungry) PICK(bad_length) PICK(missing_file) PICK(system_failure)
     PICK(refusal) PICK(overdrawn) PICK(worded) PICK(kept_text) PICK(reworded) PICK(number) PICK(text) PICK(no_value) PICK(wrong_variant)
     PICK(lengthy) PICK(recovered) PICK(misaligned) PICK(copy_to_null)
-    PICK(own_assertion) PICK(own_panic) PICK(own_trap) PICK(no_handler) PICK(fault_in_check)
+    PICK(own_assertion) PICK(own_panic) PICK(own_trap) PICK(no_handler) PICK(fault_in_check) PICK(many_numbers)
 }

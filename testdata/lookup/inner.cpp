@@ -24,3 +24,8 @@ enum Colour { Red = 5 } colour;
     static short calls_so_far = 9;
     return twin + calls_so_far++;
 }
+
+// Its virtual table has no function of its own, and outer.cpp has a namesake that has.
+struct Shape { virtual int sides() { return 0; } };
+namespace { struct Hidden : Shape { int mine = 1; }; }
+Shape *shape = new Hidden;

@@ -24,6 +24,7 @@ var lastWords = map[string]string{
 	"text":           `uncaught-exception: Nothing caught the std::string thrown in text (words.cpp:50): "out of stock".`,
 	"own_assertion":  `assertion: An assertion failed in own_assertion (words.cpp:72): "listLength(c->reply) == 0".`,
 	"own_panic":      `abort: A fatal error was reported in own_panic (words.cpp:73): "shelf 40 is gone".`,
+	"many_numbers":   `abort: A fatal error was reported in many_numbers (words.cpp:78): "all 1 2 3 0.1 0.2 0.3 0.4 0.5 0.6 0.7 0.8 0.9 4".`,
 	"own_trap":       `assertion: An assertion failed in own_trap (words.cpp:74): "stock >= 0".`,
 	"misaligned":     "signal: The processor refused an instruction in misaligned (words.cpp:55), as ...",
 

@@ -65,17 +65,24 @@ func (v *variadic) word() (word uint64, known bool) {
 	case v.next <= len(v.Arch.Arguments):
 		return v.at(v.saved + arch.Addr(8*(v.next-1)))
 	}
-	v.spilled += 8
-	return v.at(v.spilled - 8)
+	return v.fromStack()
 }
 
 func (v *variadic) float() (bits uint64, known bool) {
 	const registers, floats = 48, 8
 	v.nextFloat++
-	if v.saved == 0 || v.nextFloat > floats {
+	switch {
+	case v.saved == 0:
 		return 0, false
+	case v.nextFloat <= floats:
+		return v.at(v.saved + registers + arch.Addr(16*(v.nextFloat-1)))
 	}
-	return v.at(v.saved + registers + arch.Addr(16*(v.nextFloat-1)))
+	return v.fromStack()
+}
+
+func (v *variadic) fromStack() (uint64, bool) {
+	v.spilled += 8
+	return v.at(v.spilled - 8)
 }
 
 func (v *variadic) at(addr arch.Addr) (uint64, bool) {
@@ -95,8 +102,11 @@ func (v *variadic) convert(spec string) string {
 		if prefix, passed := strings.CutSuffix(*number, "*"); passed && known {
 			var word uint64
 			word, known = v.word()
-			*number = prefix + strconv.Itoa(min(max(int(int32(word)), 0), MaxMessage))
+			*number = prefix + strconv.Itoa(min(max(int(int32(word)), -MaxMessage), MaxMessage))
 		}
+	}
+	if strings.HasPrefix(precision, ".-") { // A negative one is none. A negative width reads as a flag, as it should.
+		precision = ""
 	}
 	verb, bits := "%"+flags+width+precision, cmp.Or(map[string]int{"": 32, "h": 16, "hh": 8}[size], 8*v.Arch.WordSize)
 	take := v.word

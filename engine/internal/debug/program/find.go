@@ -169,9 +169,6 @@ func (s *search) byHints(m *module.Module) bool {
 		return true
 	}
 	for _, name := range s.Candidates {
-		if strings.Contains(name, "(anonymous namespace)") {
-			continue
-		}
 		if t := s.hintedType(m, name); t != nil {
 			return !s.OnlyType && !isClass(t) || s.yield(Object{Module: m, Entry: t.Entry})
 		}

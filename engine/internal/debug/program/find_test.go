@@ -43,7 +43,10 @@ var (
 		"&store::Engine::run": "0x... <store::Engine::run>",
 	}
 	byTables = map[string]string{"sizeof(store::Plain)": "24", "sizeof(Config)": "3", "own": "8"}
-	byIndex  = map[string]string{"Red": "Red", "twin": "<...each have a static of this name...>", "absent": "<...nothing has this name...>"}
+	byIndex  = map[string]string{
+		"Red": "Red", "twin": "<...each have a static of this name...>", "absent": "<...nothing has this name...>",
+		"other_shape->theirs": "2", "shape->theirs": "<...>",
+	}
 )
 
 // build links the program, with inner.cpp compiled in one way and the rest in another.

@@ -135,7 +135,7 @@ func (p *Program) definedBeside(m *module.Module, methods []objfile.Symbol, decl
 
 // listedType finds a type by the module's own tables of names, or gives nil.
 func (p *Program) listedType(m *module.Module, name string) *dwarf.Type {
-	if p.DWARF(m) == nil {
+	if p.DWARF(m) == nil || isPrivate(name) {
 		return nil
 	}
 	return typeIn(firstUnits(p.DWARF(m).UnitsListing(name), maxTried), name)
@@ -143,12 +143,15 @@ func (p *Program) listedType(m *module.Module, name string) *dwarf.Type {
 
 // hintedType finds a type by those tables or by its methods, or gives nil. It never builds the index of names.
 func (p *Program) hintedType(m *module.Module, name string) *dwarf.Type {
-	if t := p.listedType(m, name); t != nil || p.DWARF(m) == nil {
+	if t := p.listedType(m, name); t != nil || p.DWARF(m) == nil || isPrivate(name) {
 		return t
 	}
 	methods, _ := p.methodsOf(m, name, true)
 	return typeIn(p.unitsOf(m, methods), name)
 }
+
+// isPrivate reports whether a name lies in an anonymous namespace or a function, so that each unit may mean another type by it.
+func isPrivate(name string) bool { return strings.Contains(name, ")::") }
 
 func typeIn(units iter.Seq[*dwarf.Unit], name string) *dwarf.Type {
 	for u := range units {
