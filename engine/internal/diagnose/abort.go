@@ -52,12 +52,7 @@ func (c *Case) abort(t *stack.Thread, start int) (Finding, bool) {
 }
 
 // said explains an abort by the last words of the function that called it.
-func (c *Case) said(a aborting) (Finding, bool) {
-	if words, found := c.lastWords(a.Thread, a.start); found {
-		return words.finding(a.Thread), true
-	}
-	return Finding{}, false
-}
+func (c *Case) said(a aborting) (Finding, bool) { return c.byLastWords(a.Thread, a.start) }
 
 func isAbort(f stack.Frame) bool {
 	name := strings.TrimSuffix(names.Own(f.Function), ".cold")

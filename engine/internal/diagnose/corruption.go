@@ -29,12 +29,10 @@ func (c *Case) firstDamage() (heap.Damage, bool) {
 
 // addDamage says where the heap is damaged, in a finding that it is.
 func (c *Case) addDamage(finding *Finding) {
-	d, found := c.firstDamage()
-	if !found {
-		return
+	if d, found := c.firstDamage(); found {
+		finding.Claim += "; " + d.Claim()
+		c.addDamageEvidence(finding, d)
 	}
-	finding.Claim += "; " + d.Claim()
-	c.addDamageEvidence(finding, d)
 }
 
 func (c *Case) addDamageEvidence(finding *Finding, d heap.Damage) {

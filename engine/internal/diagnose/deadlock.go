@@ -160,7 +160,7 @@ func (s *waitGraph) deadlock(cycle []*stack.Thread) (Finding, bool) {
 		}
 		step, own := fmt.Sprintf("%s %d waits %s", w.Noun(), w.ID, what), OwnFrame(w.Thread, w.start)
 		steps = append(steps, step)
-		finding.Add(w.Thread, own, "%s, in %s", strings.ToUpper(step[:1])+step[1:], Where(w.Frame(own)))
+		finding.Add(w.Thread, own, "%s, in %s", upperFirst(step), Where(w.Frame(own)))
 	}
 	for _, w := range waits {
 		if h := w.holder; h.proof != "" {
@@ -173,7 +173,7 @@ func (s *waitGraph) deadlock(cycle []*stack.Thread) (Finding, bool) {
 	}
 	finding.Claim = "Deadlock: " + strings.Join(steps, "; ")
 	if slices.ContainsFunc(waits, s.isGuessed) {
-		finding.Claim = "Probably a " + lowered(finding.Claim)
+		finding.Claim = "Probably a " + lowerFirst(finding.Claim)
 	}
 	finding.nameScript()
 	return finding, true

@@ -40,11 +40,11 @@ func (c *Case) exception(t *stack.Thread, start int, throwing bool) (thrown, boo
 			}
 			object := header + unwindHeader
 			if mark == llvmMark|1 && word == 8 {
-				object, _ = c.Memory.Pointer(header - typeBefore - word)
+				object = c.Memory.Field(header-typeBefore, -1)
 			} else if mark&1 == 1 {
-				object, _ = c.Memory.Pointer(header - typeBefore)
+				object = c.Memory.Field(header-typeBefore, 0)
 			}
-			info, _ := c.Memory.Pointer(object - unwindHeader - typeBefore)
+			info := c.Memory.Field(object-unwindHeader-typeBefore, 0)
 			if class := c.className(info); class != "" {
 				e := thrown{class: class, object: object, bases: map[string]arch.Addr{}}
 				c.bases(object, info, e.bases)

@@ -113,8 +113,8 @@ func (c *Case) trap(f fault) (Finding, bool) {
 	if f.in.Kind != instruction.Trap {
 		return Finding{}, false
 	}
-	if words, found := c.lastWords(f.Thread, f.index); found {
-		return words.finding(f.Thread), true
+	if finding, found := c.byLastWords(f.Thread, f.index); found {
+		return finding, true
 	}
 	// A hardened C++ library traps in its own inlined code, and has no text unless the compiler records one.
 	if own := OwnFrame(f.Thread, f.index); own > f.index && strings.Contains(f.Frame(own-1).File, "/c++/") {

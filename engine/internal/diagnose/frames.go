@@ -111,6 +111,13 @@ func plumbing(t *stack.Thread, start int) iter.Seq2[int, stack.Frame] {
 	}
 }
 
+func plumbingNames(t *stack.Thread, start int) (functions []string) {
+	for _, frame := range plumbing(t, start) {
+		functions = append(functions, frame.Function)
+	}
+	return functions
+}
+
 // within finds the outermost of the library's frames from start on whose name contains one of some texts.
 func within(t *stack.Thread, start int, texts ...string) (index int, found bool) {
 	for i, frame := range plumbing(t, start) {

@@ -44,7 +44,9 @@ func (f *Finding) addBlock(block arch.Addr, t *stack.Thread, frame int, format s
 	f.Evidence[len(f.Evidence)-1].Block = block
 }
 
-func lowered(claim string) string { return strings.ToLower(claim[:1]) + claim[1:] }
+func upperFirst(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
+func lowerFirst(claim string) string { return strings.ToLower(claim[:1]) + claim[1:] }
 
 // useAfterFree restates a fault whose address came from a block that is freed, or that seems to have been handed out again.
 func (c *Case) useAfterFree(f fault, finding *Finding) bool {
@@ -79,7 +81,7 @@ func (c *Case) restateFreed(f fault, finding *Finding, b heap.Block, from source
 		verdict, came = "Probably a use after free", "probably came"
 	}
 	finding.Kind, finding.Cause = UseAfterFree, ""
-	finding.Claim = fmt.Sprintf("%s: %s; that %s from a freed block", verdict, lowered(finding.Claim), came)
+	finding.Claim = fmt.Sprintf("%s: %s; that %s from a freed block", verdict, lowerFirst(finding.Claim), came)
 	own := OwnFrame(f.Thread, f.index)
 	finding.addBlock(b.Start, f.Thread, own, "The block of %d bytes at %v is free, and is %s", b.Size, b.Start, b.Whereabouts())
 	census, err := c.Blocks.Sketch(c.Program.Context)
@@ -110,11 +112,10 @@ func (c *Case) restateFreed(f fault, finding *Finding, b heap.Block, from source
 
 // capitalised starts a sentence with the words for a pointer, unless they begin with a name.
 func capitalised(p heap.Pointer) string {
-	text := p.Text
-	if p.Name != "" && strings.HasPrefix(text, p.Name) {
-		return text
+	if p.Name != "" && strings.HasPrefix(p.Text, p.Name) {
+		return p.Text
 	}
-	return strings.ToUpper(text[:1]) + text[1:]
+	return upperFirst(p.Text)
 }
 
 func (c *Case) restateReused(f fault, finding *Finding, from source) bool {
@@ -133,7 +134,7 @@ func (c *Case) restateReused(f fault, finding *Finding, from source) bool {
 	}
 	finding.Kind, finding.Cause = UseAfterFree, ""
 	const claim = "Probably a use after free: %s; that came from a block which was probably reused, as %s points to it too"
-	finding.Claim = fmt.Sprintf(claim, lowered(finding.Claim), owner.Text)
+	finding.Claim = fmt.Sprintf(claim, lowerFirst(finding.Claim), owner.Text)
 	own := OwnFrame(f.Thread, f.index)
 	finding.addBlock(b.Start, f.Thread, own, "The block of %d bytes at %v is in use", b.Size, b.Start)
 	finding.addBlock(b.Start, f.Thread, own, "%s takes it for %s", capitalised(owner), owner.Pointee.Name())

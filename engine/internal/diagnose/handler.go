@@ -67,7 +67,7 @@ func (c *Case) handlerWords(f stack.Frame, asserts bool) (w lastWords, found boo
 		constant := c.constant(targetOf(p))
 		switch {
 		case text == "":
-		case isSourceName(text):
+		case sourceName().MatchString(text):
 			placed = true
 		case i == len(parameters)-1 && f.IsVariadic():
 			message, w.cause = formatted(i)(c, f)
@@ -103,7 +103,7 @@ func (c *Case) strippedHandlerWords(f stack.Frame, asserts bool) (w lastWords, f
 	for position := range mostArguments {
 		addr, _ := f.Argument(position)
 		switch text := c.constant(arch.Addr(addr)); {
-		case isSourceName(text):
+		case sourceName().MatchString(text):
 			placed = true
 		case text != "" && at < 0:
 			at, w.message, w.cause = position, text, text
@@ -121,10 +121,6 @@ func (c *Case) strippedHandlerWords(f stack.Frame, asserts bool) (w lastWords, f
 }
 
 var sourceName = pattern(`^\S+\.(c|cc|cpp|cxx|h|hh|hpp|inl|ipp)$`)
-
-func isSourceName(text string) bool {
-	return sourceName().MatchString(text)
-}
 
 // asPassed gives a parameter's value on entry where that is known, as the function may have changed or lost it.
 func asPassed(p variable.Variable) variable.Variable {

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"cairn/engine/arch"
@@ -75,12 +76,7 @@ func (c *Case) callers() iter.Seq[stack.Frame] {
 // soleHolder gives the holder of a lock, if all that a search finds are in one thread.
 func (c *Case) soleHolder(lock arch.Addr, search func() []holding) holding {
 	found := c.holders.Get(lock, search)
-	for _, h := range found {
-		if h.Thread != found[0].Thread {
-			return holding{}
-		}
-	}
-	if found == nil {
+	if found == nil || slices.ContainsFunc(found, func(h holding) bool { return h.Thread != found[0].Thread }) {
 		return holding{}
 	}
 	return found[0]

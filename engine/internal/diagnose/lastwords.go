@@ -12,7 +12,6 @@ import (
 // lastWords is what a function that exists to end the program was told to say.
 type lastWords struct {
 	kind    Kind
-	claim   string // With a verb for the place. The kind's own stands for an empty one.
 	message string
 	cause   string // The constant part of the message.
 	handler int
@@ -83,9 +82,7 @@ func (c *Case) lastWords(t *stack.Thread, start int) (w lastWords, found bool) {
 // breakpoint explains a SIGTRAP by which the program ended itself, as GLib does.
 func (c *Case) breakpoint(t *stack.Thread) (Finding, bool) {
 	if signal := c.Process.Signal; signal.Number == syscall.SIGTRAP && !c.SentByAnother(signal) {
-		if words, found := c.lastWords(t, 0); found {
-			return words.finding(t), true
-		}
+		return c.byLastWords(t, 0)
 	}
 	return Finding{}, false
 }
@@ -108,30 +105,33 @@ func (c *Case) Blamed(s *stack.Stack) int {
 	})
 }
 
-func (w lastWords) finding(t *stack.Thread) Finding {
-	claim := w.claim
-	if claim == "" {
-		claim = map[Kind]string{
-			Assertion: "An assertion failed in %s", Abort: "A fatal error was reported in %s", OutOfMemory: "Memory ran out in %s",
-		}[w.kind]
+// byLastWords makes a finding of them.
+func (c *Case) byLastWords(t *stack.Thread, start int) (Finding, bool) {
+	w, found := c.lastWords(t, start)
+	if !found {
+		return Finding{}, false
+	}
+	claims := map[Kind]string{
+		Assertion: "An assertion failed in %s", Abort: "A fatal error was reported in %s", OutOfMemory: "Memory ran out in %s",
+		Sanitizer: "A check of UndefinedBehaviorSanitizer trapped in %s",
 	}
 	where := Where(t.Frame(w.blamed))
-	finding := NewFinding(w.kind, t, claim, where)
+	finding := NewFinding(w.kind, t, claims[w.kind], where)
 	finding.Message, finding.Cause = w.message, w.cause
 	finding.Add(t, w.blamed, "%s led to it", where)
 	if callee := t.Frame(max(w.blamed-1, 0)); w.blamed > w.handler && !strings.HasPrefix(callee.Function, trapMark) {
 		finding.Add(t, w.blamed-1, "It called %s", title(callee))
 	}
-	return finding
+	return finding, true
 }
 
 // reported finds one of the reporters among the frames before the program's own.
-func (c *Case) reported(t *stack.Thread, start int) (w lastWords, found bool) {
+func (c *Case) reported(t *stack.Thread, start int) (lastWords, bool) {
 	known, own := reporters(), 0
 	for i := start; i < min(t.Len()-1, start+MaxPlumbing) && t.Frame(i).Kind != stack.Signal; i++ {
 		frame := t.Frame(i)
 		if at := slices.IndexFunc(known, func(r reporter) bool { return r.isFunction(frame.Function) }); at >= 0 {
-			w = lastWords{kind: known[at].kind, handler: i, blamed: c.callerOfLibrary(t, i)}
+			w := lastWords{kind: known[at].kind, handler: i, blamed: c.callerOfLibrary(t, i)}
 			w.message, w.cause = known[at].read(c, frame)
 			// A logger that was only passing through an ordinary message has not ended the program.
 			alwaysEnds := w.kind == Assertion || strings.Contains(strings.ToLower(frame.Function), "fatal")
@@ -146,7 +146,7 @@ func (c *Case) reported(t *stack.Thread, start int) (w lastWords, found bool) {
 			}
 		}
 	}
-	return w, found
+	return lastWords{}, false
 }
 
 func (c *Case) isOwn(f stack.Frame) bool {
@@ -188,7 +188,7 @@ func (c *Case) trapReason(t *stack.Thread, start int) (lastWords, bool) {
 	w := lastWords{kind: Assertion, message: withoutPlace(strings.TrimSuffix(text, `\n`)), handler: start, blamed: OwnFrame(t, start+1)}
 	w.cause = w.message
 	if strings.Contains(category, "Sanitizer") {
-		w.kind, w.claim = Sanitizer, "A check of UndefinedBehaviorSanitizer trapped in %s"
+		w.kind = Sanitizer
 	}
 	return w, true
 }

@@ -23,10 +23,7 @@ func (c *Case) sanitizer(a aborting) (Finding, bool) {
 	if !isSanitizerDying(a.Thread, a.start) {
 		return Finding{}, false
 	}
-	var functions []string
-	for _, frame := range plumbing(a.Thread, a.start) {
-		functions = append(functions, frame.Function)
-	}
+	functions := plumbingNames(a.Thread, a.start)
 	tool, fault := "A sanitizer", faultByFunction(functions)
 	for _, known := range sanitizers {
 		if slices.ContainsFunc(functions, func(name string) bool { return strings.HasPrefix(name, "__"+known.mark) }) {

@@ -37,7 +37,7 @@ func (s *waitGraph) abandoned() (findings []Finding) {
 		}
 		w := s.confirmed(queue[0])
 		finding, found := s.orphaned(w, queue)
-		if !found && w.Object == glibc.Lock && strings.Contains(strings.Join(w.libraryCalls(), " "), "lock_wait_private") {
+		if _, isInternal := within(w.Thread, w.start, "lock_wait_private"); !found && w.Object == glibc.Lock && isInternal {
 			finding, found = s.internal(queue)
 		}
 		if found && s.threadTable().isWhole() {

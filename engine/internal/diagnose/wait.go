@@ -64,17 +64,9 @@ func (c *Case) sleepOf(t *stack.Thread) (w wait, asleep bool) {
 	return w, asleep
 }
 
-// libraryCalls names the frames through which a thread came to sleep.
-func (w wait) libraryCalls() (functions []string) {
-	for _, frame := range plumbing(w.Thread, w.start) {
-		functions = append(functions, frame.Function)
-	}
-	return functions
-}
-
 // confirmed says what a sleep is for, by the thread's frames as well as its memory.
 func (c *Case) confirmed(w wait) wait {
-	functions := w.libraryCalls()
+	functions := plumbingNames(w.Thread, w.start)
 	if rust, found := c.rustWait(w, functions); found {
 		return rust
 	}

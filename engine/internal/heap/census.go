@@ -70,7 +70,7 @@ func (r *Reader) newCensus(ctx context.Context, sketch bool) (*Census, error) {
 	if !sketch {
 		c.Other = r.otherAllocator()
 	}
-	return c, c.take(ctx)
+	return c, c.take()
 }
 
 // maySearch reports whether a module's debug information may be searched by name.
@@ -78,7 +78,7 @@ func (c *Census) maySearch(m *module.Module) bool {
 	return m != nil && m.DWARF() != nil && (!c.sketch || m.DWARF().Size() <= dwarf.Large)
 }
 
-func (c *Census) take(ctx context.Context) error {
+func (c *Census) take() error {
 	if c.Heap == nil {
 		c.Heap = &Heap{malloc: new(glibc.Malloc)}
 		c.Shares = c.shares()
@@ -89,17 +89,17 @@ func (c *Census) take(ctx context.Context) error {
 		}
 		return nil
 	}
-	if err := c.scanBlocks(ctx); err != nil || ctx.Err() != nil {
-		return err
+	if err := c.scanBlocks(); err != nil || c.ctx.Err() != nil {
+		return cmp.Or(err, c.ctx.Err())
 	}
-	missing := c.findRoots(ctx)
+	missing := c.findRoots()
 	if c.sketch {
-		c.inferTypes(ctx)
+		c.inferTypes()
 		return nil
 	}
 	var reaching sync.WaitGroup
 	reaching.Go(c.reach) // It reads no mapped file.
-	c.inferTypes(ctx)
+	c.inferTypes()
 	reaching.Wait()
 	c.Read, c.Partial = true, c.lacking || len(c.Heap.Problems) > 0 || slices.ContainsFunc(c.Damage, Damage.Skips)
 	c.LeaksKnown = !c.Partial && missing == nil

@@ -1,7 +1,6 @@
 package heap
 
 import (
-	"context"
 	"math"
 	"runtime"
 	"slices"
@@ -77,7 +76,7 @@ func (s *scanner) scan(start, end arch.Addr) {
 }
 
 // scanBlocks reads each block that is not free once, in order of address, for its pointers and its virtual table.
-func (c *Census) scanBlocks(ctx context.Context) error {
+func (c *Census) scanBlocks() error {
 	c.pieces = make([]piece, (uint64(c.blocks)+1<<pieceBits-1)>>pieceBits)
 	c.kindOf = make([]uint32, c.blocks)
 	var workers errgroup.Group
@@ -86,7 +85,7 @@ func (c *Census) scanBlocks(ctx context.Context) error {
 		workers.Go(func() error {
 			return c.reader.Read(func() {
 				s, tables := c.newScanner(), c.newTables()
-				for i := worker; i < len(c.pieces) && ctx.Err() == nil; i += count {
+				for i := worker; i < len(c.pieces) && c.ctx.Err() == nil; i += count {
 					s.scanPiece(i, tables)
 				}
 			})

@@ -31,7 +31,7 @@ var others = [...]struct{ name, library, symbol string }{
 func (r *Reader) otherAllocator() string {
 	modules, main := r.Modules.All(), r.Modules.Main()
 	for _, other := range others {
-		if slices.ContainsFunc(modules, func(m *module.Module) bool { return strings.HasPrefix(m.Name, other.library) }) {
+		if r.Program.HasLibrary(other.library) {
 			return other.name
 		}
 	}

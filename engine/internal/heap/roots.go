@@ -2,7 +2,6 @@ package heap
 
 import (
 	"cmp"
-	"context"
 	"debug/elf"
 	"runtime"
 	"slices"
@@ -103,12 +102,12 @@ func (c *Census) rootSpans() []glibc.Span {
 }
 
 // findRoots lists the pointers from outside the heap. It gives an error if some memory that may hold one is missing.
-func (c *Census) findRoots(ctx context.Context) (missing error) {
+func (c *Census) findRoots() (missing error) {
 	s, spans := c.newScanner(), c.rootSpans()
-	variables := c.variablesOfThreads(ctx)
+	variables := c.variablesOfThreads()
 	globals := map[arch.Addr]*variable{}
 	for _, span := range spans {
-		for start := span.Start; start < span.End && ctx.Err() == nil; {
+		for start := span.Start; start < span.End && c.ctx.Err() == nil; {
 			end := start + min(stride, span.End-start)
 			s.found = s.found[:0]
 			s.scan(start, end)
@@ -168,12 +167,12 @@ func newGlobal(start arch.Addr, o program.Object, t *stack.Thread) *variable {
 }
 
 // typeGlobals finds the types of those globals that point into the heap. Each may be in another unit, so they are read side by side.
-func (c *Census) typeGlobals(ctx context.Context) {
+func (c *Census) typeGlobals() {
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	seen := map[*variable]bool{nil: true}
 	for _, r := range c.roots {
-		if v := r.variable; !seen[v] && v.object.Module != nil && ctx.Err() == nil {
+		if v := r.variable; !seen[v] && v.object.Module != nil && c.ctx.Err() == nil {
 			seen[v] = true
 			readers.Go(func() error { return c.reader.Read(func() { v.t = c.typeOfGlobal(v) }) })
 		}
@@ -222,7 +221,7 @@ func (c *Census) addRegisters(t *stack.Thread) {
 }
 
 // variablesOfThreads lists by address the variables that threads have in memory, and adds those that are not to the roots.
-func (c *Census) variablesOfThreads(ctx context.Context) (variables []*variable) {
+func (c *Census) variablesOfThreads() (variables []*variable) {
 	const sketched = 16
 	threads, locals := c.reader.Threads, c.threadLocals()
 	if c.sketch {
@@ -230,7 +229,7 @@ func (c *Census) variablesOfThreads(ctx context.Context) (variables []*variable)
 	}
 	c.reader.Prepare(threads)
 	for _, t := range threads {
-		if ctx.Err() != nil {
+		if c.ctx.Err() != nil {
 			break
 		}
 		variables = append(variables, c.variablesOfFrames(t)...)

@@ -2,7 +2,6 @@ package heap
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -248,8 +247,8 @@ func (c *Census) follow(l *lead, e edge) bool {
 }
 
 // inferTypes spreads the types of variables, and then those that virtual tables gave, along the pointers that they declare.
-func (c *Census) inferTypes(ctx context.Context) {
-	c.typeGlobals(ctx)
+func (c *Census) inferTypes() {
+	c.typeGlobals()
 	var pending []uint32
 	spread := func(id uint32) {
 		for pending = append(pending, id); len(pending) > 0; {
@@ -263,7 +262,7 @@ func (c *Census) inferTypes(ctx context.Context) {
 		}
 	}
 	for _, r := range c.roots {
-		if v := r.variable; v != nil && ctx.Err() == nil && c.follow(c.leadOf(c.pointerIn(v.t, uint64(r.at-v.Start), nil)), r.edge) {
+		if v := r.variable; v != nil && c.ctx.Err() == nil && c.follow(c.leadOf(c.pointerIn(v.t, uint64(r.at-v.Start), nil)), r.edge) {
 			spread(r.to)
 		}
 	}

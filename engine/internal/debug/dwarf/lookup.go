@@ -74,15 +74,8 @@ func (u *Unit) TypeNamed(name string) *Type {
 	return nil
 }
 
-// TypeDeclared gives a class that the unit declares outside all namespaces, or nil.
-func (u *Unit) TypeDeclared(name string) *Type {
-	for e := range u.root.Children() {
-		if e.IsAggregate() && string(e.Attr(dwarf.AttrName).Bytes()) == name {
-			return e.AsType()
-		}
-	}
-	return nil
-}
+// TypeDeclared gives a type that the unit declares outside all namespaces, or nil.
+func (u *Unit) TypeDeclared(name string) *Type { return u.root.nested(name) }
 
 // InlineNamespaces lists the namespaces around the entry whose members need no qualifier.
 func (e Entry) InlineNamespaces() (inline []string) {
@@ -139,10 +132,15 @@ func (s Scope) Imports() (used []Entry) {
 }
 
 func (u *Unit) called(name string, wanted func(Entry) bool) iter.Seq[Entry] {
+	parts := names.Split(name)
+	return where(u.lookup(parts[max(len(parts)-MaxNesting, 0):]), func(e Entry) bool { return wanted(e) && e.IsCalled(name) })
+}
+
+// where tests entries only as far as they are asked for, as a name takes time to spell.
+func where(entries []Entry, wanted func(Entry) bool) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		parts := names.Split(name)
-		for _, e := range u.lookup(parts[max(len(parts)-MaxNesting, 0):]) {
-			if wanted(e) && e.IsCalled(name) && !yield(e) {
+		for _, e := range entries {
+			if wanted(e) && !yield(e) {
 				return
 			}
 		}
@@ -209,13 +207,8 @@ func (d *Data) Lookup(name string, exact bool) iter.Seq[Entry] {
 // Definitions yields the unit's definitions of a struct that another entry declares. Unlike Lookup it
 // reads no names but those that match, which spares inflating the strings of a large unit.
 func (u *Unit) Definitions(declared Entry) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) {
-		for _, e := range u.namesakes(declared.Declaration(), maxHops) {
-			if e.defines() && names.Same(e.QualifiedName(), declared.QualifiedName()) && !yield(e) {
-				return
-			}
-		}
-	}
+	defines := func(e Entry) bool { return e.defines() && names.Same(e.QualifiedName(), declared.QualifiedName()) }
+	return where(u.namesakes(declared.Declaration(), maxHops), defines)
 }
 
 func (u *Unit) namesakes(declared Entry, depth int) (found []Entry) {
@@ -254,13 +247,7 @@ func (a Attr) comparison() func(Attr) bool {
 
 // WithStem yields what the unit defines under a name that has no scope and no template arguments.
 func (u *Unit) WithStem(stem string) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) {
-		for _, e := range u.named(stem) {
-			if e.defines() && !yield(e) {
-				return
-			}
-		}
-	}
+	return where(u.named(stem), Entry.defines)
 }
 
 // WithStem is Unit.WithStem for all units.

@@ -113,8 +113,10 @@ func (m *Member) check() error {
 }
 
 // Nested finds a type that is declared within this one, such as a container's value_type, or nil.
-func (t *Type) Nested(name string) *Type {
-	for e := range t.Entry.Children() {
+func (t *Type) Nested(name string) *Type { return t.Entry.nested(name) }
+
+func (e Entry) nested(name string) *Type {
+	for e := range e.Children() {
 		if e.IsType() && string(e.Attr(dwarf.AttrName).Bytes()) == name {
 			return e.AsType()
 		}

@@ -147,11 +147,17 @@ func Check(p Program, a *arch.Arch) error {
 	return nil
 }
 
-// SoleRegister reports whether a program just names a register, and which.
-func SoleRegister(p Program, a *arch.Arch) (arch.Reg, bool) {
+// sole reports whether a program is one operation with a code, and gives its operand.
+func sole(p Program, a *arch.Arch, code opcode) (uint64, bool) {
 	d := newDecoder(p, a)
 	op := d.next()
-	return arch.Reg(op.a), op.code == opRegx && !d.More() && d.Err() == nil
+	return op.a, op.code == code && !d.More() && d.Err() == nil
+}
+
+// SoleRegister reports whether a program just names a register, and which.
+func SoleRegister(p Program, a *arch.Arch) (arch.Reg, bool) {
+	reg, is := sole(p, a, opRegx)
+	return arch.Reg(reg), is
 }
 
 // Reading is what a location description takes from a frame.
@@ -211,9 +217,8 @@ func IsStatic(p Program, a *arch.Arch) bool {
 
 // StaticAddress reports whether a program is just an address in the file, and which.
 func StaticAddress(p Program, a *arch.Arch) (objfile.Addr, bool) {
-	d := newDecoder(p, a)
-	op := d.next()
-	return objfile.Addr(op.a), op.code == opAddr && !d.More() && d.Err() == nil
+	addr, is := sole(p, a, opAddr)
+	return objfile.Addr(addr), is
 }
 
 // ThreadLocalOffset reports whether a program is just an offset among a thread's variables, and which.
@@ -224,8 +229,4 @@ func ThreadLocalOffset(p Program, a *arch.Arch) (objfile.Addr, bool) {
 }
 
 // Constant reports whether a program is just a number, and which.
-func Constant(p Program, a *arch.Arch) (uint64, bool) {
-	d := newDecoder(p, a)
-	op := d.next()
-	return op.a, op.code == opConstu && !d.More() && d.Err() == nil
-}
+func Constant(p Program, a *arch.Arch) (uint64, bool) { return sole(p, a, opConstu) }

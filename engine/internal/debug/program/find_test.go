@@ -123,6 +123,24 @@ func TestPartialAndDamagedTables(t *testing.T) {
 	}
 }
 
+// The table is that of the same sources in another order, so it is sound, and gives wrong units or none.
+func TestTablesOfAnotherBuild(t *testing.T) {
+	for section, flags := range map[string]string{".debug_names": "-gdwarf-5 -gpubnames", ".gdb_index": "-ggnu-pubnames -fuse-ld=lld -Wl,--gdb-index"} {
+		t.Run(section, func(t *testing.T) {
+			t.Parallel()
+			compiler, folder := "clang++ "+flags, t.TempDir()
+			other := lab.Build(t, "lookup/main.cpp", compiler+" -g", lab.Source("lookup/outer.cpp"), lab.Source("lookup/inner.cpp"))
+			lab.Run(t, folder, "objcopy", "--dump-section", section+"=table", other, "unused")
+			exe := lab.Build(t, "lookup/main.cpp", compiler+" -g", lab.Source("lookup/inner.cpp"), lab.Source("lookup/outer.cpp"))
+			lab.Run(t, folder, "objcopy", "--update-section", section+"=table", exe, "main")
+			frame, _ := crashed(t, lab.Dump(t, filepath.Join(folder, "main")))
+			for _, names := range []map[string]string{bySymbols, byTables, byIndex} {
+				inspect.Evaluates(t, frame, names)
+			}
+		})
+	}
+}
+
 func TestLibraryStaticSparesLargeProgram(t *testing.T) {
 	t.Parallel()
 	others := []string{lab.Build(t, "lookup/namesake.c", "gcc -g -c"), lab.Build(t, "lookup/padding.S", "gcc -c")}

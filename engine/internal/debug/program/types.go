@@ -30,9 +30,9 @@ type definition struct {
 
 // Definition finds a type that is only declared where it is used.
 func (p *Program) Definition(declared *dwarf.Type) (*dwarf.Type, error) {
-	found := p.definitions.Get(declared, func() definition {
-		t, err := p.Define(p.Context, declared)
-		return definition{t, err}
+	found := p.definitions.Get(declared, func() (d definition) {
+		d.t, d.err = p.Define(p.Context, declared)
+		return d
 	})
 	return found.t, found.err
 }

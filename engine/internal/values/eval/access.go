@@ -60,14 +60,13 @@ func (p *parser) member(v value.Value, name string) value.Value {
 	return p.Missing(dwarf.VoidType, errTooIndirect)
 }
 
-// baseNamed finds the part of an object that is of a class, which needs no qualifier.
-func (p *parser) baseNamed(v value.Value, class string) value.Value {
+// pointedTo gives the object that a pointer or a reference leads to, and leaves any other as it is.
+func pointedTo(v value.Value) value.Value {
 	v = v.Referent()
 	if v.Type.Plain().Kind == dwarf.Pointer {
-		v = v.Deref()
+		return v.Deref()
 	}
-	base, _ := pretty.Base(v, class) // Otherwise the name is a namespace's.
-	return base
+	return v
 }
 
 func (p *parser) deref(v value.Value) value.Value {

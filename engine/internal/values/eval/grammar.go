@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"cairn/engine/internal/debug/dwarf"
+	"cairn/engine/internal/values/pretty"
 	"cairn/engine/internal/values/value"
 	"cairn/engine/internal/values/variable"
 )
@@ -196,7 +197,8 @@ func (p *parser) postfix() value.Value {
 			}
 			name := p.next()
 			for p.take("::") { // A member of a base.
-				v, name = p.baseNamed(v, name), p.next()
+				v, _ = pretty.Base(pointedTo(v), name) // If there is none, the name is a namespace's.
+				name = p.next()
 			}
 			if p.peek() == "(" && !isFortranRecord(v.Type) {
 				v = p.call(v, name, nameAt)

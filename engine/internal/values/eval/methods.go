@@ -15,11 +15,7 @@ import (
 // call reads the arguments of a container's method, and works it out from the elements.
 func (p *parser) call(object value.Value, name string, nameAt int) value.Value {
 	method, known := variable.MethodNamed(name)
-	owner := object.Referent()
-	if owner.Type.Plain().Kind == dwarf.Pointer {
-		owner = owner.Deref()
-	}
-	owner = owner.Complete()
+	owner := pointedTo(object).Complete()
 	covered := p.Visualizer != nil && p.Visualizer.Covers(owner)
 	unknowable := p.script != nil && owner.Type == dwarf.VoidType && owner.Err != nil
 	if !known && !covered && !unknowable {

@@ -64,22 +64,15 @@ func (c checker) children(parent *element) error {
 }
 
 // required lists the children without which an element means nothing.
-func required(tag string) []string {
-	switch tag {
-	case "ArrayItems":
-		return []string{"Size", "ValuePointer"}
-	case "IndexListItems":
-		return []string{"Size", "ValueNode"}
-	case "LinkedListItems":
-		return []string{"HeadPointer", "NextPointer"}
-	case "TreeItems":
-		return []string{"HeadPointer", "LeftPointer", "RightPointer"}
-	}
-	return nil
+var required = map[string][]string{
+	"ArrayItems":      {"Size", "ValuePointer"},
+	"IndexListItems":  {"Size", "ValueNode"},
+	"LinkedListItems": {"HeadPointer", "NextPointer"},
+	"TreeItems":       {"HeadPointer", "LeftPointer", "RightPointer"},
 }
 
 func (c checker) element(e *element) error {
-	for _, tag := range required(e.tag) {
+	for _, tag := range required[e.tag] {
 		if e.child(tag) == nil {
 			return fault("it has no %s", tag)
 		}

@@ -98,7 +98,7 @@ func (s *Set) bind(v value.Value) (all []*binding) {
 		for _, b := range s.named(base, base) {
 			// A built-in entry knows nothing of a program's own classes, so it serves only one that adds nothing.
 			b.derived = true
-			if b.inheritable && (!b.file.builtIn || addsNothing(t, base)) {
+			if b.inheritable && (!b.file.builtIn || t.Size() == base.Size()) {
 				all = append(all, b)
 			}
 		}
@@ -118,8 +118,6 @@ func basesOf(t *dwarf.Type, budget *int) (bases []*dwarf.Type) {
 	}
 	return bases
 }
-
-func addsNothing(t, base *dwarf.Type) bool { return t.Size() == base.Size() }
 
 func (s *Set) mayName(t *dwarf.Type) bool {
 	if len(s.load().files) == 0 {

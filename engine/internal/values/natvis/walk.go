@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -264,7 +263,7 @@ func (s *scope) tree(e *element) walker {
 			return nil, err
 		}
 		n.goTo(above[len(above)-1])
-		above = slices.Delete(above, len(above)-1, len(above))
+		above = above[:len(above)-1]
 		return n.item, nil
 	}
 }

@@ -16,23 +16,16 @@ func abseilFormatter(name string) formatter {
 	switch name {
 	case "flat_hash_map", "flat_hash_set", "node_hash_map", "node_hash_set":
 		return func(r *reader, v value.Value) View {
-			return swissTable(r, v, r.slotPayload(v, name), strings.HasPrefix(name, "node"))
+			return swissTable(r, v, r.payload(v, name), strings.HasPrefix(name, "node"))
 		}
 	case "btree_map", "btree_multimap", "btree_set", "btree_multiset":
-		return func(r *reader, v value.Value) View { return abseilTree(r, v.Member("tree_"), r.slotPayload(v, name)) }
+		return func(r *reader, v value.Value) View { return abseilTree(r, v.Member("tree_"), r.payload(v, name)) }
 	case "Status":
 		return status
 	case "StatusOr":
 		return statusOr
 	}
 	return nil
-}
-
-func (r *reader) slotPayload(v value.Value, name string) payload {
-	if strings.HasSuffix(name, "map") {
-		return payload{key: r.argument(v, 0), value: r.argument(v, 1)}
-	}
-	return payload{value: r.argument(v, 0)}
 }
 
 // swissFields finds a table's bookkeeping, which nearly every release has moved or packed anew.
@@ -88,8 +81,8 @@ func swissTable(r *reader, v value.Value, p payload, boxed bool) View {
 		r.requireMapped(slots, capacity, slotSize)
 	}
 	full := r.occupied(control, capacity, 1, isFullSlot)
-	if isSingle || size == 0 {
-		full = func(yield func(uint64, error) bool) { _ = size > 0 && yield(0, nil) }
+	if isSingle {
+		full = func(yield func(uint64, error) bool) { yield(0, nil) }
 	}
 	return r.nodal(size, func(yield func(arch.Addr, error) bool) {
 		for i, err := range full {
@@ -121,39 +114,22 @@ func (r *reader) abseilNodes(p payload, counts uint64) abseilNodes {
 }
 
 // header reads a node that should be at a position among its parent's children.
-func (n abseilNodes) header(node arch.Addr, position uint64) (count uint64, isLeaf bool, err error) {
+func (n abseilNodes) header(node arch.Addr, depth, position uint64) (count uint64, isLeaf bool, err error) {
 	b, err := n.Memory.Bytes(node+arch.Addr(n.counts), 4)
 	if err != nil {
 		return 0, false, err
 	}
-	if uint64(b[0]) != position || b[1] != 0 || b[2] == 0 || uint64(b[2]) > n.most {
+	if uint64(b[0]) != position || b[1] != 0 || b[2] == 0 || uint64(b[2]) > n.most || depth == maxTreeDepth {
 		err = fmt.Errorf("%w: there is no node of its tree at %v", variable.ErrCorrupt, node)
 	}
 	return uint64(b[2]), b[3] != 0, err
 }
 
-func (n abseilNodes) visit(node arch.Addr, position uint64, depth int, yield func(arch.Addr, error) bool) bool {
-	count, isLeaf, err := n.header(node, position)
-	if depth == maxTreeDepth {
-		err = errCycle
-	}
-	for i := uint64(0); i <= count && err == nil; i++ {
-		var child arch.Addr
-		if !isLeaf {
-			child, err = n.Memory.Pointer(node + arch.Addr(n.children+i*n.word))
-		}
-		if err == nil && !isLeaf && !n.visit(child, i, depth+1, yield) {
-			return false
-		}
-		if err == nil && i < count && !yield(node+arch.Addr(n.slots+i*n.slotSize), nil) {
-			return false
-		}
-	}
-	if err != nil {
-		yield(0, err)
-	}
-	return err == nil
+func (n abseilNodes) child(s slot) (arch.Addr, error) {
+	return n.Memory.Pointer(s.node + arch.Addr(n.children+s.index*n.word))
 }
+
+func (n abseilNodes) entry(s slot) arch.Addr { return s.node + arch.Addr(n.slots+s.index*n.slotSize) }
 
 func abseilTree(r *reader, tree value.Value, p payload) View {
 	rootField := tree.Member("root_")
@@ -161,10 +137,10 @@ func abseilTree(r *reader, tree value.Value, p payload) View {
 		rootField = rootField.Member("value")
 	}
 	root, size, layout := r.addr(rootField), r.uint(tree.Member("size_")), r.abseilNodes(p, r.word)
-	if _, _, err := layout.header(root, 0); err != nil {
+	if _, _, err := layout.header(root, 0, 0); err != nil {
 		layout = r.abseilNodes(p, r.word+4)
 	}
-	return r.nodal(size, func(yield func(arch.Addr, error) bool) { _ = size > 0 && layout.visit(root, 0, 0, yield) }, p)
+	return r.nodal(size, located(inOrder(root, layout.header, layout.child), layout.entry), p)
 }
 
 var statusCodes = [...]string{

@@ -72,13 +72,7 @@ func (r *reader) intrusive(implementation, sizeHolder value.Value, hooks nodes) 
 	if r.err != nil {
 		return View{}
 	}
-	objects := func(yield func(arch.Addr, error) bool) {
-		for hook, err := range hooks {
-			if !yield(hook-arch.Addr(offset), err) {
-				return
-			}
-		}
-	}
+	objects := located(hooks, func(hook arch.Addr) arch.Addr { return hook - arch.Addr(offset) })
 	if sizeHolder.Has("size_") {
 		return r.nodal(r.uint(sizeHolder.Member("size_")), objects, payload{value: elem})
 	}

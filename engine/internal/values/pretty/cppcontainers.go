@@ -34,6 +34,7 @@ func cppContainer(name string) formatter {
 	return cppObject(name)
 }
 
+// payload gives what a map or a set holds, by its template's name.
 func (r *reader) payload(v value.Value, name string) payload {
 	if strings.HasSuffix(name, "map") {
 		return payload{key: r.argument(v, 0), value: r.argument(v, 1), pair: pairOf(v)}

@@ -50,8 +50,7 @@ func nodeIterator(words, bytes uint64) formatter {
 func gnuTreeIterator(r *reader, v value.Value) View {
 	node := r.addr(v.Member("_M_node"))
 	if colour, err := r.Memory.Uint(node, 4); err == nil && colour == 0 {
-		parent, _ := r.Memory.Pointer(node + arch.Addr(r.word))
-		if grandparent, _ := r.Memory.Pointer(parent + arch.Addr(r.word)); parent == 0 || grandparent == node {
+		if parent := r.Memory.Field(node, 1); parent == 0 || r.Memory.Field(parent, 1) == node {
 			return phrase("end")
 		}
 	}

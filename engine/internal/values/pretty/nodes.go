@@ -142,3 +142,52 @@ func (r *reader) tree(root arch.Addr, left, right uint64) nodes {
 		}
 	}
 }
+
+// slot is the place of an entry in a B-tree, or of the child before it.
+type slot struct {
+	node  arch.Addr
+	index uint64
+}
+
+// bTreeHeader reads a node that lies at a depth, and at a position among its parent's children.
+type bTreeHeader func(node arch.Addr, depth, position uint64) (entries uint64, isLeaf bool, err error)
+
+// inOrder visits a B-tree: each node's entries between those of its children.
+func inOrder(root arch.Addr, header bTreeHeader, child func(slot) (arch.Addr, error)) iter.Seq2[slot, error] {
+	return func(yield func(slot, error) bool) {
+		var seen visited
+		var visit func(node arch.Addr, depth, position uint64) bool
+		visit = func(node arch.Addr, depth, position uint64) bool {
+			entries, isLeaf, err := header(node, depth, position)
+			err = cmp.Or(err, seen.visit(node))
+			for i := uint64(0); err == nil && i <= entries; i++ {
+				if !isLeaf {
+					var below arch.Addr
+					below, err = child(slot{node, i})
+					if err == nil && !visit(below, depth+1, i) {
+						return false
+					}
+				}
+				if err == nil && i < entries && !yield(slot{node, i}, nil) {
+					return false
+				}
+			}
+			if err != nil {
+				yield(slot{}, err)
+			}
+			return err == nil
+		}
+		visit(root, 0, 0)
+	}
+}
+
+// located makes nodes of places of another kind.
+func located[P any](places iter.Seq2[P, error], address func(P) arch.Addr) nodes {
+	return func(yield func(arch.Addr, error) bool) {
+		for place, err := range places {
+			if !yield(address(place), err) {
+				return
+			}
+		}
+	}
+}

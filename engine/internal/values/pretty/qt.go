@@ -124,7 +124,7 @@ func qtHash(r *reader, v value.Value) View {
 		return qt5Hash(r, data, p)
 	}
 	if data == 0 {
-		return r.nodal(0, func(func(arch.Addr, error) bool) {}, p)
+		return r.nodal(0, nil, p)
 	}
 	r.requirePointer(data)
 	if v.Has("m_size") {

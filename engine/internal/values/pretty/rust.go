@@ -194,12 +194,6 @@ func bTree(r *reader, v value.Value) View {
 	return w.view()
 }
 
-// slot is the place of an entry in a B-tree.
-type slot struct {
-	node  arch.Addr
-	index uint64
-}
-
 // bTreeNodes is a tree's layout. An inner node is a leaf that is followed by the pointers to its children.
 type bTreeNodes struct {
 	*reader
@@ -220,30 +214,11 @@ func (t bTreeNodes) child(s slot) (arch.Addr, error) {
 	return t.Memory.Pointer(s.node + arch.Addr(t.children+s.index*t.word))
 }
 
-func (t bTreeNodes) all(yield func(slot, error) bool) { t.visit(t.root, t.height, new(visited), yield) }
-
-// visit yields a node's entries between those of its children.
-func (t bTreeNodes) visit(node arch.Addr, height uint64, seen *visited, yield func(slot, error) bool) bool {
-	length, err := t.entries(node)
-	err = cmp.Or(err, seen.visit(node))
-	for i := uint64(0); err == nil && i <= length; i++ {
-		if height > 0 {
-			var child arch.Addr
-			child, err = t.child(slot{node, i})
-			if err != nil {
-				break
-			} else if !t.visit(child, height-1, seen, yield) {
-				return false
-			}
-		}
-		if i < length && !yield(slot{node, i}, nil) {
-			return false
-		}
-	}
-	if err != nil {
-		yield(slot{}, err)
-	}
-	return err == nil
+func (t bTreeNodes) all(yield func(slot, error) bool) {
+	inOrder(t.root, func(node arch.Addr, depth, _ uint64) (uint64, bool, error) {
+		length, err := t.entries(node)
+		return length, depth == t.height, err
+	}, t.child)(yield)
 }
 
 func (t bTreeNodes) seek(_ *key, compare func(slot) order) (s slot, found bool) {
