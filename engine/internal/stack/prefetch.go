@@ -17,25 +17,37 @@ import (
 // Prepare reads the debug information that some threads' stacks need, in the best order and side by side.
 // It changes no result: it only makes reading those stacks one by one quicker.
 func (t *Target) Prepare(threads []*Thread) {
-	const enoughFrames = 1024 // Deeper ones are nearly always recursion.
 	const enoughAlike, pageSize = 16, 4096
-	wanted, walked := map[arch.PC]bool{}, map[[2]uint64]int{}
+	var sample []*Thread
+	alike := map[[2]uint64]int{}
 	for _, thread := range threads {
 		// Of the threads that stand at one address and equally deep, a few are enough to go by.
 		pc, _ := thread.Registers.Word(t.Arch.PC)
 		sp, _ := thread.Registers.Word(t.Arch.SP)
 		likeness := [2]uint64{pc, sp % pageSize}
-		walked[likeness]++
-		if walked[likeness] > enoughAlike || thread.Task != nil {
-			continue
+		alike[likeness]++
+		if alike[likeness] <= enoughAlike && thread.Task == nil {
+			sample = append(sample, thread)
 		}
-		thread.Visit()
-		cursor := thread.Start()
-		for i := 0; i < enoughFrames && (i == 0 || cursor.Step() == nil); i++ {
-			wanted[cursor.PC()] = true
+	}
+	wanted := map[arch.PC]bool{}
+	for _, pcs := range Gather(t, sample, (*Thread).innerPCs) {
+		for _, pc := range pcs {
+			wanted[pc] = true
 		}
 	}
 	t.prefetch(slices.Collect(maps.Keys(wanted)))
+}
+
+// innerPCs unwinds the thread with no debug information.
+func (t *Thread) innerPCs() (pcs []arch.PC) {
+	const enoughFrames = 1024 // Deeper ones are nearly always recursion.
+	t.Visit()
+	cursor := t.Start()
+	for len(pcs) == 0 || len(pcs) < enoughFrames && cursor.Step() == nil {
+		pcs = append(pcs, cursor.PC())
+	}
+	return pcs
 }
 
 // prefetch describes addresses.

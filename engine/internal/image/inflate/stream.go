@@ -177,8 +177,11 @@ func (s *Stream) Append(buffer []byte, offset, n uint64) ([]byte, error) {
 // It does nothing where the cache shows that the section was read before, and stops when told to.
 func (s *Stream) Pass(offset uint64, stop func() bool) {
 	const stride = 4
+	if s.IsCached() {
+		return
+	}
 	from, _ := s.source.restartBefore(offset)
-	for g := int(from / grain); g < int(offset/grain) && !s.IsCached() && !stop(); g += stride {
+	for g := int(from / grain); g < int(offset/grain) && !stop(); g += stride {
 		if _, last := s.source.restartBefore(uint64(g) * grain); last && !s.have[g].Load() && s.inflate(g, func([]byte) {}) != nil {
 			return
 		}
