@@ -44,10 +44,11 @@ type jsonPointer struct {
 
 // BlockText gives a block's state and bounds in a few words.
 func BlockText(b engine.Block) string {
-	text := fmt.Sprintf("a block in use, of %d bytes from %v to %v", b.Size, b.Start, b.End())
+	what := "a block in use"
 	if b.State == engine.Freed {
-		text = fmt.Sprintf("a freed block, of %d bytes from %v to %v", b.Size, b.Start, b.End())
+		what = "a freed block"
 	}
+	text := fmt.Sprintf("%s, of %d bytes from %v to %v", what, b.Size, b.Start, b.End())
 	if where := b.Whereabouts(); where != "" {
 		text += " (" + where + ")"
 	}
@@ -77,11 +78,10 @@ func WriteBlock(to io.Writer, s *engine.Snapshot, h *engine.Heap, address engine
 	}
 	pointers, count := h.PointersTo(b, MaxPointers)
 	j.Pointers, j.MorePointers = jsonPointers(pointers), count-len(pointers)
-	w := bufio.NewWriter(to)
 	if asJSON {
-		w.Write(append(encode(nil, j), '\n'))
-		return w.Flush()
+		return writeJSON(to, j)
 	}
+	w := bufio.NewWriter(to)
 	fmt.Fprintf(w, "%v is in %s.\n", address, BlockText(b))
 	if name != "" {
 		fmt.Fprintf(w, "  %s\n", TypeName(name, certain))

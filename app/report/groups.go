@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"cairn/app/ordered"
+	"cairn/app/prose"
 	"cairn/app/terminal"
 	"cairn/engine"
 )
@@ -160,8 +161,7 @@ func (o Options) heading(g group) string {
 		}
 	}
 	if len(g) == 1 {
-		name := first.Title()
-		return o.Screen.Paint(terminal.Bold, strings.ToUpper(name[:1])+name[1:]+status)
+		return o.Screen.Paint(terminal.Bold, prose.Capitalised(first.Title())+status)
 	}
 	var listed []string
 	for _, t := range shown {

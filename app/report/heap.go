@@ -68,8 +68,7 @@ func WriteHeapJSON(to io.Writer, h *engine.Heap) error {
 		}
 		j.Groups = append(j.Groups, group)
 	}
-	_, err := to.Write(append(encode(nil, j), '\n'))
-	return err
+	return writeJSON(to, j)
 }
 
 // Bar draws a share of a whole in up to width characters.

@@ -166,11 +166,15 @@ func members(object any, prefix string) []byte {
 	return append([]byte(prefix), inner...)
 }
 
+func writeJSON(to io.Writer, object any) error {
+	encoder := json.NewEncoder(to)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(object)
+}
+
 func encode(to []byte, object any) []byte {
 	buffer := bytes.NewBuffer(to)
-	encoder := json.NewEncoder(buffer)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(object) // None of these types can fail.
+	_ = writeJSON(buffer, object) // None of these types can fail.
 	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
 }
 

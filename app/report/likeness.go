@@ -20,7 +20,8 @@ type lookalike struct {
 func TellApart(stacks []*engine.Stack, label func(index int) string) (differences []string) {
 	all, alike := make([]lookalike, len(stacks)), map[string][]*lookalike{}
 	for i, stack := range stacks {
-		if all[i].stack = stack; stack.Len() > 0 {
+		all[i].stack = stack
+		if stack.Len() > 0 {
 			alike[label(i)] = append(alike[label(i)], &all[i])
 		}
 	}

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -23,9 +22,7 @@ func WriteNatvis(out io.Writer, snapshot *engine.Snapshot, asJSON bool) error {
 	}
 	files := append([]engine.NatvisFile{}, snapshot.Natvis()...)
 	if asJSON {
-		encoder := json.NewEncoder(out)
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(map[string]any{"schema": 1, "files": files})
+		return writeJSON(out, map[string]any{"schema": Schema, "files": files})
 	}
 	var text strings.Builder
 	for _, f := range files {

@@ -42,7 +42,8 @@ func (r *Report) writeSource(w io.Writer) {
 	}
 	number, digits := 0, len(fmt.Sprint(place.Line+around))
 	for text := range strings.Lines(strings.TrimPrefix(string(source.Text), "\uFEFF")) {
-		if number++; number > place.Line+around {
+		number++
+		if number > place.Line+around {
 			break
 		} else if number < place.Line-around {
 			continue

@@ -8,6 +8,7 @@ import (
 	"cairn/engine/internal/debug/dwarf"
 	"cairn/engine/internal/debug/expr"
 	"cairn/engine/internal/debug/plumbing"
+	"cairn/engine/internal/debug/program"
 	"cairn/engine/internal/image/glibc"
 	"cairn/engine/unwind"
 )
@@ -15,12 +16,16 @@ import (
 // surroundings tells the analysis of one function about the rest of the target. It makes no module needed.
 type surroundings struct{ *Target }
 
-func (t surroundings) Ranges(entry arch.Addr) (ranges []dataflow.Range) {
+func rangesOf(f program.Function) (ranges []dataflow.Range) {
+	for _, r := range f.Ranges {
+		ranges = append(ranges, dataflow.Range{Start: f.Module.Bias.ToProcess(r.Low), End: f.Module.Bias.ToProcess(r.High)})
+	}
+	return ranges
+}
+
+func (t surroundings) Ranges(entry arch.Addr) []dataflow.Range {
 	if f := t.Program.CodeAt(entry).Function; f.Function != nil && f.Address() == entry {
-		for _, r := range f.Ranges {
-			ranges = append(ranges, dataflow.Range{Start: f.Module.Bias.ToProcess(r.Low), End: f.Module.Bias.ToProcess(r.High)})
-		}
-		return ranges
+		return rangesOf(f)
 	}
 	if code, _ := t.Procedure(entry); code.Start == entry {
 		return []dataflow.Range{code}
@@ -53,10 +58,8 @@ func (t surroundings) IsNamed(addr arch.Addr, names ...string) bool {
 		return false
 	}
 	return slices.ContainsFunc(names, func(name string) bool {
-		for symbol := range m.Binary().Symbols().Named(name) {
-			return m.Bias.ToProcess(symbol.Addr) == addr
-		}
-		return false
+		symbol, found := m.Binary().Symbols().First(name)
+		return found && m.Bias.ToProcess(symbol.Addr) == addr
 	})
 }
 

@@ -96,6 +96,9 @@ func declare(e dwarf.Entry, p *Place) declaration {
 	return d
 }
 
+// visible lists all the variables, the innermost first.
+func (all *declarations) visible() []declaration { return slices.Concat(all.locals, all.parameters) }
+
 // named finds the innermost variable with a name, or nil.
 func (all *declarations) named(name string) *declaration {
 	for _, list := range [][]declaration{all.locals, all.parameters} {

@@ -2,7 +2,6 @@ package stack
 
 import (
 	"debug/dwarf"
-	"slices"
 	"strings"
 
 	info "cairn/engine/internal/debug/dwarf"
@@ -87,9 +86,8 @@ func (f Frame) Means(name string, line int) bool {
 // Blocks have no lines in DWARF, so only on the frame's own line is the first certain.
 func (f Frame) localAt(name string, line int) (written, inScope info.Entry) {
 	all := f.declarations()
-	visible := slices.Concat(all.locals, all.parameters)
-	if at := slices.IndexFunc(visible, func(d declaration) bool { return d.name == name }); at >= 0 {
-		inScope = visible[at].Entry
+	if d := all.named(name); d != nil {
+		inScope = d.Entry
 	}
 	if line == f.Line || inScope.Valid() && inScope.Declared().Number == 0 {
 		return inScope, inScope
@@ -100,7 +98,7 @@ func (f Frame) localAt(name string, line int) (written, inScope info.Entry) {
 			written, latest = e, e.Declared().Number
 		}
 	}
-	for _, d := range visible {
+	for _, d := range all.visible() {
 		consider(d.Entry)
 	}
 	for blocks := []info.Entry{f.entry.Entry}; len(blocks) > 0; blocks = blocks[1:] {

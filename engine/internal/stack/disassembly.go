@@ -2,6 +2,7 @@ package stack
 
 import (
 	"cairn/engine/arch"
+	"cairn/engine/internal/code/dataflow"
 	"cairn/engine/internal/code/effect"
 	"cairn/engine/internal/code/instruction"
 )
@@ -39,14 +40,14 @@ func (f Frame) Instructions() (code []instruction.Instruction, err error) {
 	const unbounded, longestFunction = 256, 4 << 20
 	extents := f.extents()
 	if len(extents) == 0 {
-		extents = []extent{{f.PC.Addr, f.PC.Addr + unbounded}}
+		extents = []dataflow.Range{{Start: f.PC.Addr, End: f.PC.Addr + unbounded}}
 	}
 	for _, part := range extents {
-		end := min(part.end, max(part.start, f.PC.Addr)+MaxDisassembly)
-		if end-part.start > longestFunction {
-			part.start = f.PC.Addr
+		end := min(part.End, max(part.Start, f.PC.Addr)+MaxDisassembly)
+		if end-part.Start > longestFunction {
+			part.Start = f.PC.Addr
 		}
-		for addr := part.start; addr < end && len(code) < longestFunction; {
+		for addr := part.Start; addr < end && len(code) < longestFunction; {
 			in, err := instruction.Decode(f.target().Memory, addr, f.inThumb())
 			if err != nil {
 				return code, err
@@ -94,7 +95,7 @@ func (f Frame) line(in instruction.Instruction) Instruction {
 // Called names the function that the frame's call instruction went to, or gives "".
 func (f Frame) Called() string {
 	t := f.target()
-	if name, offset, found := t.Program.SymbolAt(effect.Code{Arch: t.Arch, Memory: t.Memory}.Destination(f.PC.Addr)); found && offset == 0 && f.PC.Return {
+	if name, offset, found := t.Program.SymbolAt(t.machineCode().Destination(f.PC.Addr)); found && offset == 0 && f.PC.Return {
 		return t.Program.Demangle(name)
 	}
 	return ""
@@ -105,9 +106,11 @@ func (t *Target) throughStub(addr arch.Addr) arch.Addr {
 	if _, _, named := t.Program.SymbolAt(addr); named {
 		return addr
 	}
-	bound := t.Memory.Field(effect.Code{Arch: t.Arch, Memory: t.Memory}.Slot(addr), 0)
+	bound := t.Memory.Field(t.machineCode().Slot(addr), 0)
 	if _, offset, named := t.Program.SymbolAt(bound); named && offset == 0 {
 		return bound
 	}
 	return addr
 }
+
+func (t *Target) machineCode() effect.Code { return effect.Code{Arch: t.Arch, Memory: t.Memory} }

@@ -30,13 +30,19 @@ func (f Frame) Evaluate(expression string) variable.Variable {
 		return result
 	}
 	s := f.Stack.scopeAt(f.Index)
-	result := f.show(expression, s.watch(expression))
+	result := f.showResult(expression, s.watch(expression))
 	result.KnowsMethods = f.runtimeScope() == nil
-	if result.Unavailable != "" && result.Type == "void" {
-		result.Type = ""
-	}
 	if d := f.declarations().named(strings.TrimSpace(expression)); d != nil && result.Absence == variable.OptimisedOut {
 		result.Entry = f.recovered(s, d, s.locate(d))
+	}
+	return result
+}
+
+// showResult shows what an expression gave. One that failed has no type.
+func (f Frame) showResult(expression string, v value.Value) variable.Variable {
+	result := f.show(expression, v)
+	if result.Unavailable != "" && result.Type == "void" {
+		result.Type = ""
 	}
 	return result
 }

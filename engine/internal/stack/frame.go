@@ -138,7 +138,7 @@ func (f Frame) Objects() iter.Seq2[string, value.Value] {
 	return func(yield func(string, value.Value) bool) {
 		for index := f.Index; index <= f.Stack.functionOf(f.Index); index++ {
 			s := f.Stack.scopeAt(index)
-			for _, d := range slices.Concat(s.place.declarations().locals, s.place.declarations().parameters) {
+			for _, d := range s.place.declarations().visible() {
 				if d.name != "" && !yield(d.name, s.current(&d)) {
 					return
 				}

@@ -7,6 +7,7 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/base/number"
 	"cairn/engine/internal/base/printable"
+	"cairn/engine/internal/code/dataflow"
 	"cairn/engine/unwind"
 )
 
@@ -92,7 +93,7 @@ func (f Frame) Details() (details []Detail) {
 	add(f.SP != 0, "SP", "%v", f.SP)
 	add(f.CFA != 0, "CFA", "%v", f.CFA)
 	for _, extent := range f.extents() {
-		add(true, "Code", "%v to %v", extent.start, extent.end)
+		add(true, "Code", "%v to %v", extent.Start, extent.End)
 	}
 	add(true, "Found by", "%s", foundByText[f.FoundBy])
 	add(f.AfterGap, "Gap", "frames may be missing between this one and the one before")
@@ -100,16 +101,13 @@ func (f Frame) Details() (details []Detail) {
 	return details
 }
 
-type extent struct{ start, end arch.Addr }
-
 // extents gives the code of the function that hosts the frame.
-func (f Frame) extents() (extents []extent) {
+func (f Frame) extents() []dataflow.Range {
 	if f.code != nil && f.code.Function.Function != nil {
-		for _, r := range f.code.Ranges {
-			extents = append(extents, extent{f.code.Module.Bias.ToProcess(r.Low), f.code.Module.Bias.ToProcess(r.High)})
-		}
-	} else if procedure, err := f.target().Space.ProcedureAt(f.PC.Within()); err == nil {
-		extents = append(extents, extent{procedure.Start, procedure.End})
+		return rangesOf(f.code.Function)
 	}
-	return extents
+	if procedure, err := f.target().Space.ProcedureAt(f.PC.Within()); err == nil {
+		return []dataflow.Range{{Start: procedure.Start, End: procedure.End}}
+	}
+	return nil
 }

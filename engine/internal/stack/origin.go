@@ -1,8 +1,6 @@
 package stack
 
 import (
-	"slices"
-
 	"cairn/engine/arch"
 	"cairn/engine/internal/code/dataflow"
 	"cairn/engine/internal/values/value"
@@ -39,7 +37,7 @@ func (s *scope) originOf(v dataflow.Value, depth int) *Origin {
 	point, last := s.point(), s.stack.functionOf(s.index)
 	for index := s.index; index <= last; index++ {
 		at := s.neighbour(index)
-		for _, d := range slices.Concat(at.place.declarations().locals, at.place.declarations().parameters) {
+		for _, d := range at.place.declarations().visible() {
 			if origin := at.asOrigin(&d, v); origin != nil && d.name != "" {
 				return origin
 			}

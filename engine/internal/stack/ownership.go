@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"cairn/engine/arch"
-	"cairn/engine/internal/code/effect"
 	"cairn/engine/internal/code/instruction"
 	info "cairn/engine/internal/debug/dwarf"
 )
@@ -92,7 +91,7 @@ func (l *ledger) advance(p route) (next []route, leaves bool) {
 		depth++
 	}
 	var callee *Place
-	if target := (effect.Code{Arch: l.target().Arch, Memory: l.target().Memory}).Destination(end); in.Kind == instruction.Call && target != 0 {
+	if target := l.target().machineCode().Destination(end); in.Kind == instruction.Call && target != 0 {
 		places := l.target().PlacesAt(arch.PC{Addr: target}, Normal)
 		callee = places[len(places)-1]
 	}
@@ -148,7 +147,8 @@ func (l *ledger) untouched(start arch.Addr) bool {
 	reached := false
 	whole := search(route{at: start}, func(p route) ([]route, bool) {
 		if in := l.code[p.at]; in != nil && p.at+arch.Addr(in.Size) == l.PC.Addr {
-			if reached = true; p.given > 0 {
+			reached = true
+			if p.given > 0 {
 				return nil, false
 			}
 		}

@@ -44,11 +44,8 @@ func (s SavedScope) show(f Frame, parameters bool) (all []variable.Variable) {
 // Evaluate works out an expression among the variables and the program's globals.
 func (s SavedScope) Evaluate(f Frame, expression string) variable.Variable {
 	outer := f.Stack.scopeAt(f.Index)
-	result := f.show(expression, eval.Evaluate(expression, &outer.Context, savedNames{outer, s()}))
+	result := f.showResult(expression, eval.Evaluate(expression, &outer.Context, savedNames{outer, s()}))
 	result.KnowsMethods = true
-	if result.Unavailable != "" && result.Type == "void" {
-		result.Type = ""
-	}
 	return result
 }
 

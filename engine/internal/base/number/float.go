@@ -1,6 +1,7 @@
 package number
 
 import (
+	"fmt"
 	"math"
 	"math/big"
 	"strconv"
@@ -126,13 +127,15 @@ func (f Float) round(value *big.Float) (significand *big.Int, exponent int) {
 	return significand, exponent
 }
 
+// workingPrecision is over twice the widest format's, so that rounding again does no harm.
+const workingPrecision = 256
+
 // OperateFloat applies one of + - * /, precisely enough to be rounded to any format. nil is a NaN.
 func OperateFloat(operator string, x, y *big.Float) *big.Float {
-	const precision = 256 // Over twice the widest format's, so that rounding again does no harm.
 	if x == nil || y == nil {
 		return nil
 	}
-	result := new(big.Float).SetPrec(precision)
+	result := new(big.Float).SetPrec(workingPrecision)
 	if operator == "-" {
 		operator, y = "+", new(big.Float).Neg(y)
 	}
@@ -157,13 +160,34 @@ func (f Float) Text(bits Bits) string {
 	case Double:
 		text = decimal(math.Float64frombits(bits.Low), 64)
 	default:
-		text = "nan"
-		if f.Decode(bits) != nil {
-			near, _ := f.Decode(bits).Float64()
-			text = f.Decode(bits).Text(formFor(near), -1)
-		}
+		text = f.wideText(f.Decode(bits))
 	}
 	return strings.TrimPrefix(strings.ToLower(text), "+")
+}
+
+func (f Float) wideText(value *big.Float) string {
+	if value == nil {
+		return "nan"
+	}
+	near, _ := value.Float64()
+	if value.Sign() == 0 || value.IsInf() || near != 0 && !math.IsInf(near, 0) {
+		return value.Text(formFor(near), -1)
+	}
+	// Text takes time by the square of the exponent, 8 ms for what an unset long double mostly holds. So the digits are those of a number near 1.
+	exponent := int(float64(value.MantExp(nil)) * math.Log10(2))
+	scaled := OperateFloat("*", value, parse("1e"+strconv.Itoa(-exponent)))
+	for digits := 0; ; digits++ {
+		mantissa, rest, _ := strings.Cut(scaled.Text('e', digits), "e")
+		shift, _ := strconv.Atoi(rest)
+		if text := fmt.Sprintf("%se%+d", mantissa, exponent+shift); f.Encode(parse(text)) == f.Encode(value) || digits == f.Precision() {
+			return text
+		}
+	}
+}
+
+func parse(text string) *big.Float {
+	value, _, _ := big.ParseFloat(text, 10, workingPrecision, big.ToNearestEven)
+	return value
 }
 
 func decimal(value float64, bitSize int) string {

@@ -63,9 +63,21 @@ func TestFloatText(t *testing.T) {
 		{Extended, Bits{0xc000000000000000, 0x3fff}, "1.5"}, {Extended, Bits{1 << 63, 0x7fff}, "inf"}, {Extended, Bits{3 << 62, 0x7fff}, "nan"},
 		{Extended, Bits{0xc000000000000000, 0xdead_0000_3fff}, "1.5"}, // Its padding holds anything.
 		{Quad, Bits{0, 0xbfff800000000000}, "-1.5"},
+		{Extended, Bits{Low: 1}, "4e-4951"}, {Extended, Bits{1<<64 - 1, 0x7ffe}, "1.189731495357231765e+4932"}, // LDBL_TRUE_MIN and LDBL_MAX
 	} {
 		if got := c.format.Text(c.bits); got != c.want {
 			t.Errorf("%x is %s, want %s", c.bits, got, c.want)
 		}
 	}
+}
+
+func TestWideTextIsThatOfMathBig(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		exponent := uint64(0x3fff + rapid.IntRange(-1500, 1500).Draw(t, "exponent") + 0x8000*rapid.IntRange(0, 1).Draw(t, "sign"))
+		bits := Bits{rapid.Uint64Min(1<<63+1).Draw(t, "significand"), exponent}
+		got, want := parse(Extended.Text(bits)), Extended.Decode(bits)
+		if Extended.Encode(got) != bits || len(got.Text('e', -1)) > len(want.Text('e', -1)) {
+			t.Fatalf("%x is %s, want %s", bits, Extended.Text(bits), want.Text('g', -1))
+		}
+	})
 }

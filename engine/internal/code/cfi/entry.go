@@ -107,7 +107,8 @@ func (t *Table) cieAt(offset uint64) (*CIE, error) {
 		c.Fail(fmt.Errorf("CIE version %d is unknown", version))
 	}
 	cie.augment(augmentation, c, e.pointers)
-	if cie.Instructions = c.Rest(); c.Err() != nil {
+	cie.Instructions = c.Rest()
+	if c.Err() != nil {
 		return nil, c.Err()
 	}
 	t.cies.Store(offset, cie)
@@ -115,11 +116,10 @@ func (t *Table) cieAt(offset uint64) (*CIE, error) {
 }
 
 func (cie *CIE) augment(letters string, c *binread.Cursor, p pointers) {
-	var end uint64
-	if letters, cie.augmented = strings.CutPrefix(letters, "z"); cie.augmented {
+	letters, cie.augmented = strings.CutPrefix(letters, "z")
+	if cie.augmented {
 		size := c.ULEB()
-		end = c.Pos() + size
-		defer c.SeekTo(end)
+		defer c.SeekTo(c.Pos() + size)
 	}
 	for _, letter := range letters {
 		switch letter {

@@ -69,7 +69,8 @@ func (f *FDE) Rows() iter.Seq2[Row, error] {
 			c := binread.New(code, f.CIE.Format)
 			for c.More() && m.row.Start < f.End {
 				if next := m.run(&c); next > m.row.Start && c.Err() == nil {
-					if m.row.End = min(next, f.End); !yield(m.row, nil) {
+					m.row.End = min(next, f.End)
+					if !yield(m.row, nil) {
 						return
 					}
 					m.row.Start = next
@@ -80,7 +81,8 @@ func (f *FDE) Rows() iter.Seq2[Row, error] {
 				return
 			}
 		}
-		if m.row.End = f.End; m.row.Start < f.End {
+		m.row.End = f.End
+		if m.row.Start < f.End {
 			yield(m.row, nil)
 		}
 	}

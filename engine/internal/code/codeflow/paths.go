@@ -39,7 +39,8 @@ func (c Code) explore(start state, visit func(*state, *effect.Instruction) (more
 				now = append(now, skipped)
 			}
 			s.step(c.Arch, &in)
-			switch running = in.Flow == effect.Onward || in.Flow == effect.Branch; {
+			running = in.Flow == effect.Onward || in.Flow == effect.Branch
+			switch {
 			case in.Flow == effect.Call:
 				s.afterCall(c.Arch)
 				later = append(later, s)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"sort"
 
 	"cairn/engine/arch"
 	"cairn/engine/internal/code/effect"
@@ -105,18 +106,11 @@ func (in *instruction) end() arch.Addr { return in.addr + arch.Addr(in.size) }
 
 // covering finds the instruction that holds addr, or none.
 func (f *Function) covering(addr arch.Addr) index {
-	low, high := 0, len(f.code)
-	for low < high {
-		if middle := (low + high) / 2; f.code[middle].addr <= addr {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	if low == 0 || addr >= f.code[low-1].end() {
+	at := sort.Search(len(f.code), func(i int) bool { return f.code[i].addr > addr }) - 1
+	if at < 0 || addr >= f.code[at].end() {
 		return none
 	}
-	return index(low - 1)
+	return index(at)
 }
 
 // startingAt finds the instruction at addr, or none.

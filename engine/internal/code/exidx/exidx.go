@@ -51,7 +51,8 @@ func (t Table) Find(addr arch.Addr) (*Entry, error) {
 		return nil, nil
 	}
 	e := &Entry{Row: cfi.Row{Start: t.start(i), Return: arch.ARM.Return}}
-	if e.Row.End = e.Row.Start.Add(int64(len(t.Loaded(e.Row.Start)))); i+1 < count {
+	e.Row.End = e.Row.Start.Add(int64(len(t.Loaded(e.Row.Start))))
+	if i+1 < count {
 		e.Row.End = t.start(i + 1)
 	}
 	data, at := t.Data[i*entrySize+4:][:4], t.Addr.Add(int64(i*entrySize+4))
@@ -145,7 +146,8 @@ func run(row *cfi.Row, code []byte) error {
 				return errors.New("it refuses to unwind")
 			}
 		case op < 0xa0 && op != 0x9d && op != 0x9f:
-			if f.base, f.offset = arch.Reg(op&15), 0; f.restores(f.base) {
+			f.base, f.offset = arch.Reg(op&15), 0
+			if f.restores(f.base) {
 				return errors.New("it takes the stack pointer from a register that it has restored")
 			}
 		case op&0xf0 == 0xa0:

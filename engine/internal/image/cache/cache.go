@@ -23,14 +23,21 @@ const layout = "1-"
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-func home() (folder string, usable bool) {
+// home is "" for a user who has no folder for caches.
+func home() string {
 	root, err := os.UserCacheDir()
-	return filepath.Join(root, "cairn"), err == nil
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(root, "cairn")
 }
 
-func pathOf(key string) (string, bool) {
-	folder, usable := home()
-	return filepath.Join(folder, layout+key), usable && key != ""
+// FilePath gives where an entry is kept, or "" where it cannot be.
+func FilePath(key string) string {
+	if key == "" || home() == "" {
+		return ""
+	}
+	return filepath.Join(home(), layout+key)
 }
 
 // checksum covers the key too, so that one entry cannot pass for another.
@@ -44,10 +51,7 @@ func checksum(key string, parts ...[]byte) uint32 {
 
 // Load gives an entry, or nil.
 func Load(key string) []byte {
-	path, usable := pathOf(key)
-	if !usable {
-		return nil
-	}
+	path := FilePath(key)
 	data, err := os.ReadFile(path)
 	if err != nil || len(data) < crc32.Size || binary.LittleEndian.Uint32(data) != checksum(key, data[crc32.Size:]) {
 		return nil
@@ -80,18 +84,9 @@ func StoreFile(key, path string) {
 	})
 }
 
-// FilePath gives where StoreFile keeps a file, or "".
-func FilePath(key string) string {
-	if path, usable := pathOf(key); usable {
-		return path
-	}
-	return ""
-}
-
 func store(key string, write func(*os.File) error) {
-	path, usable := pathOf(key)
-	folder := filepath.Dir(path)
-	if !usable || os.MkdirAll(folder, 0o700) != nil {
+	path, folder := FilePath(key), home()
+	if path == "" || os.MkdirAll(folder, 0o700) != nil {
 		return
 	}
 	file, err := os.CreateTemp(folder, "new-")
@@ -110,8 +105,8 @@ var grown atomic.Bool
 
 // Trim brings the cache back within its limit. That takes a look at every entry, so it is done once, when a target is closed.
 func Trim() {
-	if folder, usable := home(); usable && grown.Swap(false) {
-		trim(folder, Limit)
+	if grown.Swap(false) {
+		trim(home(), Limit)
 	}
 }
 
@@ -126,7 +121,8 @@ func trim(folder string, limit int64) {
 	}
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for _, file := range files {
-		if limit -= 512 * file.Sys().(*syscall.Stat_t).Blocks; limit < 0 {
+		limit -= 512 * file.Sys().(*syscall.Stat_t).Blocks
+		if limit < 0 {
 			_ = os.Remove(filepath.Join(folder, file.Name()))
 		}
 	}

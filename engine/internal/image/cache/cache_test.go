@@ -14,13 +14,13 @@ func TestEntriesArePrivateAndChecked(t *testing.T) {
 	if got := string(Load("a")); got != "one two" {
 		t.Errorf("got %q", got)
 	}
-	a, _ := pathOf("a")
+	a := FilePath("a")
 	for _, path := range []string{a, filepath.Dir(a)} {
 		if info, err := os.Stat(path); err != nil || info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s is open to others, or missing: %v", path, err)
 		}
 	}
-	b, _ := pathOf("b")
+	b := FilePath("b")
 	if err := os.Rename(a, b); err != nil || Load("b") != nil || Load("a") != nil {
 		t.Errorf("one entry passed for another: %v", err)
 	}
@@ -66,7 +66,7 @@ func TestOldestEntriesGoFirst(t *testing.T) {
 	var path string
 	for age, key := range []string{"new", "middle", "old"} {
 		Store(key, make([]byte, 1<<20))
-		path, _ = pathOf(key)
+		path = FilePath(key)
 		if err := os.Chtimes(path, time.Time{}, time.Now().Add(-time.Duration(age+1)*time.Hour)); err != nil {
 			t.Fatal(err)
 		}

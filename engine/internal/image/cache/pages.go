@@ -26,13 +26,8 @@ type Pages struct {
 // OpenPages opens the entry for total bytes in pages of a size. Without a key, or a cache, it holds nothing and keeps nothing.
 func OpenPages(key string, total, size int64) *Pages {
 	count := (total + size - 1) / size
-	p := &Pages{key: key, size: size, start: (count*crc32.Size/size + 1) * size, budget: Limit / 2}
-	path, usable := pathOf(key)
-	if !usable {
-		return p
-	}
-	p.path = path
-	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	p := &Pages{key: key, path: FilePath(key), size: size, start: (count*crc32.Size/size + 1) * size, budget: Limit / 2}
+	file, err := os.OpenFile(p.path, os.O_RDONLY|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return p
 	}
@@ -42,7 +37,7 @@ func OpenPages(key string, total, size int64) *Pages {
 		return p
 	}
 	p.reader = file
-	_ = os.Chtimes(path, time.Time{}, time.Now())
+	_ = os.Chtimes(p.path, time.Time{}, time.Now())
 	return p
 }
 
@@ -72,7 +67,8 @@ func (p *Pages) Exists() bool { return p.reader != nil }
 
 // Write stores the pages from an index on. One goroutine at a time may call it.
 func (p *Pages) Write(index int, data []byte) {
-	if p.budget -= int64(len(data)); p.path == "" || p.budget < 0 {
+	p.budget -= int64(len(data))
+	if p.path == "" || p.budget < 0 {
 		return
 	}
 	if p.writer == nil {

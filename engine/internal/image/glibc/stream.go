@@ -8,9 +8,9 @@ import (
 
 // streamOwner reads an _IO_lock_t: a futex, a count, and the descriptor of the thread that holds it. It gives that thread's ID, or 0.
 func (l *Library) streamOwner(lock arch.Addr, threads Threads) int {
-	const deepest, page = 1 << 16, 4096
+	const deepest = 1 << 16
 	owner := l.Memory.Field(lock+8, 0)
-	if l.field(lock+4) > deepest || owner < page || owner%16 != 0 {
+	if l.field(lock+4) > deepest || owner < Page || owner%16 != 0 {
 		return 0
 	}
 	return threads.At(owner)

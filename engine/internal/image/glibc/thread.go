@@ -58,11 +58,11 @@ type Stack struct{ Start, Limit, End arch.Addr }
 // Stack reads a descriptor's stackblock, stackblock_size and guardsize. Their offset changes between releases,
 // so they are known by their values: whole pages, which end just behind the descriptor.
 func (l *Library) Stack(d Descriptor) (Stack, bool) {
-	const page, slack = 4096, 64 << 10
+	const slack = 64 << 10
 	word := arch.Addr(l.Memory.Arch.WordSize)
 	for at := d.Start; at+3*word <= d.End; at += word {
 		start, size, guard := l.Memory.Field(at, 0), l.Memory.Field(at, 1), l.Memory.Field(at, 2)
-		if start != 0 && (start|guard)%page == 0 && guard < size && start < d.Start && start+size-d.End < slack {
+		if start != 0 && (start|guard)%Page == 0 && guard < size && start < d.Start && start+size-d.End < slack {
 			return Stack{start, start + guard, start + size}, true
 		}
 	}

@@ -22,7 +22,8 @@ func (s *store) add(g int) {
 	const batch = 8
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.pending = append(s.pending, g); len(s.pending) >= batch && !s.busy {
+	s.pending = append(s.pending, g)
+	if len(s.pending) >= batch && !s.busy {
 		s.busy = true
 		s.writer.Go(s.drain)
 	}

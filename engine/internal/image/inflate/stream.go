@@ -207,7 +207,8 @@ func (s *Stream) inflate(g int, use func([]byte)) error {
 		passing, n := int(d.at/grain), min(grain-d.at%grain, to-d.at)
 		d.whole = d.at%grain == 0
 		_, err = io.ReadFull(d, d.buffer[:n])
-		if d.at += n; err == nil && d.whole && s.keepAll {
+		d.at += n
+		if err == nil && d.whole && s.keepAll {
 			s.keep(passing, d.buffer[:n])
 		}
 	}

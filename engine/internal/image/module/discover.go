@@ -36,7 +36,8 @@ func (s *Set) discover() {
 			s.addLoaded(m)
 		}
 	}
-	if s.main = cmp.Or(s.extents.moduleAt(entry), first); s.main == nil && entry != 0 {
+	s.main = cmp.Or(s.extents.moduleAt(entry), first)
+	if s.main == nil && entry != 0 {
 		s.main = s.fromEntry(entry)
 		s.addLoaded(s.main)
 	}

@@ -194,7 +194,7 @@ func (m *Module) Aliases(of objfile.Symbol) (symbols []objfile.Symbol) {
 // AddressOf gives the address of the first symbol with a mangled name, or 0.
 func (m *Module) AddressOf(name string) arch.Addr {
 	for _, table := range m.SymbolTables() {
-		for symbol := range table.Named(name) {
+		if symbol, found := table.First(name); found {
 			return m.Bias.ToProcess(symbol.Addr)
 		}
 	}

@@ -31,9 +31,10 @@ func (p *pool[K, V]) hold(key K, stale func(V) bool, create func() (V, func(), e
 		if err != nil {
 			return value, nil, err
 		}
-		if entry = (&pooled[V]{value: value, free: free}); p.entries == nil {
+		if p.entries == nil {
 			p.entries = map[K]*pooled[V]{}
 		}
+		entry = &pooled[V]{value: value, free: free}
 		p.entries[key] = entry
 	}
 	entry.holders++

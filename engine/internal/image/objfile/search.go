@@ -50,7 +50,7 @@ func (s *Symbols) Aliases(of Symbol) iter.Seq[Symbol] {
 
 // Named yields the symbols with a mangled name. Only local ones can be several.
 func (s *Symbols) Named(name string) iter.Seq[Symbol] {
-	const scansPerIndex = 6 // What making the index costs.
+	const scansPerIndex = 20 // What making the index costs.
 	wanted := []byte(name)
 	indices := s.withPrefix(wanted)
 	if s.scans.Add(1) > scansPerIndex {
@@ -58,6 +58,14 @@ func (s *Symbols) Named(name string) iter.Seq[Symbol] {
 		indices = s.withKey(key)
 	}
 	return s.where(indices, func(r rawSymbol) bool { return bytes.Equal(bare(s.names[r.name:]), wanted) })
+}
+
+// First gives the first symbol with a mangled name.
+func (s *Symbols) First(name string) (Symbol, bool) {
+	for symbol := range s.Named(name) {
+		return symbol, true
+	}
+	return Symbol{}, false
 }
 
 // Prefixed yields the symbols whose mangled names begin alike.

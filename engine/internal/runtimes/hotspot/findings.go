@@ -11,7 +11,6 @@ import (
 	"cairn/engine/arch"
 	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/diagnose"
-	"cairn/engine/internal/runtimes/jit"
 	"cairn/engine/internal/stack"
 )
 
@@ -65,7 +64,7 @@ func (rt *Runtime) failing() *stack.Thread {
 
 // symbol finds a static member that the runtime's tables do not describe, or gives 0.
 func (rt *Runtime) symbol(class, member string) arch.Addr {
-	return jit.Exported(rt.module, fmt.Sprintf("_ZN%d%s%d%sE", len(class), class, len(member), member))
+	return rt.module.AddressOf(fmt.Sprintf("_ZN%d%s%d%sE", len(class), class, len(member), member))
 }
 
 // readFailure takes the members of VMError by their symbols. A libjvm without those is read as GCC lays them out

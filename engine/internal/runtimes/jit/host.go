@@ -105,7 +105,7 @@ func (h *Host) Close() error {
 // Exported gives the address of a symbol in a module's own file, or 0. It opens no debug file.
 func Exported(m *module.Module, name string) arch.Addr {
 	if file := m.Binary(); file != nil {
-		for symbol := range file.Symbols().Named(name) {
+		if symbol, found := file.Symbols().First(name); found {
 			return m.Bias.ToProcess(symbol.Addr)
 		}
 	}

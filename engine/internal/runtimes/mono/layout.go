@@ -12,14 +12,7 @@ import (
 )
 
 func (rt *Runtime) global(name string) arch.Addr {
-	return rt.globals.Get(name, func() arch.Addr {
-		for _, table := range rt.module.SymbolTables() {
-			for symbol := range table.Named(name) {
-				return rt.module.Bias.ToProcess(symbol.Addr)
-			}
-		}
-		return 0
-	})
+	return rt.globals.Get(name, func() arch.Addr { return rt.module.AddressOf(name) })
 }
 
 // layout finds one of the runtime's structs or enumerations, or nil. "A->b" is what that member points to.

@@ -29,7 +29,7 @@ func exportsOf(file *objfile.File, bias objfile.Bias) (e exports, found bool) {
 		return e, false
 	}
 	find := func(name string) (start, end arch.Addr) {
-		for symbol := range file.Symbols().Named(name) {
+		if symbol, found := file.Symbols().First(name); found {
 			return bias.ToProcess(symbol.Addr), bias.ToProcess(symbol.Addr) + arch.Addr(symbol.Size)
 		}
 		return 0, 0

@@ -54,102 +54,28 @@ const (
 	kindArrayScalar
 )
 
+var kinds = map[string]kind{
+	"NoneType": kindNone, "ellipsis": kindEllipsis, "NotImplementedType": kindNotImplemented, "bool": kindBool,
+	"int": kindInt, "float": kindFloat, "complex": kindComplex, "str": kindStr, "bytes": kindBytes,
+	"bytearray": kindByteArray, "tuple": kindTuple, "list": kindList, "dict": kindDict, "frozendict": kindFrozenDict,
+	"collections.OrderedDict": kindOrderedDict, "collections.defaultdict": kindDefaultDict,
+	"mappingproxy": kindMappingProxy, "set": kindSet, "frozenset": kindFrozenSet, "collections.deque": kindDeque,
+	"range": kindRange, "slice": kindSlice, "type": kindType, "module": kindModule,
+	"types.SimpleNamespace": kindNamespace, "function": kindFunction, "builtin_function_or_method": kindBuiltin,
+	"method": kindMethod, "cell": kindCell, "code": kindCode, "frame": kindFrame, "generator": kindGenerator,
+	"coroutine": kindGenerator, "async_generator": kindGenerator, "coroutine_wrapper": kindAwaitable,
+	"async_generator_asend": kindAwaitable, "async_generator_athrow": kindAwaitable,
+	"anext_awaitable": kindAwaitable, "BaseException": kindException, "traceback": kindTraceback,
+	"weakref": kindWeakReference, "weakref.ReferenceType": kindWeakReference, "_thread.lock": kindLock,
+	"_thread.RLock": kindRLock, "_asyncio.Task": kindTask, "datetime.date": kindDate, "datetime.time": kindTime,
+	"datetime.datetime": kindDateTime, "datetime.timedelta": kindTimeDelta, "datetime.timezone": kindTimeZone,
+	"numpy.ndarray": kindArray,
+}
+
 // kindNamed gives the kind of a type that is written in C, or kindNothing.
 func kindNamed(name string) kind {
-	switch name {
-	case "NoneType":
-		return kindNone
-	case "ellipsis":
-		return kindEllipsis
-	case "NotImplementedType":
-		return kindNotImplemented
-	case "bool":
-		return kindBool
-	case "int":
-		return kindInt
-	case "float":
-		return kindFloat
-	case "complex":
-		return kindComplex
-	case "str":
-		return kindStr
-	case "bytes":
-		return kindBytes
-	case "bytearray":
-		return kindByteArray
-	case "tuple":
-		return kindTuple
-	case "list":
-		return kindList
-	case "dict":
-		return kindDict
-	case "frozendict":
-		return kindFrozenDict
-	case "collections.OrderedDict":
-		return kindOrderedDict
-	case "collections.defaultdict":
-		return kindDefaultDict
-	case "mappingproxy":
-		return kindMappingProxy
-	case "set":
-		return kindSet
-	case "frozenset":
-		return kindFrozenSet
-	case "collections.deque":
-		return kindDeque
-	case "range":
-		return kindRange
-	case "slice":
-		return kindSlice
-	case "type":
-		return kindType
-	case "module":
-		return kindModule
-	case "types.SimpleNamespace":
-		return kindNamespace
-	case "function":
-		return kindFunction
-	case "builtin_function_or_method":
-		return kindBuiltin
-	case "method":
-		return kindMethod
-	case "cell":
-		return kindCell
-	case "code":
-		return kindCode
-	case "frame":
-		return kindFrame
-	case "generator", "coroutine", "async_generator":
-		return kindGenerator
-	case "coroutine_wrapper", "async_generator_asend", "async_generator_athrow", "anext_awaitable":
-		return kindAwaitable
-	case "BaseException":
-		return kindException
-	case "traceback":
-		return kindTraceback
-	case "weakref", "weakref.ReferenceType":
-		return kindWeakReference
-	case "_thread.lock":
-		return kindLock
-	case "_thread.RLock":
-		return kindRLock
-	case "_asyncio.Task":
-		return kindTask
-	case "datetime.date":
-		return kindDate
-	case "datetime.time":
-		return kindTime
-	case "datetime.datetime":
-		return kindDateTime
-	case "datetime.timedelta":
-		return kindTimeDelta
-	case "datetime.timezone":
-		return kindTimeZone
-	case "numpy.ndarray":
-		return kindArray
-	}
 	if _, isScalar := scalarElement(name); isScalar {
 		return kindArrayScalar
 	}
-	return kindNothing
+	return kinds[name]
 }

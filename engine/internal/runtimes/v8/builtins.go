@@ -100,7 +100,7 @@ func (h *heap) original(page arch.Addr) arch.Addr {
 
 // constantTable gives the data in which to look for one of V8's tables: itself or, in a stripped file, all constants.
 func constantTable(file *objfile.File, name string) []byte {
-	for symbol := range file.Symbols().Named(name) {
+	if symbol, found := file.Symbols().First(name); found {
 		data := file.Loaded(symbol.Addr)
 		return data[:min(uint64(len(data)), symbol.Size)]
 	}

@@ -41,7 +41,7 @@ func readConstants(file *objfile.File) constants {
 	for symbol := range file.Symbols().Prefixed("v8dbg_") {
 		all[strings.TrimPrefix(symbol.Name, "v8dbg_")] = read(symbol)
 	}
-	for symbol := range file.Symbols().Named("_ZN2v88internal7Version6major_E") {
+	if symbol, found := file.Symbols().First("_ZN2v88internal7Version6major_E"); found {
 		all["major"] = read(symbol)
 	}
 	return all

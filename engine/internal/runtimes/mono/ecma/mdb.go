@@ -37,7 +37,8 @@ type mdbHeader struct {
 
 func (a *Assembly) parseMDB(data []byte) (Symbols, error) {
 	m, c := &mdb{data: data}, cursorAt(data, 0)
-	switch c.Record(&m.mdbHeader); {
+	c.Record(&m.mdbHeader)
+	switch {
 	case c.Err() != nil || m.LineRange <= 0:
 		return nil, errors.New("its header is damaged")
 	case m.Version != mdbVersion:
