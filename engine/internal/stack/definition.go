@@ -47,7 +47,8 @@ func (f Frame) Definition(object, name string, line int) Definition {
 		}
 	}
 	name, global := strings.CutPrefix(name, "::")
-	return s.globalDefinition(name, s.candidates(name, global))
+	candidates, _ := s.candidates(name, global)
+	return s.globalDefinition(name, candidates)
 }
 
 func (s *scope) globalDefinition(name string, candidates []string) Definition {

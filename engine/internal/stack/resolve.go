@@ -40,8 +40,9 @@ func (s *scope) Resolve(name string, onlyType bool) (v value.Value, t *dwarf.Typ
 	if e := s.declaredHere(name); !global && e.IsType() && (onlyType || e.AsType().Kind == dwarf.Alias) {
 		return v, e.AsType(), true
 	}
-	unit := s.place.entry.Declaration().Unit
-	return s.global(program.Query{Name: name, Candidates: s.candidates(name, global), Unit: unit, Home: s.module, OnlyType: onlyType})
+	q := program.Query{Name: name, Unit: s.place.entry.Declaration().Unit, Home: s.module, OnlyType: onlyType}
+	q.Candidates, q.Local = s.candidates(name, global)
+	return s.global(q)
 }
 
 // ResolveNear looks a name up as the compiler would within a class, but for its members.
@@ -102,11 +103,11 @@ func (s *scope) global(q program.Query) (v value.Value, t *dwarf.Type, found boo
 	return v, t, found || t != nil
 }
 
-// candidates lists the qualified names that a name may stand for in the frame, the nearest first.
-func (s *scope) candidates(name string, global bool) (all []string) {
+// candidates lists the qualified names that a name may stand for in the frame, the nearest first, and counts those within its function.
+func (s *scope) candidates(name string, global bool) (all []string, local int) {
 	var outer []string
 	if s.place.entry.Valid() && !global {
-		outer = names.Split(s.place.entry.QualifiedName())
+		outer, local = names.Split(s.place.entry.QualifiedName()), len(qualifiedIn(nil, name))
 	}
 	all = qualifiedIn(outer, name)
 	if s.place.entry.Valid() {
@@ -114,7 +115,7 @@ func (s *scope) candidates(name string, global bool) (all []string) {
 			all = append(all, namespace.QualifiedName()+"::"+name)
 		}
 	}
-	return all
+	return all, local
 }
 
 // staticMember finds a constant of a class that has no storage, and so no entry but its declaration.

@@ -20,6 +20,7 @@ const maxNamesakes = 64
 type Query struct {
 	Name       string
 	Candidates []string    // The qualified names that it may stand for, the nearest first.
+	Local      int         // So many of those lie within a function, which only Unit can know.
 	Unit       *dwarf.Unit // It may be nil.
 	Home       *module.Module
 	OnlyType   bool
@@ -34,6 +35,7 @@ func (p *Program) Find(q Query) iter.Seq[Object] {
 			return
 		}
 		s := &search{Program: p, Query: q, groups: p.groups(q), yield: yield}
+		s.Candidates = q.Candidates[q.Local:]
 		for _, group := range s.groups {
 			for _, step := range []func(*module.Module) bool{s.exported, s.globals, s.rest} {
 				for _, m := range group {
