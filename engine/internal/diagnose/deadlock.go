@@ -158,9 +158,12 @@ func (s *waitGraph) deadlock(cycle []*stack.Thread) (Finding, bool) {
 		if by == nil {
 			what = s.describe(w, locks[i])
 		}
-		step, own := fmt.Sprintf("%s %d waits %s", w.Noun(), w.ID, what), OwnFrame(w.Thread, w.start)
+		step := fmt.Sprintf("%s %d waits %s", w.Noun(), w.ID, what)
 		steps = append(steps, step)
-		finding.Add(w.Thread, own, "%s, in %s", upperFirst(step), Where(w.Frame(own)))
+		if w.Len() > 0 { // A runtime may know the wait of one whose frames are lost.
+			own := OwnFrame(w.Thread, w.start)
+			finding.Add(w.Thread, own, "%s, in %s", upperFirst(step), Where(w.Frame(own)))
+		}
 	}
 	for _, w := range waits {
 		if h := w.holder; h.proof != "" {
