@@ -97,7 +97,8 @@ func (s *Snapshot) Download(ctx context.Context, arrived func()) error {
 	group.SetLimit(maxDownloads)
 	for _, d := range wanted {
 		group.Go(func() error {
-			if d.err = s.fetch(ctx, d.file, d.name); ctx.Err() != nil {
+			d.err = s.fetch(ctx, d.file, d.name)
+			if ctx.Err() != nil {
 				return ctx.Err()
 			}
 			record.mu.Lock()

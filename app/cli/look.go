@@ -129,7 +129,8 @@ func rowText(row view.Row, screen terminal.Screen) string {
 			}
 			text := screen.Fit(span.Text, column)
 			line.WriteString(screen.Paint(tones[span.Style.Tone()], text))
-			if column += utf8.RuneCountInString(text); text != span.Text {
+			column += utf8.RuneCountInString(text)
+			if text != span.Text {
 				return line.String()
 			}
 		}

@@ -184,7 +184,8 @@ func find(paths []string) (cores, problems []string) {
 	seen := map[string]bool{}
 	add := func(path string) {
 		identity, err := filepath.EvalSymlinks(path)
-		if identity, _ = filepath.Abs(identity); err != nil || !seen[identity] {
+		identity, _ = filepath.Abs(identity)
+		if err != nil || !seen[identity] {
 			cores, seen[identity] = append(cores, path), err == nil
 		}
 	}
