@@ -16,7 +16,7 @@ import (
 	"cairn/testdata/lab"
 )
 
-var moreFiles = flag.String("debug-files", "", "debug files, between commas, whose expressions TestEveryExpressionDecodes checks too")
+var moreFiles = flag.String("debug-files", "", "more debug files, between commas, for TestEveryExpressionDecodes and BenchmarkInflate")
 
 func TestMain(m *testing.M) { lab.Main(m) }
 
@@ -149,14 +149,18 @@ func compareLines(t *testing.T, u *Unit, root *dwarf.Entry, theirs *dwarf.Data) 
 	}
 }
 
-func libcDebugFile(t *testing.T) string {
+func libcDebugFile(t testing.TB) string {
 	id := open(t, strings.TrimSpace(lab.Run(t, ".", "gcc", "-print-file-name=libc.so.6"))).file.BuildID()
 	return "/usr/lib/debug/.build-id/" + id[:2] + "/" + id[2:] + ".debug"
 }
 
+func debugFiles(t testing.TB) []string {
+	return append(strings.FieldsFunc(*moreFiles, func(r rune) bool { return r == ',' }), libcDebugFile(t))
+}
+
 func TestEveryExpressionDecodes(t *testing.T) {
 	lists := []dwarf.Attr{dwarf.AttrLocation, dwarf.AttrFrameBase}
-	for _, path := range append(strings.FieldsFunc(*moreFiles, func(r rune) bool { return r == ',' }), libcDebugFile(t)) {
+	for _, path := range debugFiles(t) {
 		d, count := open(t, path), 0
 		eachEntry(d, func(e Entry) {
 			for _, f := range e.abbrev.fields {
