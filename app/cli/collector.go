@@ -10,17 +10,16 @@ import (
 
 // keepHeapSmall holds a report's heap close to what is in use, as nearly all that it allocates is written out and dropped at once.
 // A heap of a few megabytes gets more room than that, or it would be collected all the time. The user's GOGC overrides this.
-// A report that has been collected many times is a long one, and gets more room with each further time.
+// A long report comes, collection by collection, to the room that Go gives by default.
 // Beside GOGC=100, it lowers the peak by 11% for ceph-osd and by 13 to 29% for Go programs, for 8% and 20 to 55% more processor time.
 func keepHeapSmall() (undo func()) {
-	const leastPercent, mostPercent, leastRoom = 33, 200, 4 << 20
-	const manyTimes, mostRoom = 16, 64 << 20
+	const leastPercent, usualPercent, mostPercent, leastRoom = 33, 100, 200, 4 << 20
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
 	var mu sync.Mutex
 	before, undone := debug.SetGCPercent(mostPercent), false
-	var times int64
+	var times uint64
 	var adjust func()
 	adjust = func() {
 		mu.Lock()
@@ -29,8 +28,8 @@ func keepHeapSmall() (undo func()) {
 			live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 			metrics.Read(live)
 			times++
-			room := min(leastRoom*max(times-manyTimes, 1), mostRoom)
-			debug.SetGCPercent(int(min(max(100*room/int64(live[0].Value.Uint64()+1), leastPercent), mostPercent)))
+			least := min(leastPercent+times/4, usualPercent)
+			debug.SetGCPercent(int(min(max(100*leastRoom/(live[0].Value.Uint64()+1), least), mostPercent)))
 			afterCollection(adjust)
 		}
 	}
