@@ -103,11 +103,14 @@ func (s *scope) global(q program.Query) (v value.Value, t *dwarf.Type, found boo
 	return v, t, found || t != nil
 }
 
-// candidates lists the qualified names that a name may stand for in the frame, the nearest first, and counts those within its function.
+// candidates lists the qualified names that a name may stand for in the frame, the nearest first, and counts those that only its unit can have.
 func (s *scope) candidates(name string, global bool) (all []string, local int) {
 	var outer []string
 	if s.place.entry.Valid() && !global {
-		outer, local = names.Split(s.place.entry.QualifiedName()), len(qualifiedIn(nil, name))
+		outer = names.Split(s.place.entry.QualifiedName())
+		if s.place.entry.Unit.Language != dwarf.Rust { // There a function's statics are in a namespace, which may be another unit's.
+			local = len(qualifiedIn(nil, name))
+		}
 	}
 	all = qualifiedIn(outer, name)
 	if s.place.entry.Valid() {

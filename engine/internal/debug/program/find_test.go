@@ -148,3 +148,12 @@ func TestLibraryStaticSparesLargeProgram(t *testing.T) {
 	evaluatesWithoutIndex(t, frame, indexed, map[string]string{"main_arena.next == &main_arena": "true"})
 	inspect.Evaluates(t, frame, map[string]string{"global_max_fast + 0": "5"})
 }
+
+func TestStaticOfRustFunctionInAnotherCrate(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	lab.Run(t, folder, "rustc", "-g", "--crate-type", "rlib", lab.Source("lookup/counter.rs"))
+	crash := lab.Crash(t, "lookup/counted.rs", "rustc -g --edition 2021 --extern counter -L "+folder)
+	frame := inspect.Frame(t, inspect.Open(t, crash.Core, engine.Options{}).Threads(), "counter::count")
+	inspect.Evaluates(t, frame, map[string]string{"CALLS": "42"})
+}

@@ -1,0 +1,3 @@
+fn main() {
+    counter::count(2);
+}
