@@ -62,3 +62,11 @@ func LongPause(size Size) time.Duration {
 
 // Partial reports whether a live snapshot lacks memory that a full one would have.
 func (s *Snapshot) Partial() bool { return s.process.Partial }
+
+// Uncaptured gives the one of Problems that says what a partial snapshot lacks, or "".
+func (s *Snapshot) Uncaptured() string {
+	if !s.Partial() {
+		return ""
+	}
+	return Printable(s.process.Problems[0])
+}

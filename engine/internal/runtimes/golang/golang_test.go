@@ -198,8 +198,9 @@ func TestLive(t *testing.T) {
 	exe := lab.Build(t, "golang/orders.go", plain+" -buildmode=pie")
 	for _, size := range []string{"small", "large"} {
 		s := inspect.Attach(t, lab.Start(t, exe, size).PID, engine.Options{})
-		if checkWaiters(t, s); s.Partial() != (size == "large") {
-			t.Errorf("%s: partial is %v", size, s.Partial())
+		checkWaiters(t, s)
+		if s.Partial() != (size == "large") || s.Partial() != (s.Uncaptured() != "") {
+			t.Errorf("%s: partial is %v, and it lacks %q", size, s.Partial(), s.Uncaptured())
 		}
 		core := filepath.Join(t.TempDir(), "core")
 		if err := s.Save(t.Context(), core, false); err != nil {
