@@ -58,6 +58,11 @@ func (s *Stack) Focus(start int) int {
 			best = next
 		}
 	}
+	for next := start; best < 0 && !s.Thread.Crashed && next < min(s.Len(), start+MaxHandlerFrames); next++ {
+		if s.Place(next).Language != "" { // With none of its own, a thread says more in its language's library than in C's.
+			return next
+		}
+	}
 	return max(best, start)
 }
 

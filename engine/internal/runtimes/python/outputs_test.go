@@ -28,6 +28,8 @@ func TestEveryOutputGoesByPythonFrames(t *testing.T) {
 	if len(sizes) != 20 || slices.Max(sizes) != 10 {
 		t.Errorf("the workers are in groups of %v", sizes)
 	}
+	loop := named(t, s.Threads(), "loop").Stack()
+	inspect.Match(t, "the focus of a thread in the standard library", loop.Place(loop.Focus()).Language, "python")
 
 	answers := make(chan func(), 1<<10)
 	w := browse.New(func(answer func()) { answers <- answer }, nil, "")
