@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 )
 
 // Running is a program that a test has started, and that ends with the test.
@@ -38,4 +39,14 @@ func (r *Running) Ask(line string) string {
 	fmt.Fprintln(r.input, line)
 	answer, _ := r.output.ReadString('\n')
 	return strings.TrimSpace(answer)
+}
+
+// Eventually waits for what another process or goroutine is sure to bring about.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("never: " + what)
+		}
+	}
 }

@@ -40,15 +40,6 @@ func TestMain(m *testing.M) {
 
 func build(t *testing.T) string { return lab.Build(t, "live/service.c", "gcc -g -O0 -pthread -w") }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("never: " + what)
-		}
-	}
-}
-
 func hasStatus(pid int, line string) func() bool {
 	return func() bool {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
@@ -59,7 +50,7 @@ func hasStatus(pid int, line string) func() bool {
 func start(t *testing.T, exe, mode string) *lab.Running {
 	service := lab.Start(t, exe, mode)
 	if service.Ask(""); mode != "leaderless" {
-		eventually(t, "the service waits", hasStatus(service.PID, "State:\tS"))
+		lab.Eventually(t, "the service waits", hasStatus(service.PID, "State:\tS"))
 	}
 	return service
 }
@@ -202,9 +193,9 @@ func TestOddProcesses(t *testing.T) {
 	t.Run("it was stopped", func(t *testing.T) {
 		service := start(t, exe, "idle")
 		_ = syscall.Kill(service.PID, syscall.SIGSTOP)
-		eventually(t, "it stops", hasStatus(service.PID, "State:\tT"))
+		lab.Eventually(t, "it stops", hasStatus(service.PID, "State:\tT"))
 		inspect.Contains(t, inspect.Attach(t, service.PID, engine.Options{}).Threads()[0].State, "stopped")
-		eventually(t, "it stays stopped", hasStatus(service.PID, "State:\tT"))
+		lab.Eventually(t, "it stays stopped", hasStatus(service.PID, "State:\tT"))
 		_ = syscall.Kill(service.PID, syscall.SIGCONT)
 		inspect.Contains(t, service.Ask(""), "0 0")
 	})
@@ -214,7 +205,7 @@ func TestOddProcesses(t *testing.T) {
 		lab.Run(t, "", "mv", lab.Build(t, "small.c", "gcc -g"), exe)
 		s := inspect.Attach(t, service.PID, engine.Options{})
 		_ = syscall.Kill(service.PID, syscall.SIGKILL)
-		eventually(t, "it ends", hasStatus(service.PID, "State:\tZ"))
+		lab.Eventually(t, "it ends", hasStatus(service.PID, "State:\tZ"))
 		inspect.Contains(t, inspect.Value(inspect.Frame(t, s.Threads(), "serve"), "first/id"), "1")
 		_, err := engine.Attach(t.Context(), service.PID, engine.Options{})
 		inspect.Contains(t, err, "it has ended")
@@ -231,7 +222,7 @@ func TestOddProcesses(t *testing.T) {
 	t.Run("it is traced", func(t *testing.T) {
 		service := start(t, exe, "idle")
 		tracer := lab.Start(t, "sh", "-c", `echo ready; exec gdb -nx -q -iex 'set debuginfod enabled off' -p "$0" >/dev/null 2>&1`, strconv.Itoa(service.PID))
-		eventually(t, "gdb attaches", hasStatus(service.PID, fmt.Sprint("TracerPid:\t", tracer.PID)))
+		lab.Eventually(t, "gdb attaches", hasStatus(service.PID, fmt.Sprint("TracerPid:\t", tracer.PID)))
 		_, err := engine.Attach(t.Context(), service.PID, engine.Options{})
 		list := engine.Processes()
 		listed := list[slices.IndexFunc(list, func(p engine.Process) bool { return p.PID == service.PID })]
@@ -297,7 +288,7 @@ func TestChurn(t *testing.T) {
 	close(stop)
 	sent := <-total
 	t.Logf("%d signals", sent)
-	eventually(t, fmt.Sprint(sent, " signals arrive"), func() bool { return strings.HasPrefix(service.Ask(""), fmt.Sprint(sent, " ")) })
+	lab.Eventually(t, fmt.Sprint(sent, " signals arrive"), func() bool { return strings.HasPrefix(service.Ask(""), fmt.Sprint(sent, " ")) })
 	before := service.Ask("")
-	eventually(t, "it goes on starting threads", func() bool { return service.Ask("") != before })
+	lab.Eventually(t, "it goes on starting threads", func() bool { return service.Ask("") != before })
 }

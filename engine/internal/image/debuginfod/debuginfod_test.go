@@ -13,7 +13,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"cairn/engine"
 	"cairn/testdata/inspect"
@@ -51,20 +50,18 @@ func onLoopback(t *testing.T, dir string) string {
 	}
 	t.Cleanup(func() { _, _ = server.Process.Kill(), server.Wait() })
 	url := fmt.Sprint("http://127.0.0.1:", port)
-	deadline := time.Now().Add(30 * time.Second)
 	files, _ := filepath.Glob(dir + "/*")
 	for _, file := range files {
 		_, notes, _ := strings.Cut(lab.Run(t, "", "eu-readelf", "-n", file), "Build ID: ")
 		kind := map[bool]string{false: "/debuginfo", true: "/executable"}[filepath.Base(file) == "binary"]
-		for status := 0; status != http.StatusOK; time.Sleep(20 * time.Millisecond) {
-			if response, err := http.Get(url + "/buildid/" + strings.Fields(notes)[0] + kind); err == nil {
-				status = response.StatusCode
-				response.Body.Close()
+		lab.Eventually(t, "debuginfod serves "+file, func() bool {
+			response, err := http.Get(url + "/buildid/" + strings.Fields(notes)[0] + kind)
+			if err != nil {
+				return false
 			}
-			if time.Now().After(deadline) {
-				t.Fatal("debuginfod never served " + file)
-			}
-		}
+			defer response.Body.Close()
+			return response.StatusCode == http.StatusOK
+		})
 	}
 	return url
 }

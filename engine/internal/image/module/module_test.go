@@ -229,7 +229,7 @@ func TestNothingLeaks(t *testing.T) {
 	core := lab.Dump(t, exe)
 	lab.Run(t, "", "zstd", "-q", core)
 	service := lab.Start(t, lab.Build(t, "live/service.c", "gcc -g -pthread -w"), "idle")
-	cycle := func() (held [3]int, size int) {
+	cycle := func() (held [2]int, size int) {
 		for range 10 {
 			for _, s := range []*engine.Snapshot{inspect.Open(t, core+".zst", engine.Options{}), inspect.Attach(t, service.PID, engine.Options{})} {
 				again, _ := s.Reload(engine.Options{})
@@ -243,12 +243,15 @@ func TestNothingLeaks(t *testing.T) {
 		descriptors, _ := os.ReadDir("/proc/self/fd")
 		statm, _ := os.ReadFile("/proc/self/statm")
 		_, _ = fmt.Sscan(string(statm), &size)
-		return [3]int{bytes.Count(maps, []byte(" /")), len(descriptors), runtime.NumGoroutine()}, size * os.Getpagesize()
+		return [2]int{bytes.Count(maps, []byte(" /")), len(descriptors)}, size * os.Getpagesize()
 	}
 	before, small := cycle()
-	if after, large := cycle(); after[0] != before[0] || after[1] != before[1] || after[2] > before[2] || large-small > 2<<30 {
-		t.Errorf("files mapped, descriptors and goroutines went from %v to %v, and the address space from %d to %d", before, after, small, large)
+	goroutines := runtime.NumGoroutine()
+	if after, large := cycle(); after != before || large-small > 2<<30 {
+		t.Errorf("files mapped and descriptors went from %v to %v, and the address space from %d to %d", before, after, small, large)
 	}
+	// One that has been waited for is still counted until the scheduler has ended it.
+	lab.Eventually(t, "no more goroutines than before", func() bool { return runtime.NumGoroutine() <= goroutines })
 }
 
 func TestSources(t *testing.T) {
