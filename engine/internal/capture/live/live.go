@@ -194,6 +194,10 @@ func (s *snapshot) release() error {
 func (s *snapshot) copy(tracees []*tracee) {
 	for _, t := range tracees {
 		thread := target.Thread{ID: int(t.task), Registers: arch.Registers{Arch: s.Arch, Sets: t.sets}}
+		if t.stopped && t.sets == nil { // Only being killed takes a thread out of its stop.
+			s.err = errEnded
+			return
+		}
 		if t.sets == nil {
 			_, now := t.state()
 			if now.ended() {

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -11,7 +12,17 @@ import (
 	"pgregory.net/rapid"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/capture/target"
 )
+
+// A thread that is killed in its stop has no registers, and counts as running until it has ended.
+func TestKilledInItsStop(t *testing.T) {
+	s := &snapshot{Process: &target.Process{}}
+	s.copy([]*tracee{{task: task(os.Getpid()), stopped: true}})
+	if !errors.Is(s.err, errEnded) || len(s.Threads) != 0 {
+		t.Errorf("%v, with threads %v", s.err, s.Threads)
+	}
+}
 
 func TestObstacles(t *testing.T) {
 	plain := subject{pid: 1 << 29, user: 1000, ids: "1000", dumpable: true, readable: true}
