@@ -26,12 +26,14 @@ const (
 	MaxSize = 1 << 40
 	// maxLayers allows for a compressed report that holds a compressed core.
 	maxLayers = 3
-	maxWindow = 1 << 31
 	magicSize = 16
 	// headSize is the first block of a tar.
 	headSize   = 512
 	bufferSize = 1 << 20
 )
+
+// maxWindow is that of zstd --long=31, the most that its command writes.
+var maxWindow uint64 = 1 << 31
 
 // opener gives the way to unpack data that begins with head, or nil.
 func opener(head []byte) func(*bufio.Reader) (io.Reader, error) {

@@ -10,6 +10,9 @@ import (
 )
 
 func FuzzPacked(f *testing.F) {
+	// The library reserves a frame's whole window. Untouched that costs nothing, but here the same gigabytes would be zeroed for each input.
+	defer func(was uint64) { maxWindow = was }(maxWindow)
+	maxWindow = 8 << 20
 	const text = "\x7fELF and so on, and so on, and so on"
 	pack := func(command string) string { return lab.Run(f, "", "sh", "-c", `printf %s "$0" | `+command, text) }
 	unpack := func(packed string) (string, error) {
