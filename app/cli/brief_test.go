@@ -71,3 +71,20 @@ func TestBriefReportAndLooks(t *testing.T) {
 		inspect.Match(t, arguments, stdout+stderr, want)
 	}
 }
+
+func TestRecursionThroughALibraryIsFolded(t *testing.T) {
+	text := report(t, lab.Crash(t, "callback.cpp", "g++ -std=c++17 -g").Core)
+	inspect.Contains(t, text, " more rounds of #", "depth = 0\n", "depth = 200\n", " main at ")
+	if count := strings.Count(text, " descend at "); count > 3 {
+		t.Errorf("descend is there %d times in\n%s", count, text)
+	}
+}
+
+func TestAnInterpretersFramesDoNotPartAFold(t *testing.T) {
+	const script = "import os, threading\ndef work(): os.abort()\nthread = threading.Thread(target=work)\nthread.start()\nthread.join()"
+	text := report(t, "--thread", "crashed", lab.Dump(t, "/usr/bin/python3", "-c", script))
+	_, outer, _ := strings.Cut(text, " work [interpreted]")
+	if strings.Count(outer, "\n  …   #") != 1 || strings.Contains(outer, "\n  #") {
+		t.Errorf("the callers of work are not one fold in\n%s", text)
+	}
+}

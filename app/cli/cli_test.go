@@ -161,7 +161,7 @@ func TestTextFoldsAndJSONDoesNot(t *testing.T) {
 	}
 	deep := lab.Dump(t, "sh", "-c", `ulimit -s 8192; exec "$0"`, lab.Build(t, "deep.c", "gcc -g -O2"))
 	text := report(t, deep)
-	inspect.Contains(t, text, "repeat the 2 frames above", " main ")
+	inspect.Contains(t, text, " more rounds of #", " main ")
 	if frames := len(parse(deep).Threads[0].Frames); strings.Count(text, "\n") > 60 || frames < 250_000 {
 		t.Errorf("%d lines of text, and %d frames of JSON", strings.Count(text, "\n"), frames)
 	}

@@ -28,35 +28,38 @@ func (o Options) outline(stack *engine.Stack) (lines []line, rest string) {
 		rest += o.Screen.Paint(terminal.Dim, o.Screen.Fit("  …   "+fmt.Sprintf(format, args...), 0)) + "\n"
 	}
 	foldable := o.foldable(stack)
+	hides := func(i int) bool { return o.Values != AllValues && stack.Hidden(i) }
 	for i := 0; i < count; i++ {
-		if foldable(i) {
-			start := i
-			for i+1 < count && foldable(i+1) && (len(cycles) == 0 || i+1 != cycles[0].Start+cycles[0].Period || foldable(cycles[0].End()-1)) {
-				i++
-			}
-			for len(cycles) > 0 && cycles[0].Start+cycles[0].Period <= i {
-				cycles = cycles[1:]
-			}
-			if start == 0 && i == stack.Len()-1 {
-				fold("%s", callChain(stack))
-				continue
-			} else if i > start {
-				fold("#%d to #%d: %s", start, i, LibraryLabel(stack, start, i+1))
-				continue
-			}
+		for len(cycles) > 0 && cycles[0].Start+cycles[0].Period < i {
+			cycles = cycles[1:]
 		}
 		// The first and the last round of a recursion are shown.
 		if len(cycles) > 0 && i == cycles[0].Start+cycles[0].Period && cycles[0].End() <= count {
 			c := cycles[0]
 			last := c.End() - c.Period
-			fold("#%d to #%d repeat the %s above %d more times", i, last-1, prose.Counted(c.Period, "frame"), c.Repeats-2)
+			fold("#%d to #%d: %s of %s", i, last-1, prose.Counted(c.Repeats-2, "more round"), roundOf(c))
 			i, cycles = last, cycles[1:]
 		}
-		if o.Values != AllValues && stack.Hidden(i) {
+		if hides(i) {
 			hidden++
 			continue
 		}
-		lines, rest = append(lines, line{i, rest}), ""
+		start := i
+		for next := i; next < count && (foldable(next) || hides(next)); next++ {
+			if len(cycles) > 0 && next == cycles[0].Start+cycles[0].Period && start > cycles[0].Start {
+				break // That recursion has other frames too, and its own fold.
+			} else if foldable(next) {
+				i = next
+			}
+		}
+		switch {
+		case start == 0 && i == stack.Len()-1 && foldable(i):
+			fold("%s", callChain(stack))
+		case i > start:
+			fold("#%d to #%d: %s", start, i, LibraryLabel(stack, start, i+1))
+		default:
+			lines, rest = append(lines, line{i, rest}), ""
+		}
 	}
 	if hidden > 0 {
 		fold("%s of the runtime's own not shown", prose.Counted(hidden, "frame"))
@@ -69,6 +72,14 @@ func (o Options) outline(stack *engine.Stack) (lines []line, rest string) {
 	return lines, rest
 }
 
+// roundOf names the first round of a recursion by its numbers, as not all its frames may be written.
+func roundOf(c engine.Cycle) string {
+	if c.Period == 1 {
+		return fmt.Sprintf("#%d", c.Start)
+	}
+	return fmt.Sprintf("#%d to #%d", c.Start, c.Start+c.Period-1)
+}
+
 // callChain names the functions of a stack that has only libraries' frames, from the outermost on.
 func callChain(stack *engine.Stack) string {
 	const mostNamed = 12
@@ -76,7 +87,7 @@ func callChain(stack *engine.Stack) string {
 	for i := stack.Len() - 1; i >= 0 && len(names) <= mostNamed; i-- {
 		if place := stack.Place(i); len(names) == mostNamed {
 			names = append(names, "…")
-		} else if place.Kind != engine.Inlined || i == 0 {
+		} else if !stack.Hidden(i) && (place.Kind != engine.Inlined || i == 0) {
 			names = append(names, prose.FoldTemplates(place.Title()))
 		}
 	}
