@@ -46,6 +46,34 @@ func TestACancelledSearchGivesUpItsIndex(t *testing.T) {
 	}
 }
 
+func TestACancelledExpressionGivesUpItsIndexAndHasNoValue(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	i := &interrupter{task: "Indexing the names in sessions", do: cancel}
+	s := inspect.Open(t, lab.Crash(t, "bugs/sessions.c", withoutHints).Core, i.options())
+	frame := inspect.Frame(t, s.Threads(), "main")
+	if v := frame.EvaluateContext(ctx, "(struct absent *)0"); !strings.Contains(v.Unavailable, "cancelled") || v.Correction() != "" || i.told != 1 {
+		t.Errorf("after %d starts, it gave %s", i.told, inspect.Shown(v))
+	}
+	if v := frame.Evaluate("(struct absent *)0"); !strings.Contains(v.Unavailable, "absent") || i.told != 2 {
+		t.Errorf("the next one made %d starts in all, and gave %s", i.told, inspect.Shown(v))
+	}
+}
+
+func TestAStackIsWholeAfterItsReadingWasCancelled(t *testing.T) {
+	core := lab.Crash(t, "bugs/sessions.c", "gcc -g").Core
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	ctx, cancel := context.WithCancel(t.Context())
+	i := &interrupter{task: "Reading debug information for libc", do: cancel}
+	s := inspect.Open(t, core, i.options())
+	s.PrepareContext(ctx, s.Threads())
+	if i.told != 1 {
+		t.Fatalf("the C library's debug information was begun %d times", i.told)
+	}
+	if caller := inspect.Frame(t, s.Threads(), "__libc_start_call_main"); caller.Line == 0 || len(caller.Parameters()) != 3 {
+		t.Errorf("main's caller is at line %d, with %s", caller.Line, inspect.Listed(caller.Parameters()))
+	}
+}
+
 func TestCloseStopsAReadAndSpoilsNoOtherSnapshot(t *testing.T) {
 	i := &interrupter{task: "Indexing the names in sessions"}
 	s := inspect.Open(t, lab.Crash(t, "bugs/sessions.c", withoutHints).Core, i.options())

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,18 +12,31 @@ import (
 	"cairn/engine/internal/values/variable"
 )
 
+var errCancelled = errors.New("the search for its names was cancelled")
+
 // Evaluate works out an expression in the frame. If it cannot, the variable's Unavailable points at the cause.
 // It may end in ",x" for hexadecimal, ",d" for decimal, or a count of elements such as ",10".
 func (f *Frame) Evaluate(expression string) *Variable {
+	return f.EvaluateContext(f.snapshot().life, expression)
+}
+
+// EvaluateContext is Evaluate, but gives up when ctx ends. Looking for a name through all of a large program takes seconds.
+func (f *Frame) EvaluateContext(ctx context.Context, expression string) *Variable {
+	ctx, release := f.snapshot().untilClosed(ctx)
+	defer release()
 	expression = strings.TrimSpace(expression)
 	plain, style, count := cutSuffixes(expression, f.style)
 	result := f.Styled(style).read(func(f stack.Frame) []variable.Variable {
-		v := variable.Evaluate(plain, f.Evaluate)
+		evaluate := func(expression string) variable.Variable { return f.Evaluate(ctx, expression) }
+		v := variable.Evaluate(plain, evaluate)
 		if count > 0 && (v.Shape == PointerShape || v.Shape == StringShape) {
 			plain = "*" + variable.Operand(plain) + "@" + strconv.Itoa(count)
-			v = f.Evaluate(plain)
+			v = evaluate(plain)
 		} else if count > 0 {
 			v = v.Head(count)
+		}
+		if ctx.Err() != nil { // A search that was cut short may have found a namesake.
+			v, plain = variable.Absent("", errCancelled), ""
 		}
 		return []variable.Variable{v}
 	})[0]

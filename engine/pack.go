@@ -72,7 +72,7 @@ func (s *Snapshot) writePack(ctx context.Context, to io.Writer, manifest pack.Ma
 func (s *Snapshot) manifest(ctx context.Context, options PackOptions) (pack.Manifest, error) {
 	manifest := pack.Manifest{Executable: s.Executable, Host: s.Origin.Host, Path: s.Origin.Path, Time: s.Origin.Time}
 	tasks, _ := s.Tasks() // Its error is among the problems.
-	s.Prepare(s.threads)
+	s.PrepareContext(ctx, s.threads)
 	var sources []pack.File
 	seen := map[string]bool{"": true}
 	for _, thread := range slices.Concat(s.threads, tasks) {

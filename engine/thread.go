@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strconv"
@@ -104,8 +105,13 @@ func (t *Thread) stackOf(walk func() *stack.Stack) *Stack {
 
 // Prepare reads the debug information that some threads' stacks need, in the best order and side by side.
 // It changes no result: it only makes reading those stacks one by one quicker.
-func (s *Snapshot) Prepare(threads []*Thread) {
-	_ = s.read(func() { s.target.Prepare(each(threads, func(t *Thread) *stack.Thread { return t.inner })) })
+func (s *Snapshot) Prepare(threads []*Thread) { s.PrepareContext(s.life, threads) }
+
+// PrepareContext is Prepare, but gives up when ctx ends. It does what is slow about a stack, which Thread.Stack cannot be stopped in.
+func (s *Snapshot) PrepareContext(ctx context.Context, threads []*Thread) {
+	ctx, release := s.untilClosed(ctx)
+	defer release()
+	_ = s.read(func() { s.target.Prepare(ctx, each(threads, func(t *Thread) *stack.Thread { return t.inner })) })
 }
 
 // Unwind calls walk with a cursor on the thread's innermost frame, and gives its error.

@@ -48,6 +48,22 @@ func TestALateAnswerIsDropped(t *testing.T) {
 	})
 }
 
+func TestPatienceOutlastsAQuestionButNotGivingUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBench("")
+		first := b.Jobs.Patience()
+		for range 2 {
+			b.Jobs.Request("Asking", func(*work.Task) func() { return nil })
+		}
+		b.settle()
+		lasted := first.Err() == nil
+		b.Jobs.GiveUp()
+		if !lasted || first.Err() == nil || b.Jobs.Patience().Err() != nil {
+			t.Errorf("it lasted: %v; then it was %v, and the next %v", lasted, first.Err(), b.Jobs.Patience().Err())
+		}
+	})
+}
+
 func TestSlowWorkIsShownAndCanBeCancelledAndRetried(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, tries := newBench(""), 0

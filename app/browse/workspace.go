@@ -251,7 +251,7 @@ func (w *Workspace) Status() Status {
 	return status
 }
 
-// Cancel stops the work that the user is waiting for. A core that has shown no stack yet is closed, as only that stops its reading.
+// Cancel stops the work that the user is waiting for. A core that has shown no stack yet is closed, as there is nothing in it to look at.
 func (w *Workspace) Cancel() {
 	w.Message = ""
 	for _, t := range w.awaited() {
@@ -261,5 +261,7 @@ func (w *Workspace) Cancel() {
 	}
 	if s := w.Session(); s != nil && s.AwaitsFirstStack() && !s.Snapshot.Live {
 		w.CloseTab(w.Current)
+	} else if s != nil {
+		s.jobs.GiveUp()
 	}
 }

@@ -37,8 +37,8 @@ func lookCommands() []*cobra.Command {
 	}}).command("disassemble", "Print the instructions of a frame's function, between their source lines", "--frame 2 --intel core")
 	disassemble.Flags().BoolVar(&intel, "intel", false, "use Intel's syntax")
 
-	memory := (&look{operand: true, rows: func(_ context.Context, from panes.Printer, at string, print func(view.Row) bool) error {
-		return from.Memory(at, length, grid, print)
+	memory := (&look{operand: true, rows: func(ctx context.Context, from panes.Printer, at string, print func(view.Row) bool) error {
+		return from.Memory(ctx, at, length, grid, print)
 	}}).command("memory ADDRESS|EXPR", "Print the words at an address, with what they point to", "request core", "--bytes --length 64 0x7ffc33d801f0 core")
 	memory.Flags().Uint64VarP(&length, "length", "n", 128, "print `N` bytes")
 	memory.Flags().BoolVar(&grid, "bytes", false, "print a grid of bytes, in place of words")

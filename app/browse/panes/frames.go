@@ -38,10 +38,14 @@ func (p *FramesPane) show(to spot) {
 	for _, id := range followers {
 		p.layout.Panes[id].Loading.Stop()
 	}
-	p.Jobs.Start(&s.reading, "Reading the stack", func(*work.Task) func() {
+	p.Jobs.Start(&s.reading, "Reading the stack", func(t *work.Task) func() {
 		to, thread := to, to.thread.find(snapshot)
 		if thread == nil {
 			to, thread = spot{frame: OwnFrame}, snapshot.Threads()[0] // The crashed one, if any.
+		}
+		snapshot.PrepareContext(t, []*engine.Thread{thread})
+		if !t.Running() {
+			return nil
 		}
 		stack := thread.Stack()
 		if to.from != (unwindStart{}) {

@@ -80,8 +80,8 @@ func (p *MemoryPane) withTyped(use func(engine.Addr)) {
 		return
 	}
 	ref, _ := p.selection.selected()
-	p.Load("Evaluating", func(*work.Task) func() {
-		address, err := ref.address(typed)
+	p.Load("Evaluating", func(t *work.Task) func() {
+		address, err := ref.address(t, typed)
 		if err != nil {
 			return func() { p.Reset(view.Note(view.Warning, prose.SentenceOf(err))) }
 		}
@@ -98,14 +98,14 @@ func unquoted(typed string) (text string, quoted bool) {
 }
 
 // address reads a number, or evaluates an expression to the address that it holds or lies at.
-func (r frameRef) address(text string) (engine.Addr, error) {
+func (r frameRef) address(ctx context.Context, text string) (engine.Addr, error) {
 	if address, valid := parseAddress(text); valid {
 		return address, nil
 	}
 	if text == "" || r.stack == nil || r.stack.Len() == 0 {
 		return 0, errors.New("type an address such as 0x7ffc1000, or an expression")
 	}
-	v := r.stack.Frame(r.index).Evaluate(text)
+	v := r.stack.Frame(r.index).EvaluateContext(ctx, text)
 	if v.Target != 0 || v.Shape == engine.PointerShape {
 		return v.Target, nil
 	}

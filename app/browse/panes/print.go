@@ -27,8 +27,8 @@ func (p Printer) Disassembly(intel bool) ([]view.Row, error) {
 }
 
 // Memory yields the rows for some bytes at an address or an expression: a word to a row, or a grid of bytes.
-func (p Printer) Memory(typed string, length uint64, grid bool, yield func(view.Row) bool) error {
-	address, err := p.ref.address(strings.TrimSpace(typed))
+func (p Printer) Memory(ctx context.Context, typed string, length uint64, grid bool, yield func(view.Row) bool) error {
+	address, err := p.ref.address(ctx, strings.TrimSpace(typed))
 	pane, snapshot := p.memory(), p.pane.selection.Snapshot
 	pane.Grid = grid
 	for offset := engine.Addr(0); err == nil && uint64(offset) < length && offset <= ^address; offset += pane.rowSize(snapshot) {
@@ -44,7 +44,7 @@ func (p Printer) Find(ctx context.Context, typed string, yield func(view.Row) bo
 	snapshot := p.pane.selection.Snapshot
 	pattern, quoted := unquoted(strings.TrimSpace(typed))
 	if !quoted {
-		address, err := p.ref.address(strings.TrimSpace(typed))
+		address, err := p.ref.address(ctx, strings.TrimSpace(typed))
 		if err != nil {
 			return err
 		}

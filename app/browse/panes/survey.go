@@ -51,6 +51,7 @@ func (s *Survey) start() {
 				t.Post(func() { s.selection.openOn(tasks[0]) })
 			}
 		}
+		snapshot.PrepareContext(t, snapshot.Threads())
 		groups := tellApart(groupThreads(t, snapshot.Threads()))
 		if !t.Running() {
 			return nil

@@ -27,6 +27,7 @@ type VariablesPane struct {
 func (p *VariablesPane) load(ref frameRef) {
 	filter, watches, here, baseline := view.ParseQuery(p.Input), p.watches, p.selection.here(), p.selection.Baseline
 	p.tree.Filter = filter
+	patience := p.Jobs.Patience()
 	p.tree.Load("Reading variables", func(context.Context) (nodes []*view.Node) {
 		frame, before := ref.frame(), here.earlierFrame(baseline, ref.style)
 		read := func(variables func(*engine.Frame) []*engine.Variable) (now, earlier []*engine.Variable) {
@@ -51,7 +52,7 @@ func (p *VariablesPane) load(ref frameRef) {
 		if nodes == nil {
 			nodes = orWhyNone(nil, frame.Place, frame.WhyNoVariables())
 		}
-		nodes = append(p.watchNodes(watches, frame, before), nodes...)
+		nodes = append(p.watchNodes(patience, watches, frame, before), nodes...)
 		if unit := frame.Unit(); unit != "" {
 			globals := view.Section("Globals", nil)
 			globals.Cells[0] = append(globals.Cells[0], view.Dim.Prose("  of "+filepath.Base(unit)))

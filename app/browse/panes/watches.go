@@ -1,6 +1,7 @@
 package panes
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -47,14 +48,14 @@ const (
 	newWatch     = " "
 )
 
-func (p *VariablesPane) watchNodes(watches []watch, frame, before *engine.Frame) []*view.Node {
+func (p *VariablesPane) watchNodes(ctx context.Context, watches []watch, frame, before *engine.Frame) []*view.Node {
 	var nodes []*view.Node
 	for _, w := range watches {
 		var earlier *engine.Variable
 		if before != nil {
-			earlier = before.Evaluate(w.text)
+			earlier = before.EvaluateContext(ctx, w.text)
 		}
-		nodes = append(nodes, p.watchNode(w, frame.Evaluate(w.text), earlier))
+		nodes = append(nodes, p.watchNode(w, frame.EvaluateContext(ctx, w.text), earlier))
 	}
 	add := view.Columns(view.Link.ProseCell("+ Add a watch"))
 	add.Open, add.Button = func() { p.EditNewWatch("") }, true
@@ -160,11 +161,12 @@ func (e *WatchEditor) Type(text string, caret int) {
 	if !selected {
 		return
 	}
+	patience := e.Jobs.Patience()
 	e.Jobs.Start(&e.Loading, "", func(t *work.Task) func() {
 		frame := ref.frame()
 		choices := e.choices(frame, text, caret)
 		t.Post(func() { e.Reset(append([]view.Row{view.Remark(view.Dim, "…")}, choices...)...) })
-		rows := append(e.outcome(frame, text, len(choices) > 0), choices...)
+		rows := append(e.outcome(patience, frame, text, len(choices) > 0), choices...)
 		return func() {
 			cursor := e.Cursor
 			e.Reset(rows...)
@@ -193,14 +195,14 @@ func (e *WatchEditor) choices(frame *engine.Frame, text string, caret int) (rows
 }
 
 // outcome gives the row that says what a text comes to. An unfinished name is not looked for, as that may take a search of all modules.
-func (e *WatchEditor) outcome(frame *engine.Frame, text string, canGoOn bool) []view.Row {
+func (e *WatchEditor) outcome(ctx context.Context, frame *engine.Frame, text string, canGoOn bool) []view.Row {
 	start, completions := frame.Complete(text)
 	isWhole := len(completions) > 0 && completions[0].Name == text[start:]
 	isClosed := strings.HasSuffix(text, ")") || strings.HasSuffix(text, "]")
 	if strings.TrimSpace(text) == "" || canGoOn && len(completions) > 0 && !isWhole && !isClosed {
 		return []view.Row{view.Remark(view.Dim, "Tab completes. Try v.size(), p,10 or n,x")}
 	}
-	v := frame.Evaluate(text)
+	v := frame.EvaluateContext(ctx, text)
 	if v.Unavailable == "" {
 		return []view.Row{{Cells: []view.Cell{append(view.Dim.Cell("= "), valueCell(v)...), view.Dim.Cell(v.Type)}, Inert: true}}
 	}

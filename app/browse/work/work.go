@@ -59,6 +59,8 @@ type Group struct {
 	pending  *int // Tasks that have not reported back, here and in related groups.
 	tasks    []*Task
 	request  *Task
+	patience context.Context
+	giveUp   context.CancelFunc
 }
 
 // NewGroup gives a group with no work.
@@ -121,6 +123,21 @@ func (g *Group) Stop() {
 	for _, t := range g.tasks {
 		t.cancel()
 	}
+	g.GiveUp()
+}
+
+// Patience is for work that a later question will need too, such as an index. It outlasts a task that is replaced, and ends with GiveUp.
+func (g *Group) Patience() context.Context {
+	if g.patience == nil {
+		g.patience, g.giveUp = context.WithCancel(context.Background())
+	}
+	return g.patience
+}
+
+// GiveUp ends the work that was begun with Patience.
+func (g *Group) GiveUp() {
+	Call(g.giveUp)
+	g.patience = nil
 }
 
 // Call calls a function if there is one, and reports whether there is.

@@ -166,7 +166,7 @@ func (c *Case) members(e thrown, f stack.Frame) (message, members string) {
 	if strings.HasPrefix(e.class, "std::") && e.class != "std::string" || e.class == "char const*" || f.File == "" {
 		return e.what, ""
 	}
-	object := f.Evaluate(fmt.Sprintf("*(%s *)%d", e.class, uint64(e.object)))
+	object := f.Evaluate(c.Program.Context, fmt.Sprintf("*(%s *)%d", e.class, uint64(e.object)))
 	switch {
 	case object.Unavailable != "":
 		return e.what, ""

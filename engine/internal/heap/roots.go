@@ -227,7 +227,7 @@ func (c *Census) variablesOfThreads() (variables []*variable) {
 	if c.sketch {
 		threads = threads[:min(len(threads), sketched)]
 	}
-	c.reader.Prepare(threads)
+	c.reader.Prepare(c.ctx, threads)
 	for _, t := range threads {
 		if c.ctx.Err() != nil {
 			break

@@ -53,7 +53,7 @@ func (f Frame) Definition(object, name string, line int) Definition {
 
 func (s *scope) globalDefinition(name string, candidates []string) Definition {
 	query := program.Query{Name: name, Candidates: candidates, Unit: s.place.entry.Declaration().Unit, Home: s.module}
-	for o := range s.program().Find(query) {
+	for o := range s.program().Find(s.program().Context, query) {
 		e := s.program().Described(s.program().Context, o).Entry
 		if e.Valid() && e.IsEnumerator() && e.Declared().Path == "" {
 			e = e.Parent()

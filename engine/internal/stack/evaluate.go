@@ -22,7 +22,8 @@ const MaxFound = 500
 var errOnlyPaths = errors.New("a runtime's variable takes no operators, only a path that exists, such as a.b[2]")
 
 // Evaluate works out an expression in the frame. If it cannot, the variable's Unavailable points at the cause.
-func (f Frame) Evaluate(expression string) variable.Variable {
+// What it gives must not be used if ctx has ended by then.
+func (f Frame) Evaluate(ctx context.Context, expression string) variable.Variable {
 	if evaluator, has := f.runtimeScope().(Evaluator); has {
 		return evaluator.Evaluate(f, expression)
 	}
@@ -30,7 +31,7 @@ func (f Frame) Evaluate(expression string) variable.Variable {
 		return result
 	}
 	s := f.Stack.scopeAt(f.Index)
-	result := f.showResult(expression, s.watch(expression))
+	result := f.showResult(expression, resolver{s, ctx}.watch(expression))
 	result.KnowsMethods = f.runtimeScope() == nil
 	if d := f.declarations().named(strings.TrimSpace(expression)); d != nil && result.Absence == variable.OptimisedOut {
 		result.Entry = f.recovered(s, d, s.locate(d))
@@ -53,7 +54,7 @@ func (f Frame) ObjectAt(name string, addr arch.Addr, t *dwarf.Type) variable.Var
 }
 
 // watch works out an expression with the program's macros, and with any format after a comma.
-func (s *scope) watch(expression string) value.Value {
+func (s resolver) watch(expression string) value.Value {
 	expanded, err := eval.Expand(expression, s.macro)
 	if err != nil {
 		return s.Missing(dwarf.VoidType, err)

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"context"
 	"maps"
 	"runtime"
 	"slices"
@@ -15,8 +16,8 @@ import (
 )
 
 // Prepare reads the debug information that some threads' stacks need, in the best order and side by side.
-// It changes no result: it only makes reading those stacks one by one quicker.
-func (t *Target) Prepare(threads []*Thread) {
+// It changes no result: it only makes reading those stacks one by one quicker. It gives up when ctx ends.
+func (t *Target) Prepare(ctx context.Context, threads []*Thread) {
 	const enoughAlike, pageSize = 16, 4096
 	var sample []*Thread
 	alike := map[[2]uint64]int{}
@@ -36,7 +37,7 @@ func (t *Target) Prepare(threads []*Thread) {
 			wanted[pc] = true
 		}
 	}
-	t.prefetch(slices.Collect(maps.Keys(wanted)))
+	t.prefetch(ctx, slices.Collect(maps.Keys(wanted)))
 }
 
 // innerPCs unwinds the thread with no debug information.
@@ -51,7 +52,7 @@ func (t *Thread) innerPCs() (pcs []arch.PC) {
 }
 
 // prefetch describes addresses.
-func (t *Target) prefetch(pcs []arch.PC) {
+func (t *Target) prefetch(ctx context.Context, pcs []arch.PC) {
 	byModule := map[*module.Module][]objfile.Addr{}
 	for _, pc := range pcs {
 		if procedure, _ := t.Space.ProcedureAt(pc.Within()); procedure.Runtime || procedure.Signal { // DWARF is not asked about it.
@@ -64,13 +65,13 @@ func (t *Target) prefetch(pcs []arch.PC) {
 	var modules errgroup.Group
 	modules.SetLimit(4 * runtime.GOMAXPROCS(0))
 	for m, addrs := range byModule {
-		modules.Go(func() error { return t.Read(func() { t.prefetchModule(m, addrs) }) })
+		modules.Go(func() error { return t.Read(func() { t.prefetchModule(ctx, m, addrs) }) })
 	}
 	_ = modules.Wait() // The snapshot keeps any error.
 }
 
 // prefetchModule has one goroutine inflate the units in order, while others parse them and inflate the other sections.
-func (t *Target) prefetchModule(m *module.Module, addrs []objfile.Addr) {
+func (t *Target) prefetchModule(ctx context.Context, m *module.Module, addrs []objfile.Addr) {
 	data := t.Program.DWARF(m)
 	if data == nil {
 		return
@@ -93,7 +94,10 @@ func (t *Target) prefetchModule(m *module.Module, addrs []objfile.Addr) {
 		unit := addrs[:data.SameUnit(addrs)]
 		addrs = addrs[len(unit):]
 		if inOrder {
-			_ = t.Read(func() { data.Inflate(t.Program.Context, unit[0]) }) // It does nothing once the snapshot is closed.
+			_ = t.Read(func() { data.Inflate(ctx, unit[0]) })
+		}
+		if ctx.Err() != nil {
+			break
 		}
 		parsers.Go(func() error {
 			return t.Read(func() {

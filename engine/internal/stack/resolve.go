@@ -2,6 +2,7 @@ package stack
 
 import (
 	"cmp"
+	"context"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -22,8 +23,19 @@ var (
 	errNoObject   = errors.New("it is a member, and the frame has no object")
 )
 
+// resolver is a scope whose searches of the whole program give up when ctx ends.
+type resolver struct {
+	*scope
+	ctx context.Context
+}
+
+// Resolve looks a name up until the snapshot is closed.
+func (s *scope) Resolve(name string, onlyType bool) (value.Value, *dwarf.Type, bool) {
+	return resolver{s, s.program().Context}.Resolve(name, onlyType)
+}
+
 // Resolve looks a name up as the compiler would: in the frame, in the object of a method, in the enclosing scopes, then anywhere.
-func (s *scope) Resolve(name string, onlyType bool) (v value.Value, t *dwarf.Type, found bool) {
+func (s resolver) Resolve(name string, onlyType bool) (v value.Value, t *dwarf.Type, found bool) {
 	name, global := strings.CutPrefix(name, "::")
 	if !onlyType {
 		if _, exists := s.stack.Frame(s.index).follow(name); exists {
@@ -62,7 +74,7 @@ func (s *scope) ResolveNear(class *dwarf.Type, name string, onlyType bool) (v va
 			q.Candidates = append(q.Candidates, names.Join([]string{outer[0], outer[1], rest}))
 		}
 	}
-	v, t, found = s.global(q)
+	v, t, found = resolver{s, s.program().Context}.global(q)
 	if t != nil && !t.Entry.Unit.IsCPlusPlus() && q.Unit.IsCPlusPlus() && plumbing.IsLibrary(s.program().ModuleOf(t.Entry)) {
 		return v, nil, false // C has no namespaces, so the C library has namesakes for many of a class's typedefs.
 	}
@@ -78,15 +90,15 @@ func qualifiedIn(outer []string, name string) (all []string) {
 }
 
 // global looks a name up outside the frame. A struct gives way to a variable or function of its name, unless that is only a system library's.
-func (s *scope) global(q program.Query) (v value.Value, t *dwarf.Type, found bool) {
+func (s resolver) global(q program.Query) (v value.Value, t *dwarf.Type, found bool) {
 	ownType := false
-	for o := range s.program().Find(q) {
+	for o := range s.program().Find(s.ctx, q) {
 		switch e := o.Entry; {
 		case e.IsType() && (q.OnlyType || (t == nil && e.AsType().Kind == dwarf.Alias)):
 			return v, e.AsType(), true
 		case e.IsType() && e.Unit.IsCPlusPlus(): // There a namesake is too rare to be worth a search of more than symbols.
 			if symbol := s.program().Symbol(q.Name, q.Home); symbol.Module != nil && !plumbing.IsLibrary(symbol.Module) {
-				return s.named(s.program().Described(s.program().Context, symbol)), nil, true
+				return s.named(s.program().Described(s.ctx, symbol)), nil, true
 			}
 			return v, cmp.Or(t, e.AsType()), true
 		case ownType && plumbing.IsLibrary(o.Module):
@@ -122,7 +134,7 @@ func (s *scope) candidates(name string, global bool) (all []string, local int) {
 }
 
 // staticMember finds a constant of a class that has no storage, and so no entry but its declaration.
-func (s *scope) staticMember(name string) (value.Value, bool) {
+func (s resolver) staticMember(name string) (value.Value, bool) {
 	parts := names.Split(name)
 	if len(parts) == 1 {
 		return value.Value{}, false
@@ -232,7 +244,7 @@ func (s *scope) enclosing(name string) (value.Value, bool) {
 }
 
 // named gives the value of a global, a function or an enumerator.
-func (s *scope) named(o program.Object) value.Value {
+func (s resolver) named(o program.Object) value.Value {
 	switch e := o.Entry; {
 	case e.AsFunction() != nil:
 		return s.At(o.Module.Bias.ToProcess(e.AsFunction().Start), e.AsType())
@@ -241,7 +253,7 @@ func (s *scope) named(o program.Object) value.Value {
 	case e.IsEnumerator():
 		return s.Constant(e.Parent().AsType(), e.Constant())
 	case !o.Near:
-		if other, exists := s.program().Namesake(o); exists {
+		if other, exists := s.program().Namesake(s.ctx, o); exists {
 			a, b := path.Base(e.Declaration().Unit.Name()), path.Base(other.Declaration().Unit.Name())
 			return s.Missing(dwarf.VoidType, fmt.Errorf("%s and %s each have a static of this name: choose a frame in one", a, b))
 		}

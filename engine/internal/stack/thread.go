@@ -99,7 +99,7 @@ func (t *Thread) Frame(index int) Frame { return t.Stack().Frame(index) }
 func (t *Thread) Stack() *Stack {
 	return t.stack.Get(func() *Stack {
 		if t.Crashed { // It is what the reader waits for.
-			t.target.Prepare([]*Thread{t})
+			t.target.Prepare(t.target.Program.Context, []*Thread{t})
 		}
 		cursor, task := t.Start(), t.Task
 		switch {

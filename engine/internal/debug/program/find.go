@@ -1,6 +1,7 @@
 package program
 
 import (
+	"context"
 	"debug/elf"
 	"iter"
 	"slices"
@@ -29,12 +30,13 @@ type Query struct {
 
 // Find yields what a name may stand for, the likeliest first: what the unit has, then the program's globals, its
 // other files' statics, and last the globals and statics of the system's libraries, whose names the program never saw.
-func (p *Program) Find(q Query) iter.Seq[Object] {
+// Once ctx has ended it passes over what needs an index of names, so what it yields then must not be used.
+func (p *Program) Find(ctx context.Context, q Query) iter.Seq[Object] {
 	return func(yield func(Object) bool) {
-		if q.Unit != nil && !p.inUnit(q, yield) {
+		if q.Unit != nil && !p.inUnit(ctx, q, yield) {
 			return
 		}
-		s := &search{Program: p, Query: q, groups: p.groups(q), yield: yield}
+		s := &search{Program: p, Query: q, ctx: ctx, groups: p.groups(q), yield: yield}
 		s.Candidates = q.Candidates[q.Local:]
 		for _, group := range s.groups {
 			for _, step := range []func(*module.Module) bool{s.exported, s.globals, s.rest} {
@@ -57,6 +59,7 @@ func (p *Program) Find(q Query) iter.Seq[Object] {
 type search struct {
 	*Program
 	Query
+	ctx       context.Context
 	groups    [4][]*module.Module
 	yield     func(Object) bool
 	inLibrary lazy.Value[bool]
@@ -83,7 +86,7 @@ func (p *Program) groups(q Query) (groups [4][]*module.Module) {
 
 // inUnit yields what the query's unit has under the name. A variable that it only declares needs no search of other
 // units, where the declaration says all about its type and an exported symbol leads to it.
-func (p *Program) inUnit(q Query, yield func(Object) bool) bool {
+func (p *Program) inUnit(ctx context.Context, q Query, yield func(Object) bool) bool {
 	for _, name := range q.Candidates {
 		var found []dwarf.Entry
 		for e := range q.Unit.Declarations(name) {
@@ -97,7 +100,7 @@ func (p *Program) inUnit(q Query, yield func(Object) bool) bool {
 		found = slices.AppendSeq(found, q.Unit.Lookup(name))
 		for e := range q.Unit.Unplaced(name) {
 			if len(found) == 0 && !q.OnlyType {
-				found = append(found, p.placed(e, q.Home))
+				found = append(found, p.placed(ctx, e, q.Home))
 			}
 		}
 		for _, e := range found {
@@ -110,8 +113,8 @@ func (p *Program) inUnit(q Query, yield func(Object) bool) bool {
 }
 
 // placed finds the entry in which link-time optimisation has given a static its place. If there is none, it was optimised away.
-func (p *Program) placed(static dwarf.Entry, m *module.Module) dwarf.Entry {
-	for e := range p.lookup(p.Context, m, static.QualifiedName(), true) {
+func (p *Program) placed(ctx context.Context, static dwarf.Entry, m *module.Module) dwarf.Entry {
+	for e := range p.lookup(ctx, m, static.QualifiedName(), true) {
 		if e.Declaration() == static.Declaration() {
 			return e
 		}
@@ -203,7 +206,7 @@ func (s *search) postpones(m *module.Module) bool {
 func (s *search) indexed(m *module.Module, global bool) bool {
 	exports := s.exports(m)
 	for _, name := range s.Candidates {
-		for e := range s.lookup(s.Context, m, name, false) {
+		for e := range s.lookup(s.ctx, m, name, false) {
 			isGlobal := exports && (e.IsExternal() || (e.IsAggregate() && e.Unit.IsCPlusPlus()))
 			if isGlobal == global && !s.yield(Object{Module: m, Entry: e}) {
 				return false
@@ -221,7 +224,7 @@ func (s *search) bare(m *module.Module, global bool) bool {
 	for _, symbol := range m.Named(s.Name) {
 		// A function with no entry is likely the C library's, in a static program.
 		isGlobal := !symbol.Local && symbol.Type != elf.STT_FUNC
-		if isGlobal == global && !s.yield(s.typed(Object{Module: m, Symbol: symbol})) {
+		if isGlobal == global && !s.yield(s.typed(s.ctx, Object{Module: m, Symbol: symbol})) {
 			return false
 		}
 	}
@@ -234,8 +237,8 @@ func (p *Program) mayDefine(m, home *module.Module, text string) bool {
 }
 
 // typed finds the entry for a symbol, which is a library's where the executable has taken the variable over.
-func (p *Program) typed(o Object) Object {
-	o = p.Described(p.Context, o)
+func (p *Program) typed(ctx context.Context, o Object) Object {
+	o = p.Described(ctx, o)
 	if o.Entry.Valid() || o.Module != p.Modules.Main() {
 		return o
 	}
@@ -247,7 +250,7 @@ func (p *Program) typed(o Object) Object {
 			if symbol.Local || symbol.Type != o.Symbol.Type || symbol.Size != o.Symbol.Size {
 				continue
 			}
-			theirs := p.Described(p.Context, Object{Module: m, Symbol: symbol})
+			theirs := p.Described(ctx, Object{Module: m, Symbol: symbol})
 			if theirs.Entry.Valid() && p.Storage(theirs.Entry, m).Module == o.Module {
 				return theirs
 			}
@@ -257,12 +260,12 @@ func (p *Program) typed(o Object) Object {
 }
 
 // Namesake finds a static variable that another file of the module defines under the name of a static.
-func (p *Program) Namesake(o Object) (other dwarf.Entry, exists bool) {
+func (p *Program) Namesake(ctx context.Context, o Object) (other dwarf.Entry, exists bool) {
 	if !o.Entry.IsVariable() || o.Entry.IsExternal() {
 		return other, false
 	}
 	seen := 0
-	for other = range p.lookup(p.Context, o.Module, o.Entry.QualifiedName(), true) {
+	for other = range p.lookup(ctx, o.Module, o.Entry.QualifiedName(), true) {
 		// A constant from a header is the same in every unit.
 		shared := other.Type().IsConst() && other.Declared().Path == o.Entry.Declared().Path
 		if other.IsVariable() && !shared && other.Declaration() != o.Entry.Declaration() {
