@@ -71,6 +71,7 @@ type Variable struct {
 	When        When // Of an Entry.
 	Cut         bool // Text leaves some of it out.
 	Static      bool // It is a member of its class, and not of the object.
+	Premature   bool // It is a local that is declared below the frame's line, so it holds what was left there.
 
 	referent  variable.Referent
 	step      variable.Step
@@ -108,7 +109,8 @@ func (f *Frame) publish(found []variable.Variable) []*Variable {
 		all[i] = Variable{
 			Name: v.Name, Type: v.Type, Text: v.Text, Number: v.Number, Unavailable: v.Unavailable, Origin: v.Origin,
 			Address: v.Address, Depth: v.Depth, Target: v.Target, Size: v.Size, Length: v.Length, Shape: v.Shape, Cut: v.Cut,
-			Static: v.Static, When: v.When, referent: v.Referent, step: v.Step, frame: f, parts: v.Parts, wholeText: v.WholeText, proof: v.Proof,
+			Static: v.Static, Premature: v.Premature, When: v.When, referent: v.Referent, step: v.Step, frame: f,
+			parts: v.Parts, wholeText: v.WholeText, proof: v.Proof,
 		}
 		pointers[i] = &all[i]
 		if v.Entry != nil {

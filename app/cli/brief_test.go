@@ -88,3 +88,17 @@ func TestAnInterpretersFramesDoNotPartAFold(t *testing.T) {
 		t.Errorf("the callers of work are not one fold in\n%s", text)
 	}
 }
+
+func TestALocalAboveItsDeclarationIsMarked(t *testing.T) {
+	for _, compiler := range []string{"gcc -g", "gcc -g -O2", "clang -g"} {
+		core := lab.Crash(t, "premature.c", compiler).Core
+		text := report(t, "--values", "all", core)
+		inspect.Contains(t, text, " before = 7\n", " kept = 9\n")
+		if !regexp.MustCompile(` after = (-?\d+  \(left over: not declared yet\)|<optimised out.*)\n`).MatchString(text) {
+			t.Errorf("with %s, after is taken for a value in\n%s", compiler, text)
+		}
+		if compiler == "gcc -g" && !regexp.MustCompile(`"after",[^}]*"premature": ?true`).MatchString(report(t, "--json", "--values", "all", core)) {
+			t.Error("the JSON does not mark after")
+		}
+	}
+}

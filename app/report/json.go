@@ -103,6 +103,7 @@ type jsonVariable struct {
 	Origin      engine.Origin  `json:"origin,omitempty"`
 	When        string         `json:"when,omitempty"`
 	Unavailable string         `json:"unavailable,omitempty"`
+	Premature   bool           `json:"premature,omitempty"`
 	Heap        *jsonPointee   `json:"heap,omitempty"`
 	Entry       *jsonVariable  `json:"entry,omitempty"`
 	Children    []jsonVariable `json:"children,omitempty"`
@@ -305,7 +306,7 @@ func jsonVariables(variables []*engine.Variable, depth int) []jsonVariable {
 }
 
 func jsonOf(v *engine.Variable, depth int, left *budget) jsonVariable {
-	j := jsonVariable{Name: v.Name, Type: v.Type, Text: v.Text, Number: v.Number, Origin: v.Origin, Unavailable: v.Unavailable}
+	j := jsonVariable{Name: v.Name, Type: v.Type, Text: v.Text, Number: v.Number, Origin: v.Origin, Unavailable: v.Unavailable, Premature: v.Premature}
 	if block, known := v.Block(); known {
 		j.Heap = new(pointeeOf(block, v.Target))
 	}

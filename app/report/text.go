@@ -138,6 +138,9 @@ func (t *text) indent(n int) {
 	}
 }
 
+// NotDeclaredYet marks a Premature variable.
+const NotDeclaredYet = "left over: not declared yet"
+
 func (t *text) variables(variables []*engine.Variable, indent, depth int) {
 	for _, v := range variables {
 		if depth == t.Depth {
@@ -148,6 +151,8 @@ func (t *text) variables(variables []*engine.Variable, indent, depth int) {
 		switch {
 		case v.Unavailable != "":
 			value, remark = "", "<"+v.Unavailable+">"
+		case v.Premature:
+			remark = "  (" + NotDeclaredYet + ")"
 		case v.Origin == engine.CodeAnalysis:
 			remark = "  (" + v.Caption() + ")"
 		case v.Origin == engine.EntryValue:

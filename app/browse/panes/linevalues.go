@@ -39,7 +39,7 @@ func variablesByName(frame *engine.Frame) map[string]*engine.Variable {
 // lineValue is "" for a value that says nothing in the room that the end of a line has.
 func lineValue(name string, v *engine.Variable) string {
 	switch {
-	case v == nil || v.Unavailable != "":
+	case v == nil || v.Unavailable != "" || v.Premature:
 		return ""
 	case len(v.Text) <= longestLineValue || !v.Shape.IsAggregate():
 		return name + " = " + prose.Clip(v.Text, longestLineValue)

@@ -12,6 +12,7 @@ import (
 	"cairn/app/browse/view"
 	"cairn/app/browse/work"
 	"cairn/app/prose"
+	"cairn/app/report"
 	"cairn/engine"
 )
 
@@ -72,6 +73,8 @@ func valueCell(v *engine.Variable) view.Cell {
 		return append(cell, gap, view.Warning.Prose(v.Entry.Caption()), view.Dim.Prose("; now "+v.Unavailable))
 	case v.Entry != nil:
 		return append(cell, gap, view.Dim.Prose(v.Entry.Caption()), gap, valueSpan(v.Entry))
+	case v.Premature && v.Unavailable == "":
+		return append(view.Cell{view.Warning.Prose(report.NotDeclaredYet), gap}, cell...)
 	case v.Origin == engine.CodeAnalysis:
 		return append(cell, gap, view.Dim.Prose(v.Caption()))
 	case v.Origin == engine.EntryValue:

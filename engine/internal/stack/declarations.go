@@ -28,6 +28,8 @@ type declaration struct {
 	shared   bool  // It is a global or a static member, which may lie in another module.
 	shift    int64 // To add to SP for the location.
 
+	premature bool // The place lies above its declaration.
+
 	parameter  bool
 	arrival    expr.Program // Where a parameter of a function that is not inlined was on entry, if in registers.
 	passedIn   arch.Reg
@@ -55,12 +57,22 @@ func (p *Place) declarations() *declarations {
 		for depth, block := range slices.Backward(append([]dwarf.Entry{p.entry.Entry}, p.entry.Blocks...)) {
 			for _, e := range block.Variables() {
 				d := declare(e, p)
-				d.depth = depth
+				d.depth, d.premature = depth, p.precedes(&d)
 				all.locals = append(all.locals, d)
 			}
 		}
 		return all
 	})
+}
+
+// precedes reports whether a local has its storage, but the frame stands above the line that gives it a value.
+// Where the compiler lists a variable's places, it leaves that stretch out itself.
+func (p *Place) precedes(d *declaration) bool {
+	if d.err != nil || d.shared || !d.Location().IsBlock() || d.Artificial() || expr.IsStatic(d.location, p.Module.Arch) {
+		return false
+	}
+	declared := d.Declared()
+	return p.Line > 0 && p.Line < declared.Number && declared.Path == p.File
 }
 
 func declare(e dwarf.Entry, p *Place) declaration {

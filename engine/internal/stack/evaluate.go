@@ -35,6 +35,8 @@ func (f Frame) Evaluate(ctx context.Context, expression string) variable.Variabl
 	result.KnowsMethods = f.runtimeScope() == nil
 	if d := f.declarations().named(strings.TrimSpace(expression)); d != nil && result.Absence == variable.OptimisedOut {
 		result.Entry = f.recovered(s, d, s.locate(d))
+	} else if d != nil {
+		result.Premature = d.premature
 	}
 	return result
 }

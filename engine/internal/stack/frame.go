@@ -89,7 +89,7 @@ func (f Frame) read(declared []declaration) []variable.Variable {
 		d := &declared[i]
 		now := s.locate(d)
 		shown[i] = f.show(d.name, now)
-		shown[i].Depth = d.depth
+		shown[i].Depth, shown[i].Premature = d.depth, d.premature
 		switch {
 		case errors.Is(now.Err, expr.ErrOptimisedOut) || now.IsPartial():
 			shown[i].Entry = f.recovered(s, d, now)

@@ -104,6 +104,7 @@ type Variable struct {
 	Shape       Shape
 	Cut         bool      // Text leaves some of it out.
 	Static      bool      // Of a member: it is its class's, and not the object's.
+	Premature   bool      // Of a local: the frame stands above its declaration, so it holds what was left there.
 	Step        Step      // Of a part: how it is reached from the whole.
 	When        When      // Of an Entry.
 	Size        uint64    // In bytes, or zero if that is not known.
