@@ -22,6 +22,16 @@ void serve(int lane, int told) {
     for (;;) pause();
 }
 
+struct Rota {
+    long a, b, c, d, e, f, g, h, i, j, k, late = 2300;
+    long shifts[500]; // Too many for one line.
+};
+
+void unlock(const Rota &rota, int doors) {
+    if (doors > 0) unlock(rota, doors - 1);
+    current->audit(std::map<std::string, std::map<std::string, std::string>>{});
+}
+
 int main() {
     int ends[2];
     char byte;
@@ -31,5 +41,5 @@ int main() {
     }
     usleep(100000);
     current = new Till;
-    current->audit(std::map<std::string, std::map<std::string, std::string>>{});
+    unlock(Rota{}, 2);
 }

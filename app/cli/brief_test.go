@@ -44,6 +44,10 @@ func TestBriefReportAndLooks(t *testing.T) {
 		}
 	}
 
+	if got := len(regexp.MustCompile(`\n {12}a = 0, `).FindAllString(brief, -1)); got != 1 {
+		t.Errorf("the members behind three references are there %d times in\n%s", got, brief)
+	}
+
 	plain := onTerminal(t, 60, "NO_COLOR=1", "report", "--thread", "crashed", core)
 	for line := range strings.Lines(plain[strings.Index(plain, "Command line"):]) {
 		if strings.Contains(line, "\x1b") || strings.HasPrefix(line, " ") && utf8.RuneCountInString(line) > 60+len("\n") {

@@ -168,8 +168,9 @@ func (t *text) variables(variables []*engine.Variable, indent, depth int) {
 		t.WriteByte('\n')
 		if start := t.Len(); depth > 0 && v.HasChildren() {
 			t.children(v, indent+4, depth-1)
-			if t.brief && depth == t.Depth && v.Target != 0 && t.Len() > start {
-				t.objects = append(t.objects, object{identity{v.Target, qualifiers.Replace(v.Type)}, start, t.Len()})
+			// A reference of C++ has no target, and lies where its object does.
+			if at := cmp.Or(v.Target, v.Address); t.brief && depth == t.Depth && at != 0 && t.Len() > start {
+				t.objects = append(t.objects, object{identity{at, qualifiers.Replace(v.Type)}, start, t.Len()})
 			}
 		}
 	}
