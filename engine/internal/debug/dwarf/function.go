@@ -19,6 +19,7 @@ type Function struct {
 
 	calls lazy.Value[[]*CallSite]
 	stale lazy.Value[bool]
+	ends  lazy.Map[Entry, int] // For each of its scopes, a line of its file that it cannot reach.
 }
 
 // FunctionAt finds the function with the code at addr, or nil.

@@ -20,7 +20,7 @@ func (f *Function) LineAt(addr objfile.Addr, scopes []Scope) Line {
 		if line.Number == 0 {
 			break
 		}
-		if !doubtful || mayHold(scopes, line) {
+		if !doubtful || f.mayHold(scopes, line) {
 			return line
 		}
 	}
@@ -61,7 +61,7 @@ func sameFile(a, b Line) bool { return path.Base(a.Path) == path.Base(b.Path) }
 var functionFiles = []string{"", ".h", ".hh", ".hpp", ".hxx", ".h++", ".tcc", ".ipp", ".inl", ".c", ".cc", ".cpp", ".cxx", ".C", ".rs"}
 
 // mayHold reports whether a line can be in the last of some nested scopes. DWARF records where a function begins, but not where it ends.
-func mayHold(scopes []Scope, line Line) bool {
+func (f *Function) mayHold(scopes []Scope, line Line) bool {
 	own := scopes[len(scopes)-1]
 	declared := own.Declared()
 	switch {
@@ -71,16 +71,22 @@ func mayHold(scopes []Scope, line Line) bool {
 		return !slices.Contains(functionFiles, path.Ext(line.Path)) || own.includes(line)
 	}
 	// Another function that begins between the two shows that this one has ended, unless it stands within this one.
-	intervenes := func(other Entry) bool {
+	beginsBefore := func(other Entry, end int) bool {
 		begins := other.Declared()
-		return sameFile(begins, declared) && declared.Number < begins.Number && begins.Number <= line.Number && !other.Artificial()
+		return sameFile(begins, declared) && declared.Number < begins.Number && begins.Number < end && !other.Artificial()
 	}
-	ended := slices.ContainsFunc(scopes[:len(scopes)-1], func(outer Scope) bool { return intervenes(outer.Entry) })
-	own.descendants(func(e Entry, _ int) bool {
-		ended = ended || e.Tag() == dwarf.TagInlinedSubroutine && intervenes(e) && !e.isLocal()
-		return e.isBlock() && !ended
+	end := f.ends.Get(own.Entry, func() int {
+		end := math.MaxInt
+		own.descendants(func(e Entry, _ int) bool {
+			if e.Tag() == dwarf.TagInlinedSubroutine && beginsBefore(e, end) && !e.isLocal() {
+				end = e.Declared().Number
+			}
+			return e.isBlock()
+		})
+		return end
 	})
-	return line.Number >= declared.Number && !ended
+	intervenes := func(outer Scope) bool { return beginsBefore(outer.Entry, line.Number+1) }
+	return declared.Number <= line.Number && line.Number < end && !slices.ContainsFunc(scopes[:len(scopes)-1], intervenes)
 }
 
 // isLocal reports whether a function is declared within another, or may be: gcc moves some closures' types to the top.
