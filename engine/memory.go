@@ -6,6 +6,7 @@ import (
 	"context"
 	"iter"
 
+	"cairn/engine/internal/base/mapfile"
 	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/code/instruction"
 )
@@ -37,12 +38,15 @@ func (s *Snapshot) IntelSyntax(in Instruction) string {
 }
 
 // SearchMemory yields each address at which the snapshot holds a pattern, in order.
+// A pattern of zeros is not found in the pages that the process never touched.
 func (s *Snapshot) SearchMemory(ctx context.Context, pattern []byte) iter.Seq[Addr] {
 	const stride = 4 << 20
 	return func(yield func(Addr) bool) {
-		for _, chunk := range s.memory.Chunks {
-			for start := chunk.Start; start < chunk.End() && len(pattern) > 0 && !chunk.Zero; start += stride {
-				found, err := reading(s, func() []Addr { return s.matches(start, min(start+stride, chunk.End()), pattern) })
+		var done Addr
+		for chunk := range s.memory.Filled(0) {
+			for start := chunk.Start; start < chunk.End() && len(pattern) > 0; start = done {
+				end := start + min(stride, chunk.End()-start)
+				found, err := reading(s, func() []Addr { return s.matches(done, start, end, pattern) })
 				if err != nil || ctx.Err() != nil {
 					return
 				}
@@ -51,14 +55,26 @@ func (s *Snapshot) SearchMemory(ctx context.Context, pattern []byte) iter.Seq[Ad
 						return
 					}
 				}
+				done = end
 			}
 		}
 	}
 }
 
-// matches finds a pattern that begins between two addresses, even where it runs on into the next chunk.
-func (s *Snapshot) matches(start, end Addr, pattern []byte) (found []Addr) {
-	data := s.memory.Held(start)[:end-start]
+// matches finds a pattern that has a byte between two addresses, and does not begin before done.
+func (s *Snapshot) matches(done, start, end Addr, pattern []byte) (found []Addr) {
+	across := func(from, to Addr) {
+		for addr := from; addr < to; addr++ {
+			if there, _ := s.memory.Bytes(addr, uint64(len(pattern))); bytes.Equal(there, pattern) {
+				found = append(found, addr)
+			}
+		}
+	}
+	data, overlap := s.memory.Held(start)[:end-start], Addr(len(pattern)-1)
+	defer mapfile.Shed(data)
+	if pattern[0] == 0 { // It may begin in zeros that were passed over.
+		across(start-min(overlap, start-min(done, start)), start)
+	}
 	for at := 0; ; at++ {
 		i := bytes.Index(data[at:], pattern)
 		if i < 0 {
@@ -67,10 +83,6 @@ func (s *Snapshot) matches(start, end Addr, pattern []byte) (found []Addr) {
 		at += i
 		found = append(found, start+Addr(at))
 	}
-	for addr := end - Addr(min(len(pattern)-1, len(data))); addr < end; addr++ {
-		if there, _ := s.memory.Bytes(addr, uint64(len(pattern))); bytes.Equal(there, pattern) {
-			found = append(found, addr)
-		}
-	}
+	across(end-min(overlap, end-start), end)
 	return found
 }

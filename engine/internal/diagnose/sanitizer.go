@@ -85,8 +85,8 @@ var colour = pattern("\x1b\\[[0-9;]*m")
 func (c *Case) sanitizerReport() string {
 	const page, longest = 4096, 64 << 10
 	pages := 1 << 18
-	for _, chunk := range slices.Backward(c.Memory.Chunks) {
-		if region := c.Memory.RegionAt(chunk.Start); chunk.Zero || region == nil || !region.Writable || region.Path != "" {
+	for _, chunk := range slices.Backward(slices.Collect(c.Memory.Filled(0))) {
+		if region := c.Memory.RegionAt(chunk.Start); region == nil || !region.Writable || region.Path != "" {
 			continue
 		}
 		for at := int(-chunk.Start % page); at < len(chunk.Data) && pages > 0; pages-- {

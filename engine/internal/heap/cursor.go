@@ -16,6 +16,9 @@ type cursor struct {
 	chunk memory.Chunk
 	size  arch.Addr
 	plain bool // Words are 64 bits, least significant first.
+
+	sought arch.Addr
+	filled memory.Chunk // The first from there on.
 }
 
 func newCursor(space *memory.Space) cursor {
@@ -61,20 +64,19 @@ func (c *cursor) at(addr arch.Addr) arch.Addr {
 
 // next gives the first bytes of a span that are held and not known to be zeros, and where they lie. It gives none at the end.
 func (c *cursor) next(start, end arch.Addr) (at arch.Addr, data []byte) {
-	for start < end {
-		if start-c.chunk.Start >= arch.Addr(len(c.chunk.Data)) {
-			c.seek(start)
-		}
-		start = max(start, c.chunk.Start)
-		if start >= min(end, c.chunk.End()) {
+	if start >= end {
+		return end, nil
+	}
+	if start < c.sought || start >= c.filled.End() {
+		c.sought, c.filled = start, memory.Chunk{Start: ^arch.Addr(0)}
+		for c.filled = range c.space.Filled(start) {
 			break
 		}
-		if !c.chunk.Zero {
-			return start, c.chunk.Data[start-c.chunk.Start : min(end, c.chunk.End())-c.chunk.Start]
-		}
-		start = c.chunk.End()
 	}
-	return end, nil
+	if start = max(start, c.filled.Start); start >= end {
+		return end, nil
+	}
+	return start, c.filled.Data[start-c.filled.Start : min(end, c.filled.End())-c.filled.Start]
 }
 
 // firstMissing gives the first address of a span that the snapshot does not hold.

@@ -65,6 +65,7 @@ func (r *Reader) stacks() (stacks []threadStack) {
 	const redZone = 512 // More than any processor's.
 	initial := r.Memory.RegionAt(arch.Addr(r.Process.Auxv[target.AuxExecutable]))
 	for _, t := range r.Threads {
+		t.Visit()
 		sp, _ := t.Registers.Word(r.Arch.SP)
 		s := threadStack{thread: t}
 		if own, found := r.Program.Libc().Stack(r.Program.Libc().Descriptor(t.Registers)); found {

@@ -65,7 +65,8 @@ var containers = []string{
 func isStandard(t *dwarf.Type) bool { return strings.HasPrefix(t.QualifiedName(), "std::") }
 
 func isContainer(t *dwarf.Type) bool {
-	return isStandard(t) && slices.Contains(containers, names.Template(t.Entry.Name()))
+	template, _, _ := strings.Cut(t.Entry.Name(), "<")
+	return slices.Contains(containers, template) && isStandard(t)
 }
 
 // pointerIn finds the pointer at an offset in a type. If path is not nil it gets the way there, without the library's private members.

@@ -77,6 +77,7 @@ func Map(file *os.File) (*File, error) {
 			return nil, &fs.PathError{Op: "map", Path: file.Name(), Err: err}
 		}
 		watch(mapped)
+		keepHoles(mapped, file)
 	}
 	return mapped, nil
 }
@@ -87,6 +88,7 @@ func (f *File) Close() error {
 		return nil
 	}
 	unwatch(f)
+	forgetHoles(f)
 	return unix.Munmap(f.Data)
 }
 

@@ -6,10 +6,12 @@ import (
 	"bytes"
 	"cmp"
 	"debug/elf"
+	"iter"
 	"slices"
 	"sort"
 
 	"cairn/engine/arch"
+	"cairn/engine/internal/base/mapfile"
 )
 
 // Reader reads a target's memory: all of into, or an error.
@@ -109,6 +111,27 @@ func (s *Space) Held(addr arch.Addr) []byte {
 		return nil
 	}
 	return s.Chunks[i].Data[addr-s.Chunks[i].Start:]
+}
+
+// Filled yields in order the runs of held bytes from addr on, but for pages that are known to be zeros without being read.
+func (s *Space) Filled(addr arch.Addr) iter.Seq[Chunk] {
+	const page = 4096 // The holes of a core need not lie on the process's pages, nor even its words.
+	return func(yield func(Chunk) bool) {
+		first := sort.Search(len(s.Chunks), func(i int) bool { return s.Chunks[i].End() > addr })
+		for _, c := range s.Chunks[first:] {
+			for at := max(addr, c.Start); at < c.End() && !c.Zero; {
+				from, to := mapfile.Filled(c.Data[at-c.Start:])
+				if from == to {
+					break
+				}
+				start, end := max(at, (at+arch.Addr(from))&^(page-1)), at+arch.Addr(to)
+				at = end + min(-end%page, c.End()-end)
+				if !yield(Chunk{Start: start, Data: c.Data[start-c.Start : at-c.Start]}) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // View gives at least one byte from addr on, in place: as many as lie together.

@@ -10,7 +10,9 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"cairn/engine/arch"
 	"cairn/engine/internal/base/mapfile"
+	"cairn/engine/internal/capture/memory"
 	"cairn/engine/internal/capture/target"
 )
 
@@ -25,9 +27,15 @@ func Dumped(p *target.Process) Core {
 	return Core{int64(len(p.Dump)), func(to io.Writer) error { return writeMapped(to, p.Dump) }}
 }
 
-// writeMapped gives back the pages that it has passed, so that a large file takes little memory.
+// writeMapped gives back the pages that it has passed, and reads no hole, so that a large file takes little memory.
 func writeMapped(to io.Writer, data []byte) error {
-	for piece := range slices.Chunk(data, 4<<20) {
+	for len(data) > 0 {
+		from, end := mapfile.Filled(data[:min(len(data), 4<<20)])
+		piece := data[:end]
+		if from > 0 {
+			piece = memory.Zeros(0, arch.Addr(from))[0].Data
+		}
+		data = data[len(piece):]
 		if _, err := to.Write(piece); err != nil {
 			return err
 		}
