@@ -1,6 +1,7 @@
 package browse
 
 import (
+	"context"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -51,15 +52,16 @@ func TestALateAnswerIsDropped(t *testing.T) {
 func TestPatienceOutlastsAQuestionButNotGivingUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newBench("")
-		first := b.Jobs.Patience()
-		for range 2 {
-			b.Jobs.Request("Asking", func(*work.Task) func() { return nil })
+		ask := func() (patience context.Context) {
+			b.Jobs.Request("Asking", func(t *work.Task) func() { patience = work.Patience(t); return nil })
+			b.settle()
+			return patience
 		}
-		b.settle()
+		first, second := ask(), ask()
 		lasted := first.Err() == nil
 		b.Jobs.GiveUp()
-		if !lasted || first.Err() == nil || b.Jobs.Patience().Err() != nil {
-			t.Errorf("it lasted: %v; then it was %v, and the next %v", lasted, first.Err(), b.Jobs.Patience().Err())
+		if third := ask(); !lasted || first.Err() == nil || second.Err() == nil || third.Err() != nil {
+			t.Errorf("it lasted: %v; then it was %v and %v, and the next %v", lasted, first.Err(), second.Err(), third.Err())
 		}
 	})
 }

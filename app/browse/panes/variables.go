@@ -10,6 +10,7 @@ import (
 
 	"cairn/app/browse/dialog"
 	"cairn/app/browse/view"
+	"cairn/app/browse/work"
 	"cairn/app/prose"
 	"cairn/engine"
 )
@@ -27,8 +28,7 @@ type VariablesPane struct {
 func (p *VariablesPane) load(ref frameRef) {
 	filter, watches, here, baseline := view.ParseQuery(p.Input), p.watches, p.selection.here(), p.selection.Baseline
 	p.tree.Filter = filter
-	patience := p.Jobs.Patience()
-	p.tree.Load("Reading variables", func(context.Context) (nodes []*view.Node) {
+	p.tree.Load("Reading variables", func(task context.Context) (nodes []*view.Node) {
 		frame, before := ref.frame(), here.earlierFrame(baseline, ref.style)
 		read := func(variables func(*engine.Frame) []*engine.Variable) (now, earlier []*engine.Variable) {
 			if before != nil {
@@ -52,7 +52,7 @@ func (p *VariablesPane) load(ref frameRef) {
 		if nodes == nil {
 			nodes = orWhyNone(nil, frame.Place, frame.WhyNoVariables())
 		}
-		nodes = append(p.watchNodes(patience, watches, frame, before), nodes...)
+		nodes = append(p.watchNodes(work.Patience(task), watches, frame, before), nodes...)
 		if unit := frame.Unit(); unit != "" {
 			globals := view.Section("Globals", nil)
 			globals.Cells[0] = append(globals.Cells[0], view.Dim.Prose("  of "+filepath.Base(unit)))

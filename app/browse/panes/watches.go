@@ -161,12 +161,11 @@ func (e *WatchEditor) Type(text string, caret int) {
 	if !selected {
 		return
 	}
-	patience := e.Jobs.Patience()
 	e.Jobs.Start(&e.Loading, "", func(t *work.Task) func() {
 		frame := ref.frame()
 		choices := e.choices(frame, text, caret)
 		t.Post(func() { e.Reset(append([]view.Row{view.Remark(view.Dim, "…")}, choices...)...) })
-		rows := append(e.outcome(patience, frame, text, len(choices) > 0), choices...)
+		rows := append(e.outcome(work.Patience(t), frame, text, len(choices) > 0), choices...)
 		return func() {
 			cursor := e.Cursor
 			e.Reset(rows...)

@@ -75,7 +75,10 @@ func (g *Group) Idle() bool { return *g.pending == 0 }
 // Start stops the task in a slot, if any, and begins another, so that a late answer never lands on a newer question.
 func (g *Group) Start(slot **Task, label string, do Func) *Task {
 	t := &Task{dispatch: g.dispatch, Label: label}
-	t.Context, t.cancel = context.WithCancel(context.Background())
+	if g.patience == nil {
+		g.patience, g.giveUp = context.WithCancel(context.Background())
+	}
+	t.Context, t.cancel = context.WithCancel(context.WithValue(context.Background(), patienceKey{}, g.patience))
 	if slot != nil {
 		(*slot).Stop()
 		*slot = t
@@ -126,12 +129,12 @@ func (g *Group) Stop() {
 	g.GiveUp()
 }
 
-// Patience is for work that a later question will need too, such as an index. It outlasts a task that is replaced, and ends with GiveUp.
-func (g *Group) Patience() context.Context {
-	if g.patience == nil {
-		g.patience, g.giveUp = context.WithCancel(context.Background())
-	}
-	return g.patience
+type patienceKey struct{}
+
+// Patience gives a task the context for work that a later question will need too, such as an index.
+// It outlasts a task that is replaced, and ends with GiveUp.
+func Patience(task context.Context) context.Context {
+	return task.Value(patienceKey{}).(context.Context)
 }
 
 // GiveUp ends the work that was begun with Patience.
