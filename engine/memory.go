@@ -46,7 +46,7 @@ func (s *Snapshot) SearchMemory(ctx context.Context, pattern []byte) iter.Seq[Ad
 		for chunk := range s.memory.Filled(0) {
 			for start := chunk.Start; start < chunk.End() && len(pattern) > 0; start = done {
 				end := start + min(stride, chunk.End()-start)
-				found, err := reading(s, func() []Addr { return s.matches(done, start, end, pattern) })
+				found, err := reading(s, func() []Addr { return s.matches(done, start, chunk.Data[start-chunk.Start:end-chunk.Start], pattern) })
 				if err != nil || ctx.Err() != nil {
 					return
 				}
@@ -61,8 +61,8 @@ func (s *Snapshot) SearchMemory(ctx context.Context, pattern []byte) iter.Seq[Ad
 	}
 }
 
-// matches finds a pattern that has a byte between two addresses, and does not begin before done.
-func (s *Snapshot) matches(done, start, end Addr, pattern []byte) (found []Addr) {
+// matches finds a pattern that has a byte in the data at start, and does not begin before done.
+func (s *Snapshot) matches(done, start Addr, data, pattern []byte) (found []Addr) {
 	across := func(from, to Addr) {
 		for addr := from; addr < to; addr++ {
 			if there, _ := s.memory.Bytes(addr, uint64(len(pattern))); bytes.Equal(there, pattern) {
@@ -70,7 +70,7 @@ func (s *Snapshot) matches(done, start, end Addr, pattern []byte) (found []Addr)
 			}
 		}
 	}
-	data, overlap := s.memory.Held(start)[:end-start], Addr(len(pattern)-1)
+	end, overlap := start+Addr(len(data)), Addr(len(pattern)-1)
 	defer mapfile.Shed(data)
 	if pattern[0] == 0 { // It may begin in zeros that were passed over.
 		across(start-min(overlap, start-min(done, start)), start)
