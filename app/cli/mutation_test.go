@@ -242,6 +242,17 @@ func TestMutations(t *testing.T) {
 	}
 }
 
+// partingOf gives two texts around the first byte in which they differ.
+func partingOf(a, b string) (first, second string) {
+	const around = 400
+	at := 0
+	for at < min(len(a), len(b)) && a[at] == b[at] {
+		at++
+	}
+	from := max(at-around, 0)
+	return a[from:min(at+around, len(a))], b[from:min(at+around, len(b))]
+}
+
 func mutateVictim(t *testing.T, v victim, count int) {
 	inspect.Open(t, v.core, engine.Options{}).Findings() // The libraries are read once.
 	files := []*damagedFile{openDamaged(t, v.core, true)}
@@ -260,8 +271,9 @@ func mutateVictim(t *testing.T, v victim, count int) {
 		}
 	}
 	t.Logf("%d runs: %d reports that differ, and %d refusals", runs, reports, refusals)
-	if intact == "" || survives(t, t.Name(), v.command) != intact {
-		t.Error("the intact files do not give the same report twice")
+	if again := survives(t, t.Name(), v.command); intact == "" || again != intact {
+		first, second := partingOf(intact, again)
+		t.Errorf("the intact files do not give the same report twice:\n%s\n%s", first, second)
 	}
 	if reports+refusals < count/2 || reports < count/10 && !v.fragile {
 		t.Error("too little of the damage was read")
